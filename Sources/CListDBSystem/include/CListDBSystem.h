@@ -1,0 +1,21 @@
+#ifndef CLISTDBSYSTEM_H
+#define CLISTDBSYSTEM_H
+
+// The few system calls that Swift cannot reach directly.
+
+#include <stdint.h>
+
+#ifdef __linux__
+#include <sys/inotify.h>
+#endif
+
+// When the file was created, in nanoseconds, or 0 if the file system does not say.
+int64_t listdb_birth_time(const char *path);
+
+// The size of the terminal behind a descriptor. Returns 0 on success.
+int listdb_terminal_size(int descriptor, int *columns, int *rows);
+
+// How many terminal cells a code point takes, or -1 if it is not printable.
+int listdb_cell_width(uint32_t scalar);
+
+#endif

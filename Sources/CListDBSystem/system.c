@@ -1,0 +1,52 @@
+#define _GNU_SOURCE
+#include "CListDBSystem.h"
+
+#include <fcntl.h>
+#include <locale.h>
+#include <pthread.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <wchar.h>
+#ifdef __APPLE__
+#include <xlocale.h>
+#endif
+
+int64_t listdb_birth_time(const char *path) {
+#if defined(__APPLE__)
+  struct stat info;
+  if (stat(path, &info) != 0) return 0;
+  return (int64_t)info.st_birthtimespec.tv_sec * 1000000000 + info.st_birthtimespec.tv_nsec;
+#elif defined(STATX_BTIME)
+  struct statx info;
+  if (statx(AT_FDCWD, path, 0, STATX_BTIME, &info) != 0 || !(info.stx_mask & STATX_BTIME)) return 0;
+  return (int64_t)info.stx_btime.tv_sec * 1000000000 + info.stx_btime.tv_nsec;
+#else
+  return 0;
+#endif
+}
+
+int listdb_terminal_size(int descriptor, int *columns, int *rows) {
+  struct winsize size;
+  if (ioctl(descriptor, TIOCGWINSZ, &size) != 0 || size.ws_col == 0 || size.ws_row == 0) return -1;
+  *columns = size.ws_col;
+  *rows = size.ws_row;
+  return 0;
+}
+
+static locale_t utf8_locale;
+
+static void load_utf8_locale(void) {
+  utf8_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+  if (!utf8_locale) utf8_locale = newlocale(LC_CTYPE_MASK, "en_US.UTF-8", (locale_t)0);
+}
+
+int listdb_cell_width(uint32_t scalar) {
+  // wcwidth follows the locale, and our text is UTF-8 whatever the user's locale is.
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, load_utf8_locale);
+  if (!utf8_locale) return 1;
+  locale_t previous = uselocale(utf8_locale);
+  int width = wcwidth((wchar_t)scalar);
+  uselocale(previous);
+  return width;
+}

@@ -1,0 +1,140 @@
+/// A type of row in a mixed list.
+public protocol ListModel: ListItem {
+  /// The kind that its rows are stored with. It must not change once rows are stored.
+  static var kind: String { get }
+}
+
+/// A title or placeholder. Every mixed list can decode it.
+public struct StaticRow: ListModel {
+  /// The kind of static rows: `static`.
+  public static let kind: String = "static"
+
+  /// The id, which says to the view which row this is.
+  public let id: String
+  /// The text, if it has any.
+  public var text: String?
+
+  /// Makes a static row.
+  public init(id: String, text: String? = nil) {
+    self.id = id
+    self.text = text
+  }
+}
+
+/// A row of a mixed list: a value of any ``ListModel``.
+public struct AnyListItem: ListElement {
+  /// The model's id as text. Ids are unique across all kinds in a list.
+  public let id: String
+  /// The model.
+  public let model: any ListModel
+
+  /// Wraps a model.
+  public init(_ model: some ListModel) {
+    id = model.id.idText
+    self.model = model
+  }
+
+  /// The model's kind.
+  public var kind: String { type(of: model).kind }
+
+  /// The model, if it is of this type.
+  public func `as`<Model: ListModel>(_ type: Model.Type) -> Model? { model as? Model }
+
+  /// Whether both hold equal models of one type.
+  public static func == (left: AnyListItem, right: AnyListItem) -> Bool {
+    func equals<Model: ListModel>(_ model: Model) -> Bool { right.model as? Model == model }
+    return equals(left.model)
+  }
+}
+
+/// A list of static rows and several model types, decoded by kind.
+///
+/// A row of a kind that it was not given counts as one that cannot be decoded, and survives its edits untouched.
+public typealias AnyListAdapter = ListAdapter<AnyListItem>
+
+extension RowCodec where Item == AnyListItem {
+  static func mixed(_ kinds: [any ListModel.Type]) -> RowCodec {
+    let types: [Key: any ListModel.Type] = Dictionary(([StaticRow.self] + kinds).map { (Key($0.kind), $0) }) { $1 }
+    return RowCodec(
+      encode: { item in
+        guard let known = types[Key(item.kind)], known == type(of: item.model) else {
+          throw ListDBError(.invalidInput, "\(type(of: item.model)) is not among the kinds that the adapter was given")
+        }
+        return Record(id: item.id, kind: item.kind, value: try JSON(encoding: item.model))
+      },
+      decode: { record in
+        guard let type = record.kind.flatMap({ types[Key($0)] }) else {
+          throw ListDBError(.undecodable, record.kind.map { "its kind \(quoted($0)) is unknown" } ?? "it has no kind")
+        }
+        func decode<Model: ListModel>(_ type: Model.Type) throws -> AnyListItem {
+          AnyListItem(try record.value.decode(type))
+        }
+        return try decode(type)
+      })
+  }
+}
+
+extension ListAdapter where Item == AnyListItem {
+  /// An empty mixed list in memory.
+  public convenience init(kinds: [any ListModel.Type]) { self.init(codec: .mixed(kinds)) }
+
+  /// Loads a mixed list. That commits nothing, unless the list is missing and `initialItems` are there to fill it.
+  public convenience init(
+    store: ListStore, list: String, kinds: [any ListModel.Type], initialItems: [any ListModel]? = nil
+  ) throws {
+    try self.init(store: store, list: list, initialItems: initialItems?.map { AnyListItem($0) }, codec: .mixed(kinds))
+  }
+
+  /// Loads a mixed list off the main actor.
+  public static func open(
+    store: ListStore, list: String, kinds: [any ListModel.Type], initialItems: [any ListModel]? = nil
+  ) async throws -> ListAdapter {
+    try await open(store: store, list: list, initialItems: initialItems?.map { AnyListItem($0) }, codec: .mixed(kinds))
+  }
+}
+
+extension ListSectionAdapter where Item == AnyListItem {
+  /// Loads one section of a mixed list.
+  public convenience init(store: ListStore, list: String, section: String, kinds: [any ListModel.Type]) throws {
+    self.init(
+      handle: try AdapterHandle(store: store, target: Target(list: list, section: section), codec: .mixed(kinds)))
+  }
+}
+
+extension ListSliceAdapter where Item == AnyListItem {
+  /// Loads one named slice of a mixed list.
+  public convenience init(store: ListStore, list: String, slice: String, kinds: [any ListModel.Type]) throws {
+    self.init(handle: try AdapterHandle(store: store, target: Target(list: list, slice: slice), codec: .mixed(kinds)))
+  }
+}
+
+extension ListWindow where Item == AnyListItem {
+  /// Loads part of a mixed list, section or slice.
+  public convenience init(
+    store: ListStore, target: Target, extent: WindowExtent, kinds: [any ListModel.Type], skippingCollapsed: Bool = false
+  ) throws {
+    let state: WindowState = try WindowState(
+      store: store, target: target, extent: extent, skipsCollapsed: skippingCollapsed)
+    self.init(store: store, state: state, codec: .mixed(kinds))
+  }
+}
+
+extension ListAdapterEditing where Item == AnyListItem {
+  /// Inserts a model after the row shown before `index`.
+  public func insertItem(_ model: some ListModel, at index: Int) throws {
+    try insertItem(AnyListItem(model), at: index)
+  }
+
+  /// Adds a model at the true end.
+  public func appendItem(_ model: some ListModel) throws { try appendItem(AnyListItem(model)) }
+
+  /// Replaces the row shown at an index.
+  public func updateItem(_ model: some ListModel, at index: Int) throws {
+    try updateItem(AnyListItem(model), at: index)
+  }
+}
+
+extension ListAdapterInput where Item == AnyListItem {
+  /// Replaces the contents with models of any of the adapter's kinds.
+  public func reload(models: [any ListModel]) throws { try reload(items: models.map { AnyListItem($0) }) }
+}

@@ -1,0 +1,160 @@
+/// A whole list, held in memory and kept in step with its store.
+///
+/// For a list too long to load, see ``ListWindow``.
+@MainActor
+public final class ListAdapter<Item: ListElement>: ListAdapterInput {
+  /// What stands behind the adapter.
+  public let handle: AdapterHandle<Item>
+
+  init(mirror: ListMirror, codec: RowCodec<Item>) { handle = AdapterHandle(root: mirror, codec: codec) }
+
+  convenience init(codec: RowCodec<Item>) {
+    let contents: ListMirror.Contents = ListMirror.Contents(emptyWith: codec.hold)
+    self.init(mirror: ListMirror(store: .inMemory(), target: "list", contents: contents), codec: codec)
+  }
+
+  convenience init(store: ListStore, list: String, initialItems: [Item]?, codec: RowCodec<Item>) throws {
+    try ListAdapter.fill(list, in: store, with: initialItems, codec: codec)
+    self.init(mirror: try ListMirror(store: store, target: Target(list: list), hold: codec.hold), codec: codec)
+  }
+
+  static func open(store: ListStore, list: String, initialItems: [Item]?, codec: RowCodec<Item>) async throws
+    -> ListAdapter
+  {
+    if initialItems != nil { try await inBackground { try fill(list, in: store, with: initialItems, codec: codec) } }
+    return ListAdapter(
+      mirror: try await ListMirror.open(store: store, target: Target(list: list), hold: codec.hold), codec: codec)
+  }
+
+  private nonisolated static func fill(_ list: String, in store: ListStore, with items: [Item]?, codec: RowCodec<Item>)
+    throws
+  {
+    let target: Target = Target(list: list)
+    guard let items, try !store.read({ try $0.exists(target) }) else { return }
+    let encoded: [NewItem] = try items.map { NewItem(try codec.encode($0)) }
+    try store.write { if try !$0.exists(target) { try $0.insert(encoded, into: target) } }
+  }
+
+  /// The store, which for an in-memory adapter is its own.
+  public var store: ListStore { handle.mirror.store }
+
+  /// The list's name.
+  public var name: String { handle.target.list }
+
+  /// The named slices, in order of position and outer first.
+  public var slices: [SliceInfo] { handle.layout.sliceInfos }
+
+  /// A named slice, or `nil` if there is none of that name.
+  public func slice(named name: String) -> ListSliceAdapter<Item>? {
+    handle.layout.sliceHandles[Key(name)].map { _ in ListSliceAdapter(handle: handle.sibling(.part(.slice(Key(name)))))
+    }
+  }
+
+  /// Removes a named slice. Its items and nested slices stay.
+  public func removeSlice(named name: String) throws { try handle.perform { try $0.editor.removeSlice(Key(name)) } }
+
+  /// A section. If there has never been one with this id, adding to it creates it.
+  public func section(_ id: String) -> ListSectionAdapter<Item> {
+    ListSectionAdapter(handle: handle.sibling(.part(.section(Key(id)))))
+  }
+
+  /// Adds an empty section, by default last.
+  @discardableResult
+  public func addSection(_ id: String, at index: Int? = nil) throws -> ListSectionAdapter<Item> {
+    let place: SectionPlace? = try index.map { try SectionPlace(index: $0, among: handle.layout, without: nil) }
+    try handle.perform { try $0.editor.addSection(Heading(id: Key(id)), at: place?.index(in: $0.editor.layout)) }
+    return section(id)
+  }
+
+  /// Moves a section, with its items and slices, to the index that it has afterwards.
+  public func moveSection(_ id: String, to index: Int) throws {
+    let place: SectionPlace = try SectionPlace(index: index, among: handle.layout, without: Key(id))
+    try handle.perform { try $0.editor.moveSection(Key(id), to: place.index(in: $0.editor.layout)) }
+  }
+
+  /// Removes a section with its items and slices, unless it is gone already.
+  public func removeSection(_ id: String) throws {
+    try handle.perform {
+      if $0.editor.layout.position(ofSection: Key(id)) != nil { try $0.editor.removeSection(Key(id)) }
+    }
+  }
+
+  /// Moves an item into a section, to an index there or else to its end.
+  public func moveItem(id: Item.ID, into section: String, at index: Int? = nil) throws {
+    let destination: AdapterCore = handle.sibling(.part(.section(Key(section))))
+    let shown: ShownRows = destination.shown
+    let source: Int? = destination.index(of: id.idText)
+    let offset: Int? = index.map { index in source.map { $0 < index && index < .max ? index + 1 : index } ?? index }
+    if let offset { try shown.check(position: offset) }
+    try destination.perform { site in
+      let from: Int = try site.editor.index(of: .id(id.idText), in: .whole)
+      var next: Int =
+        try offset.map { try shown.landing(at: $0, in: site, skipping: source.map { [$0] } ?? []) }
+        ?? site.range.upperBound
+      if site.range.contains(from) && from < next { next -= 1 }
+      try site.editor.move(from: from, to: site.position(next), in: .whole, into: site.part)
+    }
+  }
+
+  /// The list's header, decoded, or `nil` if it has none.
+  public func header<Value: Decodable>(as type: Value.Type) throws -> Value? { try handle.layout.header?.decode() }
+
+  /// Sets the list's header. `Optional.none` clears it.
+  public func setHeader(_ header: some Encodable) throws {
+    let json: JSON? = try JSON(encoding: header).nonNull
+    try handle.perform { site in
+      if json != nil { try site.editor.ensure(.whole) }
+      if site.editor.layout.exists { try site.editor.setHeader(json) }
+    }
+  }
+
+  /// Reverses the list's latest commit that is not yet undone, whoever made it.
+  public func undo() throws { try revert { try $0.undo(name) } }
+
+  /// Reverses the list's latest undo.
+  public func redo() throws { try revert { try $0.redo(name) } }
+
+  private func revert(_ body: (ListWriter) throws -> Int) throws {
+    guard try handle.listMirror().draft == nil else {
+      throw ListDBError(.misuse, "an undo or redo cannot be part of a batch")
+    }
+    handle.mirror.hub.deliver(through: try store.transact(body).receipt)
+  }
+}
+
+extension ListAdapter where Item: ListItem {
+  /// An empty list in memory.
+  public convenience init() { self.init(codec: .codable) }
+
+  /// Loads a list. That commits nothing, unless the list is missing and `initialItems` are there to fill it.
+  public convenience init(store: ListStore, list: String, initialItems: [Item]? = nil) throws {
+    try self.init(store: store, list: list, initialItems: initialItems, codec: .codable)
+  }
+
+  /// Loads a list off the main actor.
+  public static func open(store: ListStore, list: String, initialItems: [Item]? = nil) async throws -> ListAdapter {
+    try await open(store: store, list: list, initialItems: initialItems, codec: .codable)
+  }
+}
+
+/// A section index as the caller saw it: after the nearest section shown before it that is still there.
+private struct SectionPlace {
+  private let predecessors: [Key]
+  private let moving: Key?
+
+  init(index: Int, among layout: Layout, without moving: Key?) throws {
+    let others: [Key] = layout.sections.map(\.heading.id).filter { $0 != moving }
+    guard index >= 0 && index <= others.count else {
+      throw ListDBError(
+        .outOfRange,
+        "section index \(index) is out of range: the adapter has \(counted(layout.sections.count, "section"))")
+    }
+    predecessors = others[..<index].reversed()
+    self.moving = moving
+  }
+
+  func index(in layout: Layout) -> Int {
+    guard let before = predecessors.lazy.compactMap(layout.position(ofSection:)).first else { return 0 }
+    return moving.flatMap(layout.position(ofSection:)).map { $0 < before } == true ? before : before + 1
+  }
+}

@@ -1,0 +1,131 @@
+/// Edits of single items, which lists, sections, slices and windows all take.
+///
+/// An edit blocks until it is committed, then delivers all earlier commits and its own. Inside a callback it commits
+/// at once, and shows in its turn. An index means the item that the adapter shows there, even if another process has
+/// changed the list since.
+@MainActor
+public protocol ListAdapterEditing<Item>: ListAdapterOutput {}
+
+extension ListAdapterEditing {
+  /// Inserts an item after the one shown before `index`. O(log n).
+  public func insertItem(_ item: Item, at index: Int) throws { try handle.insert([item], at: index) }
+
+  /// Inserts items side by side after the one shown before `index`.
+  public func insertItems(_ items: [Item], at index: Int) throws { try handle.insert(items, at: index) }
+
+  /// Adds an item at the true end. O(log n).
+  public func appendItem(_ item: Item) throws { try handle.insert([item], at: nil) }
+
+  /// Adds items at the true end.
+  public func appendItems(_ items: [Item]) throws { try handle.insert(items, at: nil) }
+
+  /// Deletes the item shown at an index, unless it is gone already. O(log n).
+  public func deleteItem(at index: Int) throws { try handle.delete(at: [index]) }
+
+  /// Deletes the item with an id, if it is there. O(log n).
+  public func deleteItem(id: Item.ID) throws { try handle.delete(ids: [id.idText]) }
+
+  /// Deletes the items shown at these indices.
+  public func deleteItems(at indices: some Sequence<Int>) throws { try handle.delete(at: indices) }
+
+  /// Deletes the items shown from an index on.
+  public func deleteItems(at tail: PartialRangeFrom<Int>) throws {
+    try handle.shown.check(position: tail.lowerBound)
+    try handle.delete(at: tail.lowerBound..<count)
+  }
+
+  /// Deletes the item shown at an index, if the index is in range.
+  public func deleteItemsIfNeeded(at index: Int) throws {
+    if index >= 0 && index < count { try deleteItem(at: index) }
+  }
+
+  /// Deletes the items shown at those of the indices that are in range.
+  public func deleteItemsIfNeeded(at range: some RangeExpression<Int>) throws {
+    let indices: [Int] = (0..<count).filter(range.contains)
+    if !indices.isEmpty { try handle.delete(at: indices) }
+  }
+
+  /// Replaces the item shown at an index. An item with another id takes its exact place. O(log n).
+  public func updateItem(_ item: Item, at index: Int) throws { try handle.replace([(index, item)]) }
+
+  /// Changes the stored item under the write lock, so that no other process's change to it is lost. O(log n).
+  ///
+  /// In a batch, `change` runs on the draft, and once more at the commit if the stored item differs by then.
+  public func modifyItem(id: Item.ID, _ change: @escaping @MainActor (inout Item) throws -> Void) throws {
+    try handle.modify(id: id.idText, change)
+  }
+
+  /// Moves the item shown at an index to the index that it has afterwards. O(log n).
+  public func moveItem(at source: Int, to destination: Int) throws { try handle.move(at: source, to: destination) }
+
+  /// Moves items as SwiftUI's `onMove` asks: the offset counts before the move.
+  public func move(fromOffsets sources: some Sequence<Int>, toOffset destination: Int) throws {
+    try handle.move(sources, before: destination)
+  }
+
+  /// Deletes items as SwiftUI's `onDelete` asks.
+  public func remove(atOffsets offsets: some Sequence<Int>) throws { try handle.delete(at: offsets) }
+}
+
+/// All that a list, a section and a slice have in common.
+@MainActor
+public protocol ListAdapterInput<Item>: ListAdapterEditing {}
+
+extension ListAdapterInput {
+  /// Replaces the contents by comparing ids with the store's, and writes only what differs, with the fewest moves.
+  ///
+  /// Rows that cannot be decoded survive. A list with several sections is reloaded with `setSections` instead.
+  public func reload(items: [Item]) throws { try handle.reload(items) }
+
+  /// Reloads the items from an index on.
+  public func reloadItems(_ items: [Item], at tail: PartialRangeFrom<Int>) throws {
+    try handle.reload(items, from: tail.lowerBound)
+  }
+
+  /// Replaces the items shown at these indices, one for one.
+  public func reloadItems(_ items: [Item], at indices: [Int]) throws {
+    guard items.count == indices.count else {
+      throw ListDBError(.invalidInput, "\(counted(items.count, "item")) cannot replace \(indices.count)")
+    }
+    try handle.replace(zip(indices, items).map { ($0, $1) })
+  }
+
+  /// Replaces the items shown at these indices.
+  public func reloadItems(_ replacements: [(index: Int, element: Item)]) throws { try handle.replace(replacements) }
+
+  /// Makes one commit of the edits to this adapter and to any others cut from the same one.
+  ///
+  /// - Parameters:
+  ///   - animated: A hint that reaches this process's views with the change.
+  ///   - updates: The edits. They change a draft, which reads see. If it throws, or the commit fails, nothing changes.
+  ///   - completion: Called once the commit is delivered and attached views have finished with it.
+  /// - Throws: ``ListDBError``, or what `updates` throws.
+  public func performBatchUpdates(
+    animated: Bool = true, _ updates: (Self) throws -> Void, completion: (@MainActor () -> Void)? = nil
+  ) throws {
+    try handle.listMirror().batch(animated: animated, completion: completion) { try updates(self) }
+  }
+
+  /// An unnamed slice: a live range that this process keeps. It must lie within one section.
+  public subscript(range: Range<Int>) -> ListSliceAdapter<Item> {
+    get throws { ListSliceAdapter(handle: try handle.unnamedSlice(range)) }
+  }
+
+  /// An unnamed slice over a closed range.
+  public subscript(range: ClosedRange<Int>) -> ListSliceAdapter<Item> {
+    get throws {
+      _ = try handle.shown.id(at: range.upperBound)
+      return try self[Range(range)]
+    }
+  }
+
+  /// An unnamed slice over the items from an index on.
+  public subscript(tail: PartialRangeFrom<Int>) -> ListSliceAdapter<Item> {
+    get throws { try self[tail.lowerBound..<max(tail.lowerBound, count)] }
+  }
+
+  /// A named slice, which is stored and is the same in every process. `range` is used only if the slice is new.
+  public func slice(named name: String, range: Range<Int>) throws -> ListSliceAdapter<Item> {
+    ListSliceAdapter(handle: try handle.namedSlice(name, range: range))
+  }
+}

@@ -1,0 +1,115 @@
+import Observation
+
+/// Reading and subscribing, which every adapter has. Reads never touch the store, and are observable.
+///
+/// Subscribers are called in the order in which they subscribed, never under a lock, when the adapter shows the state
+/// after exactly that commit. An owner is held weakly, and subscribing again replaces its earlier callback.
+@MainActor
+public protocol ListAdapterOutput<Item>: AnyObject, Observable, Sendable {
+  /// The type of the rows.
+  associatedtype Item: ListElement
+
+  /// What stands behind the adapter. Only ListDB's own types have one.
+  var handle: AdapterHandle<Item> { get }
+}
+
+extension ListAdapterOutput {
+  /// The items in order, without the rows that cannot be decoded. O(n) after a change, and O(1) until the next.
+  public var items: [Item] { handle.items }
+
+  /// Every row in order, decoded or not, so that indices line up. O(n).
+  public var entries: [ListEntry<Item>] { handle.mirror.rows[handle.held].map(ListEntry.init) }
+
+  /// The number of rows, decoded or not.
+  public var count: Int { handle.held.count }
+
+  /// Whether there are no rows.
+  public var isEmpty: Bool { count == 0 }
+
+  /// The revision of the last commit to the list that the adapter has applied.
+  public var revision: Int { handle.mirror.revision }
+
+  /// The sections that the adapter shows, with ranges in its own indices.
+  public var sections: [SectionInfo] { handle.sections }
+
+  /// The item at an index, or `nil` if the index is out of range or the row cannot be decoded. O(log n).
+  public subscript(index: Int) -> Item? { handle.row(at: index)?.item() }
+
+  /// The row at an index, or `nil` if the index is out of range. O(log n).
+  public func entry(at index: Int) -> ListEntry<Item>? { handle.row(at: index).map(ListEntry.init) }
+
+  /// The item with an id, if it is in this adapter. O(log n).
+  public func item(id: Item.ID) -> Item? { index(of: id).flatMap { self[$0] } }
+
+  /// The index of the item with an id, if it is in this adapter. O(log n).
+  public func index(of id: Item.ID) -> Int? { handle.index(of: id.idText) }
+
+  /// The index of the item with this item's id, if it is in this adapter. O(log n).
+  public func index(of item: Item) -> Int? { index(of: item.id) }
+
+  /// Calls back with the indices inserted (new) and removed (old) by each commit that has any.
+  public func subscribe(
+    _ owner: AnyObject, onResize: @escaping @MainActor (_ insertions: [Int], _ removals: [Int]) -> Void
+  ) {
+    handle.subscribe(owner, to: .resize) {
+      if !$0.insertions.isEmpty || !$0.removals.isEmpty { onResize($0.insertions, $0.removals) }
+    }
+  }
+
+  /// Calls back with the change set of each commit that changes the adapter.
+  public func subscribe(_ owner: AnyObject, onChange: @escaping @MainActor (ListChange) -> Void) {
+    handle.subscribe(owner, to: .change, onChange: onChange)
+  }
+
+  /// Calls back for each row that cannot be decoded, those there already included, and when the feed cannot be read.
+  public func subscribe(_ owner: AnyObject, onError: @escaping @MainActor (ListDBError) -> Void) {
+    handle.mirror.subscribers.add(owner, to: handle, topic: .error) {
+      if case .error(let error) = $0 { onError(error) }
+    }
+    for case let row as UndecodableRow in handle.mirror.rows[handle.held] { onError(row.error) }
+  }
+
+  /// Calls back once, when the adapter's list, section or slice first exists: at once if it does already.
+  public func subscribe(_ owner: AnyObject, onReady: @escaping @MainActor () -> Void) {
+    guard !handle.hasExisted else { return onReady() }
+    handle.subscribe(owner, to: .ready) { [weak owner, weak handle] _ in
+      guard let owner, let handle, handle.hasExisted else { return }
+      handle.unsubscribe(owner, from: .ready)
+      onReady()
+    }
+  }
+
+  /// Calls back with whether the adapter is empty: at once, and whenever that changes.
+  public func subscribe(_ owner: AnyObject, onEmpty: @escaping @MainActor (_ isEmpty: Bool) -> Void) {
+    var wasEmpty: Bool = isEmpty
+    handle.subscribe(owner, to: .empty) {
+      if exchange(&wasEmpty, with: $0.count == 0) != wasEmpty { onEmpty(wasEmpty) }
+    }
+    onEmpty(wasEmpty)
+  }
+
+  /// Ends all of an owner's subscriptions to this adapter.
+  public func unsubscribe(_ owner: AnyObject) {
+    handle.unsubscribe(owner, from: .resize, .change, .error, .ready, .empty, .batches, .event, .select)
+  }
+
+  /// Ends an owner's `onResize` subscription.
+  public func unsubscribe(fromResize owner: AnyObject) { handle.unsubscribe(owner, from: .resize) }
+
+  /// Ends an owner's `onChange` subscription.
+  public func unsubscribe(fromChange owner: AnyObject) { handle.unsubscribe(owner, from: .change) }
+
+  /// Ends an owner's `onError` subscription.
+  public func unsubscribe(fromError owner: AnyObject) { handle.unsubscribe(owner, from: .error) }
+
+  /// Ends an owner's `onReady` subscription.
+  public func unsubscribe(fromReady owner: AnyObject) { handle.unsubscribe(owner, from: .ready) }
+
+  /// Ends an owner's `onEmpty` subscription.
+  public func unsubscribe(fromEmpty owner: AnyObject) { handle.unsubscribe(owner, from: .empty) }
+
+  /// Delivers every commit made so far, now, instead of when the main actor next has a moment.
+  public func refresh() throws {
+    if let window = handle.mirror as? WindowMirror { try window.refresh() } else { try handle.mirror.hub.catchUp() }
+  }
+}

@@ -1,0 +1,109 @@
+#if canImport(FoundationEssentials)
+  import FoundationEssentials
+#else
+  import Foundation
+#endif
+
+/// An id that can be stored as text.
+public protocol ListItemID: Hashable, Sendable {
+  /// The id as the store and the command line see it.
+  var idText: String { get }
+}
+
+extension String: ListItemID {
+  /// The string itself.
+  public var idText: String { self }
+}
+
+extension ListItemID where Self: BinaryInteger {
+  /// The decimal digits.
+  public var idText: String { String(self) }
+}
+
+extension Int: ListItemID {}
+extension Int32: ListItemID {}
+extension Int64: ListItemID {}
+extension UInt32: ListItemID {}
+extension UInt64: ListItemID {}
+
+extension UUID: ListItemID {
+  /// The UUID in capitals, as `Codable` writes it.
+  public var idText: String { uuidString }
+}
+
+/// What an adapter can show: a ``ListItem``, or the ``AnyListItem`` of a mixed list.
+public protocol ListElement: Equatable, Identifiable, Sendable where ID: ListItemID {}
+
+/// A type whose values an adapter stores as JSON.
+public protocol ListItem: ListElement, Codable {}
+
+/// A row of an adapter: its item, or the reason why it could not be decoded.
+public struct ListEntry<Item: ListElement>: Identifiable, Sendable {
+  let row: HeldRow
+
+  /// The stored id.
+  public var id: String { row.record.id }
+  /// The item, or `nil` if the row could not be decoded.
+  public var item: Item? { row.item() }
+  /// Why the row could not be decoded.
+  public var error: ListDBError? { (row as? UndecodableRow)?.error }
+  /// The stored kind.
+  public var kind: String? { row.record.kind }
+  /// The stored value.
+  public var value: JSON { row.record.value }
+}
+
+/// A record and what became of decoding it. Its subclasses keep the code that holds rows free of generics.
+///
+/// Unchecked because the class is not final; it and both subclasses are immutable.
+class HeldRow: @unchecked Sendable {
+  let record: Record
+
+  init(_ record: Record) { self.record = record }
+
+  func item<Item: ListElement>() -> Item? { (self as? DecodedRow<Item>)?.value }
+}
+
+// Unchecked as its superclass is.
+private final class DecodedRow<Item: ListElement>: HeldRow, @unchecked Sendable {
+  let value: Item
+
+  init(_ record: Record, value: Item) {
+    self.value = value
+    super.init(record)
+  }
+}
+
+// Unchecked as its superclass is.
+final class UndecodableRow: HeldRow, @unchecked Sendable {
+  let error: ListDBError
+
+  init(_ record: Record, error: any Error) {
+    self.error = ListDBError(.undecodable, "item \(quoted(record.id)): \(ListDBError(wrapping: error).message)")
+    super.init(record)
+  }
+}
+
+/// How an adapter's items become records, and back.
+struct RowCodec<Item: ListElement>: Sendable {
+  let encode: @Sendable (Item) throws -> Record
+  let decode: @Sendable (Record) throws -> Item
+
+  @Sendable func hold(_ record: Record) -> HeldRow {
+    do {
+      let item: Item = try decode(record)
+      guard item.id.idText.hasSameBytes(as: record.id) else {
+        throw ListDBError(.undecodable, "its value has another id, \(quoted(item.id.idText))")
+      }
+      return DecodedRow(record, value: item)
+    } catch {
+      return UndecodableRow(record, error: error)
+    }
+  }
+}
+
+extension RowCodec where Item: ListItem {
+  static var codable: RowCodec {
+    RowCodec(encode: { Record(id: $0.id.idText, value: try JSON(encoding: $0)) }, decode: { try $0.value.decode() })
+  }
+}

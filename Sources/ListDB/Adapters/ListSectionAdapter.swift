@@ -1,0 +1,62 @@
+/// One section of a list, with indices of its own that start at 0.
+@MainActor
+public final class ListSectionAdapter<Item: ListElement>: ListAdapterInput {
+  /// What stands behind the adapter.
+  public let handle: AdapterHandle<Item>
+
+  init(handle: AdapterHandle<Item>) { self.handle = handle }
+
+  /// The section's id.
+  public var id: String { handle.target.section ?? "" }
+
+  /// The flat indices of its items in the list. It is empty if the section is not there.
+  public var sectionRange: Range<Int> { handle.flatRange ?? 0..<0 }
+
+  /// Whether the section is there.
+  public var exists: Bool { handle.flatRange != nil }
+
+  /// Whether views hide its items.
+  public var isCollapsed: Bool { sections.first?.isCollapsed ?? false }
+
+  /// The header, decoded, or `nil` if there is none.
+  public func header<Value: Decodable>(as type: Value.Type) throws -> Value? { try sections.first?.header?.decode() }
+
+  /// The footer, decoded, or `nil` if there is none.
+  public func footer<Value: Decodable>(as type: Value.Type) throws -> Value? { try sections.first?.footer?.decode() }
+
+  /// Sets the header. `Optional.none` clears it.
+  public func setHeader(_ header: some Encodable) throws {
+    let json: JSON? = try JSON(encoding: header).nonNull
+    try update { $0.header = json }
+  }
+
+  /// Sets the footer. `Optional.none` clears it.
+  public func setFooter(_ footer: some Encodable) throws {
+    let json: JSON? = try JSON(encoding: footer).nonNull
+    try update { $0.footer = json }
+  }
+
+  /// Hides or shows its items in every process's views. The adapters keep them.
+  public func setCollapsed(_ isCollapsed: Bool) throws { try update { $0.isCollapsed = isCollapsed } }
+
+  private func update(_ change: @escaping (inout Heading) -> Void) throws {
+    let id: Key = Key(id)
+    try handle.perform { site in
+      try site.editor.ensure(site.part)
+      try site.editor.updateSection(id, change)
+    }
+  }
+}
+
+extension ListSectionAdapter where Item: ListItem {
+  /// Loads one section, and none of the list's other items. If it is missing, adding to it creates it.
+  public convenience init(store: ListStore, list: String, section: String) throws {
+    self.init(handle: try AdapterHandle(store: store, target: Target(list: list, section: section), codec: .codable))
+  }
+
+  /// Loads one section off the main actor.
+  public static func open(store: ListStore, list: String, section: String) async throws -> ListSectionAdapter {
+    ListSectionAdapter(
+      handle: try await .open(store: store, target: Target(list: list, section: section), codec: .codable))
+  }
+}

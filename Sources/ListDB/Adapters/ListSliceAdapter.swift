@@ -1,0 +1,44 @@
+/// A live range inside one section, with indices of its own that start at 0.
+@MainActor
+public final class ListSliceAdapter<Item: ListElement>: ListAdapterInput {
+  /// What stands behind the adapter.
+  public let handle: AdapterHandle<Item>
+
+  init(handle: AdapterHandle<Item>) { self.handle = handle }
+
+  /// The slice's name, or `nil` if it is unnamed.
+  public var name: String? { handle.scope.unnamedID == nil ? handle.target.slice : nil }
+
+  /// The flat indices of its items in the list. It is empty if the slice has been removed.
+  public var sliceRange: Range<Int> { handle.flatRange ?? 0..<0 }
+
+  /// Whether the slice is there. A named slice can be removed, and any slice goes with its section.
+  public var exists: Bool { handle.flatRange != nil }
+}
+
+extension ListSliceAdapter where Item: ListItem {
+  /// Loads one named slice, and none of the list's other items. It is empty until the slice exists.
+  public convenience init(store: ListStore, list: String, slice: String) throws {
+    self.init(handle: try AdapterHandle(store: store, target: Target(list: list, slice: slice), codec: .codable))
+  }
+
+  /// Loads one named slice off the main actor.
+  public static func open(store: ListStore, list: String, slice: String) async throws -> ListSliceAdapter {
+    ListSliceAdapter(handle: try await .open(store: store, target: Target(list: list, slice: slice), codec: .codable))
+  }
+}
+
+extension AdapterHandle {
+  convenience init(store: ListStore, target: Target, codec: RowCodec<Item>) throws {
+    self.init(root: try ListMirror(store: store, target: target, hold: codec.hold), codec: codec)
+  }
+
+  static func open(store: ListStore, target: Target, codec: RowCodec<Item>) async throws -> AdapterHandle {
+    AdapterHandle(root: try await ListMirror.open(store: store, target: target, hold: codec.hold), codec: codec)
+  }
+
+  var flatRange: Range<Int>? {
+    _ = held
+    return mirror.flatRange(of: scope)
+  }
+}

@@ -1,0 +1,94 @@
+/// A section and its items, as a value.
+public struct ListSection<Item: ListElement>: Sendable, Equatable {
+  /// The id, unique in the list.
+  public var id: String
+  /// The header.
+  public var header: JSON?
+  /// The footer.
+  public var footer: JSON?
+  /// Whether views hide the items, or `nil` to leave that as the user has it.
+  public var isCollapsed: Bool?
+  /// The items.
+  public var items: [Item]
+
+  /// A section without a header or footer.
+  public init(id: String, items: [Item] = []) {
+    self.id = id
+    self.items = items
+  }
+
+  /// A section with a typed header and, if given, footer.
+  public init(id: String, header: some Encodable, footer: (some Encodable)? = String?.none, items: [Item] = []) throws {
+    self.init(id: id, items: items)
+    self.header = try JSON(encoding: header).nonNull
+    self.footer = try JSON(encoding: footer).nonNull
+  }
+
+  fileprivate func decorate(_ heading: inout Heading) {
+    (heading.header, heading.footer, heading.isCollapsed) = (header, footer, isCollapsed ?? heading.isCollapsed)
+  }
+}
+
+/// A list's sections and items, as a value.
+public struct ListSnapshot<Item: ListElement>: Sendable, Equatable {
+  /// The list's header.
+  public var header: JSON?
+  /// The sections.
+  public var sections: [ListSection<Item>]
+
+  /// Makes a snapshot.
+  public init(header: JSON? = nil, sections: [ListSection<Item>] = []) {
+    self.header = header
+    self.sections = sections
+  }
+}
+
+extension ListAdapter {
+  /// The list as it is shown, without the rows that cannot be decoded. O(n).
+  public var snapshot: ListSnapshot<Item> {
+    ListSnapshot(
+      header: handle.layout.header,
+      sections: sections.map { info in
+        var section: ListSection<Item> = ListSection(
+          id: info.id, items: handle.mirror.rows[info.range].compactMap { $0.item() })
+        (section.header, section.footer, section.isCollapsed) = (info.header, info.footer, info.isCollapsed)
+        return section
+      })
+  }
+
+  /// Makes the list equal a snapshot, in one commit that writes only what differs.
+  public func apply(_ snapshot: ListSnapshot<Item>, animated: Bool = true, completion: (@MainActor () -> Void)? = nil)
+    throws
+  {
+    try performBatchUpdates(animated: animated) { _ in
+      try setSections(snapshot.sections)
+      try handle.perform { try $0.editor.setHeader(snapshot.header) }
+    } completion: {
+      completion?()
+    }
+  }
+
+  /// Replaces all sections and items by comparing ids. A section that is left out goes, unless it holds rows that
+  /// cannot be decoded.
+  public func setSections(_ sections: [ListSection<Item>]) throws {
+    try handle.perform { [unowned handle] site in
+      let new: [(section: String?, item: Item)] = sections.flatMap { section in section.items.map { (section.id, $0) } }
+      let merged: [NewItem] = try handle.merge(new, with: site.editor.items(in: site.range))
+      try Reload.run(merged, in: .whole, sections: sections.map { Key($0.id) }, prune: true, editor: site.editor)
+      for section in sections { try site.editor.updateSection(Key(section.id), section.decorate) }
+    }
+  }
+
+  /// Adds new sections, with their items, at the end.
+  public func appendSections(_ sections: [ListSection<Item>]) throws {
+    let records: [[Record]] = try sections.map { try $0.items.map(handle.codec.encode) }
+    try handle.perform { site in
+      for (section, records) in zip(sections, records) {
+        var heading: Heading = Heading(id: Key(section.id))
+        section.decorate(&heading)
+        try site.editor.addSection(heading, at: nil)
+        try site.editor.insert(records, into: .section(heading.id), at: .end)
+      }
+    }
+  }
+}

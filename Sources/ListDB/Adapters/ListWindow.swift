@@ -1,0 +1,67 @@
+/// Part of a list, section or named slice that is never loaded whole.
+///
+/// Its indices start at 0, and its change sets include the rows that enter and leave. It always shows the target at
+/// one revision; when it lags, one change set covers several commits.
+@MainActor
+public final class ListWindow<Item: ListElement>: ListAdapterEditing {
+  /// What stands behind the adapter.
+  public let handle: AdapterHandle<Item>
+  private let mirror: WindowMirror
+
+  init(store: ListStore, state: WindowState, codec: RowCodec<Item>) {
+    mirror = WindowMirror(store: store, state: state, hold: codec.hold)
+    handle = AdapterHandle(root: mirror, codec: codec)
+  }
+
+  /// The length of the whole target, less any collapsed sections that the window skips.
+  public var totalCount: Int { state.total }
+
+  /// Where the window's rows stand among ``totalCount``.
+  public var windowRange: Range<Int> { state.range }
+
+  /// Every section of the target, with its range among ``totalCount``.
+  public var allSections: [SectionInfo] {
+    _ = handle.held
+    return mirror.allSections
+  }
+
+  /// The list's named slices, in flat indices.
+  public var slices: [SliceInfo] { handle.layout.sliceInfos }
+
+  /// The row at an index as it is stored, with its section and its flat index in the list.
+  public func storedItem(at index: Int) -> StoredItem? { state.rows.indices.contains(index) ? state.rows[index] : nil }
+
+  /// Takes in rows before the first. Past `limit` rows, it lets go of the last ones.
+  public func loadEarlier(_ count: Int = 50, limit: Int? = nil) throws {
+    try mirror.grow(by: count, earlier: true, limit: limit)
+  }
+
+  /// Takes in rows after the last. Past `limit` rows, it lets go of the first ones.
+  public func loadLater(_ count: Int = 50, limit: Int? = nil) throws {
+    try mirror.grow(by: count, earlier: false, limit: limit)
+  }
+
+  /// Shows another part of the target.
+  public func move(to extent: WindowExtent) throws { try mirror.refresh(to: extent) }
+
+  private var state: WindowState {
+    _ = handle.held
+    return mirror.state
+  }
+}
+
+extension ListWindow where Item: ListItem {
+  /// Loads part of a target. With `skippingCollapsed`, the items of collapsed sections do not count.
+  public convenience init(store: ListStore, target: Target, extent: WindowExtent, skippingCollapsed: Bool = false)
+    throws
+  {
+    let state: WindowState = try WindowState(
+      store: store, target: target, extent: extent, skipsCollapsed: skippingCollapsed)
+    self.init(store: store, state: state, codec: .codable)
+  }
+
+  /// Loads part of a list.
+  public convenience init(store: ListStore, list: String, extent: WindowExtent) throws {
+    try self.init(store: store, target: Target(list: list), extent: extent)
+  }
+}

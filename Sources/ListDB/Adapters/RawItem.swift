@@ -1,0 +1,42 @@
+/// A row as it is stored, for programs that show lists of any shape.
+public struct RawItem: ListElement {
+  /// The id.
+  public let id: String
+  /// The kind.
+  public var kind: String?
+  /// The value.
+  public var value: JSON
+
+  /// Makes a row, with a new id unless one is given.
+  public init(id: String? = nil, kind: String? = nil, value: JSON) {
+    self.id = id ?? NewItem(value: value).statedID ?? generateID()
+    self.kind = kind
+    self.value = value
+  }
+}
+
+extension RowCodec where Item == RawItem {
+  static var raw: RowCodec {
+    RowCodec(
+      encode: { Record(id: $0.id, kind: $0.kind, value: $0.value) },
+      decode: { RawItem(id: $0.id, kind: $0.kind, value: $0.value) })
+  }
+}
+
+extension ListAdapter where Item == RawItem {
+  /// Loads a list without decoding it.
+  public convenience init(store: ListStore, list: String) throws {
+    try self.init(store: store, list: list, initialItems: nil, codec: .raw)
+  }
+}
+
+extension ListWindow where Item == RawItem {
+  /// Loads part of a target without decoding it.
+  public convenience init(store: ListStore, target: Target, extent: WindowExtent, skippingCollapsed: Bool = false)
+    throws
+  {
+    let state: WindowState = try WindowState(
+      store: store, target: target, extent: extent, skipsCollapsed: skippingCollapsed)
+    self.init(store: store, state: state, codec: .raw)
+  }
+}

@@ -1,0 +1,105 @@
+import Dispatch
+
+/// Who wants to hear from a list's adapters, in the order in which they subscribed. Owners and adapters are held weakly.
+///
+/// Every notification goes through here: of a list, section, slice or window; in memory or on a store; local or not.
+@MainActor
+final class SubscriberTable {
+  /// An owner has one subscription to each topic of an adapter.
+  enum Topic {
+    case resize
+    case change
+    case error
+    case ready
+    case empty
+    case batches
+    case event
+    case select
+    /// State such as a selection, which must be up to date before anyone else hears of a change.
+    case derivedState
+  }
+
+  enum Notice {
+    case change(ListChange)
+    case error(ListDBError)
+    case event(ListEvent)
+    /// A batch has ended, during which a view was attached.
+    case draftEnded
+  }
+
+  private struct Slot: Hashable {
+    let owner: ObjectIdentifier
+    let adapter: ObjectIdentifier
+    let topic: Topic
+  }
+
+  private final class Subscription {
+    let slot: Slot
+    weak var owner: AnyObject?
+    weak var adapter: AdapterCore?
+    var action: (@MainActor (Notice) -> Void)?
+
+    init(slot: Slot) { self.slot = slot }
+
+    var isLive: Bool { action != nil && owner != nil && adapter != nil }
+  }
+
+  private var subscriptions: [Subscription] = []
+  private var bySlot: [Slot: Subscription] = [:]
+  private var nextSweep: Int = 16
+  private var isPatrolled: Bool = false
+  private static var patrolled: [Weak<SubscriberTable>] = []
+
+  func add(_ owner: AnyObject, to adapter: AdapterCore, topic: Topic, action: @escaping @MainActor (Notice) -> Void) {
+    let subscription: Subscription = Subscription(slot: slot(owner, adapter, topic))
+    (subscription.owner, subscription.adapter, subscription.action) = (owner, adapter, action)
+    bySlot.updateValue(subscription, forKey: subscription.slot)?.action = nil
+    subscriptions.insert(subscription, at: topic == .derivedState ? 0 : subscriptions.count)
+    if subscriptions.count >= nextSweep { sweep() }
+    if !exchange(&isPatrolled, with: true) { SubscriberTable.patrol(self) }
+  }
+
+  func remove(_ owner: AnyObject, from adapter: AdapterCore, topics: [Topic]) {
+    for topic in topics { bySlot.removeValue(forKey: slot(owner, adapter, topic))?.action = nil }
+  }
+
+  /// Calls each subscriber with the notices for its adapter. One that subscribes meanwhile waits for the next round.
+  func send(first prelude: () -> Void = {}, _ notices: (AdapterCore) -> [Notice]) {
+    var hasDead: Bool = false
+    let audience: [Subscription] = subscriptions
+    prelude()
+    for subscription in audience {
+      guard let adapter = subscription.adapter, subscription.isLive else {
+        hasDead = true
+        continue
+      }
+      for notice in notices(adapter) where subscription.isLive { subscription.action?(notice) }
+    }
+    if hasDead { sweep() }
+  }
+
+  private func slot(_ owner: AnyObject, _ adapter: AdapterCore, _ topic: Topic) -> Slot {
+    Slot(owner: ObjectIdentifier(owner), adapter: ObjectIdentifier(adapter), topic: topic)
+  }
+
+  /// A callback that captures its adapter keeps it alive, and nothing tells us when the owner goes. So one timer
+  /// looks for released owners, for as long as any table has subscribers.
+  private static func patrol(_ table: SubscriberTable) {
+    patrolled.append(Weak(object: table))
+    guard patrolled.count == 1 else { return }
+    DispatchQueue.main.asyncAfter(deadline: .now() + 1) {
+      for table in exchange(&patrolled, with: []).compactMap(\.object) {
+        if !table.subscriptions.allSatisfy(\.isLive) { table.sweep() }
+        table.isPatrolled = !table.subscriptions.isEmpty
+        if table.isPatrolled { patrol(table) }
+      }
+    }
+  }
+
+  private func sweep() {
+    let live: [Subscription] = subscriptions.filter(\.isLive)
+    bySlot = Dictionary(live.map { ($0.slot, $0) }) { $1 }
+    subscriptions = live
+    nextSweep = 2 * live.count + 16
+  }
+}

@@ -1,0 +1,136 @@
+/// The items of one list, wherever they are kept.
+protocol ItemTable: AnyObject {
+  /// Reads `count` items of one section, starting at `spot`.
+  func records(at spot: Spot, count: Int) throws -> [Record]
+  /// Reads an item that is in the list, or lifted from it by a move.
+  func record(id: String) throws -> Record?
+  func index(of id: String, in layout: Layout) throws -> Int?
+  /// Applies an edit that `layout` has just accepted.
+  func apply(_ edit: ResolvedEdit, layout: Layout) throws
+}
+
+/// Turns a caller's edits into resolved ones and applies them. A store's transaction and an adapter's draft both
+/// go through it, so they cannot disagree about a rule.
+final class ListEditor {
+  /// The most items in one resolved edit, which bounds the memory of a large transaction.
+  static let runLength: Int = 128
+
+  let name: String
+  let table: any ItemTable
+  var layout: Layout
+  /// Receives each edit once it is applied.
+  var journal: (ResolvedEdit) throws -> Void = { _ in }
+  /// How many edits have been applied, or begun and not undone.
+  private(set) var editCount: Int = 0
+  /// Set by an edit that is made of steps which may cancel out.
+  var mayCancelOut: Bool = false
+
+  init(name: String, layout: Layout, table: any ItemTable) {
+    self.name = name
+    self.layout = layout
+    self.table = table
+  }
+
+  func emit(_ edit: ResolvedEdit) throws {
+    switch edit {
+    case .moveSection(let move):
+      try witness(move.start..<move.start + move.count)
+    case .addSlice(let span), .removeSlice(let span):
+      guard let section = layout.region(of: .section(span.section)) else { throw Layout.misfit }
+      try witness(span.rows.shifted(by: section.range.lowerBound))
+    default: break
+    }
+    try layout.apply(edit)
+    editCount += 1
+    do {
+      try table.apply(edit, layout: layout)
+    } catch let error as ListDBError where error.code == .duplicateID {
+      // A table refuses a duplicate without changing, so the caller may catch this and carry on.
+      try layout.apply(edit.inverse)
+      editCount -= 1
+      throw error
+    }
+    try journal(edit)
+  }
+
+  func region(of part: Part) throws -> Layout.Region {
+    guard let region = layout.region(of: part) else {
+      throw Target(list: name, part: layout.exists ? part : .whole).missing
+    }
+    return region
+  }
+
+  /// Visits the items at these flat indices, a bounded run at a time.
+  func forEachRun(in range: Range<Int>, _ body: (Spot, [Record]) throws -> Void) throws {
+    guard range.upperBound <= layout.count else { throw Layout.misfit }
+    var index: Int = range.lowerBound
+    while index < range.upperBound {
+      let (spot, length): (Spot, Int) = layout.run(at: index)
+      let records: [Record] = try table.records(at: spot, count: min(length, range.upperBound - index, Self.runLength))
+      try body(spot, records)
+      index += records.count
+    }
+  }
+
+  func items(in range: Range<Int>) throws -> [StoredItem] {
+    var items: [StoredItem] = []
+    try forEachRun(in: range) { spot, records in
+      for (offset, record) in records.enumerated() {
+        items.append(StoredItem(index: spot.index + offset, section: spot.section.text, record: record))
+      }
+    }
+    return items
+  }
+
+  func item(at index: Int) throws -> (spot: Spot, record: Record) {
+    let spot: Spot = layout.run(at: index).spot
+    return (spot, try table.records(at: spot, count: 1)[0])
+  }
+
+  /// The flat index of an item, if it is within `range`.
+  func index(of id: String, within range: Range<Int>) throws -> Int? {
+    try table.index(of: id, in: layout).flatMap { range.contains($0) ? $0 : nil }
+  }
+
+  /// The flat index of an item of a target.
+  func index(of item: ItemReference, in part: Part) throws -> Int {
+    let range: Range<Int> = try region(of: part).range
+    switch item {
+    case .index(let index):
+      guard index >= 0 && index < range.count else { throw outOfRange("index \(index)", in: part, count: range.count) }
+      return range.lowerBound + index
+    case .id(let id):
+      guard let index = try index(of: id, within: range) else {
+        throw Self.missing(id, in: Target(list: name, part: part))
+      }
+      return index
+    }
+  }
+
+  /// The flat indices of a range of a target.
+  func indices(_ range: Range<Int>, in part: Part) throws -> Range<Int> {
+    let whole: Range<Int> = try region(of: part).range
+    guard range.lowerBound >= 0 && range.upperBound <= whole.count else {
+      throw outOfRange("the range \(range)", in: part, count: whole.count)
+    }
+    return range.shifted(by: whole.lowerBound)
+  }
+
+  func outOfRange(_ what: String, in part: Part, count: Int) -> ListDBError {
+    let target: Target = Target(list: name, part: part)
+    return ListDBError(
+      .outOfRange, "\(what) is out of range: \(quoted(target.description)) has \(counted(count, "item"))")
+  }
+
+  static func missing(_ id: String, in target: Target) -> ListDBError {
+    ListDBError(.notFound, "there is no item with id \(quoted(id)) in \(quoted(target.description))")
+  }
+
+  static func duplicate(_ id: String) -> ListDBError {
+    ListDBError(.duplicateID, "duplicate id \(quoted(id)): ids are unique in a list")
+  }
+
+  private func witness(_ range: Range<Int>) throws {
+    try forEachRun(in: range) { try emit(.witness($0, $1)) }
+  }
+}

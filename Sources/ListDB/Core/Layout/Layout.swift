@@ -1,0 +1,133 @@
+/// The shape of a list without its items: sections, their sizes, and the marks where named slices open and close.
+///
+/// A section reads like `a [b [c]] [] d`. Because its marks keep a total order, nesting and the order of empty
+/// slices need no special cases.
+struct Layout: Sendable {
+  struct Section: Sendable {
+    var heading: Heading
+    let handle: Int
+    var count: Int = 0
+    /// The row before which each mark stands, ascending.
+    var markRows: [Int] = []
+    /// The handle of the slice that each mark belongs to.
+    var markSlices: [Int] = []
+  }
+
+  struct Slice: Sendable {
+    let name: Key
+    let sectionHandle: Int
+    /// The ranks of its marks.
+    var open: Int
+    var close: Int
+  }
+
+  /// Where a target stands.
+  struct Region {
+    let range: Range<Int>
+    var section: Int?
+    var slice: Int?
+  }
+
+  var exists: Bool = false
+  var header: JSON?
+  var sections: [Section] = []
+  var counts: PrefixSums = PrefixSums()
+
+  // Handles are small integers that stay put while positions change, so a reordering rehashes nothing.
+  var sectionHandles: [Key: Int] = [:]
+  var sectionPositions: [Int] = []
+  var freeSectionHandles: [Int] = []
+  var sliceHandles: [Key: Int] = [:]
+  var slices: [Slice] = []
+  var freeSliceHandles: [Int] = []
+
+  var count: Int { counts.total }
+
+  func position(ofSection id: Key) -> Int? {
+    if sections.count == 1 { return sections[0].heading.id == id ? 0 : nil }
+    return sectionHandles[id].map { sectionPositions[$0] }
+  }
+
+  func range(ofSection position: Int) -> Range<Int> {
+    (0..<sections[position].count).shifted(by: counts.sum(before: position))
+  }
+
+  func rows(ofSlice handle: Int) -> Range<Int> {
+    let position: Int = sectionPositions[slices[handle].sectionHandle]
+    return sections[position].markRows[slices[handle].open]..<sections[position].markRows[slices[handle].close]
+  }
+
+  func region(of part: Part) -> Region? {
+    guard exists else { return nil }
+    switch part {
+    case .whole:
+      return Region(range: 0..<count)
+    case .section(let id):
+      return position(ofSection: id).map { Region(range: range(ofSection: $0), section: $0) }
+    case .slice(let name):
+      guard let handle = sliceHandles[name] else { return nil }
+      let position: Int = sectionPositions[slices[handle].sectionHandle]
+      return Region(
+        range: rows(ofSlice: handle).shifted(by: counts.sum(before: position)), section: position, slice: handle)
+    }
+  }
+
+  /// The flat indices of a part, if it exists and is `outer` or nested in it.
+  func range(of part: Part, within outer: Part) -> Range<Int>? {
+    guard let inner = region(of: part) else { return nil }
+    if outer == .whole { return inner.range }
+    guard let around = region(of: outer), inner.section == around.section else { return nil }
+    guard let parent = around.slice else { return inner.range }
+    guard let slice = inner.slice, slices[parent].open <= slices[slice].open,
+      slices[slice].close <= slices[parent].close
+    else { return nil }
+    return inner.range
+  }
+
+  /// The place of the item at a flat index, and how many items from there on share its section and slot.
+  func run(at index: Int) -> (spot: Spot, length: Int) {
+    let (position, row): (Int, Int) = counts.locate(index)
+    let slot: Int = sections[position].markRows.partitionPoint { $0 > row }
+    let end: Int =
+      slot < sections[position].markRows.count ? sections[position].markRows[slot] : sections[position].count
+    return (Spot(section: sections[position].heading.id, row: row, slot: slot, index: index), end - row)
+  }
+
+  func span(ofSlice handle: Int) -> SliceSpan {
+    let slice: Slice = slices[handle]
+    return SliceSpan(
+      name: slice.name, section: sections[sectionPositions[slice.sectionHandle]].heading.id,
+      rows: rows(ofSlice: handle),
+      open: slice.open, close: slice.close)
+  }
+
+  /// A section's slices in order of position, outer first.
+  func spans(inSection position: Int) -> [SliceSpan] {
+    sections[position].markSlices.enumerated().filter { slices[$1].open == $0 }.map { span(ofSlice: $1) }
+  }
+
+  func sectionInfo(at position: Int) -> SectionInfo {
+    SectionInfo(index: position, range: range(ofSection: position), heading: sections[position].heading)
+  }
+
+  var sectionInfos: [SectionInfo] { sections.indices.map(sectionInfo) }
+
+  var sliceInfos: [SliceInfo] {
+    guard !sliceHandles.isEmpty else { return [] }
+    var infos: [SliceInfo] = []
+    var start: Int = 0
+    for section in sections {
+      var depth: Int = 0
+      for (rank, handle) in section.markSlices.enumerated() {
+        if slices[handle].open == rank {
+          let range: Range<Int> = rows(ofSlice: handle).shifted(by: start)
+          infos.append(
+            SliceInfo(name: slices[handle].name.text, section: section.heading.id.text, range: range, depth: depth))
+        }
+        depth += slices[handle].open == rank ? 1 : -1
+      }
+      start += section.count
+    }
+    return infos
+  }
+}

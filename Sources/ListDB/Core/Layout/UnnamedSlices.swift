@@ -1,0 +1,131 @@
+/// The ranges of a list's unnamed slices, which only the adapter that cut them knows of.
+///
+/// They may overlap, so they cannot be marks in one order as named slices are. Each decides for itself whether an
+/// item joins it.
+struct UnnamedSlices: Sendable {
+  struct Slice: Sendable {
+    let id: Int
+    /// The unnamed slices that it was cut from.
+    let ancestors: [Int]
+    /// `nil` until the list has a section.
+    var section: Key?
+    var rows: Range<Int>
+    /// While it is empty, where it stands among the named slices' marks.
+    var slot: Int
+  }
+
+  /// In order of position at the time that each was cut, which settles the order of empty neighbours.
+  private(set) var slices: [Slice] = []
+  private var positions: [Int: Int] = [:]
+  /// The slices that a lifted item was in, by its id, and those that a replaced item was in, by its old flat index.
+  private var movedFrom: [Key: [Int]] = [:]
+  private var replacedIn: [Int: [Int]] = [:]
+
+  var isEmpty: Bool { slices.isEmpty }
+
+  subscript(id: Int) -> Slice? { positions[id].map { slices[$0] } }
+
+  mutating func add(_ new: Slice) {
+    // An empty slice goes where an item inserted there would go: behind the empty ones, before one with items.
+    let next: Int? = slices.firstIndex { other in
+      guard other.section == new.section, !new.ancestors.contains(other.id) else { return false }
+      return other.rows.lowerBound > new.rows.lowerBound
+        || (other.rows.lowerBound == new.rows.lowerBound && !other.rows.isEmpty)
+    }
+    let position: Int = next ?? slices.count
+    slices.insert(new, at: position)
+    for later in position..<slices.count { positions[slices[later].id] = later }
+  }
+
+  mutating func keep(where isKept: (Int) -> Bool) {
+    slices.removeAll { !isKept($0.id) }
+    positions = Dictionary(uniqueKeysWithValues: slices.enumerated().map { ($1.id, $0) })
+  }
+
+  mutating func place(_ id: Int, in section: Key?, rows: Range<Int>, slot: Int) {
+    guard let position = positions[id] else { return }
+    (slices[position].section, slices[position].rows, slices[position].slot) = (section, rows, slot)
+  }
+
+  /// `through` is the unnamed slice that the edit was made through.
+  mutating func apply(_ edit: ResolvedEdit, through: Int?) {
+    guard !slices.isEmpty else { return }
+    switch edit {
+    case .insert(let spot, let records, let motion):
+      for (offset, record) in records.enumerated() {
+        let place: Spot = spot.advanced(by: offset)
+        let former: [Int]? =
+          motion == .replacement
+          ? replacedIn.removeValue(forKey: place.index) : movedFrom.removeValue(forKey: Key(record.id))
+        insert(at: place, through: through, former: motion == .move || motion == .replacement ? former ?? [] : [])
+      }
+    case .remove(let spot, let records, let motion):
+      remove(records, at: spot, motion: motion)
+    case .addSection(_, let heading):
+      for position in slices.indices where slices[position].section == nil { slices[position].section = heading.id }
+    case .removeSection(_, let heading) where heading.id == Key(""):
+      // A flat list never sees its section, so its slices outlive it.
+      for position in slices.indices where slices[position].section == heading.id { slices[position].section = nil }
+    case .addSlice(let span):
+      for position in slices.indices where slices[position].section == span.section {
+        let (slot, row): (Int, Int) = (slices[position].slot, slices[position].rows.lowerBound)
+        if (span.open, span.rows.lowerBound) < (slot, row) { slices[position].slot += 1 }
+        if (span.close - 1, span.rows.upperBound) < (slot, span.rows.isEmpty ? row : row + 1) {
+          slices[position].slot += 1
+        }
+      }
+    case .removeSlice(let span):
+      for position in slices.indices where slices[position].section == span.section {
+        let slot: Int = slices[position].slot
+        slices[position].slot -= (span.open < slot ? 1 : 0) + (span.close < slot ? 1 : 0)
+      }
+    default: break
+    }
+  }
+
+  private mutating func insert(at spot: Spot, through: Int?, former: [Int]) {
+    var joined: [Int] = []
+    for id in former + (through.map { [$0] } ?? []) {
+      guard let slice = self[id], slice.section == spot.section, slice.rows.touches(spot.row) else { continue }
+      joined += [id] + slice.ancestors
+    }
+    let joinedPositions: [Int] = joined.compactMap { positions[$0] }
+    var pushed: [Int] = []
+    for position in slices.indices {
+      let rows: Range<Int> = slices[position].rows
+      guard rows.upperBound >= spot.row, slices[position].section == spot.section else { continue }
+      var isPushed: Bool = rows.lowerBound >= spot.row
+      if joinedPositions.contains(position) && rows.touches(spot.row) || (!isPushed && rows.upperBound > spot.row) {
+        slices[position].rows = rows.lowerBound..<rows.upperBound + 1
+        continue
+      }
+      if rows.isEmpty && rows.lowerBound == spot.row {
+        // The item lands behind an empty slice, unless it joins one that comes first, or the slice goes with its parent.
+        let ancestors: [Int] = slices[position].ancestors
+        let neighbours: [Int] = joinedPositions.filter { !ancestors.contains(slices[$0].id) }
+        isPushed =
+          ancestors.contains { pushed.contains($0) } || neighbours.contains { $0 < position }
+          || (neighbours.isEmpty && slices[position].slot > spot.slot)
+        slices[position].slot = isPushed ? max(slices[position].slot, spot.slot) : min(slices[position].slot, spot.slot)
+      }
+      guard isPushed else { continue }
+      if rows.lowerBound == spot.row { pushed.append(slices[position].id) }
+      slices[position].rows = rows.shifted(by: 1)
+    }
+  }
+
+  private mutating func remove(_ records: [Record], at spot: Spot, motion: Motion) {
+    let gone: Range<Int> = records.indices.shifted(by: spot.row)
+    func after(_ row: Int) -> Int { row - gone.clamped(to: 0..<row).count }
+    for position in slices.indices {
+      let rows: Range<Int> = slices[position].rows
+      guard rows.upperBound > spot.row, slices[position].section == spot.section else { continue }
+      slices[position].rows = after(rows.lowerBound)..<after(rows.upperBound)
+      if !rows.isEmpty && slices[position].rows.isEmpty { slices[position].slot = spot.slot }
+      for row in gone.clamped(to: rows) {
+        if motion == .move { movedFrom[Key(records[row - spot.row].id), default: []].append(slices[position].id) }
+        if motion == .replacement { replacedIn[spot.index + row - spot.row, default: []].append(slices[position].id) }
+      }
+    }
+  }
+}

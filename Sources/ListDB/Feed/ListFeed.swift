@@ -1,0 +1,139 @@
+/// Reads a store's feed a bounded batch at a time, for code that may block. In async code, use
+/// ``ListChanges``.
+///
+/// One thread may use it at a time.
+public final class ListFeed {
+  /// The place after the last batch. At first, where the feed starts.
+  public private(set) var cursor: Cursor
+  /// Whether the place that was asked for could not be served, so that the feed starts at the latest commit.
+  public let startedWithReset: Bool
+  /// Whether the last ``poll()`` reached the latest commit.
+  public private(set) var isCaughtUp: Bool = false
+  private let store: ListStore
+  private let target: Target?
+  private var followers: [Key: TargetFollower] = [:]
+  private var waiter: Waiter?
+
+  /// Starts after `start`, or else after the latest commit. Without a target, it follows every list.
+  public init(store: ListStore, target: Target? = nil, after start: Cursor? = nil) throws {
+    if let target { try Limits.check(listName: target.list) }
+    self.store = store
+    self.target = target
+    (cursor, startedWithReset) = try store.sessions.read { session in
+      let resolved: Cursor? = try start.flatMap(session.feed.resolve)
+      return (try resolved ?? session.feed.head().cursor, start != nil && resolved == nil)
+    }
+  }
+
+  /// Starts at a cursor without looking at it. If it cannot be served, the first batch is a reset.
+  package init(store: ListStore, target: Target?, resuming cursor: Cursor) throws {
+    if let target { try Limits.check(listName: target.list) }
+    self.store = store
+    self.target = target
+    self.cursor = cursor
+    startedWithReset = false
+  }
+
+  /// The next changes, without waiting. It may be empty before ``isCaughtUp``, if other lists' commits came first.
+  public func poll() throws -> [ListChange] {
+    do {
+      return try store.sessions.read(readBatch)
+    } catch {
+      // Followers may be half-way through the batch, so they start over from the cursor.
+      followers = [:]
+      throw error
+    }
+  }
+
+  /// The next changes, after waiting up to `timeout` seconds for some.
+  public func next(timeout: Double = .infinity) throws -> [ListChange] {
+    let waiter: Waiter = self.waiter ?? Waiter(store: store)
+    self.waiter = waiter
+    return try waiter.next(timeout: timeout) { (try poll(), isCaughtUp) }
+  }
+
+  /// The change that tells of lost continuity, at the feed's cursor.
+  private func reset(in session: Session) throws -> ListChange {
+    let count: Int =
+      try target.flatMap { try session.list($0.list).editor.layout.region(of: $0.part)?.range.count } ?? 0
+    var change: ListChange = ListChange(
+      target: target ?? Target(list: ""), info: CommitInfo(cursor: session.head.cursor), count: count)
+    change.isReset = true
+    return change
+  }
+
+  private func readBatch(in session: Session) throws -> [ListChange] {
+    guard let (commits, end, isAtHead) = try session.feed.batch(after: cursor) else {
+      try session.refresh()
+      let change: ListChange = try reset(in: session)
+      (cursor, followers, isCaughtUp) = (change.cursor, [:], true)
+      return [change]
+    }
+
+    let only: Key? = target.map { Key($0.list) }
+    if followers.count > 4096 { followers = [:] }
+    let unknown: Set<Key> = Set(
+      commits.lazy.flatMap(\.lists).map(\.name).filter { only ?? $0 == $0 && self.followers[$0] == nil })
+    if !unknown.isEmpty {
+      try session.refresh()
+      for (name, layout) in try session.layouts(of: Array(unknown), at: cursor.revision) {
+        followers[name] = TargetFollower(target: target ?? Target(list: name.text), layout: layout)
+      }
+    }
+    var changes: [ListChange] = []
+    for commit in commits where only.map({ commit.previous(of: $0) != nil }) ?? true {
+      try session.feed.forEachEdit(of: commit) { try followers[$0]?.apply($1) }
+      let first: Int = changes.count
+      changes += commit.lists.compactMap { followers[$0.name]?.finish(commit.info) }
+      for position in changes.indices.dropFirst(first).dropLast() { changes[position].isLast = false }
+    }
+    (cursor, isCaughtUp) = (end, isAtHead)
+    return changes
+  }
+}
+
+/// Blocks a thread until a store has news.
+final class Waiter {
+  private let hasSignal: Locked<Bool> = Locked(true)
+  private let listener: Wakeups.Listener
+  private var patience: Patience = Patience()
+
+  init(store: ListStore) {
+    listener = store.listen { [hasSignal] in hasSignal.publish { $0 = true } }
+  }
+
+  func next(timeout: Double, poll: () throws -> (changes: [ListChange], isCaughtUp: Bool)) throws -> [ListChange] {
+    let deadline: Deadline = Deadline(seconds: timeout)
+    while hasSignal.wait(until: deadline, { exchange(&$0, with: false) }) {
+      do {
+        let (changes, isCaughtUp): ([ListChange], Bool) = try patience.tolerate(poll) ?? ([], true)
+        if !isCaughtUp { hasSignal.withLock { $0 = true } }
+        if !changes.isEmpty { return changes }
+      } catch {
+        hasSignal.withLock { $0 = true }
+        throw error
+      }
+    }
+    return []
+  }
+}
+
+/// Lets a follower sit out a suspension, or the moment between a store's deletion and its return.
+struct Patience {
+  private var deadline: Deadline?
+
+  /// `nil` means "try again at the next wake-up".
+  mutating func tolerate<Value>(_ body: () throws -> Value) throws -> Value? {
+    do {
+      let value: Value = try body()
+      deadline = nil
+      return value
+    } catch ListDBError.Code.suspended {
+      return nil
+    } catch let error as ListDBError where error.code == .storeMissing {
+      deadline = deadline ?? Deadline(seconds: 2)
+      if deadline?.hasPassed == true { throw error }
+      return nil
+    }
+  }
+}

@@ -1,0 +1,59 @@
+extension ListStore {
+  /// Visits the changes that are still kept, oldest first. `body` runs outside any transaction.
+  ///
+  /// - Parameters:
+  ///   - target: Only changes to this target.
+  ///   - id: Only changes that inserted, moved, updated or removed this item.
+  ///   - author: Only commits by this author.
+  ///   - last: Only the last so many of the commits that match.
+  ///   - body: Receives each change.
+  /// - Throws: ``ListDBError``, or what `body` throws.
+  public func history(
+    of target: Target? = nil, id: String? = nil, author: String? = nil, last: Int? = nil,
+    _ body: (ListChange) throws -> Void
+  ) throws {
+    let latest: Int = try read { $0.revision }
+    func matches(_ change: ListChange) -> Bool {
+      guard author.map({ Key($0) == Key(change.author) }) ?? true else { return false }
+      return id.map { id in (change.items + change.removed).contains { Key($0.id) == Key(id) } } ?? true
+    }
+    var start: Int = 0
+    if let last {
+      // Look ever further back until enough commits match, so that the cost follows the distance, not the history.
+      var span: Int = max(1, min(last, latest))
+      while true {
+        var found: [Int] = []
+        let first: Int = try scan(target, after: latest - span, through: latest) {
+          if matches($0) && found.last != $0.revision { found.append($0.revision) }
+        }
+        start = found.suffix(max(0, last)).first.map { $0 - 1 } ?? latest
+        if found.count >= last || first > latest - span { break }
+        span *= 8
+      }
+    }
+    _ = try scan(target, after: start, through: latest) { if matches($0) { try body($0) } }
+  }
+
+  /// Starts after `start`, or as early as is kept, and returns where that was.
+  private func scan(_ target: Target?, after start: Int, through end: Int, _ body: (ListChange) throws -> Void) throws
+    -> Int
+  {
+    var attempts: Int = 0
+    restart: while attempts < 10 {
+      attempts += 1
+      let first: Int = max(start, try read { try $0.oldestRevision() })
+      let feed: ListFeed = try ListFeed(store: self, target: target, resuming: Cursor(revision: first))
+      var hasBegun: Bool = false
+      while feed.cursor.revision < end && !feed.isCaughtUp {
+        for change in try feed.poll() {
+          // Writers trim the oldest commits as we go.
+          if change.isReset { if hasBegun { break restart } else { continue restart } }
+          hasBegun = true
+          if change.revision <= end { try body(change) }
+        }
+      }
+      return first
+    }
+    throw ListDBError(.historyUnavailable, "the history was trimmed or replaced while it was being read")
+  }
+}

@@ -1,0 +1,37 @@
+/// Turns a list's edits into one target's change sets. It keeps the list's layout, and none of its items.
+final class TargetFollower {
+  private let target: Target
+  private var layout: Layout
+  private var tracker: ChangeTracker?
+  private var range: Range<Int>?
+  private var slices: [SliceInfo]
+
+  init(target: Target, layout: Layout) {
+    self.target = target
+    self.layout = layout
+    range = layout.region(of: target.part)?.range
+    slices = target.isList ? layout.sliceInfos : []
+  }
+
+  var count: Int { range?.count ?? 0 }
+
+  func apply(_ edit: ResolvedEdit) throws {
+    if tracker == nil { tracker = ChangeTracker(from: layout) }
+    try tracker?.apply(edit, to: &layout)
+  }
+
+  /// The net change of the edits since the last call, if the target gets one.
+  func finish(_ info: CommitInfo) -> ListChange? {
+    guard let effect = tracker?.finish(at: layout) else { return nil }
+    let old: Range<Int>? = range
+    tracker = nil
+    range = layout.region(of: target.part)?.range
+    var change: ListChange? = effect.change(of: target, from: old, to: range, layout: layout, info: info)
+    if target.isList, case let current = layout.sliceInfos, current != slices {
+      change?.removedSlices = slices.map(\.name).filter { layout.sliceHandles[Key($0)] == nil }
+      slices = current
+      change?.slices = current
+    }
+    return change
+  }
+}

@@ -1,0 +1,174 @@
+/// Part of a target at one revision, and the way to bring it to the latest.
+struct WindowState: Sendable {
+  let target: Target
+  var extent: WindowExtent
+  /// Whether the items of collapsed sections are left out, as if they were not in the target.
+  let skipsCollapsed: Bool
+  private(set) var cursor: Cursor?
+  private(set) var listRevision: Int = 0
+  private(set) var layout: Layout = Layout()
+  /// With flat indices.
+  private(set) var rows: [StoredItem] = []
+  /// Where the rows stand among the `total` that the window could show.
+  private(set) var range: Range<Int> = 0..<0
+  private(set) var total: Int = 0
+  /// Where the extent's offsets count from.
+  private(set) var anchorIndex: Int = 0
+
+  /// Past this, reading the rows afresh is cheaper than following the feed.
+  private static let foldLimit: Int = 256
+
+  init(store: ListStore, target: Target, extent: WindowExtent, skipsCollapsed: Bool) throws {
+    self.target = target
+    self.extent = extent
+    self.skipsCollapsed = skipsCollapsed
+    _ = try store.sessions.read { try refresh(in: $0) }
+  }
+
+  /// Moves to the latest revision and the current extent. Only rows that enter from outside are read.
+  mutating func refresh(in session: Session, extentChanged: Bool = false) throws -> ListChange? {
+    try session.refresh()
+    guard cursor != session.head.cursor || extentChanged else { return nil }
+    let isReset: Bool = try cursor.map { try session.feed.resolve($0) == nil } ?? false
+    let list: Session.List = try session.list(target.list)
+    let isTouched: Bool = isReset || cursor == nil || list.rows.revision != listRevision
+    var next: WindowState = self
+    next.cursor = session.head.cursor
+    guard isTouched || extentChanged else {
+      self = next
+      return nil
+    }
+    let commits: [Commit]? =
+      isReset || cursor == nil
+      ? nil
+      : try session.commits(of: list, after: listRevision) {
+        $1 <= Self.foldLimit && $0.lastChunk.count < 1 << 14 && $0.chunkCount == 0
+      }
+    let effect: NetEffect? = try commits.map { try fold($0, in: session) }
+    next.listRevision = list.rows.revision
+    next.layout = list.editor.layout
+    let wanted: [Range<Int>] = try next.place(in: list.editor, after: effect)
+    let (rows, local): ([StoredItem], NetEffect) = try gather(wanted, from: list.editor, after: effect)
+    next.rows = rows
+
+    var info: CommitInfo = CommitInfo(cursor: Cursor(revision: next.listRevision), process: ThisProcess.key)
+    if isTouched {
+      info =
+        try commits?.last?.info ?? session.feed.commit(next.listRevision)?.info
+        ?? CommitInfo(cursor: session.head.cursor)
+    }
+    let whole: NetEffect = effect ?? NetEffect(old: [], oldLayout: layout, new: [], newLayout: next.layout)
+    var merged: NetEffect = whole
+    (merged.old, merged.new, merged.stayed) = (local.old, local.new, local.stayed)
+    let changes: NetEffect.Changes = merged.changes(
+      from: self.rows.indices, to: rows.indices, spansSections: target.isList)
+    var change: ListChange? = whole.change(
+      of: target, with: changes, count: next.layout.region(of: target.part).map { _ in rows.count },
+      existed: layout.region(of: target.part) != nil, layout: next.layout, info: info)
+    if change == nil && (isReset || next.total != total) {
+      change = ListChange(target: target, info: info, count: rows.count)
+    }
+    change?.isReset = isReset
+    change?.totalCount = next.total
+    self = next
+    return isTouched || !changes.set.isEmpty ? change : nil
+  }
+
+  /// The stretches of flat indices that the window could show.
+  private var shown: [Range<Int>] {
+    guard let region = layout.region(of: target.part) else { return [] }
+    guard skipsCollapsed, layout.sections.contains(where: \.heading.isCollapsed), region.slice == nil else {
+      return [region.range]
+    }
+    return layout.sectionInfos.filter { !$0.isCollapsed }.map { $0.range.clamped(to: region.range) }
+  }
+
+  private func fold(_ commits: [Commit], in session: Session) throws -> NetEffect {
+    var layout: Layout = layout
+    var tracker: ChangeTracker = ChangeTracker(from: layout)
+    for commit in commits {
+      try session.feed.forEachEdit(of: commit) { if $0 == Key(target.list) { try tracker.apply($1, to: &layout) } }
+    }
+    return tracker.finish(at: layout)
+  }
+
+  /// Settles `range` and `total`, and returns the flat indices to hold.
+  private mutating func place(in editor: ListEditor, after effect: NetEffect?) throws -> [Range<Int>] {
+    let shown: [Range<Int>] = shown
+    total = shown.reduce(0) { $0 + $1.count }
+    anchorIndex = if case .end = extent.anchor { total } else { 0 }
+    if case .item(var id, let last) = extent.anchor {
+      let whole: Range<Int> = layout.region(of: target.part)?.range ?? 0..<0
+      var index: Int? = try editor.index(of: id, within: whole)
+      if index == nil {
+        guard let last else { throw ListEditor.missing(id, in: target) }
+        let mapped: Int = effect.map { $0.newIndex(ofUntouched: last) } ?? last
+        index = max(whole.lowerBound, min(mapped, whole.upperBound - 1))
+        if let index, !whole.isEmpty { id = try editor.item(at: index).record.id }
+      }
+      extent.anchor = .item(id: id, index: index)
+      anchorIndex = shown.reduce(0) { $0 + $1.clamped(to: 0..<(index ?? 0)).count }
+    }
+    range = extent.rows(total: total, anchorIndex: anchorIndex)
+    var start: Int = 0
+    return shown.compactMap { stretch in
+      defer { start += stretch.count }
+      let part: Range<Int> = range.shifted(by: stretch.lowerBound - start).clamped(to: stretch)
+      return part.isEmpty ? nil : part
+    }
+  }
+
+  /// Builds the new rows, and the effect on the window in its own indices.
+  private func gather(_ wanted: [Range<Int>], from editor: ListEditor, after effect: NetEffect?) throws -> (
+    [StoredItem], NetEffect
+  ) {
+    var local: NetEffect = NetEffect()
+    var result: [StoredItem] = []
+    // The old rows that no edit touched, by their new flat indices, which ascend.
+    var untouched: ArraySlice<(index: Int, position: Int)> = rows.indices.compactMap { position in
+      effect.flatMap {
+        $0.touchesOld(rows[position].index) ? nil : ($0.newIndex(ofUntouched: rows[position].index), position)
+      }
+    }[...]
+    var isKept: [Bool] = [Bool](repeating: false, count: rows.count)
+    for stretch in wanted {
+      var index: Int = stretch.lowerBound
+      while index < stretch.upperBound {
+        untouched = untouched.drop { $0.index < index }
+        if let kept = untouched.first, kept.index == index {
+          isKept[kept.position] = true
+          result.append(rows[kept.position].at(index))
+          index += 1
+          continue
+        }
+        let end: Int = min(stretch.upperBound, untouched.first?.index ?? .max)
+        for item in try editor.items(in: index..<end) {
+          local.new.append(item.at(result.count))
+          local.stayed.append(effect?.stayed(atNew: item.index) ?? false)
+          result.append(item)
+        }
+        index = end
+      }
+    }
+    local.old = rows.indices.filter { !isKept[$0] }.map { rows[$0].at($0) }
+    return (result, local)
+  }
+}
+
+extension NetEffect {
+  fileprivate func touchesOld(_ index: Int) -> Bool {
+    let position: Int = old.partitionPoint { $0.index >= index }
+    return position < old.count && old[position].index == index
+  }
+
+  fileprivate func stayed(atNew index: Int) -> Bool {
+    let position: Int = new.partitionPoint { $0.index >= index }
+    return position < new.count && new[position].index == index && stayed[position]
+  }
+
+  /// The new index of the first untouched item at or after an old index.
+  fileprivate func newIndex(ofUntouched index: Int) -> Int {
+    let rank: Int = index - old.partitionPoint { $0.index >= index }
+    return rank + new.indices.partitionPoint { new[$0].index - $0 > rank }
+  }
+}

@@ -1,0 +1,101 @@
+/// A line of `listdb tail --json` as a replica reads it. Its items wait on disk, so it may be of any length.
+struct FeedLine {
+  /// What a line says of one list.
+  final class Contents {
+    var members: [(key: String, value: JSON)] = []
+    var items: ItemSpool?
+    /// The `index` of each of `items`.
+    var indices: [Int] = []
+    var arrays: [String: [Int]] = [:]
+    var lists: [Contents]?
+
+    var fields: Fields { Fields(members: members, role: "a feed line") }
+
+    func headings() throws -> [Heading]? {
+      try fields.array("sections")?.map { json in
+        let section: Fields = try Fields(json, role: "a section")
+        return try Heading(
+          id: Key(section.need("id", section.string)), header: section["header"]?.nonNull,
+          footer: section["footer"]?.nonNull,
+          isCollapsed: section.bool("collapsed") ?? false)
+      }
+    }
+
+    func slices() throws -> [SliceInfo]? {
+      try fields.array("slices")?.map { json in
+        let slice: Fields = try Fields(json, role: "a slice")
+        let (start, end): (Int, Int) = try (slice.need("start", slice.int), slice.need("end", slice.int))
+        guard 0 <= start, start <= end, end < 1 << 40 else {
+          throw ListDBError(.invalidInput, "a slice has the range \(start) to \(end)")
+        }
+        return try SliceInfo(
+          name: slice.need("name", slice.string), section: slice.need("section", slice.string), range: start..<end,
+          depth: slice.int("depth") ?? 0)
+      }
+    }
+  }
+
+  let line: Int
+  let type: String
+  let cursor: Cursor
+  /// ISO 8601 in UTC, which sorts as text.
+  let time: String
+  let contents: Contents
+
+  /// `nil` at the end of the input.
+  init?(from reader: ByteReader) throws {
+    guard let first = try reader.skipSpace() else { return nil }
+    line = reader.line
+    guard first == .openBrace else {
+      throw ListDBError(.invalidJSON, "expected a line of listdb tail --json", line: line)
+    }
+    let contents: Contents = try atLine(line) { try FeedLine.read(reader, mayHaveLists: true) }
+    self.contents = contents
+    (type, cursor, time) = try atLine(line) {
+      let fields: Fields = contents.fields
+      guard let cursor = Cursor(try fields.need("cursor", fields.string)), cursor.revision < 1 << 56 else {
+        throw ListDBError(.invalidInput, "the line's cursor is malformed")
+      }
+      return (try fields.need("type", fields.string), cursor, try fields.string("time") ?? "")
+    }
+  }
+
+  private static func read(_ reader: ByteReader, mayHaveLists: Bool) throws -> Contents {
+    let contents: Contents = Contents()
+    try reader.forEachPart { key in
+      switch key {
+      case "items":
+        let items: ItemSpool = ItemSpool()
+        (contents.items, contents.indices) = (items, [])
+        try reader.forEachPart { _ in
+          let fields: Fields = try Fields(reader.readJSON(), role: "an item")
+          contents.indices.append(try fields.need("index", fields.int))
+          // Unlike an import, this passes over fields that a later version may add.
+          try items.append(
+            NewItem(
+              id: fields.need("id", fields.string), section: fields.need("section", fields.string),
+              kind: fields.string("kind"),
+              value: fields.need("value") { fields[$0] }))
+        }
+      case "removals", "insertions":
+        var indices: [Int] = []
+        try reader.forEachPart { _ in
+          guard let index = try reader.readJSON().int, index > indices.last ?? -1, index < 1 << 40 else {
+            throw ListDBError(.invalidInput, "\(key) must be ascending indices")
+          }
+          indices.append(index)
+        }
+        contents.arrays[key] = indices
+      case "removed", "moves", "updates":
+        try reader.forEachPart { _ in _ = try reader.readJSON() }
+      case "lists" where mayHaveLists:
+        var lists: [Contents] = []
+        try reader.forEachPart { _ in lists.append(try read(reader, mayHaveLists: false)) }
+        contents.lists = lists
+      default:
+        contents.members.append((key, try reader.readJSON()))
+      }
+    }
+    return contents
+  }
+}

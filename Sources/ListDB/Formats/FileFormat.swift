@@ -1,0 +1,80 @@
+/// A format that lists are imported from and exported to.
+public struct FileFormat: RawRepresentable, Hashable, Sendable, CaseIterable {
+  /// The name as the command line takes it.
+  public let rawValue: String
+
+  /// The format with a name or a file extension, in any letter case.
+  public init?(rawValue: String) {
+    let aliases: [String: FileFormat] = [
+      "ndjson": .jsonLines, "txt": .lines, "text": .lines, "md": .markdown, "tab": .tsv,
+    ]
+    let name: String = rawValue.lowercased()
+    guard let known = FileFormat.allCases.first(where: { $0.rawValue == name }) ?? aliases[name] else { return nil }
+    self = known
+  }
+
+  /// The format that a path's extension names.
+  public init?(path: String) {
+    let parts: [Substring] = Files.split(path).name.split(separator: ".")
+    guard parts.count > 1, let suffix = parts.last else { return nil }
+    self.init(rawValue: String(suffix))
+  }
+
+  private init(_ name: String) { rawValue = name }
+
+  /// One JSON object a line. It alone keeps ids, sections and kinds through a round trip, as does ``json``.
+  public static let jsonLines: FileFormat = FileFormat("jsonl")
+  /// One JSON array.
+  public static let json: FileFormat = FileFormat("json")
+  /// Comma-separated values with a header.
+  public static let csv: FileFormat = FileFormat("csv")
+  /// Tab-separated values with a header.
+  public static let tsv: FileFormat = FileFormat("tsv")
+  /// One string a line.
+  public static let lines: FileFormat = FileFormat("lines")
+  /// Headings, bullets and tasks.
+  public static let markdown: FileFormat = FileFormat("markdown")
+  /// Every format.
+  public static let allCases: [FileFormat] = [.jsonLines, .json, .csv, .tsv, .lines, .markdown]
+}
+
+/// How to read a file. Whatever is left `nil` is worked out from the file.
+public struct ImportOptions: Sendable {
+  /// The format.
+  public var format: FileFormat?
+  /// The character encoding.
+  public var encoding: TextEncoding?
+  /// The column, or key of a JSON record, that holds ids. Letter case and outer spaces do not count.
+  /// An empty name means that the file has no ids, whatever its columns are called.
+  public var idColumn: String?
+  /// The column, or key of a JSON record, that holds sections.
+  public var sectionColumn: String?
+  /// The ASCII character between cells.
+  public var delimiter: Character?
+  /// The line of a table's header, counted from 1. The lines above it are passed over.
+  public var headerLine: Int?
+  /// Whether double quotes in a table are quoting, and not text.
+  public var usesQuotes: Bool = true
+  /// A value from the list that is being imported into. A table then takes the spelling of its keys, and if it is
+  /// not an object, plain bullets and a lone `value` column come in as plain strings.
+  public var example: JSON?
+
+  /// Options that leave all but the format to be worked out.
+  public init(format: FileFormat? = nil) { self.format = format }
+
+  var wantsStrings: Bool { example.map { $0.firstByte != .openBrace } ?? false }
+}
+
+extension String {
+  /// Without white space at either end.
+  package var trimmed: String {
+    let scalars: UnicodeScalarView = unicodeScalars
+    guard let first = scalars.firstIndex(where: { !$0.properties.isWhitespace }),
+      let last = scalars.lastIndex(where: { !$0.properties.isWhitespace })
+    else { return "" }
+    return String(scalars[first...last])
+  }
+
+  /// Whether two names are the same to a person: letter case and outer spaces aside.
+  func resembles(_ other: String) -> Bool { trimmed.lowercased() == other.trimmed.lowercased() }
+}

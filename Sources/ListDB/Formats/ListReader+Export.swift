@@ -1,0 +1,167 @@
+/// How to write a list to a file.
+public struct ExportOptions: Sendable {
+  /// The format.
+  public var format: FileFormat
+  /// In a table, the name of a column for the items' ids.
+  public var idColumn: String?
+  /// In a table, the name of a column for the items' sections.
+  public var sectionColumn: String?
+
+  /// Options for a format.
+  public init(format: FileFormat = .jsonLines) { self.format = format }
+}
+
+extension ListReader {
+  /// Writes a target's items, a few at a time, and returns notes on whatever the format could not hold.
+  ///
+  /// `write` runs inside the read transaction, so it should go to a file or memory, and not to a pipe that may block.
+  @discardableResult
+  public func export(_ target: Target, options: ExportOptions = ExportOptions(), write: ([UInt8]) throws -> Void) throws
+    -> [String]
+  {
+    let isTable: Bool = options.format == .csv || options.format == .tsv
+    guard isTable || (options.idColumn ?? options.sectionColumn) == nil else {
+      throw ListDBError(.invalidInput, "the format \(options.format.rawValue) has no columns to put ids or sections in")
+    }
+    var notes: [String] = []
+    let sections: [SectionInfo] = target.isList ? try sections(of: target.list) : []
+    switch options.format {
+    case .csv, .tsv: notes = try exportTable(target, options: options, write: write)
+    case .markdown: notes = try exportMarkdown(target, sections: sections, write: write)
+    case .lines:
+      var blanks: Int = 0
+      try forEachItem(in: target) { item in
+        let line: [UInt8] = try ListReader.line(for: item)
+        if line.allSatisfy(\.isJSONSpace) { blanks += 1 }
+        try write(line)
+      }
+      if blanks > 0 { notes.append("\(counted(blanks, "value")) gave a blank line, which import passes over") }
+    case .json:
+      try write([.openBracket])
+      try forEachItem(in: target) { try write(Array((($0.index == 0 ? "\n" : ",\n") + $0.json.text).utf8)) }
+      try write(Array("\n]\n".utf8))
+    default: try forEachItem(in: target) { try write($0.jsonBytes + [.lineFeed]) }
+    }
+    if sections.contains(where: { !$0.id.isEmpty }),
+      options.format == .lines || (isTable && options.sectionColumn == nil)
+    {
+      notes.append("sections are not in this export" + (isTable ? "; --section-column adds them" : ""))
+    }
+    return notes
+  }
+
+  private static func line(for item: StoredItem) throws -> [UInt8] {
+    let bytes: [UInt8] = Array(item.value.lineText.utf8)
+    guard !bytes.contains(where: \.isLineEnd) else {
+      throw ListDBError(
+        .invalidInput, "item \(quoted(item.id)) has a line break, which the format lines cannot hold; use jsonl or csv")
+    }
+    return bytes + [.lineFeed]
+  }
+
+  /// The columns are the keys of all the values, in the order in which they first appear.
+  private func exportTable(_ target: Target, options: ExportOptions, write: ([UInt8]) throws -> Void) throws -> [String]
+  {
+
+    var names: [String] = []
+    var positions: [Key: Int] = [:]
+    func add(_ name: String) {
+      guard positions[Key(name)] == nil else { return }
+      positions[Key(name)] = names.count
+      names.append(name)
+    }
+    try forEachItem(in: target) { for (key, _) in $0.value.cells { add(key) } }
+    let extras: [String?] = [options.idColumn, options.sectionColumn].map { wanted in
+      wanted.map { name in names.first { $0.resembles(name) } ?? name }
+    }
+    let own: [String] = exchange(&names, with: [])
+    positions = [:]
+    for name in extras.compactMap({ $0 }).filter({ !own.contains($0) }) + own { add(name) }
+    guard try count(of: target) > 0 else { return [] }
+    var hidden: Int = 0
+    if names.isEmpty { add("value") }
+    let delimiter: UInt8 = options.format == .tsv ? .tab : .comma
+    try write(ListReader.row(names, delimiter: delimiter))
+    try forEachItem(in: target) { item in
+      var row: [String] = [String](repeating: "", count: names.count)
+      for (key, text) in item.value.cells { row[positions[Key(key)] ?? 0] = text }
+      for case (let name?, let text) in zip(extras, [item.id, item.section]) {
+        let own: String = exchange(&row[positions[Key(name)] ?? 0], with: text)
+        if !own.isEmpty && Key(own) != Key(text) { hidden += 1 }
+      }
+      try write(ListReader.row(row, delimiter: delimiter))
+    }
+    return hidden == 0
+      ? [] : ["ids or sections took the place of \(counted(hidden, "cell")); give their column another name"]
+  }
+
+  private static func row(_ cells: [String], delimiter: UInt8) -> [UInt8] {
+    // Without quotes, a row of empty cells would read as a blank one.
+    let isBlank: Bool = cells.allSatisfy { $0.utf8.allSatisfy(\.isJSONSpace) }
+    var bytes: [UInt8] = []
+    for cell in cells.map(FormulaGuard.protect) {
+      // Any delimiter is quoted, since a spreadsheet that splits at another could start a cell with a formula.
+      let isSpecial: (UInt8) -> Bool = { $0 == delimiter || $0 == .quote || $0.isLineEnd || ",;\t|".utf8.contains($0) }
+      if isBlank || cell.utf8.contains(where: isSpecial) || cell.lowercased().hasPrefix("sep=") {
+        bytes.append(.quote)
+        for byte in cell.utf8 { bytes += byte == .quote ? [.quote, .quote] : [byte] }
+        bytes.append(.quote)
+      } else {
+        bytes.append(cell)
+      }
+      bytes.append(delimiter)
+    }
+    bytes[bytes.count - 1] = .lineFeed
+    return bytes
+  }
+
+  private func exportMarkdown(_ target: Target, sections: [SectionInfo], write: ([UInt8]) throws -> Void) throws
+    -> [String]
+  {
+    var (others, depthLimit, isAtTop): (Int, Int, Bool) = (0, 0, true)
+    func writeItem(_ item: StoredItem) throws {
+      let isOurs: Bool =
+        item.value["text"]?.string != nil
+        && item.value.members?.allSatisfy { ["text", "done", "depth"].contains($0.key) } == true
+      let text: String = item.value.bulletText
+      if !isOurs && item.value.string == nil { others += 1 }
+      // An item whose parent is gone would read as code if it kept its indentation.
+      let depth: Int = max(0, min(item.value["depth"]?.int ?? 0, depthLimit))
+      depthLimit = depth + 1
+      let margin: [UInt8] = [UInt8](repeating: .space, count: 2 * depth)
+      var bytes: [UInt8] = margin + "- ".utf8 + (item.value["done"]?.bool.map { $0 ? "[x] " : "[ ] " } ?? "").utf8
+      for (number, line) in Array(text.utf8).split(omittingEmptySubsequences: false, whereSeparator: \.isLineEnd)
+        .enumerated()
+      {
+        if number > 0 { bytes += margin + [.space, .space] }
+        bytes += (MarkdownImport.needsEscape(line, isFirstLine: number == 0) ? [.backslash] : []) + line + [.lineFeed]
+      }
+      try write(bytes)
+      isAtTop = false
+    }
+    if !target.isList { try forEachItem(in: target, writeItem) }
+    for section in sections {
+      if !section.id.isEmpty || section.index > 0 {
+        let level: Int? = section.header?["level"]?.int
+        let title: String = level.flatMap { _ in section.header?["title"]?.string } ?? section.id
+        let marks: String = String(repeating: "#", count: max(1, min(level ?? 2, 6)))
+        try write(
+          Array("\(isAtTop ? "" : "\n")\(marks) ".utf8) + title.utf8.map { $0.isLineEnd ? .space : $0 }
+            + (section.count > 0 ? "\n\n" : "\n").utf8)
+        isAtTop = false
+      }
+      depthLimit = 0
+      try forEachItem(in: target, range: section.range, writeItem)
+    }
+    return others == 0 ? [] : ["\(counted(others, "value")) had more than Markdown can hold; jsonl keeps everything"]
+  }
+}
+
+/// What the text formats show of a value.
+extension JSON {
+  var lineText: String { string ?? text }
+
+  var bulletText: String { string ?? self["text"]?.string ?? self["title"]?.string ?? text }
+
+  var cells: [(key: String, text: String)] { (members ?? [("value", self)]).map { ($0, $1.nonNull?.lineText ?? "") } }
+}

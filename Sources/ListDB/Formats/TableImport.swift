@@ -1,0 +1,128 @@
+/// Turns a table's rows into objects of strings, keyed by its header. Cells stay text.
+struct TableImport {
+  private struct Column {
+    let name: String
+    /// A column without a name counts only where it has text.
+    let isNamed: Bool
+  }
+
+  private var columns: [Column] = []
+  private var idColumn: Int?
+  private var sectionColumn: Int?
+  /// The one column that is the whole value, when the list holds plain strings.
+  private var valueColumn: Int?
+
+  static func read(_ text: Spool, format: FileFormat, options: ImportOptions, into items: ImportedItems) throws {
+    let shape: TableShape = try TableShape(text, format: format, options: options)
+    var table: TableReader = try TableShape.reader(
+      of: text, delimiter: shape.delimiter, options: options, at: shape.headerLine)
+    guard let header = try table.next(), !header.isBlank else {
+      guard let line = options.headerLine else { return }
+      throw ListDBError(.invalidInput, "there is no header on this line", line: line)
+    }
+    if !shape.titleLines.isEmpty {
+      items.note(
+        "took line \(shape.headerLine) as the header and passed over \(counted(shape.titleLines.count, "line")) above it; --header-line overrides that"
+      )
+    }
+    let layout: TableImport = try atLine(header.line) {
+      try TableImport(header: header.cells, options: options, notes: items)
+    }
+    let special: [Key] = [layout.idColumn, layout.sectionColumn].compactMap { $0.map { Key(layout.columns[$0].name) } }
+    items.columns = (Set(layout.columns.filter(\.isNamed).map { Key($0.name) }), Set(special))
+    if let unnamed = layout.columns.firstIndex(where: { !$0.isNamed }),
+      layout.columns[unnamed...].contains(where: \.isNamed)
+    {
+      items.note("column \(unnamed + 1) has no name; if line \(header.line) is not the header, give --header-line")
+    }
+    // A header such as "id, name" shows that a space belongs to the delimiter.
+    let isSpaced: Bool =
+      !header.hasQuotes && header.cells.count > 1 && header.cells.dropFirst().allSatisfy { $0.utf8.first == .space }
+    table.skipsSpaces =
+      isSpaced && header.cells.allSatisfy { $0.utf8.last != .space } && header.cells[0].utf8.first != .space
+    var isSpanNoted: Bool = shape.delimiter != .tab
+    var (blanks, short): (Int, [Int]) = (0, [])
+    while let row = try table.next() {
+      guard !row.isBlank else {
+        blanks += 1
+        continue
+      }
+      if row.cells.count <= layout.columns.lastIndex(where: \.isNamed) ?? -1, short.count < 1 << 20 {
+        short.append(row.line)
+      }
+      if !isSpanNoted && table.reader.line > row.line + 1 {
+        items.note("a quoted cell on line \(row.line) spans lines; if quotes are plain text, give --no-quotes")
+        isSpanNoted = true
+      }
+      try items.add(atLine(row.line) { try layout.item(from: row.cells) }, line: row.line)
+    }
+    if blanks > 0 { items.note("passed over \(counted(blanks, "blank row"))") }
+    if let first = short.first {
+      items.note("filled \(counted(short.count, "short row")) with empty cells, the first on line \(first)")
+    }
+  }
+
+  private init(header: [String], options: ImportOptions, notes: ImportedItems) throws {
+    let known: [String] = options.example?.members?.map(\.key) ?? []
+    let given: Set<Key> = Set(header.map(Key.init))
+    var taken: Set<Key> = []
+    var repeats: [Key: Int] = [:]
+    for (position, cell) in header.enumerated() {
+      let written: String = FormulaGuard.restore(cell)
+      var name: String = written.trimmed.isEmpty ? "column \(position + 1)" : written.trimmed
+      if let existing = known.first(where: { Key($0) == Key(written) })
+        ?? known.first(where: { $0.resembles(name) && !given.contains(Key($0)) })
+      {
+        if existing.trimmed != name { notes.note("took column \(quoted(name)) for the list's \(quoted(existing))") }
+        name = existing
+      }
+      let base: Key = Key(name)
+      while !taken.insert(Key(name)).inserted {
+        repeats[base, default: 1] += 1
+        name = "\(base.text) \(repeats[base] ?? 0)"
+      }
+      if Key(name) != base && repeats[base] == 2 {
+        notes.note("column \(quoted(base.text)) repeats, so it is numbered, as \(quoted(name))")
+      }
+      columns.append(Column(name: name, isNamed: !written.trimmed.isEmpty))
+    }
+    idColumn = try options.idColumn.map(position(of:)) ?? (try? position(of: "id"))
+    sectionColumn = try options.sectionColumn.map(position(of:))
+    let others: [Int] = columns.indices.filter { $0 != idColumn && $0 != sectionColumn && columns[$0].isNamed }
+    if options.wantsStrings, others.count == 1, columns[others[0]].name.resembles("value"),
+      columns.allSatisfy(\.isNamed)
+    {
+      valueColumn = others[0]
+    }
+  }
+
+  private func position(of name: String) throws -> Int {
+    if let exact = columns.firstIndex(where: { Key($0.name) == Key(name) }) { return exact }
+    let similar: [Int] = columns.indices.filter { columns[$0].name.resembles(name) }
+    guard similar.count == 1 else {
+      let names: String = columns.prefix(30).map { quoted($0.name) }.joined(separator: ", ")
+      throw ListDBError(
+        .invalidInput,
+        "\(similar.isEmpty ? "no" : "more than one") column is called \(quoted(name)); the header has \(names)")
+    }
+    return similar[0]
+  }
+
+  private func item(from cells: [String]) throws -> NewItem {
+    guard cells.dropFirst(columns.count).allSatisfy({ $0.trimmed.isEmpty }) else {
+      throw ListDBError(
+        .invalidInput,
+        "this row has \(cells.count) cells, but the header has \(columns.count); quote cells that hold the delimiter, or give --delimiter or --header-line"
+      )
+    }
+    func cell(_ position: Int) -> String { position < cells.count ? FormulaGuard.restore(cells[position]) : "" }
+    let value: JSON =
+      valueColumn.map { JSON(string: cell($0)) }
+      ?? JSON(
+        members: columns.indices.map {
+          (columns[$0].name, columns[$0].isNamed || !cell($0).isEmpty ? JSON(string: cell($0)) : nil)
+        })
+    return NewItem(
+      id: idColumn.map(cell).flatMap { $0.isEmpty ? nil : $0 }, section: sectionColumn.map(cell), value: value)
+  }
+}

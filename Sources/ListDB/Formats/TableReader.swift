@@ -1,0 +1,95 @@
+/// Reads the rows of a CSV or TSV file (RFC 4180, with any delimiter and line ending).
+struct TableReader {
+  struct Row {
+    let line: Int
+    var cells: [String] = []
+    var hasQuotes: Bool = false
+
+    /// A row of nothing but delimiters, as spreadsheets write for an empty row. `""` is a cell on purpose.
+    var isBlank: Bool { !hasQuotes && filled == 0 }
+    var filled: Int { cells.count { !$0.utf8.allSatisfy(\.isJSONSpace) } }
+  }
+
+  let reader: ByteReader
+  let delimiter: UInt8
+  let usesQuotes: Bool
+  /// Whether one space after a delimiter belongs to it.
+  var skipsSpaces: Bool = false
+
+  func next() throws -> Row? {
+    try reader.finishLineEnd()
+    guard try reader.peek() != nil else { return nil }
+    var row: Row = Row(line: reader.line)
+    var size: Int = 0
+    repeat {
+      if skipsSpaces && !row.cells.isEmpty { _ = try reader.skip(if: .space) }
+      var cell: [UInt8] = try reader.read { $0 == delimiter || $0.isLineEnd || (usesQuotes && $0 == .quote) }
+      if usesQuotes, try reader.peek() == .quote {
+        // A quote opens a cell, also after stray spaces. Anywhere else it is text, as in 5" nails.
+        if cell.allSatisfy({ $0 == .space }) {
+          cell = try quotedCell()
+          row.hasQuotes = true
+        } else {
+          cell += try reader.read { $0 == delimiter || $0.isLineEnd }
+        }
+      }
+      // An empty cell costs memory too.
+      size += cell.count + 64
+      guard size <= Limits.lineBytes else { throw ByteReader.tooLong(at: row.line) }
+      row.cells.append(String(decoding: cell, as: UTF8.self))
+    } while try reader.skip(if: delimiter)
+    if try reader.peek() != nil { reader.advance() }
+    return row
+  }
+
+  private func quotedCell() throws -> [UInt8] {
+    let line: Int = reader.line
+    let advice: String = "double a quote inside a quoted cell, or give --no-quotes if quotes are plain text"
+    var cell: [UInt8] = []
+    reader.advance()
+    while true {
+      cell += try reader.read { $0 == .quote }
+      guard cell.count <= Limits.lineBytes else { throw ByteReader.tooLong(at: line) }
+      guard try reader.skip(if: .quote) else {
+        throw ListDBError(.invalidInput, "a quote opens here and never closes; \(advice)", line: line)
+      }
+      guard try reader.skip(if: .quote) else { break }
+      cell.append(.quote)
+    }
+    guard try reader.read(upTo: { $0 == delimiter || $0.isLineEnd }).allSatisfy({ $0 == .space }) else {
+      throw ListDBError(.invalidInput, "there is text after a closing quote; \(advice)", line: reader.line)
+    }
+    return cell
+  }
+}
+
+/// Keeps a spreadsheet from running a cell as a formula, by putting an apostrophe before it. An import takes the
+/// apostrophe off again. A cell that would look guarded is guarded too, so that the round trip is exact.
+enum FormulaGuard {
+  static func protect(_ cell: String) -> String { isDangerous(cell.utf8[...]) ? "'" + cell : cell }
+
+  static func restore(_ cell: String) -> String {
+    guard cell.utf8.first == UInt8(ascii: "'"), isDangerous(cell.utf8.dropFirst()) else { return cell }
+    return String(decoding: cell.utf8.dropFirst(), as: UTF8.self)
+  }
+
+  private static func isDangerous(_ cell: Substring.UTF8View) -> Bool {
+    let bare: Substring.UTF8View = cell.drop { $0 == UInt8(ascii: "'") }
+    if bare.first == .tab || bare.first == .carriageReturn { return true }
+    let text: Substring.UTF8View = bare.drop(while: \.isJSONSpace)
+    guard let first = text.first else { return false }
+    // Some spreadsheets also take the full-width forms of these signs.
+    if first == 0xEF { return ["＝", "＋", "－", "＠"].contains { text.starts(with: $0.utf8) } }
+    return "=+-@".utf8.contains(first) && !(first == .minus && isNumber(text.dropFirst()))
+  }
+
+  /// Digits with decimal or group marks, and perhaps an exponent.
+  private static func isNumber(_ text: Substring.UTF8View) -> Bool {
+    let mantissa: Substring.UTF8View = text.prefix { $0.isDigit || $0 == UInt8(ascii: ".") || $0 == .comma }
+    var rest: Substring.UTF8View = text.dropFirst(mantissa.count)
+    guard mantissa.contains(where: \.isDigit) else { return false }
+    guard let letter = rest.popFirst() else { return true }
+    if rest.first == .minus || rest.first == UInt8(ascii: "+") { rest.removeFirst() }
+    return letter | 0x20 == UInt8(ascii: "e") && !rest.isEmpty && rest.allSatisfy(\.isDigit)
+  }
+}

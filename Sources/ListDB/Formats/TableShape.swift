@@ -1,0 +1,125 @@
+/// Works out a table's delimiter and header line from its first rows.
+struct TableShape {
+  let delimiter: UInt8
+  let headerLine: Int
+  /// The lines above the header that have text, a `sep=` line aside.
+  let titleLines: [Int]
+
+  /// The first rows as one delimiter reads them.
+  private struct Sample {
+    let delimiter: UInt8
+    var rows: [TableReader.Row] = []
+    /// The commonest number of cells, and how many rows have it.
+    var width: Int = 1
+    var votes: Int = 0
+
+    init(_ text: Spool, delimiter: UInt8, options: ImportOptions, from firstLine: Int) throws {
+      self.delimiter = delimiter
+      let table: TableReader = try TableShape.reader(of: text, delimiter: delimiter, options: options, at: firstLine)
+      // The wrong delimiter can make quotes look misplaced. If it is the right one, the import itself will say so.
+      while rows.count < 200, let row = try? table.next() { if !row.isBlank { rows.append(row) } }
+      let tally: [Int: Int] = Dictionary(rows.map { ($0.cells.count, 1) }, uniquingKeysWith: +)
+      if let best = tally.max(by: { ($0.value, $0.key) < ($1.value, $1.key) }) {
+        (width, votes) = (best.key, best.value)
+      }
+      // Titles can outnumber the rows of a short table.
+      if width == 1, let last = rows.last?.cells.count, last > 1,
+        case let run = rows.reversed().prefix(while: { $0.cells.count == last }).count, run > 1
+      {
+        (width, votes) = (last, run)
+      }
+    }
+  }
+
+  static func reader(of text: Spool, delimiter: UInt8, options: ImportOptions, at line: Int) throws -> TableReader {
+    let reader: ByteReader = ByteReader(source: text.chunks())
+    while reader.line < line, try reader.readLine() != nil {}
+    return TableReader(reader: reader, delimiter: delimiter, usesQuotes: options.usesQuotes)
+  }
+
+  init(_ text: Spool, format: FileFormat, options: ImportOptions) throws {
+    let declared: UInt8? = try TableShape.declaredDelimiter(in: text)
+    let firstLine: Int = options.headerLine ?? (declared == nil ? 1 : 2)
+    var stated: UInt8? = declared
+    if let given = options.delimiter {
+      guard let byte = given.asciiValue, !byte.isLineEnd, byte != .quote else {
+        throw ListDBError(
+          .invalidInput, "the delimiter must be one ASCII character other than a quote, not \(quoted(String(given)))")
+      }
+      stated = byte
+    }
+    let candidates: [UInt8] =
+      stated.map { [$0] } ?? (format == .tsv ? [.tab] : []) + ",;\t|".utf8.filter { format != .tsv || $0 != .tab }
+    let samples: [Sample] = try candidates.map { try Sample(text, delimiter: $0, options: options, from: firstLine) }
+    let sample: Sample = try TableShape.choose(among: samples, isTSV: format == .tsv)
+    delimiter = sample.delimiter
+    let header: Int = options.headerLine == nil ? try TableShape.header(of: sample) : 0
+    headerLine = sample.rows.isEmpty ? firstLine : sample.rows[header].line
+    titleLines = sample.rows.prefix(header).map(\.line)
+  }
+
+  /// Excel's `sep=;` first line.
+  private static func declaredDelimiter(in text: Spool) throws -> UInt8? {
+    let line: [UInt8] = try text.read(at: 0, length: 16).prefix { !$0.isLineEnd }.filter { $0 != .quote }
+    guard line.count >= 5, String(decoding: line[..<4], as: UTF8.self).lowercased() == "sep=", line[4] < 0x80,
+      line[5...].allSatisfy({ $0 == line[4] || $0 == .space })
+    else { return nil }
+    return line[4]
+  }
+
+  private static func choose(among samples: [Sample], isTSV: Bool) throws -> Sample {
+    // A file that is called TSV and whose first row has no other delimiter is not split at the commas in its text.
+    let splitting: [Sample] = samples.filter {
+      $0.width > 1 && (!isTSV || $0.delimiter == .tab || $0.rows[0].cells.count > 1)
+    }
+    guard let most = splitting.map(\.votes).max() else { return samples[0] }
+    let best: [Sample] = splitting.filter { $0.votes == most }
+    if best.count == 1 || (isTSV && best[0].delimiter == .tab) { return best[0] }
+    // Where quotes were used, they were used for the true delimiter.
+    if best[0].rows.contains(where: \.hasQuotes) && best[0].width > best[1].width { return best[0] }
+    let names: String = best.map { quoted(String(Unicode.Scalar($0.delimiter))) }.joined(separator: " or ")
+    throw ListDBError(
+      .invalidInput, "cells could be separated by \(names); give --delimiter", line: best[0].rows[0].line)
+  }
+
+  /// The position of the header among the sample's rows. A row above it is a title if it has just one cell, at the
+  /// left, or if a blank line follows it.
+  private static func header(of sample: Sample) throws -> Int {
+    let rows: [TableReader.Row] = sample.rows
+    func unclear(_ position: Int, _ other: Int) -> ListDBError {
+      ListDBError(
+        .invalidInput,
+        "the header could be this line or line \(rows[other].line); give --header-line, or quote the cells that hold the delimiter",
+        line: rows[position].line)
+    }
+    func hasGap(after position: Int) -> Bool { rows[position + 1].line > rows[position].line + 1 }
+    guard sample.width > 1 else {
+      if rows.count > 2 && hasGap(after: 0) && !hasGap(after: 1) { throw unclear(0, 1) }
+      return 0
+    }
+    // Delimiters at the ends of the rows do not make them wider than the header.
+    let first: Int = rows[0].cells.count
+    if first > 1 && rows[0].filled == first && rows.allSatisfy({ $0.cells.dropFirst(first).allSatisfy(\.isEmpty) }) {
+      return 0
+    }
+    func isTitle(_ row: TableReader.Row) -> Bool { row.filled == 1 && !row.cells[0].trimmed.isEmpty }
+    let isFull: (TableReader.Row) -> Bool = {
+      !isTitle($0) && $0.cells.count >= sample.width && 2 * $0.filled >= sample.width
+    }
+    guard var header = rows.firstIndex(where: isFull) else { return 0 }
+    // A line of metadata padded to the table's width has gaps that a header does not.
+    while header + 2 < rows.count, rows[header].filled < sample.width, rows[header].cells.last?.trimmed.isEmpty == true,
+      let full = rows[header...].prefix(8).firstIndex(where: { $0.filled == sample.width }), hasGap(after: full - 1)
+    {
+      header = full
+    }
+    guard header > 0 else { return 0 }
+    if let wide = rows[..<header].firstIndex(where: { !isTitle($0) }), !hasGap(after: header - 1) {
+      throw unclear(wide, header)
+    }
+    // One column of prose, such as "Smith, John", looks like a title above a table.
+    let isProse: Bool = rows[header...].allSatisfy { $0.cells.dropFirst().allSatisfy { $0.utf8.first == .space } }
+    if header == 1 && isProse && !hasGap(after: 0) { throw unclear(0, 1) }
+    return header
+  }
+}

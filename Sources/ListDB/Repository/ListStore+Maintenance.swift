@@ -1,0 +1,117 @@
+/// A store's size and history.
+public struct StoreInfo: Sendable {
+  /// The latest commit.
+  public let cursor: Cursor
+  /// The lowest revision that a feed can start after.
+  public let oldestRevision: Int
+  /// How much history the store keeps.
+  public let retention: Retention
+  /// The size of the history that is kept, in bytes.
+  public let feedBytes: Int
+  /// The size of the database, in bytes.
+  public let bytes: Int
+  /// The part of `bytes` that ``ListStore/compact(keepingCommits:)`` would give back.
+  public let freeBytes: Int
+  /// The version of the file format.
+  public let format: Int
+  /// The version of SQLite in use.
+  public let sqliteVersion: String
+}
+
+extension ListStore {
+  /// Reads the store's size and history.
+  public func info() throws -> StoreInfo {
+    try sessions.read { session in
+      let head: FeedTable.Mark = try session.feed.head()
+      let (base, retention): (FeedTable.Mark, Retention) = try session.feed.base()
+      let pageSize: Int = try session.db.sql("PRAGMA page_size").number()
+      return try StoreInfo(
+        cursor: head.cursor, oldestRevision: base.cursor.revision, retention: retention,
+        feedBytes: head.totalBytes - base.totalBytes, bytes: pageSize * session.db.sql("PRAGMA page_count").number(),
+        freeBytes: pageSize * session.db.sql("PRAGMA freelist_count").number(), format: Migrator.format(of: session.db),
+        sqliteVersion: session.db.sql("SELECT sqlite_version()").first { $0.text(0) } ?? "")
+    }
+  }
+
+  /// Sets how much history the store keeps, for every process, and trims what is past it. It takes no revision.
+  public func setRetention(commits: Int? = nil, bytes: Int? = nil) throws {
+    for limit in [commits, bytes] { try ListStore.check(limit: limit) }
+    let current: Retention = try read { try $0.retention() }
+    try trim(to: Retention(commits: commits ?? current.commits, bytes: bytes ?? current.bytes)) { db in
+      try db.sql("UPDATE store SET keep_commits = coalesce(?, keep_commits), keep_bytes = coalesce(?, keep_bytes)")
+        .bind(commits).bind(bytes).run()
+    }
+  }
+
+  /// Drops all but the last commits, if a number is given, and gives free space back to the file system.
+  ///
+  /// Readers carry on meanwhile. Writers wait while the file is rebuilt.
+  public func compact(keepingCommits count: Int? = nil) throws {
+    if let count {
+      guard count >= 0 else { throw ListDBError(.invalidInput, "cannot keep \(count) commits") }
+      try trim(to: Retention(commits: max(1, count), bytes: .max)) { _ in }
+    }
+    try sessions.withWriter { session in
+      try session.db.execute("VACUUM")
+      session.link?.truncateWAL()
+    }
+  }
+
+  /// Writes a consistent copy of the store, while others use it. It never overwrites a file.
+  public func backup(to path: String) throws {
+    let destination: String = try Files.resolve(path)
+    if let own = self.path { try StoreFile.refuse(destination, ownedByStoreAt: own, as: "backup") }
+    guard try FileStatus(path: destination) == nil else {
+      throw ListDBError(.alreadyExists, "\(quoted(path)) exists, and a backup never overwrites a file")
+    }
+    let folder: String = Files.split(destination).folder
+    guard try FileStatus(path: folder) != nil else {
+      throw ListDBError(.notFound, "there is no folder \(quoted(folder))")
+    }
+    // The copy gets its name only when it is whole.
+    let draft: String = "\(folder)/.listdb-backup-\(generateID())"
+    let file: OpenFile = try OpenFile(path: draft, .createNew)
+    defer { for suffix in ["", "-journal"] { Files.remove(draft + suffix) } }
+    try sessions.withReader { try $0.db.sql("VACUUM INTO ?").bind(draft).run() }
+    try file.sync()
+    _ = try OpenFile(path: destination, .createNew)
+    try Files.move(draft, to: destination)
+    try OpenFile(path: folder, .read).sync()
+  }
+
+  /// Verifies the file and every invariant of the lists and the feed. Returns what is broken: nothing, if all is well.
+  public func check() throws -> [String] {
+    do {
+      return try sessions.read { session in
+        session.forget()
+        session.db.forgetCachedPages()
+        return try StoreCheck(session: session).run()
+      }
+    } catch let error as ListDBError where error.code == .corrupt {
+      return [error.message]
+    }
+  }
+
+  private static func check(limit: Int?) throws {
+    if let limit, limit < 1 { throw ListDBError(.invalidInput, "retention must be 1 or more, not \(limit)") }
+  }
+
+  /// Trims in steps, so that other writers get their turns. `last` runs in the final step's transaction.
+  private func trim(to retention: Retention, last: (Connection) throws -> Void) throws {
+    var isDone: Bool = false
+    while !isDone {
+      try sessions.withWriter { session in
+        try session.db.sql("BEGIN IMMEDIATE").run()
+        defer { session.db.rollBack() }
+        let (base, head): (FeedTable.Mark, FeedTable.Mark) = try (session.feed.base().mark, session.feed.head())
+        let step: Retention = Retention(
+          commits: max(retention.commits, head.cursor.revision - base.cursor.revision - 20_000), bytes: retention.bytes)
+        _ = try session.feed.trim(to: step, base: base, head: head, isExact: true)
+        isDone = step == retention
+        if isDone { try last(session.db) }
+        try session.db.sql("COMMIT").run()
+        session.link?.checkpointIfDue()
+      }
+    }
+  }
+}

@@ -1,0 +1,163 @@
+import Dispatch
+
+/// One SQLite file with many named lists, shared safely among threads and processes.
+public final class ListStore: Sendable {
+  /// The version of ListDB.
+  public static let version: String = "1.0.0"
+
+  /// The name that this store's commits carry.
+  public let author: String
+  let sessions: SessionPool
+  /// Where listeners hear of this store's commits.
+  let channel: String
+  let adapterHub: WeakHub = WeakHub()
+
+  /// The database file's absolute path, or `nil` for a store in memory.
+  public var path: String? { sessions.file?.path }
+
+  /// Opens a store.
+  ///
+  /// - Parameters:
+  ///   - path: The database file. Its folder must exist.
+  ///   - author: The name that commits carry; by default, the process's.
+  ///   - durability: Whether a commit waits for the disk.
+  ///   - timeout: How many seconds a write waits for the lock before it throws ``ListDBError/Code/busy``.
+  ///   - readOnly: Refuse writes, and create nothing.
+  ///   - create: Whether to create the store if it is missing.
+  /// - Throws: ``ListDBError``. A file that is not a store that this version can read is left untouched.
+  public convenience init(
+    path: String, author: String? = nil, durability: Durability = .full, timeout: Double = 10, readOnly: Bool = false,
+    create: Bool = true
+  ) throws {
+    guard timeout >= 0 else { throw ListDBError(.invalidInput, "the time-out must be 0 or more, not \(timeout)") }
+    var file: StoreFile = try StoreFile(path: path)
+    (file.durability, file.timeout, file.isReadOnly, file.mayCreate) = (durability, timeout, readOnly, create)
+    try self.init(file: file, author: author)
+  }
+
+  init(file: StoreFile, author: String? = nil) throws {
+    if let author { try Limits.check(name: author, "author") }
+    self.author = author ?? ThisProcess.name
+    channel = file.signalPath
+    sessions = SessionPool(file: file)
+    try sessions.open(file)
+  }
+
+  private init() {
+    author = ThisProcess.name
+    channel = generateID()
+    sessions = SessionPool(file: nil)
+  }
+
+  /// A new, empty store that lives in memory and behaves like any other.
+  public static func inMemory() -> ListStore { ListStore() }
+
+  /// Reads any lists at one revision, without loading them. Writers carry on meanwhile.
+  ///
+  /// - Parameters:
+  ///   - revision: A past revision to read, if it is still kept; by default, the latest.
+  ///   - body: The reading. Keep it short: the WAL cannot shrink while it runs.
+  /// - Returns: What `body` returns.
+  /// - Throws: ``ListDBError``, or what `body` throws.
+  public func read<Value>(atRevision revision: Int? = nil, _ body: (ListReader) throws -> Value) throws -> Value {
+    try sessions.read { session in
+      try session.refresh()
+      let reader: ListReader = try ListReader(session: session, atRevision: revision)
+      defer { reader.end() }
+      return try body(reader)
+    }
+  }
+
+  /// Edits any lists in one transaction, which commits whole or not at all. Reads in it see the latest commit.
+  ///
+  /// - Parameters:
+  ///   - revision: Throw ``ListDBError/Code/conflict`` if a list that `body` uses has changed after this revision.
+  ///   - body: The edits. It runs under the write lock, so it must not wait for anything slow.
+  /// - Returns: What `body` returns.
+  /// - Throws: ``ListDBError``, or what `body` throws. Nothing has changed then.
+  @discardableResult
+  public func write<Value>(ifRevision revision: Int? = nil, _ body: (ListWriter) throws -> Value) throws -> Value {
+    try transact(ifRevision: revision, body).value
+  }
+
+  /// Like `write`, but says what the transaction did.
+  ///
+  /// - Parameters:
+  ///   - revision: Throw ``ListDBError/Code/conflict`` if a list that `body` uses has changed after this revision.
+  ///   - target: The target whose change set the receipt should carry.
+  ///   - dryRun: Roll the transaction back instead of committing it.
+  ///   - body: The edits.
+  /// - Returns: The receipt.
+  /// - Throws: ``ListDBError``, or what `body` throws. Nothing has changed then.
+  @discardableResult
+  public func commit(
+    ifRevision revision: Int? = nil, reporting target: Target? = nil, dryRun: Bool = false,
+    _ body: (ListWriter) throws -> Void
+  ) throws -> Receipt {
+    try transact(ifRevision: revision, reporting: target, dryRun: dryRun, body).receipt
+  }
+
+  /// Reads on another thread.
+  public func read<Value: Sendable>(
+    atRevision revision: Int? = nil, _ body: @escaping @Sendable (ListReader) throws -> Value
+  ) async throws -> Value {
+    try await inBackground { try self.read(atRevision: revision, body) }
+  }
+
+  /// Writes on another thread. A task that is cancelled before the transaction commits changes nothing.
+  @discardableResult
+  public func write<Value: Sendable>(
+    ifRevision revision: Int? = nil, _ body: @escaping @Sendable (ListWriter) throws -> Value
+  ) async throws -> Value {
+    let isCancelled: Locked<Bool> = Locked(false)
+    return try await withTaskCancellationHandler {
+      try await inBackground {
+        try self.write(ifRevision: revision) { writer in
+          let value: Value = try body(writer)
+          if isCancelled.withLock({ $0 }) { throw CancellationError() }
+          return value
+        }
+      }
+    } onCancel: {
+      isCancelled.withLock { $0 = true }
+    }
+  }
+
+  /// Waits for calls in progress, then closes the store's files, so that the process holds no lock.
+  ///
+  /// Call it before an app is suspended. Until ``resume()``, reads and writes throw ``ListDBError/Code/suspended``,
+  /// and adapters and feeds wait.
+  public func suspend() { sessions.suspend() }
+
+  /// Ends ``suspend()``. Adapters and feeds catch up.
+  public func resume() {
+    sessions.resume()
+    Wakeups.poke(channel)
+  }
+
+  func listen(_ action: @escaping @Sendable () -> Void) -> Wakeups.Listener {
+    Wakeups.Listener(channel: channel, isFile: sessions.file != nil, action: action)
+  }
+
+  func transact<Value>(
+    ifRevision revision: Int? = nil, reporting target: Target? = nil, dryRun: Bool = false,
+    _ body: (ListWriter) throws -> Value
+  ) throws -> (value: Value, receipt: Receipt) {
+    let result: (value: Value, receipt: Receipt) = try sessions.withWriter { session in
+      let transaction: Transaction = try Transaction(session: session, author: author)
+      defer { transaction.end() }
+      let writer: ListWriter = try ListWriter(transaction: transaction, ifRevision: revision)
+      defer { writer.end() }
+      return (try body(writer), try transaction.finish(reporting: target, dryRun: dryRun))
+    }
+    if sessions.file == nil && result.receipt.changed { Wakeups.poke(channel) }
+    return result
+  }
+}
+
+/// Runs blocking work off the cooperative thread pool.
+func inBackground<Value: Sendable>(_ work: @escaping @Sendable () throws -> Value) async throws -> Value {
+  try await withCheckedThrowingContinuation { continuation in
+    DispatchQueue.global().async { continuation.resume(with: Result(catching: work)) }
+  }
+}

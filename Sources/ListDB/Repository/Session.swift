@@ -1,0 +1,146 @@
+import CSQLite
+
+/// A connection with what it remembers of the store between transactions. One thread uses it at a time.
+final class Session {
+  /// A list as of the current transaction.
+  final class List {
+    let editor: ListEditor
+    let rows: ListRows
+    /// The store's revision when this was last known to be current.
+    var checkedAt: Int = -1
+
+    init(rows: ListRows) {
+      self.rows = rows
+      editor = ListEditor(name: rows.name, layout: Layout(), table: rows)
+    }
+  }
+
+  /// `nil` for a store in memory.
+  let link: FileLink?
+  let db: Connection
+  let feed: FeedTable
+  let nodes: NodeTable
+  private(set) var head: FeedTable.Mark = Session.nowhere
+  /// The lists that the newest commit changed, if this session made it.
+  private(set) var headLists: [Key]?
+  /// The feed's base as of our last commit, with the data version that tells whether anyone has written since.
+  private var afterCommit: (version: UInt32, base: FeedTable.Base)?
+  private var lists: [Key: List] = [:]
+
+  private static var nowhere: FeedTable.Mark { FeedTable.Mark(cursor: Cursor(revision: -1), totalBytes: 0) }
+
+  init(db: Connection, link: FileLink?) {
+    self.db = db
+    self.link = link
+    feed = FeedTable(db: db)
+    nodes = NodeTable(db: db)
+  }
+
+  convenience init(link: FileLink) { self.init(db: link.db, link: link) }
+
+  static func inMemory() throws -> Session {
+    let db: Connection = try Connection(path: ":memory:")
+    try Migrator().migrate(db, path: ":memory:")
+    try db.execute("PRAGMA secure_delete = OFF; UPDATE store SET keep_commits = 10000, keep_bytes = 8388608")
+    return Session(db: db, link: nil)
+  }
+
+  /// Drops whatever other sessions' commits have made stale. Called at the start of a transaction that reads lists.
+  func refresh() throws {
+    let current: FeedTable.Mark = try feed.head()
+    guard current.cursor != head.cursor else { return }
+    if !lists.isEmpty, try feed.resolve(head.cursor) == nil { lists = [:] }
+    nodes.forget()
+    headLists = nil
+    head = current
+  }
+
+  /// Begins a write transaction and returns the feed's base. If nobody has written since we did, it reads nothing.
+  func beginWriting() throws -> FeedTable.Base {
+    try db.sql("BEGIN IMMEDIATE").run()
+    if let afterCommit, afterCommit.version == db.dataVersion { return afterCommit.base }
+    do {
+      try refresh()
+      return try feed.base()
+    } catch {
+      db.rollBack()
+      throw error
+    }
+  }
+
+  func forget() {
+    afterCommit = nil
+    lists = [:]
+    nodes.forget()
+    headLists = nil
+    head = Session.nowhere
+  }
+
+  func didCommit(_ commit: Commit, base: FeedTable.Base) {
+    afterCommit = (db.dataVersion, base)
+    for (name, _) in commit.lists {
+      lists[name]?.rows.revision = commit.revision
+      lists[name]?.checkedAt = commit.revision
+    }
+    head = FeedTable.Mark(cursor: commit.info.cursor, totalBytes: commit.totalBytes)
+    headLists = commit.lists.map { $0.name }
+  }
+
+  /// Bounds the cache. Called between transactions.
+  func relieve() {
+    if lists.count > 256 { lists = [:] }
+    // Trimming deletes a dropped list's row without taking a revision, so such a list is never remembered.
+    if lists.values.contains(where: { !$0.editor.layout.exists }) { lists = lists.filter { $1.editor.layout.exists } }
+  }
+
+  func list(_ name: String) throws -> List {
+    let key: Key = Key(name)
+    let cached: List? = lists[key]
+    if let cached, cached.checkedAt == head.cursor.revision { return cached }
+    try Limits.check(listName: name)
+    lists[key] = nil
+    let list: List = cached ?? List(rows: ListRows(name: name, db: db, nodes: nodes))
+    let known: Int = list.rows.revision
+    let (exists, header): (Bool, JSON?) = try list.rows.loadSummary(head: head.cursor.revision)
+    if try cached == nil || (known != list.rows.revision && !catchUp(list, from: known)) {
+      list.editor.layout = try list.rows.loadLayout(exists: exists, header: header)
+    }
+    list.checkedAt = head.cursor.revision
+    lists[key] = list
+    return list
+  }
+
+  /// A list's commits after `revision`, oldest first, or `nil` if they are not all kept or fail `isAffordable`.
+  func commits(of list: List, after revision: Int, while isAffordable: (Commit, _ count: Int) -> Bool) throws
+    -> [Commit]?
+  {
+    var commits: [Commit] = []
+    var next: Int = list.rows.revision
+    while next > revision {
+      guard let commit = try feed.commit(next), isAffordable(commit, commits.count + 1) else { return nil }
+      guard let previous = commit.previous(of: Key(list.rows.name)) else { throw Layout.misfit }
+      commits.append(commit)
+      next = previous
+    }
+    return commits.reversed()
+  }
+
+  /// Applies others' item edits to a large layout, which is cheaper than loading it again.
+  private func catchUp(_ list: List, from revision: Int) throws -> Bool {
+    let budget: Int = (list.editor.layout.sections.count + list.editor.layout.sliceHandles.count) / 8
+    guard budget > 0, list.rows.revision > revision,
+      let commits = try commits(of: list, after: revision, while: { $1 <= budget && $0.chunkCount == 0 })
+    else { return false }
+    var isPossible: Bool = true
+    for commit in commits {
+      try feed.forEachEdit(of: commit) { name, edit in
+        guard isPossible, name == Key(list.rows.name) else { return }
+        switch edit {
+        case .insert, .remove, .update: try list.editor.layout.apply(edit)
+        default: isPossible = false
+        }
+      }
+    }
+    return isPossible
+  }
+}

@@ -1,0 +1,139 @@
+/// Verifies a store inside one read transaction, and names what is broken.
+final class StoreCheck {
+  private let session: Session
+  private var problems: [String] = []
+  private var nodeCount: Int = 0
+  private var itemCount: Int = 0
+
+  private static let problemLimit: Int = 100
+
+  init(session: Session) { self.session = session }
+
+  func run() throws -> [String] {
+    try attempt("SQLite") {
+      try session.db.sql("PRAGMA integrity_check").each { if $0.text(0) != "ok" { note("SQLite: \($0.text(0))") } }
+    }
+    try attempt("the store") {
+      try session.refresh()
+      let names: [Key] = try session.db.sql("SELECT name FROM lists ORDER BY name").all { Key($0.text(0)) }
+      for name in names { try attempt("list \(quoted(name.text))") { try checkList(name) } }
+      if problems.isEmpty { try checkForStrayRows() }
+      try attempt("the feed") { try checkFeed(of: names) }
+    }
+    return problems
+  }
+
+  private func note(_ problem: String) {
+    if problems.count < StoreCheck.problemLimit { problems.append(problem) }
+  }
+
+  private func attempt(_ subject: String, _ body: () throws -> Void) throws {
+    do {
+      try body()
+    } catch let error as ListDBError
+      where [.corrupt, .invalidInput, .limitExceeded, .historyUnavailable].contains(error.code)
+    {
+      let prefix: String = ListDBError.corrupt("").message
+      note("\(subject): \(error.message.dropFirst(error.code == .corrupt ? prefix.count : 0))")
+    }
+  }
+
+  private func checkList(_ name: Key) throws {
+    let list: Session.List = try session.list(name.text)
+    for section in list.editor.layout.sections {
+      try attempt("list \(quoted(name.text)), section \(quoted(section.heading.id.text))") {
+        let root: OrderNode = try session.nodes.node(list.rows.root(of: section.heading.id))
+        guard root.parent == 0 else { throw ListDBError.corrupt("the root of its order tree has a parent") }
+        try checkNode(root, of: list.rows)
+      }
+    }
+  }
+
+  private func checkNode(_ node: OrderNode, of rows: ListRows) throws {
+    nodeCount += 1
+    guard node.parent == 0 || node.count > 0, Set(node.children).count == node.children.count else {
+      throw ListDBError.corrupt("node \(node.id) of the order tree is empty or repeats a child")
+    }
+    try session.nodes.relieve()
+    for (position, key) in node.children.enumerated() {
+      guard node.height == 0 else {
+        try checkNode(rows.tree.child(position, of: node), of: rows)
+        continue
+      }
+      itemCount += 1
+      let found: Void? = try session.db.sql("SELECT list, leaf, id, value FROM items WHERE key = ?").bind(key).first {
+        row in
+        if row.int(0) != rows.id || row.int(1) != node.id {
+          note("item \(quoted(row.text(2))) is not where the order tree has it")
+        }
+        if (try? row.json(3)) == nil { note("the value of item \(quoted(row.text(2))) is not JSON") }
+      }
+      if found == nil { throw ListDBError.corrupt("the order tree has an item (key \(key)) that is missing") }
+    }
+  }
+
+  private func checkForStrayRows() throws {
+    let strays: [(table: String, count: Int)] = try [
+      ("items", session.db.sql("SELECT count(*) FROM items").number() - itemCount),
+      ("nodes", session.db.sql("SELECT count(*) FROM nodes").number() - nodeCount),
+      (
+        "sections",
+        session.db.sql("SELECT count(*) FROM sections WHERE list NOT IN (SELECT id FROM lists WHERE NOT dropped)")
+          .number()
+      ),
+      (
+        "slices",
+        session.db.sql("SELECT count(*) FROM slices WHERE list NOT IN (SELECT id FROM lists WHERE NOT dropped)")
+          .number()
+      ),
+      (
+        "commit_chunks",
+        session.db.sql("SELECT count(*) FROM commit_chunks").number()
+          - session.db.sql("SELECT sum(chunks) FROM commits").number()
+      ),
+    ]
+    for (table, count) in strays where count > 0 {
+      note("the table \(table) has \(counted(count, "row")) that nothing refers to")
+    }
+  }
+
+  /// Walks the whole feed backwards, undoing each edit on the lists' layouts.
+  private func checkFeed(of names: [Key]) throws {
+    let base: FeedTable.Mark = try session.feed.base().mark
+    let head: Int = session.head.cursor.revision
+    guard
+      try session.db.sql("SELECT count(*) FROM commits WHERE revision <= ?").bind(base.cursor.revision).number() == 0,
+      head == 0 || head > base.cursor.revision
+    else { throw ListDBError.corrupt("its commits do not follow revision \(base.cursor.revision), where it starts") }
+    var layouts: [Key: Layout] = [:]
+    var latest: [Key: Int] = [:]
+    for name in names {
+      guard let list = try? session.list(name.text) else { continue }
+      (layouts[name], latest[name]) = (list.editor.layout, list.rows.revision)
+    }
+    var laterBytes: Int = .max
+    for revision in stride(from: head, to: base.cursor.revision, by: -1) {
+      guard let commit = try session.feed.commit(revision) else { throw FeedTable.gap(at: revision) }
+      guard commit.totalBytes < laterBytes, commit.totalBytes > base.totalBytes else {
+        throw ListDBError.corrupt("revision \(revision) has the wrong size")
+      }
+      laterBytes = commit.totalBytes
+      for (name, previous) in commit.lists {
+        guard latest[name] == revision || (latest[name] == nil && names.contains(name)) else {
+          throw ListDBError.corrupt(
+            "list \(quoted(name.text)) does not lead back to revision \(revision), which changed it")
+        }
+        if latest[name] != nil { latest[name] = previous }
+      }
+      try session.feed.forEachEdit(of: commit, reversed: true) { name, edit in
+        guard (try? layouts[name]?.apply(edit.inverse)) != nil || layouts[name] == nil else {
+          throw ListDBError.corrupt(
+            "revision \(revision) does not fit the sections and slices of list \(quoted(name.text))")
+        }
+      }
+    }
+    for (name, revision) in latest where revision > base.cursor.revision {
+      note("list \(quoted(name.text)) claims revision \(revision), which did not change it")
+    }
+  }
+}

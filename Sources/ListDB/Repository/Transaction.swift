@@ -1,0 +1,241 @@
+/// What a transaction did.
+public struct Receipt: Sendable {
+  /// The most items that a transaction can touch and still have its ``change`` reported.
+  public static let reportLimit: Int = 100_000
+
+  /// The commit, or the store's latest if nothing changed. After a dry run, the latest.
+  public internal(set) var cursor: Cursor
+  /// Whether anything changed, or in a dry run would have.
+  public internal(set) var changed: Bool = false
+  /// The change set of the target that was asked for, or of its list if only that changed, unless the edits are
+  /// past ``reportLimit``.
+  public internal(set) var change: ListChange?
+  /// How many items the edits inserted.
+  public internal(set) var inserted: Int = 0
+  /// How many items the edits removed.
+  public internal(set) var removed: Int = 0
+  /// How many items the edits moved, with their sections or alone.
+  public internal(set) var moved: Int = 0
+  /// How many items the edits updated.
+  public internal(set) var updated: Int = 0
+  /// The feed entry, and the cursor that it follows.
+  var entry: (commit: Commit, after: Cursor)?
+
+  /// The cursor's revision.
+  public var revision: Int { cursor.revision }
+  /// Whether the edits touched too many items for ``change`` to be reported.
+  public var isTooLargeToReport: Bool { inserted + removed + moved + updated > Receipt.reportLimit }
+}
+
+/// One SQLite write transaction: the edits' rows, and the feed entry that describes them.
+final class Transaction {
+  private struct Touched {
+    let list: Session.List
+    let oldCount: Int
+    let oldEditCount: Int
+  }
+
+  let session: Session
+  var reverts: Int = 0
+  var bookmarks: [(name: String, value: JSON?)] = []
+  /// Called with each edit, for an adapter that tracks unnamed slices through its own transaction.
+  var observer: ((ResolvedEdit) -> Void)?
+  /// The error of an edit that failed half-way, which the caller may have caught.
+  private var failure: (any Error)?
+  private var touched: [Key: Touched] = [:]
+  private var changed: [Session.List] = []
+  private var effectiveCalls: Int = 0
+  private var encoder: EditEncoder = EditEncoder()
+  private var chunkCount: Int = 0
+  private var chunkBytes: Int = 0
+  private var receipt: Receipt
+  private var hasFailedEdits: Bool = false
+  private var isSettled: Bool = false
+  private let author: String
+  private var base: FeedTable.Base
+
+  private static let chunkSize: Int = 1 << 18
+  /// What a feed row costs besides its edits, for retention by bytes.
+  private static let rowOverhead: Int = 64
+
+  init(session: Session, author: String) throws {
+    base = try session.beginWriting()
+    self.session = session
+    self.author = author
+    receipt = Receipt(cursor: session.head.cursor)
+  }
+
+  private var revision: Int { session.head.cursor.revision + 1 }
+
+  /// Runs one of the caller's edits. If it fails after changing something, the transaction can no longer commit.
+  func edit<Value>(_ list: Session.List, _ body: (ListEditor) throws -> Value) throws -> Value {
+    try checkHealth()
+    guard reverts == 0 else { throw Transaction.revertsAlone }
+    let editor: ListEditor = list.editor
+    let name: Key = Key(editor.name)
+    let before: Int = editor.editCount
+    let isFirst: Bool = touched[name].map { $0.oldEditCount == before } ?? true
+    if isFirst {
+      touched[name] = Touched(list: list, oldCount: editor.layout.count, oldEditCount: before)
+      editor.mayCancelOut = false
+      editor.journal = { [unowned self] in try record($0, in: name) }
+    }
+    defer {
+      if editor.editCount != before {
+        effectiveCalls += 1
+        if isFirst { changed.append(list) }
+      }
+    }
+    do {
+      return try body(editor)
+    } catch {
+      hasFailedEdits = true
+      if editor.editCount != before || !session.db.isInTransaction { failure = error }
+      throw error
+    }
+  }
+
+  func checkMayRevert() throws {
+    guard changed.isEmpty else { throw Transaction.revertsAlone }
+  }
+
+  private static var revertsAlone: ListDBError {
+    ListDBError(.invalidInput, "an undo or redo must be the only edit of its transaction")
+  }
+
+  func finish(reporting target: Target?, dryRun: Bool) throws -> Receipt {
+    try checkHealth()
+    if !changed.isEmpty {
+      let commit: Commit = try writeEntry()
+      if try hasNetEffect(commit) {
+        receipt.changed = true
+        if let target, !receipt.isTooLargeToReport {
+          receipt.change = try report(commit, to: target) ?? report(commit, to: Target(list: target.list))
+        }
+        if dryRun { return receipt }
+        try complete(commit)
+        return receipt
+      }
+      receipt = Receipt(cursor: receipt.cursor)
+    }
+    // Rows may have been rewritten on the way to no change, and only a new revision may do that.
+    if !changed.isEmpty || hasFailedEdits { abandon() } else { session.db.rollBack() }
+    isSettled = true
+    guard !bookmarks.isEmpty && !dryRun else { return receipt }
+    defer { session.db.rollBack() }
+    try session.db.sql("BEGIN IMMEDIATE").run()
+    try writeBookmarks()
+    try session.db.sql("COMMIT").run()
+    session.link?.checkpointIfDue()
+    return receipt
+  }
+
+  func end() {
+    if !isSettled { abandon() }
+    for entry in touched.values { entry.list.editor.journal = { _ in } }
+    if chunkCount > 0, let file = session.link {
+      try? file.db.execute("\(StoreFile.cacheSettings); PRAGMA shrink_memory")
+    }
+    session.relieve()
+  }
+
+  private func checkHealth() throws {
+    if let failure { throw failure }
+    // SQLite rolls back by itself after some errors, and the caller may have caught one while reading.
+    guard session.db.isInTransaction else { throw ListDBError(.io, "the transaction was rolled back after an error") }
+  }
+
+  private func abandon() {
+    session.db.rollBack()
+    session.forget()
+  }
+
+  private func record(_ edit: ResolvedEdit, in list: Key) throws {
+    observer?(edit)
+    switch edit {
+    case .insert(_, let records, let motion):
+      if motion.keepsItem { receipt.moved += records.count } else { receipt.inserted += records.count }
+    case .remove(_, let records, let motion) where !motion.keepsItem: receipt.removed += records.count
+    case .update: receipt.updated += 1
+    case .moveSection(let move): receipt.moved += move.count
+    default: break
+    }
+    encoder.add(edit, in: list)
+    guard encoder.bytes.count >= Transaction.chunkSize else { return }
+    if chunkCount == 0 && session.link != nil { try session.db.execute(StoreFile.bulkSettings) }
+    let chunk: [UInt8] = encoder.seal(revision: revision, number: chunkCount)
+    try session.feed.append(chunk: chunk, revision: revision, number: chunkCount)
+    chunkCount += 1
+    chunkBytes += chunk.count
+  }
+
+  private func writeEntry() throws -> Commit {
+    let info: CommitInfo = CommitInfo(
+      cursor: Cursor(revision: revision, token: Int(truncatingIfNeeded: nextRandom())), author: author,
+      pid: ThisProcess.id,
+      process: ThisProcess.key, reverts: reverts)
+    let chunk: [UInt8] = encoder.seal(revision: revision, number: chunkCount)
+    let commit: Commit = Commit(
+      info: info,
+      totalBytes: session.head.totalBytes + chunkBytes + chunk.count + author.utf8.count + Transaction.rowOverhead,
+      chunkCount: chunkCount, lists: changed.map { (Key($0.rows.name), $0.rows.revision) }, lastChunk: chunk)
+    try session.feed.append(commit)
+    return commit
+  }
+
+  /// Edits can cancel out. Most transactions plainly do not, and only the rest pay for a closer look.
+  private func hasNetEffect(_ commit: Commit) throws -> Bool {
+    if reverts != 0 || (effectiveCalls == 1 && !changed[0].editor.mayCancelOut) { return true }
+    if touched.values.contains(where: { $0.oldCount != $0.list.editor.layout.count }) { return true }
+    return try changed.contains { try report(commit, to: Target(list: $0.rows.name))?.isEmpty == false }
+  }
+
+  private func report(_ commit: Commit, to target: Target) throws -> ListChange? {
+    guard let list = touched[Key(target.list)]?.list else { return nil }
+    var layout: Layout = list.editor.layout
+    try session.feed.forEachEdit(of: commit, reversed: true) {
+      if $0 == Key(target.list) { try layout.apply($1.inverse) }
+    }
+    let follower: TargetFollower = TargetFollower(target: target, layout: layout)
+    try session.feed.forEachEdit(of: commit) { if $0 == Key(target.list) { try follower.apply($1) } }
+    return follower.finish(commit.info)
+  }
+
+  private func complete(_ commit: Commit) throws {
+    for list in changed { try list.rows.saveLayout(list.editor.layout) }
+    try session.nodes.save()
+    try writeListRevisions(commit)
+    try writeBookmarks()
+    base.mark = try session.feed.trim(
+      to: base.retention, base: base.mark,
+      head: FeedTable.Mark(cursor: commit.info.cursor, totalBytes: commit.totalBytes))
+    try session.db.sql("COMMIT").run()
+    isSettled = true
+    session.link?.lock?.announce(revision: commit.revision)
+    session.didCommit(commit, base: base)
+    receipt.entry = (commit, receipt.cursor)
+    receipt.cursor = commit.info.cursor
+    session.link?.checkpointIfDue()
+  }
+
+  /// The lists of the newest commit have a NULL revision, so rows change only when the set of lists does.
+  private func writeListRevisions(_ commit: Commit) throws {
+    let head: Int = session.head.cursor.revision
+    let previous: [Key] = try session.headLists ?? session.feed.commit(head)?.lists.map { $0.name } ?? []
+    if previous.count == 1 && commit.lists.count == 1 && previous[0] == commit.lists[0].name { return }
+    for name in previous {
+      try session.db.sql("UPDATE lists SET revision = ? WHERE name = ?").bind(head).bind(name.text).run()
+    }
+    for list in changed { try session.db.sql("UPDATE lists SET revision = NULL WHERE id = ?").bind(list.rows.id).run() }
+  }
+
+  private func writeBookmarks() throws {
+    for (name, value) in bookmarks {
+      if let value {
+        try session.db.sql("REPLACE INTO bookmarks VALUES (?, ?)").bind(name).bind(value.text).run()
+      } else {
+        try session.db.sql("DELETE FROM bookmarks WHERE name = ?").bind(name).run()
+      }
+    }
+  }
+}

@@ -1,0 +1,193 @@
+/// A row of the feed.
+struct Commit: Sendable {
+  let info: CommitInfo
+  /// The size of the feed up to and including this commit, counted from the store's creation.
+  let totalBytes: Int
+  /// How many chunks precede `lastChunk`.
+  let chunkCount: Int
+  /// The lists that it changed, each with the revision that changed it before. These links let a list's history be
+  /// walked without reading other lists' commits.
+  let lists: [(name: Key, previous: Int)]
+  let lastChunk: [UInt8]
+
+  var revision: Int { info.cursor.revision }
+
+  func previous(of list: Key) -> Int? { lists.first { $0.name == list }?.previous }
+}
+
+/// How much history a store keeps. The oldest commits go first, and the newest always stays.
+public struct Retention: Sendable, Equatable {
+  /// The most commits to keep.
+  public var commits: Int
+  /// The most bytes of feed to keep.
+  public var bytes: Int
+
+  /// Makes a setting. A new store has 100,000 commits and 256 MiB.
+  public init(commits: Int, bytes: Int) {
+    self.commits = commits
+    self.bytes = bytes
+  }
+}
+
+/// The `commits`, `commit_chunks` and `store` tables.
+struct FeedTable {
+  /// A point in the feed, with the feed's size up to there.
+  struct Mark {
+    let cursor: Cursor
+    let totalBytes: Int
+  }
+
+  unowned let db: Connection
+
+  /// The point just before the oldest commit, and the setting that moves it.
+  typealias Base = (mark: Mark, retention: Retention)
+
+  func base() throws -> Base {
+    let base: (Mark, Retention)? = try db.sql(
+      "SELECT base_revision, base_token, base_bytes, keep_commits, keep_bytes FROM store"
+    )
+    .first { try (FeedTable.mark(from: $0), Retention(commits: max(1, $0.int(3)), bytes: max(1, $0.int(4)))) }
+    guard let base else { throw ListDBError.corrupt("its settings are missing") }
+    return base
+  }
+
+  func head() throws -> Mark {
+    try db.sql("SELECT revision, token, total_bytes FROM commits ORDER BY revision DESC LIMIT 1").first(FeedTable.mark)
+      ?? base().mark
+  }
+
+  /// The full cursor for one that the feed can go on from, or `nil`.
+  func resolve(_ cursor: Cursor) throws -> Cursor? {
+    let actual: Cursor = try (mark(at: cursor.revision) ?? base().mark).cursor
+    return cursor.matches(actual) ? actual : nil
+  }
+
+  /// The next commits: at most 256, and about a megabyte. A commit in chunks ends the batch.
+  ///
+  /// `nil` if the feed cannot go on from `cursor`. One query both checks the cursor's own commit and reads on.
+  func batch(after cursor: Cursor) throws -> (commits: [Commit], end: Cursor, isCaughtUp: Bool)? {
+    var commits: [Commit] = []
+    var start: Cursor?
+    var (bytes, isCaughtUp): (Int, Bool) = (0, true)
+    try db.sql("SELECT * FROM commits WHERE revision >= ? ORDER BY revision").bind(cursor.revision).eachWhile { row in
+      if start == nil {
+        let isOwnRow: Bool = row.int(0) == cursor.revision
+        start = try isOwnRow ? FeedTable.mark(from: row).cursor : base().mark.cursor
+        guard let start, cursor.matches(start) else { return false }
+        if isOwnRow { return true }
+      }
+      isCaughtUp = commits.count < 256 && bytes < 1 << 20 && commits.last?.chunkCount ?? 0 == 0
+      guard isCaughtUp else { return false }
+      let (commit, expected): (Commit, Int) = (try FeedTable.commit(from: row), cursor.revision + commits.count + 1)
+      guard commit.revision == expected else { throw FeedTable.gap(at: expected) }
+      commits.append(commit)
+      bytes += commit.lastChunk.count
+      return true
+    }
+    let actual: Cursor = try start ?? base().mark.cursor
+    return cursor.matches(actual) ? (commits, commits.last?.info.cursor ?? actual, isCaughtUp) : nil
+  }
+
+  /// `nil` if it is no longer kept.
+  func commit(_ revision: Int) throws -> Commit? {
+    if let commit = try db.sql("SELECT * FROM commits WHERE revision = ?").bind(revision).first(FeedTable.commit) {
+      return commit
+    }
+    guard try revision <= base().mark.cursor.revision else { throw FeedTable.gap(at: revision) }
+    return nil
+  }
+
+  /// Visits a commit's edits, holding one chunk at a time.
+  func forEachEdit(of commit: Commit, reversed: Bool = false, _ body: (Key, ResolvedEdit) throws -> Void) throws {
+    for step in 0...commit.chunkCount {
+      let number: Int = reversed ? commit.chunkCount - step : step
+      var edits: [(list: Key, edit: ResolvedEdit)]? =
+        number == commit.chunkCount
+        ? try commit.lastChunk.withUnsafeBufferPointer { try FeedTable.decode($0, commit.revision, number) }
+        : try db.sql("SELECT edits FROM commit_chunks WHERE revision = ? AND number = ?").bind(commit.revision).bind(
+          number
+        )
+        .first { try FeedTable.decode($0.bytes(0), commit.revision, number) }
+      if reversed { edits?.reverse() }
+      guard let edits else { throw ListDBError.corrupt("the feed entry of revision \(commit.revision) lacks a chunk") }
+      for (list, edit) in edits { try body(list, edit) }
+    }
+  }
+
+  static func decode(_ chunk: Bytes, _ revision: Int, _ number: Int) throws -> [(list: Key, edit: ResolvedEdit)] {
+    var decoder: EditDecoder = try EditDecoder(sealed: chunk, revision: revision, number: number)
+    return try decoder.edits()
+  }
+
+  func append(chunk: [UInt8], revision: Int, number: Int) throws {
+    try db.sql("INSERT INTO commit_chunks VALUES (?, ?, ?)").bind(revision).bind(number).bind(blob: chunk).run()
+  }
+
+  func append(_ commit: Commit) throws {
+    var lists: EditEncoder = EditEncoder()
+    for (name, previous) in commit.lists {
+      lists.put(name.text)
+      lists.put(previous)
+    }
+    let info: CommitInfo = commit.info
+    try db.sql("INSERT INTO commits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)").bind(commit.revision).bind(
+      info.cursor.token
+    )
+    .bind(commit.totalBytes).bind(info.time).bind(info.author).bind(info.pid).bind(info.process).bind(info.reverts)
+    .bind(commit.chunkCount).bind(blob: lists.seal(revision: commit.revision, number: -1)).bind(blob: commit.lastChunk)
+    .run()
+  }
+
+  /// Drops old commits if the feed is past `retention`. Unless `isExact`, it drops up to 1% more, so that most
+  /// commits need not trim at all. Returns the new base.
+  func trim(to retention: Retention, base: Mark, head: Mark, isExact: Bool = false) throws -> Mark {
+    var last: Int = base.cursor.revision
+    if head.cursor.revision - last > retention.commits {
+      last = head.cursor.revision - retention.commits + (isExact ? 0 : min(64, retention.commits / 100))
+    }
+    if head.totalBytes - base.totalBytes > retention.bytes {
+      let wanted: Int = head.totalBytes - retention.bytes + (isExact ? 0 : min(1 << 14, retention.bytes / 100))
+      last = max(
+        last,
+        try db.sql("SELECT revision FROM commits WHERE total_bytes >= ? ORDER BY revision LIMIT 1").bind(wanted)
+          .number())
+    }
+    last = min(last, head.cursor.revision - 1)
+    guard last > base.cursor.revision else { return base }
+    guard let mark = try mark(at: last) else { throw FeedTable.gap(at: last) }
+    try db.sql("UPDATE store SET base_revision = ?, base_token = ?, base_bytes = ?").bind(last).bind(mark.cursor.token)
+      .bind(mark.totalBytes).run()
+    try db.sql("DELETE FROM commits WHERE revision <= ?").bind(last).run()
+    try db.sql("DELETE FROM commit_chunks WHERE revision <= ?").bind(last).run()
+    try db.sql("DELETE FROM lists WHERE dropped AND revision <= ?").bind(last).run()
+    return mark
+  }
+
+  static func gap(at revision: Int) -> ListDBError { .corrupt("the feed lacks revision \(revision)") }
+
+  private func mark(at revision: Int) throws -> Mark? {
+    try db.sql("SELECT revision, token, total_bytes FROM commits WHERE revision = ?").bind(revision).first(
+      FeedTable.mark)
+  }
+
+  private static func mark(from row: SQLRow) throws -> Mark {
+    try Mark(cursor: Cursor(revision: row.number(0), token: row.int(1)), totalBytes: row.number(2))
+  }
+
+  private static func commit(from row: SQLRow) throws -> Commit {
+    let mark: Mark = try mark(from: row)
+    let revision: Int = mark.cursor.revision
+    let info: CommitInfo = try CommitInfo(
+      cursor: mark.cursor, time: row.number(3), author: row.text(4), pid: row.int(5), process: row.int(6),
+      reverts: row.int(7))
+    var decoder: EditDecoder = try EditDecoder(sealed: row.bytes(9), revision: revision, number: -1)
+    var lists: [(name: Key, previous: Int)] = []
+    while !decoder.isAtEnd { lists.append(try (decoder.key(), decoder.number())) }
+    // Links point backwards only, so no walk of the history can loop.
+    guard lists.allSatisfy({ $0.previous < revision }), info.reverts.magnitude < revision else {
+      throw ListDBError.corrupt("the feed entry of revision \(revision) points forwards")
+    }
+    return try Commit(
+      info: info, totalBytes: mark.totalBytes, chunkCount: row.number(8), lists: lists, lastChunk: Array(row.bytes(10)))
+  }
+}

@@ -1,0 +1,33 @@
+import ListDBMigrations
+
+/// Brings a database up to the current format.
+struct Migrator: Sendable {
+  /// "LsDB", in the file's header.
+  static let applicationID: Int = 0x4C73_4442
+
+  var scripts: [String] = migrationScripts
+
+  var currentFormat: Int { scripts.count }
+
+  static func format(of db: Connection) throws -> Int { try db.sql("PRAGMA user_version").first { $0.int(0) } ?? 0 }
+
+  func refuse(ifNewer format: Int, path: String) throws {
+    guard format > currentFormat || format < 0 else { return }
+    throw ListDBError(
+      .newerFormat,
+      "\(quoted(path)) was written by a newer version of ListDB (format \(format); this version reads up to \(currentFormat))"
+    )
+  }
+
+  /// All pending scripts run in one transaction. The format is read inside it, so that of several processes that
+  /// start at once, only the first finds anything to do.
+  func migrate(_ db: Connection, path: String) throws {
+    try db.execute("BEGIN IMMEDIATE")
+    defer { db.rollBack() }
+    let format: Int = try Migrator.format(of: db)
+    try refuse(ifNewer: format, path: path)
+    guard format < currentFormat else { return }
+    for script in scripts[format...] { try db.execute(script) }
+    try db.execute("PRAGMA application_id = \(Migrator.applicationID); PRAGMA user_version = \(currentFormat); COMMIT")
+  }
+}

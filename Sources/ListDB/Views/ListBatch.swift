@@ -1,0 +1,131 @@
+/// The operations of one `performBatchUpdates` call.
+///
+/// Deletions, reloads and the sources of moves are old positions. Insertions and the destinations of moves are final
+/// ones. A moved row or section is neither deleted nor inserted.
+public struct BatchUpdates: Sendable, Equatable {
+  /// A row's old and final path.
+  public struct Move: Sendable, Hashable {
+    /// The old path.
+    public let from: RowPath
+    /// The final path.
+    public let to: RowPath
+
+    /// Makes a move.
+    public init(from: RowPath, to: RowPath) {
+      self.from = from
+      self.to = to
+    }
+  }
+
+  /// Sections to delete, with their rows.
+  public var deletedSections: [Int] = []
+  /// Sections to insert, with their rows.
+  public var insertedSections: [Int] = []
+  /// Sections to move, with their rows.
+  public var movedSections: [ChangeSet.Move] = []
+  /// Sections to draw afresh, because their header, footer or collapsed flag changed.
+  public var reloadedSections: [Int] = []
+  /// Rows to delete.
+  public var deletedRows: [RowPath] = []
+  /// Rows to insert.
+  public var insertedRows: [RowPath] = []
+  /// Rows to move.
+  public var movedRows: [Move] = []
+  /// Rows whose value changed.
+  public var reloadedRows: [RowPath] = []
+
+  /// No operations.
+  public init() {}
+
+  /// Whether there are no operations.
+  public var isEmpty: Bool { self == BatchUpdates() }
+}
+
+/// A batch that a collection view can take as it is, with the data that is true after it.
+public struct ListBatch<Item: ListElement>: Sendable {
+  /// The operations.
+  public var updates: BatchUpdates
+  /// The data to switch to inside the batch.
+  public var data: ListData<Item>
+  /// The final paths of rows that stay but have another ``CardPosition``, to reconfigure after the batch.
+  public var redrawnRows: [RowPath]
+  /// Whether the edit asked to be animated.
+  public var animated: Bool
+
+  /// Makes a batch.
+  public init(updates: BatchUpdates, data: ListData<Item>, redrawnRows: [RowPath] = [], animated: Bool = true) {
+    self.updates = updates
+    self.data = data
+    self.redrawnRows = redrawnRows
+    self.animated = animated
+  }
+}
+
+/// A view in the shape of a collection view.
+@MainActor
+public protocol BatchUpdatingView<Item>: AnyObject {
+  /// The type of the rows.
+  associatedtype Item: ListElement
+
+  /// Shows this data, without animation.
+  func reloadData(_ data: ListData<Item>)
+
+  /// Applies a batch and switches to its data before returning. It calls `completion` when any animation has ended.
+  func performBatch(_ batch: ListBatch<Item>, completion: @escaping @MainActor () -> Void)
+}
+
+extension ListAdapterOutput {
+  /// Calls back with batches that break none of a collection view's rules, to be applied in order.
+  ///
+  /// It returns the data that the first batch starts from. Each commit costs O(sections + rows of the sections that
+  /// it touches), so use a ``ListWindow`` for a very long list.
+  @discardableResult
+  public func subscribe(_ owner: AnyObject, onBatches: @escaping @MainActor ([ListBatch<Item>]) -> Void) -> ListData<
+    Item
+  > {
+    let drafting: ListMirror? = (handle.mirror as? ListMirror).flatMap { $0.draft == nil ? nil : $0 }
+    drafting?.hasDraftViews = true
+    var planner: BatchPlanner = BatchPlanner(contents: handle.viewContents, isDraft: drafting != nil)
+    handle.mirror.subscribers.add(owner, to: handle, topic: .batches) { [unowned handle] notice in
+      var change: ListChange?
+      switch notice {
+      case .change(let news): change = news
+      case .draftEnded: break
+      case .error, .event: return
+      }
+      let batches: [ListBatch<Item>] = planner.advance(by: change, to: handle.viewContents).map { stage in
+        ListBatch(
+          updates: stage.updates, data: ListData(header: planner.header, sections: stage.sections),
+          redrawnRows: stage.redrawn,
+          animated: change?.animated ?? false)
+      }
+      if !batches.isEmpty { onBatches(batches) }
+    }
+    return ListData(header: planner.header, sections: planner.shown)
+  }
+
+  /// Shows the adapter in a view and keeps the view up to date, until it is released or unsubscribed.
+  public func attach(_ view: some BatchUpdatingView<Item>) {
+    let data: ListData<Item> = subscribe(view) { [weak view, unowned handle] (batches: [ListBatch<Item>]) in
+      for batch in batches {
+        guard let view else { return }
+        let completion: Completion? = handle.mirror.completion
+        completion?.enter()
+        view.performBatch(batch) { completion?.leave() }
+      }
+    }
+    view.reloadData(data)
+  }
+
+  /// Ends an owner's `onBatches` subscription, or detaches a view.
+  public func unsubscribe(fromBatches owner: AnyObject) { handle.unsubscribe(owner, from: .batches) }
+}
+
+extension AdapterCore {
+  fileprivate var viewContents: BatchPlanner.Contents {
+    let (start, rows): (Int, RowTable) = (held.lowerBound, mirror.rows)
+    return BatchPlanner.Contents(header: target.isList ? layout.header : nil, sections: sections) {
+      rows[$0.shifted(by: start)]
+    }
+  }
+}

@@ -1,0 +1,133 @@
+/// A row's place in a view: its section, and its index there.
+public struct RowPath: Hashable, Comparable, Sendable, CustomStringConvertible {
+  /// The section's index.
+  public var section: Int
+  /// The index within the section.
+  public var row: Int
+
+  /// Makes a path.
+  public init(section: Int, row: Int) {
+    self.section = section
+    self.row = row
+  }
+
+  /// Orders paths as a view lays them out.
+  public static func < (left: RowPath, right: RowPath) -> Bool { (left.section, left.row) < (right.section, right.row) }
+
+  /// The path as `[section, row]`.
+  public var description: String { "[\(section), \(row)]" }
+}
+
+/// Where a row stands on its section's card.
+public enum CardPosition: Sendable {
+  /// The only row.
+  case single
+  /// The first of several.
+  case top
+  /// Neither the first nor the last.
+  case middle
+  /// The last of several.
+  case bottom
+
+  /// The position of a row among so many.
+  public init(row: Int, count: Int) {
+    self = row == 0 ? (count == 1 ? .single : .top) : (row == count - 1 ? .bottom : .middle)
+  }
+
+  /// Whether a separator follows the row. None follows the last.
+  public var hasSeparator: Bool { self == .top || self == .middle }
+}
+
+/// A section as a view has it.
+struct ViewSection: Sendable {
+  var heading: Heading
+  /// Empty while the section is collapsed.
+  var rows: [HeldRow]
+}
+
+/// What a view shows at one moment. A view reads this, never the adapter, which may be a batch ahead.
+public struct ListData<Item: ListElement>: Sendable {
+  /// A section and its visible rows.
+  public struct Section: Sendable, RandomAccessCollection {
+    let base: ViewSection
+
+    /// The id.
+    public var id: String { base.heading.id.text }
+    /// The header.
+    public var header: JSON? { base.heading.header }
+    /// The footer.
+    public var footer: JSON? { base.heading.footer }
+    /// Whether it is collapsed, and so shows no rows.
+    public var isCollapsed: Bool { base.heading.isCollapsed }
+    /// Always 0.
+    public var startIndex: Int { 0 }
+    /// The number of visible rows.
+    public var endIndex: Int { base.rows.count }
+
+    /// A row.
+    public subscript(row: Int) -> ListEntry<Item> { ListEntry(row: base.rows[row]) }
+  }
+
+  /// The list's header.
+  public let header: JSON?
+  /// The sections.
+  public let sections: [Section]
+
+  /// No sections.
+  public init() { self.init(header: nil, sections: []) }
+
+  init(header: JSON?, sections: [ViewSection]) {
+    self.header = header
+    self.sections = sections.map(Section.init)
+  }
+
+  /// The row at a path, or `nil` if there is none.
+  public subscript(path: RowPath) -> ListEntry<Item>? {
+    sections.indices.contains(path.section) && sections[path.section].indices.contains(path.row)
+      ? sections[path.section][path.row] : nil
+  }
+
+  /// Where a row stands on its card, or `nil` if there is no such row.
+  public func cardPosition(at path: RowPath) -> CardPosition? {
+    self[path].map { _ in CardPosition(row: path.row, count: sections[path.section].count) }
+  }
+}
+
+extension ListData where Item: ListItem {
+  /// Data made from a snapshot, for testing a view.
+  public init(_ snapshot: ListSnapshot<Item>) throws {
+    let codec: RowCodec<Item> = .codable
+    self.init(
+      header: snapshot.header,
+      sections: try snapshot.sections.map { section in
+        let heading: Heading = Heading(
+          id: Key(section.id), header: section.header, footer: section.footer, isCollapsed: section.isCollapsed ?? false
+        )
+        return ViewSection(
+          heading: heading, rows: heading.isCollapsed ? [] : try section.items.map { codec.hold(try codec.encode($0)) })
+      })
+  }
+}
+
+extension ListAdapterOutput {
+  /// The path of the row at an index, or `nil` if it is out of range or in a collapsed section.
+  public func path(at index: Int) -> RowPath? {
+    sections.first { $0.range.contains(index) && !$0.isCollapsed }.map {
+      RowPath(section: $0.index, row: index - $0.range.lowerBound)
+    }
+  }
+
+  /// The index of the row at a path, or `nil` if there is none.
+  public func index(at path: RowPath) -> Int? {
+    let sections: [SectionInfo] = sections
+    guard sections.indices.contains(path.section), path.row >= 0, path.row < sections[path.section].count else {
+      return nil
+    }
+    return sections[path.section].range.lowerBound + path.row
+  }
+
+  /// Where the row at an index stands on its section's card.
+  public func cardPosition(at index: Int) -> CardPosition? {
+    sections.first { $0.range.contains(index) }.map { CardPosition(row: index - $0.range.lowerBound, count: $0.count) }
+  }
+}

@@ -1,0 +1,67 @@
+import Observation
+
+/// Which of an adapter's items are selected. It goes by id, so it follows them through any process's edits.
+///
+/// An item that leaves the adapter is deselected. In a window it stays selected, since it may just have scrolled away.
+@MainActor
+public final class ListSelection<Item: ListElement>: Observable {
+  /// Whether selecting an item keeps the others selected.
+  public let allowsMultiple: Bool
+  private let adapter: any ListAdapterOutput<Item>
+  /// Each selected id, with a number that orders it.
+  private var selected: [Key: Int] = [:]
+  private var serial: Int = 0
+  private let registrar: ObservationRegistrar = ObservationRegistrar()
+
+  /// An empty selection.
+  public init(_ adapter: some ListAdapterOutput<Item>, allowsMultiple: Bool = false) {
+    self.adapter = adapter
+    self.allowsMultiple = allowsMultiple
+    guard adapter.handle.mirror is ListMirror else { return }
+    adapter.handle.subscribe(self, to: .derivedState) { [unowned self] change in
+      if !selected.isEmpty { deselect(change.removed.map { Key($0.id) }) }
+    }
+  }
+
+  /// The stored ids of the selected items, in the order in which they were selected.
+  public var ids: [String] {
+    registrar.access(self, keyPath: \.ids)
+    return selected.sorted { $0.value < $1.value }.map(\.key.text)
+  }
+
+  /// The indices of the selected items, ascending.
+  public var indices: [Int] { ids.compactMap(adapter.handle.index(of:)).sorted() }
+
+  /// The selected items, in the adapter's order.
+  public var items: [Item] { indices.compactMap { adapter[$0] } }
+
+  /// Whether the row at an index is selected.
+  public func contains(_ index: Int) -> Bool {
+    registrar.access(self, keyPath: \.ids)
+    return adapter.entry(at: index).map { selected[Key($0.id)] != nil } ?? false
+  }
+
+  /// Selects the row at an index, if there is one, and reports that to the adapter's event subscribers.
+  public func select(at index: Int) {
+    guard let id = adapter.entry(at: index).map({ Key($0.id) }) else { return }
+    adapter.handle.mirror.holdingCommits {
+      if !allowsMultiple { deselect(selected.keys.filter { $0 != id }) }
+      serial += 1
+      registrar.withMutation(of: self, keyPath: \.ids) { selected[id] = serial }
+      adapter.report(.select(index))
+    }
+  }
+
+  /// Deselects the row at an index, if it is selected, and reports that.
+  public func deselect(at index: Int) { deselect(adapter.entry(at: index).map { [Key($0.id)] } ?? []) }
+
+  /// Deselects everything, and reports that.
+  public func removeAll() { deselect(ids.map(Key.init)) }
+
+  private func deselect(_ ids: [Key]) {
+    for id in ids where selected[id] != nil {
+      registrar.withMutation(of: self, keyPath: \.ids) { selected[id] = nil }
+      if let index = adapter.handle.index(of: id.text) { adapter.report(.deselect(index)) }
+    }
+  }
+}

@@ -1,0 +1,96 @@
+/// A row that a ``SectionBinder`` made from a model.
+public struct BoundRow<Row: ListItem>: ListItem {
+  /// The stored id of the model, which is also the id of the row's section.
+  public let modelID: String
+  /// The row. Its id need only be unique among its model's rows.
+  public let row: Row
+
+  /// An id made of the model's and the row's.
+  public var id: String { "\(modelID.utf8.count):\(modelID):\(row.id.idText)" }
+}
+
+/// Shows each model of an adapter as a section of rows, and notifies only the rows that differ.
+///
+/// It is an adapter itself, so a view attaches to it as to any other. Which models are expanded is local to it.
+@MainActor
+public final class SectionBinder<Model: ListElement, Row: ListItem>: ListAdapterOutput {
+  private let models: any ListAdapterOutput<Model>
+  private let output: ListAdapter<BoundRow<Row>> = ListAdapter()
+  private let rows: @MainActor (Model, _ isExpanded: Bool) -> [Row]
+  private var expanded: Set<Key> = []
+
+  /// What stands behind the adapter.
+  public var handle: AdapterHandle<BoundRow<Row>> { output.handle }
+
+  /// Binds an adapter's models. If `rows` later gives two rows of a model one id, `onError` hears of it.
+  public init(_ models: some ListAdapterOutput<Model>, rows: @escaping @MainActor (Model, _ isExpanded: Bool) -> [Row])
+    throws
+  {
+    self.models = models
+    self.rows = rows
+    try output.setSections(models.entries.map { ListSection(id: $0.id, items: bind($0)) })
+    models.handle.subscribe(self, to: .change) { [unowned self] in follow($0) }
+  }
+
+  /// Whether a model is expanded.
+  public func isExpanded(_ id: Model.ID) -> Bool { expanded.contains(Key(id.idText)) }
+
+  /// Expands a model or closes it, as for a row that opens on a tap.
+  public func toggle(_ id: Model.ID) throws {
+    guard models.index(of: id) != nil else { throw ListEditor.missing(id.idText, in: models.handle.target) }
+    expanded.formSymmetricDifference([Key(id.idText)])
+    try rebind(id)
+  }
+
+  /// Makes a model's rows again, after something else that they depend on has changed.
+  public func rebind(_ id: Model.ID) throws {
+    if let entry = models.index(of: id).flatMap(models.entry(at:)) {
+      try output.section(entry.id).reload(items: bind(entry))
+    }
+  }
+
+  private func bind(_ entry: ListEntry<Model>) -> [BoundRow<Row>] {
+    entry.item.map { rows($0, expanded.contains(Key(entry.id))).map { BoundRow(modelID: entry.id, row: $0) } } ?? []
+  }
+
+  private func follow(_ change: ListChange) {
+    expanded.subtract(change.removed.map { Key($0.id) })
+    // Each arriving section goes behind its predecessor, which has either stayed or been placed just before.
+    let arrivals: [(id: Key, after: Key?)] = change.insertions.compactMap { index in
+      models.entry(at: index).map { (Key($0.id), models.entry(at: index - 1).map { Key($0.id) }) }
+    }
+    var failures: [ListDBError] = []
+    let contents: [(section: Key, items: [NewItem])] = change.items.compactMap { models.entry(at: $0.index) }.map {
+      entry in
+      do {
+        return (Key(entry.id), try encode(bind(entry)))
+      } catch {
+        failures.append(ListDBError(wrapping: error))
+        return (Key(entry.id), [])
+      }
+    }
+    // This goes straight to the store and not through a draft, since the output may not show its last commit yet.
+    let step: Draft.Step = Draft.Step(adapter: handle) { site in
+      for item in change.removed.reversed() { try site.editor.removeSection(Key(item.id)) }
+      for (id, predecessor) in arrivals {
+        try site.editor.placeSection(id, before: predecessor.map { try site.editor.position(ofSection: $0) + 1 } ?? 0)
+      }
+      for (section, items) in contents { try Reload.run(items, in: .section(section), editor: site.editor) }
+      site.editor.mayCancelOut = true
+    }
+    do {
+      try handle.listMirror().commit([step], animated: change.animated)
+    } catch {
+      failures.append(ListDBError(wrapping: error))
+    }
+    for failure in failures { handle.mirror.report(failure) }
+  }
+
+  private func encode(_ rows: [BoundRow<Row>]) throws -> [NewItem] {
+    var seen: Set<Key> = []
+    if let twice = rows.first(where: { !seen.insert(Key($0.id)).inserted }) {
+      throw ListEditor.duplicate(twice.row.id.idText)
+    }
+    return try rows.map { NewItem(try handle.codec.encode($0)) }
+  }
+}
