@@ -6,11 +6,14 @@ let package: Package = Package(
   platforms: [.macOS(.v14), .iOS(.v17), .tvOS(.v17)],
   products: [
     .library(name: "ListDB", targets: ["ListDB"]),
+    .library(name: "ListDBTesting", targets: ["ListDBTesting"]),
   ],
   targets: [
     .systemLibrary(name: "CSQLite", providers: [.apt(["libsqlite3-dev"])]),
     .target(name: "CListDBSystem"),
     .target(name: "ListDBMigrations", path: "migrations", resources: [.embedInCode("0001_initial.sql")]),
     .target(name: "ListDB", dependencies: ["CSQLite", "CListDBSystem", "ListDBMigrations"]),
+    .target(name: "ListDBTesting", dependencies: ["ListDB"]),
+    .executableTarget(name: "ListDBExamples", dependencies: ["ListDB", "ListDBTesting"]),
   ]
 )

@@ -1,0 +1,46 @@
+// `swift run ListDBExamples NAME`. The views here are strict stand-ins for a collection view.
+
+import ListDB
+import ListDBTesting
+
+#if canImport(Darwin)
+  import Darwin
+#else
+  @preconcurrency import Glibc
+#endif
+
+extension StrictListView {
+  func verifiedIDs() throws -> [[String]] {
+    if let violation = violations.first { throw violation }
+    return ids
+  }
+}
+
+/// The follower of `scripts/demo`: it prints what the wallet's slices hear, until the list is dropped.
+@MainActor
+func followWallet(path: String) async throws {
+  let wallet: Wallet = try Wallet(path: path)
+  func show() {
+    print("  pockets \(wallet.pockets.rows.items.map(\.title)), cards \(wallet.cards.rows.items.map(\.title))")
+  }
+  setvbuf(stdout, nil, _IOLBF, 0)
+  await withCheckedContinuation { continuation in
+    wallet.list.subscribe(wallet.list, onChange: { if $0.isDropped { continuation.resume() } else { show() } })
+    show()
+  }
+}
+
+let arguments: [String] = Array(CommandLine.arguments.dropFirst())
+do {
+  switch (arguments.first, arguments.dropFirst().first) {
+  case ("wallet", let path?): try walletExample(path: path)
+  case ("follow", let path?): try await followWallet(path: path)
+  case ("search", _): try searchExample()
+  case ("companies", _): try companiesExample()
+  case ("cards", _): try cardsExample()
+  default: print("usage: ListDBExamples wallet STORE | follow STORE | search | companies | cards")
+  }
+} catch {
+  print(error)
+  exit(1)
+}
