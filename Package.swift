@@ -7,6 +7,7 @@ let package: Package = Package(
   products: [
     .library(name: "ListDB", targets: ["ListDB"]),
     .library(name: "ListDBTesting", targets: ["ListDBTesting"]),
+    .executable(name: "listdb", targets: ["ListDBCommand"]),
   ],
   targets: [
     .systemLibrary(name: "CSQLite", providers: [.apt(["libsqlite3-dev"])]),
@@ -14,6 +15,7 @@ let package: Package = Package(
     .target(name: "ListDBMigrations", path: "migrations", resources: [.embedInCode("0001_initial.sql")]),
     .target(name: "ListDB", dependencies: ["CSQLite", "CListDBSystem", "ListDBMigrations"]),
     .target(name: "ListDBTesting", dependencies: ["ListDB"]),
+    .executableTarget(name: "ListDBCommand", dependencies: ["ListDB", "CListDBSystem"]),
     .executableTarget(name: "ListDBExamples", dependencies: ["ListDB", "ListDBTesting"]),
   ]
 )

@@ -1,0 +1,123 @@
+import ListDB
+
+let feedCommands: [Command] = [
+  Command(
+    name: "tail", usage: "[TARGET]", summary: "Follow the feed of a target, or of every list",
+    details:
+      "It creates the store and waits for the list. If it cannot go on from where it was, it says so with a reset.",
+    arity: 0...1,
+    options: [
+      Option("from", "N|CURSOR", "Start after this revision or cursor"),
+      Option("snapshot", nil, "Start with the contents, and give them again after a reset"),
+      Option("no-follow", nil, "Stop at the latest commit"),
+      Option("last", "N", "Follow a window on the last N items, starting with them"),
+    ],
+    examples: ["listdb tail todo", "listdb tail --from 0 --no-follow --json"]
+  ) { call in
+    try call.arguments.exclude("from", "last")
+    try Tail(call: call).run()
+  },
+  Command(
+    name: "log", usage: "[TARGET]", summary: "Print past commits, oldest first", arity: 0...1,
+    options: [
+      Option("id", "ID", "Only those that inserted, moved, changed or removed this item"),
+      Option("by", "NAME", "Only those by this author; --author means the same here"),
+      Option("last", "N", "Only the last N that match"),
+    ],
+    examples: ["listdb log todo --last 5", "listdb log todo --id report"]
+  ) { call in
+    let target: Target? = call.positionals.first.map { Target($0) }
+    let last: Int? = try call.arguments.count("last")
+    let store: ListStore = try call.store(.read)
+    if let target, try store.read({ try $0.revision(of: target.list) }) == 0 {
+      throw ListDBError(.notFound, "there is no list \(quoted(target.list))")
+    }
+    var isEmpty: Bool = true
+    defer {
+      if isEmpty, let oldest = try? store.info().oldestRevision, oldest > 0 {
+        call.console.note("commits up to revision \(oldest) are no longer kept")
+      }
+    }
+    try store.history(
+      of: target, id: call.arguments.text("id"), author: call.arguments.text("by") ?? call.arguments.text("author"),
+      last: last
+    ) { change in
+      isEmpty = false
+      if call.console.wantsJSON {
+        try call.console.json(change.json)
+      } else {
+        try ChangeText(console: call.console).write(change)
+      }
+    }
+  },
+  Command(
+    name: "diff", usage: "TARGET A [B]", summary: "Print the net change from revision A to B, by default the latest",
+    arity: 2...3,
+    examples: ["listdb diff todo 1"]
+  ) { call in
+    let revisions: [Int] = try call.positionals.dropFirst().map { try Arguments.count($0, for: "a revision") }
+    try call.read(atRevision: revisions.dropFirst().first) { reader in
+      let change: ListChange = try reader.changes(in: call.target, since: revisions[0])
+      if change.isEmpty { _ = try reader.count(of: call.target) }
+      guard !call.console.wantsJSON else {
+        return try call.console.json(change.json(adding: [("from", JSON(int: revisions[0]))]))
+      }
+      try ChangeText(console: call.console).write(body: change)
+    }
+  },
+  Command(
+    name: "undo", usage: "LIST", summary: "Reverse the list's latest commit that is not yet undone",
+    details:
+      "It is a new commit. One that spans lists is undone whole, or refused if one of the others has changed since.",
+    arity: 1...1,
+    examples: ["listdb undo todo"]
+  ) { call in
+    try call.edit(call.target) { try $0.undo(call.target.wholeList()) }
+  },
+  Command(
+    name: "redo", usage: "LIST", summary: "Reverse the list's latest undo",
+    details: "Any other edit to the list clears what could be redone.",
+    arity: 1...1, examples: ["listdb undo todo && listdb redo todo"]
+  ) { call in
+    try call.edit(call.target) { try $0.redo(call.target.wholeList()) }
+  },
+  Command(
+    name: "replay", usage: "[FILE]", summary: "Keep a copy of another store from its tail --json --snapshot",
+    details:
+      "The source's cursor is saved with each commit, so a restart or a repeated line loses and repeats nothing. A gap is an error.",
+    arity: 0...1,
+    options: [
+      Option("cursor", nil, "Print the cursor to give tail --from, which is 0 for a new copy"),
+      Option("name", "NAME", "Which source this is, if several are copied into one store"),
+    ],
+    examples: [
+      "listdb tail todo --json --snapshot --no-follow --from \"$(listdb --db copy.db replay --cursor)\" | listdb --db copy.db replay"
+    ]
+  ) { call in
+    let name: String = call.arguments.text("name") ?? "default"
+    guard !call.arguments.has("cursor") else {
+      var cursor: Cursor = Cursor(revision: 0)
+      do {
+        cursor = try Replica(store: call.store(.read), name: name).cursor() ?? cursor
+      } catch ListDBError.Code.storeMissing {}
+      guard call.console.wantsJSON else { return try call.console.line(cursor.description) }
+      return try call.console.json(["cursor": JSON(string: cursor.description), "revision": JSON(int: cursor.revision)])
+    }
+    let file: OpenFile = try call.input(call.positionals.first ?? "-")
+    let replica: Replica = Replica(store: try call.store(.create), name: name)
+    var isFirst: Bool = try replica.cursor() == nil
+    try replica.replay {
+      try file.read(upTo: ByteReader.chunkSize)
+    } didCommit: { cursor, receipt in
+      if exchange(&isFirst, with: false) && receipt.removed + receipt.updated > 0 {
+        call.console.note("the snapshot replaced items that this store had; listdb undo brings them back")
+      }
+      guard call.console.wantsJSON else { return }
+      try call.console.json([
+        "revision": JSON(int: receipt.revision), "changed": JSON(bool: receipt.changed),
+        "cursor": JSON(string: cursor.description),
+      ])
+      try call.console.flush()
+    }
+  },
+]

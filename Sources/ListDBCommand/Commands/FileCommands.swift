@@ -1,0 +1,215 @@
+import ListDB
+
+private let formatNames: [String] = FileFormat.allCases.map(\.rawValue)
+
+let fileCommands: [Command] = [
+  Command(
+    name: "import", usage: "TARGET FILE", summary: "Append a file's items, in one commit",
+    details:
+      "FILE may be - for standard input. The format comes from its extension, and the encoding, delimiter and header line from its contents.",
+    arity: 2...2,
+    options: [
+      Option("replace", nil, "Make the target equal the file, writing only the difference"),
+      Option("prune", nil, "With --replace, drop the sections that the file lacks"),
+      Option("allow-empty", nil, "With --replace, accept a file without items"),
+      Option("dry-run", nil, "Show what would change, and write nothing"),
+      Option("format", "FORMAT", formatNames.joined(separator: ", "), choices: formatNames),
+      Option("id-column", "NAME", "The column that holds ids (default: one called id), or '' for none"),
+      Option("section-column", "NAME", "The column that holds sections"),
+      Option("encoding", "NAME", "The character encoding", choices: TextEncoding.allCases.map(\.rawValue)),
+      Option("delimiter", "CHARACTER", "What separates cells; \"tab\" for a tab"),
+      Option("header-line", "N", "The line of a table's header, counted from 1"),
+      Option("no-quotes", nil, "Double quotes in a table are plain text"),
+    ],
+    examples: [
+      "listdb import books books.csv --id-column isbn",
+      "listdb export todo | jq -c 'select(.index > 0)' | listdb import todo - --replace",
+    ],
+    run: importFile),
+  Command(
+    name: "export", usage: "TARGET", summary: "Print items in a file format",
+    details:
+      "A table's cell that a spreadsheet would run as a formula gets an apostrophe, which import takes off again.",
+    arity: 1...1,
+    options: [
+      Option("format", "FORMAT", "jsonl (default), json, csv, tsv, lines or markdown", choices: formatNames),
+      Option("id-column", "NAME", "Give a table a column of ids"),
+      Option("section-column", "NAME", "Give a table a column of sections"),
+      .atRevision,
+    ],
+    examples: [
+      "listdb export todo --format markdown",
+      "listdb export todo --format csv --id-column id --section-column section > todo.csv",
+    ]
+  ) { call in
+    var options: ExportOptions = ExportOptions(format: try call.arguments.choice("format") ?? .jsonLines)
+    (options.idColumn, options.sectionColumn) = (
+      call.arguments.text("id-column"), call.arguments.text("section-column")
+    )
+    var notes: [String] = []
+    try call.read(atRevision: call.arguments.count("at-revision")) { reader in
+      let progress: Progress = Progress(console: call.console, isEnabled: !call.console.isTerminal)
+      defer { call.console.progress(nil) }
+      notes = try reader.export(call.target, options: options) { bytes in
+        progress.tick("exporting: \(progress.ticks) rows")
+        try call.console.data(bytes)
+      }
+    }
+    for note in notes { call.console.note(note) }
+  },
+  Command(
+    name: "edit", usage: "TARGET", summary: "Reorder, change, add and delete items in your editor",
+    details:
+      "It runs $VISUAL or $EDITOR, and commits the difference. If that fails, your text is kept and the message says where.",
+    arity: 1...1,
+    options: [
+      Option("file", "PATH", "Start from the text that a failed edit kept. It replaces the target as it is now"),
+      Option("allow-empty", nil, "Accept a text without items"),
+    ],
+    examples: ["listdb edit todo"], run: EditorSession.run),
+  Command(
+    name: "apply", usage: "[FILE]", summary: "Commit edits given as JSON Lines",
+    details: """
+      A line is one transaction: an edit, or an array of edits. It prints {"revision":N} after each, and stops at the first bad \
+      line. The ops are insert, remove, update, move, reload, trim, create, drop, setHeader, addSection, setSection, moveSection, \
+      removeSection, addSlice, removeSlice, undo and redo.
+      """,
+    arity: 0...1, options: [Option("atomic", nil, "Make all lines one transaction")],
+    examples: [
+      "echo '{\"op\":\"insert\",\"target\":\"todo\",\"at\":0,\"items\":[{\"value\":\"Write\"}]}' | listdb apply"
+    ], run: applyEdits),
+]
+
+/// Shows progress now and then.
+@MainActor
+private final class Progress {
+  let console: Console
+  let isEnabled: Bool
+  private(set) var ticks: Int = 0
+
+  init(console: Console, isEnabled: Bool) {
+    self.console = console
+    self.isEnabled = isEnabled
+  }
+
+  func tick(_ text: @autoclosure () -> String) {
+    ticks += 1
+    if isEnabled && ticks & 0x3FFF == 0 { console.progress(text()) }
+  }
+}
+
+@MainActor
+private func importOptions(_ call: Invocation) throws -> ImportOptions {
+  let given: Arguments = call.arguments
+  var options: ImportOptions = ImportOptions(
+    format: try given.choice("format") ?? FileFormat(path: call.positionals[1]))
+  (options.idColumn, options.sectionColumn) = (given.text("id-column"), given.text("section-column"))
+  (options.encoding, options.headerLine) = try (given.choice("encoding"), given.count("header-line"))
+  options.usesQuotes = !given.has("no-quotes")
+  if let text = given.text("delimiter") {
+    guard text.count == 1 || text == "tab" || text == "\\t" else {
+      throw UsageError("--delimiter must be one character or \"tab\", not \(quoted(text))")
+    }
+    options.delimiter = text.count == 1 ? text.first : "\t"
+  }
+  return options
+}
+
+@MainActor
+private func importFile(_ call: Invocation) throws {
+  let (isReplacing, isDryRun): (Bool, Bool) = (call.arguments.has("replace"), call.arguments.has("dry-run"))
+  if let flag = ["prune", "allow-empty"].first(where: call.arguments.has), !isReplacing {
+    throw UsageError("--\(flag) goes with --replace")
+  }
+  var options: ImportOptions = try importOptions(call)
+  let file: OpenFile = try call.input(call.positionals[1])
+  var hasStore: Bool = true
+  do {
+    options.example = try call.store(.read).read {
+      try $0.exists(call.target) ? $0.items(in: call.target, range: 0..<1).first?.value : nil
+    }
+  } catch ListDBError.Code.storeMissing {
+    hasStore = false
+  }
+  defer { call.console.progress(nil) }
+  let items: ImportedItems = try ImportedItems(options: options) {
+    call.console.progress("reading: \($0) items")
+  } source: {
+    try file.read(upTo: ByteReader.chunkSize)
+  }
+  for note in items.notes { call.console.note(note) }
+  if items.format == .markdown && !call.target.isList {
+    call.console.note("headings are sections only in a whole list, so any are passed over")
+  }
+  guard items.count > 0 || !isReplacing || call.arguments.has("allow-empty") else {
+    throw ListDBError(
+      .invalidInput,
+      "the input has no items, so --replace would empty \(quoted(call.target.description)); give --allow-empty if that is meant"
+    )
+  }
+  if items.count > 0x3FFF { call.console.progress("writing \(items.count) items") }
+  let store: ListStore = isDryRun && !hasStore ? .inMemory() : try call.store(.create)
+  let receipt: Receipt = try store.commit(ifRevision: call.precondition, reporting: call.target, dryRun: isDryRun) {
+    writer in
+    do {
+      if isReplacing {
+        try writer.replace(call.target, with: items, prune: call.arguments.has("prune"))
+      } else {
+        try writer.append(items, to: call.target)
+      }
+    } catch let error as ListDBError where error.code == .duplicateID {
+      throw ListDBError(error.code, "\(error.message); to give the items new ids, add --id-column ''", line: error.line)
+    }
+  }
+  call.console.progress(nil)
+  try call.report(receipt, isDryRun: isDryRun)
+}
+
+@MainActor
+private func applyEdits(_ call: Invocation) throws {
+  var reader: ByteReader = ByteReader(file: try call.input(call.positionals.first ?? "-"))
+  var number: Int = 0
+  func next() throws -> JSON? {
+    while let line = try reader.readLine() {
+      number += 1
+      if !line.allSatisfy(\.isJSONSpace) { return try atLine(number) { try JSON(line: line) } }
+    }
+    return nil
+  }
+  // Our own earlier lines are not another writer's, so each moves the precondition on for the lists that it changed.
+  var own: [Key: Int] = [:]
+  func apply(_ edits: JSON, in writer: ListWriter) throws {
+    if let revision = call.precondition {
+      for list in ListWriter.lists(namedIn: edits) {
+        try writer.require(list, unchangedSince: own[Key(list)] ?? revision)
+      }
+    }
+    try writer.apply(edits)
+  }
+  // The edits go on if nobody reads their acknowledgements any more, as after `| head`.
+  call.console.surviveClosedPipe()
+  func acknowledge(_ receipt: Receipt) throws {
+    do {
+      try call.console.line("{\"revision\":\(receipt.revision)}")
+      try call.console.flush()
+    } catch  where call.console.isClosed {}
+  }
+  guard !call.arguments.has("atomic") else {
+    // All input is read before the lock is taken.
+    let spool: Spool = Spool()
+    while let line = try reader.readLine() { try spool.append(line + [.lineFeed]) }
+    reader = ByteReader(source: spool.chunks())
+    return try acknowledge(
+      call.store(.create).commit { writer in
+        while let edits = try next() { try atLine(number) { try apply(edits, in: writer) } }
+      })
+  }
+  let store: ListStore = try call.store(.create)
+  while let edits = try next() {
+    let receipt: Receipt = try atLine(number) { try store.commit { try apply(edits, in: $0) } }
+    if call.precondition != nil && receipt.changed {
+      for list in ListWriter.lists(namedIn: edits) { own[Key(list)] = receipt.revision }
+    }
+    try acknowledge(receipt)
+  }
+}

@@ -1,0 +1,97 @@
+import ListDB
+
+extension Option {
+  static let id: Option = Option("id", "ID", "The item with this id, in place of an index")
+  static let valueJSON: Option = Option("value-json", nil, "Read the value as JSON, not as a string")
+  static let before: Option = Option("before", "ID", "Just before this item")
+  static let after: Option = Option("after", "ID", "Just after this item")
+  static let kind: Option = Option("kind", "KIND", "What sort of row it is in a mixed list")
+}
+
+let itemCommands: [Command] = [
+  Command(
+    name: "add", usage: "TARGET VALUE...", summary: "Insert items, by default at the end",
+    details: "The store, list and section are created if they are missing.", arity: 2...Int.max,
+    options: [
+      Option("at", "N", "At this index"), .before, .after,
+      Option("id", "ID", "The id, for one value. Else the value's own, or a new one"),
+      .kind, .valueJSON,
+      Option(
+        "if-exists", "WHAT", "What a known id does: fail (default), skip or update",
+        choices: ["fail", "skip", "update"]),
+    ],
+    examples: [
+      "listdb add todo 'Buy milk' 'Call Ada'",
+      "listdb add todo/work --at 0 --id report --value-json '{\"title\":\"Report\"}'",
+    ]
+  ) { call in
+    let id: String? = call.arguments.text("id")
+    guard id == nil || call.positionals.count == 2 else {
+      throw UsageError("--id names one item, but \(call.positionals.count - 1) values were given")
+    }
+    let (position, policy): (Position?, ExistingItemPolicy?) = try (
+      call.position("at"), call.arguments.choice("if-exists")
+    )
+    let items: [NewItem] = try call.positionals.dropFirst().map {
+      NewItem(id: id, kind: call.arguments.text("kind"), value: try call.value($0))
+    }
+    try call.edit(call.target, .create) {
+      try $0.insert(items, into: call.target, at: position ?? .end, ifExists: policy ?? .fail)
+    }
+  },
+  Command(
+    name: "set", usage: "TARGET (N | --id ID) VALUE", summary: "Replace an item's value", arity: 2...3,
+    options: [.id, .valueJSON, Option("merge", nil, "Apply the value as a JSON merge patch"), .kind],
+    examples: ["listdb set todo 0 'Buy oat milk'", "listdb set todo --id report --merge '{\"done\":true}'"]
+  ) { call in
+    let (item, rest): (ItemReference, [String]) = try call.item(followedBy: 1)
+    let value: JSON = try call.value(rest[0])
+    try call.edit(call.target) { writer in
+      let new: JSON = call.arguments.has("merge") ? try writer.item(item, in: call.target).value.merging(value) : value
+      try writer.update(item, in: call.target, value: new, kind: call.arguments.text("kind"))
+    }
+  },
+  Command(
+    name: "move", usage: "TARGET (N | --id ID) (--to N|end | --before ID | --after ID)", summary: "Move an item",
+    arity: 1...2,
+    options: [
+      .id, Option("to", "N|end", "The index that it has afterwards"), .before, .after,
+      Option("into", "TARGET", "Into another section or slice of the list, by default at its end; --to counts there"),
+    ],
+    examples: ["listdb move todo 2 --to 0", "listdb move todo --id report --into todo/work --to end"]
+  ) { call in
+    let item: ItemReference = try call.item().item
+    let destination: Target? = call.arguments.text("into").map { Target($0) }
+    guard let position = try call.position("to") ?? destination.map({ _ in .end }) else {
+      throw UsageError("say where with --to, --before or --after")
+    }
+    try call.edit(destination ?? call.target) { try $0.move(item, in: call.target, to: position, into: destination) }
+  },
+  Command(
+    name: "remove", usage: "TARGET (N | RANGE | --id ID)...", summary: "Remove items",
+    details: "All indices refer to the contents before the command.", arity: 1...Int.max,
+    options: [Option("id", "ID", "The item with this id; may be repeated", isRepeatable: true)],
+    examples: ["listdb remove todo 0", "listdb remove todo 0..1 --id report"]
+  ) { call in
+    var items: [ItemReference] = call.arguments.texts("id").map(ItemReference.id)
+    var ranges: [Range<Int>] = []
+    for word in call.positionals.dropFirst() {
+      if word.contains(".") {
+        ranges.append(try Arguments.range(word))
+      } else {
+        items.append(.index(try Arguments.index(word, for: "an index")))
+      }
+    }
+    guard !items.isEmpty || !ranges.isEmpty else { throw UsageError("say what to remove: an index, a range or --id") }
+    try call.edit(call.target) { try $0.remove(items, ranges: ranges, from: call.target) }
+  },
+  Command(
+    name: "trim", usage: "TARGET --keep-last N", summary: "Remove all but the last items", arity: 1...1,
+    options: [Option("keep-last", "N", "How many to keep")], examples: ["listdb trim todo --keep-last 100"]
+  ) { call in
+    guard let count = try call.arguments.count("keep-last") else {
+      throw UsageError("say how many to keep with --keep-last")
+    }
+    try call.edit(call.target) { try $0.trim(call.target, keepingLast: count) }
+  },
+]

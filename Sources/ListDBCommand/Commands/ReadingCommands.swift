@@ -1,0 +1,72 @@
+import ListDB
+
+extension Option {
+  static let atRevision: Option = Option("at-revision", "N", "As it was at this revision")
+}
+
+let readingCommands: [Command] = [
+  Command(
+    name: "show", usage: "TARGET", summary: "Print items", arity: 1...1,
+    options: [
+      Option("range", "RANGE", "Only these indices; the range is clamped"), Option("last", "N", "Only the last N"),
+      .atRevision,
+      Option("snapshot", nil, "Print one JSON object, like the first line of tail --json --snapshot"),
+    ],
+    examples: ["listdb show todo", "listdb show todo --last 10 --json", "listdb show todo --at-revision 1"]
+  ) { call in
+    try call.arguments.exclude("range", "last")
+    let (wanted, last): (Range<Int>?, Int?) = try (call.arguments.range("range"), call.arguments.count("last"))
+    try call.read(atRevision: call.arguments.count("at-revision")) { reader in
+      let all: Range<Int> = 0..<(try reader.count(of: call.target))
+      let range: Range<Int> = wanted?.clamped(to: all) ?? all.suffix(last ?? .max)
+      if call.arguments.has("snapshot") {
+        var encoder: FeedEncoder = FeedEncoder(target: call.target)
+        try encoder.start(at: reader.cursor, isReset: false, snapshot: reader, range: range, write: call.console.data)
+        try call.console.line("")
+      } else if call.console.wantsJSON {
+        try reader.forEachItem(in: call.target, range: range) { try call.console.data($0.jsonBytes + [.lineFeed]) }
+      } else {
+        try ListText(console: call.console).write(call.target, range: range, in: reader)
+      }
+    }
+  },
+  Command(
+    name: "get", usage: "TARGET (N | --id ID)", summary: "Print one value",
+    details: "With --json, it prints the whole item.", arity: 1...2,
+    options: [
+      .id, Option("raw", nil, "To a pipe or file, print a string without escaping its control characters"), .atRevision,
+    ],
+    examples: ["listdb get todo 0", "listdb get todo --id report --json"]
+  ) { call in
+    let reference: ItemReference = try call.item().item
+    try call.read(atRevision: call.arguments.count("at-revision")) { reader in
+      let item: StoredItem = try reader.item(reference, in: call.target)
+      guard !call.console.wantsJSON else { return try call.console.json(item.json) }
+      let text: String = item.value.string ?? item.value.text
+      if call.arguments.has("raw") {
+        try call.console.data(Array(text.utf8) + [.lineFeed])
+      } else {
+        try call.console.line(text.escaped())
+      }
+    }
+  },
+  Command(
+    name: "count", usage: "TARGET", summary: "Print the number of items", arity: 1...1, options: [.atRevision],
+    examples: ["listdb count todo"]
+  ) { call in
+    try call.read(atRevision: call.arguments.count("at-revision")) { reader in
+      let count: JSON = JSON(int: try reader.count(of: call.target))
+      try call.console.json(call.console.wantsJSON ? ["count": count] : count)
+    }
+  },
+  Command(
+    name: "watch", usage: "TARGET", summary: "Show and edit a list live, full screen",
+    details: "Press ? there for the keys. It creates the store and waits for the list.", arity: 1...1,
+    examples: ["listdb watch todo"]
+  ) { call in
+    guard call.console.isTerminal, OpenFile.standardInput.isTerminal, !call.console.wantsJSON else {
+      throw ListDBError(.invalidInput, "watch needs a terminal; to follow changes in a pipe or a file, use listdb tail")
+    }
+    try WatchSession.run(store: call.store(.create), target: call.target, palette: call.console.palette)
+  },
+]

@@ -1,0 +1,108 @@
+import ListDB
+
+let storeCommands: [Command] = [
+  Command(
+    name: "info", usage: "", summary: "Print the store's revision, size and history", arity: 0...0,
+    examples: ["listdb info --json"]
+  ) { call in
+    let store: ListStore = try call.store(.read)
+    let info: StoreInfo = try store.info()
+    try call.console.facts([
+      "path": JSON(string: store.path ?? ""), "revision": JSON(int: info.cursor.revision),
+      "oldestRevision": JSON(int: info.oldestRevision),
+      "cursor": JSON(string: info.cursor.description), "lists": JSON(int: try store.read { try $0.lists().count }),
+      "bytes": JSON(int: info.bytes), "freeBytes": JSON(int: info.freeBytes), "feedBytes": JSON(int: info.feedBytes),
+      "keepCommits": JSON(int: info.retention.commits), "keepBytes": JSON(int: info.retention.bytes),
+      "format": JSON(int: info.format),
+      "sqlite": JSON(string: info.sqliteVersion),
+    ])
+  },
+  Command(
+    name: "config", usage: "", summary: "Print or set how much history the store keeps",
+    details: "The oldest commits go first, and the newest always stays.", arity: 0...0,
+    options: [
+      Option("keep-commits", "N", "At most this many commits (default 100000)"),
+      Option("keep-bytes", "SIZE", "At most this much, in bytes or with K, M or G (default 256M)"),
+    ],
+    examples: ["listdb config", "listdb config --keep-commits 1000 --keep-bytes 16M"]
+  ) { call in
+    let (commits, bytes): (Int?, Int?) = try (
+      call.arguments.count("keep-commits"), call.arguments.text("keep-bytes").map(size)
+    )
+    guard commits != 0 && bytes != 0 else { throw UsageError("retention must be 1 or more") }
+    let isSetting: Bool = commits != nil || bytes != nil
+    let store: ListStore = try call.store(isSetting ? .create : .read)
+    if isSetting { try store.setRetention(commits: commits, bytes: bytes) }
+    let retention: Retention = try store.read { try $0.retention() }
+    try call.console.facts(["keepCommits": JSON(int: retention.commits), "keepBytes": JSON(int: retention.bytes)])
+  },
+  Command(
+    name: "check", usage: "", summary: "Verify the file and every invariant", arity: 0...0, examples: ["listdb check"]
+  ) { call in
+    let store: ListStore = try call.store(.read)
+    let problems: [String] = try store.check()
+    if let orphan = store.path.map({ $0 + "-wal.orphaned" }), try FileStatus(path: orphan) != nil {
+      call.console.note("the database was replaced at some time, and the old one's last commits are in \(orphan)")
+    }
+    if call.console.wantsJSON {
+      try call.console.json([
+        "ok": JSON(bool: problems.isEmpty), "problems": JSON(elements: problems.map(JSON.init(string:))),
+      ])
+    } else {
+      for line in problems.isEmpty ? ["ok"] : problems { try call.console.line(line.escaped(keeping: "\n")) }
+    }
+    if let first = problems.first {
+      throw ListDBError(.corrupt, "the store is damaged: \(counted(problems.count, "problem")), the first in \(first)")
+    }
+  },
+  Command(
+    name: "backup", usage: "PATH", summary: "Write a consistent copy of the store",
+    details: "Others may use the store meanwhile. It never overwrites a file.", arity: 1...1,
+    examples: ["listdb backup lists-backup.db"]
+  ) { call in
+    try call.store(.read).backup(to: call.positionals[0])
+    let info: StoreInfo = try ListStore(path: call.positionals[0], readOnly: true).info()
+    try call.console.facts([
+      "path": JSON(string: call.positionals[0]), "revision": JSON(int: info.cursor.revision),
+      "bytes": JSON(int: info.bytes),
+    ])
+  },
+  Command(
+    name: "compact", usage: "", summary: "Give free space back",
+    details: "Others may use the store meanwhile; writers wait while the file is rebuilt.", arity: 0...0,
+    options: [Option("keep", "N", "First drop all but the last N commits")], examples: ["listdb compact --keep 100"]
+  ) { call in
+    let keep: Int? = try call.arguments.count("keep")
+    let store: ListStore = try call.store(.write)
+    let before: Int = try store.info().bytes
+    try store.compact(keepingCommits: keep)
+    let info: StoreInfo = try store.info()
+    try call.console.facts([
+      "revision": JSON(int: info.cursor.revision), "oldestRevision": JSON(int: info.oldestRevision),
+      "bytesBefore": JSON(int: before), "bytes": JSON(int: info.bytes),
+    ])
+  },
+]
+
+private func size(_ text: String) throws -> Int {
+  let digits: Substring = text.prefix(while: \.isNumber)
+  let unit: String = String(text.dropFirst(digits.count)).trimmed.uppercased()
+  let power: Int? = ["", "K", "M", "G"].firstIndex { [$0, $0 + "B", $0 + "IB"].contains(unit) }
+  guard let power, let number = Int(digits),
+    case (let bytes, false) = number.multipliedReportingOverflow(by: 1 << (10 * power))
+  else {
+    throw UsageError("--keep-bytes must be a size such as 500000 or 64M, not \(quoted(text))")
+  }
+  return bytes
+}
+
+extension Console {
+  /// Prints an object as JSON, or as aligned names and values.
+  fileprivate func facts(_ object: JSON) throws {
+    guard !wantsJSON else { return try json(object) }
+    let rows: [[String]] = (object.members ?? []).map { key, value in
+      [key.map { $0.isUppercase ? " " + $0.lowercased() : String($0) }.joined(), value.display]
+    }
+    for row in aligned(rows) { try line(row) }
+  }
+}

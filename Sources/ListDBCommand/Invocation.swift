@@ -1,0 +1,135 @@
+import ListDB
+
+/// One run of a command: its arguments, its output and the way to its store.
+@MainActor
+struct Invocation {
+  enum Access {
+    case read
+    /// Change a store that must exist.
+    case write
+    case create
+    /// Read, creating the store if it is missing.
+    case follow
+  }
+
+  let arguments: Arguments
+  let console: Console
+  let precondition: Int?
+  private let durability: Durability
+  private let timeout: Double
+
+  init(arguments: Arguments, console: Console) throws {
+    self.arguments = arguments
+    self.console = console
+    console.wantsJSON = arguments.has("json")
+    precondition = try arguments.count("if-revision")
+    durability = try arguments.choice("durability") ?? .full
+    guard let timeout = Double(arguments.text("timeout") ?? "10"), timeout >= 0 else {
+      throw UsageError("--timeout must be a number of seconds, not \(quoted(arguments.text("timeout") ?? ""))")
+    }
+    self.timeout = timeout
+  }
+
+  var positionals: [String] { arguments.positionals }
+  var target: Target { Target(positionals[0]) }
+
+  func storePath() throws -> String { try chosenPath ?? defaultFolder() + "/lists.db" }
+
+  func store(_ access: Access) throws -> ListStore {
+    if access == .follow {
+      do {
+        return try store(.read)
+      } catch ListDBError.Code.storeMissing {
+        return try store(.create)
+      }
+    }
+    if access == .create && chosenPath == nil { try Files.makeFolders(defaultFolder()) }
+    return try ListStore(
+      path: storePath(), author: arguments.text("author") ?? environment("LISTDB_AUTHOR"), durability: durability,
+      timeout: timeout,
+      readOnly: access == .read, create: access == .create)
+  }
+
+  /// A file to read, or standard input for `-`.
+  func input(_ path: String) throws -> OpenFile {
+    guard path != "-" else {
+      // The shell has it open already, so reading it is harmless to the locks, but never what was meant.
+      if try OpenFile.standardInput.status?.isSameFile(as: FileStatus(path: storePath())) == true {
+        throw ListDBError(.invalidInput, "standard input is the store itself")
+      }
+      return .standardInput
+    }
+    try StoreFile.refuse(path, ownedByStoreAt: storePath(), as: "input")
+    return try OpenFile(path: path, .read)
+  }
+
+  /// Commits an edit and prints what it did to `target`.
+  func edit(_ target: Target, _ access: Access = .write, _ body: (ListWriter) throws -> Void) throws {
+    try report(store(access).commit(ifRevision: precondition, reporting: target, body))
+  }
+
+  /// Status 1 would say that nothing changed, so failing to print a commit is only remarked on.
+  func report(_ receipt: Receipt, isDryRun: Bool = false) throws {
+    do {
+      try write(receipt, isDryRun: isDryRun)
+      try console.flush()
+    } catch  where receipt.changed && !isDryRun {
+      console.note("committed revision \(receipt.revision), but \(error)")
+    }
+  }
+
+  private func write(_ receipt: Receipt, isDryRun: Bool) throws {
+    guard console.wantsJSON else { return try ChangeText(console: console).write(receipt, isDryRun: isDryRun) }
+    let items: [StoredItem] = receipt.change.map { $0.items + $0.removed } ?? []
+    try console.json([
+      "revision": JSON(int: receipt.revision), "changed": JSON(bool: receipt.changed),
+      "items": JSON(elements: items.map(\.json)),
+      "itemsOmitted": receipt.isTooLargeToReport ? true : nil, "dryRun": isDryRun ? true : nil,
+      "counts": [
+        "inserted": JSON(int: receipt.inserted), "removed": JSON(int: receipt.removed),
+        "moved": JSON(int: receipt.moved), "updated": JSON(int: receipt.updated),
+      ],
+    ])
+  }
+
+  /// Reads the store, and holds the output back until the transaction is over, so that a slow pipe cannot keep it open.
+  func read(atRevision revision: Int? = nil, _ body: (ListReader) throws -> Void) throws {
+    try console.spooling { try store(.read).read(atRevision: revision, body) }
+  }
+
+  /// The item named by `--id`, or else by the argument after the target; and the arguments after that.
+  func item(followedBy extra: Int = 0) throws -> (item: ItemReference, rest: [String]) {
+    let id: String? = arguments.text("id")
+    guard positionals.count == (id == nil ? 2 : 1) + extra else {
+      throw UsageError(
+        "name the item by an index or by --id; usage: listdb \(arguments.command.map { "\($0.name) \($0.usage)" } ?? "")"
+      )
+    }
+    return (
+      try id.map(ItemReference.id) ?? .index(Arguments.index(positionals[1], for: "the index")),
+      positionals.suffix(extra)
+    )
+  }
+
+  /// The position given by `--before`, `--after` or the option called `name`.
+  func position(_ name: String) throws -> Position? {
+    try arguments.exclude(name, "before", "after")
+    return try arguments.text(name).map { $0 == "end" ? .end : .index(try Arguments.index($0, for: "--\(name)")) }
+      ?? arguments.text("before").map(Position.before) ?? arguments.text("after").map(Position.after)
+  }
+
+  func value(_ text: String) throws -> JSON {
+    arguments.has("value-json") || arguments.has("merge") ? try JSON(parsing: text) : JSON(string: text)
+  }
+
+  private var chosenPath: String? { arguments.text("db") ?? environment("LISTDB_PATH") }
+
+  private func defaultFolder() throws -> String {
+    // The XDG specification says to ignore a relative path.
+    if let data = environment("XDG_DATA_HOME"), data.hasPrefix("/") { return data + "/listdb" }
+    guard let home = environment("HOME") else {
+      throw UsageError("there is no HOME to keep the store in; give --db or set LISTDB_PATH")
+    }
+    return home + "/.local/share/listdb"
+  }
+}

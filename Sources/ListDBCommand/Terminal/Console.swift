@@ -1,0 +1,122 @@
+import ListDB
+
+#if canImport(Darwin)
+  import Darwin
+#else
+  import Glibc
+#endif
+
+/// Standard output, buffered, and standard error.
+@MainActor
+final class Console {
+  var wantsJSON: Bool
+  let isTerminal: Bool = OpenFile.standardOutput.isTerminal
+  private var buffer: [UInt8] = []
+  private var spool: Spool?
+  private var isShowingProgress: Bool = false
+
+  init(wantsJSON: Bool) { self.wantsJSON = wantsJSON }
+
+  lazy var palette: Palette = Palette(
+    isEnabled: isTerminal && environment("NO_COLOR") == nil && environment("TERM") != "dumb")
+
+  /// Whether whoever read our output has gone.
+  var isClosed: Bool {
+    var request: pollfd = pollfd(fd: 1, events: 0, revents: 0)
+    return poll(&request, 1, 0) > 0 && request.revents & Int16(POLLERR | POLLHUP) != 0
+  }
+
+  func surviveClosedPipe() { signal(SIGPIPE, SIG_IGN) }
+
+  /// Prints text of ours. Users' text in it must be `escaped` already.
+  func line(_ text: String) throws {
+    buffer.append(text)
+    try write(raw: [.lineFeed])
+  }
+
+  func json(_ value: JSON) throws { try data(Array(value.text.utf8) + [.lineFeed]) }
+
+  /// Prints data as it is to a pipe or file. On a terminal, its control characters are escaped, in a way that
+  /// leaves JSON valid.
+  func data(_ bytes: [UInt8]) throws {
+    try write(raw: isTerminal ? Array(String(decoding: bytes, as: UTF8.self).escaped(keeping: "\n\t").utf8) : bytes)
+  }
+
+  func write(raw bytes: [UInt8]) throws {
+    buffer += bytes
+    if buffer.count >= 1 << 16 { try flush() }
+  }
+
+  func flush() throws {
+    defer { buffer.removeAll(keepingCapacity: true) }
+    if let spool { try spool.append(buffer) } else { try OpenFile.standardOutput.write(buffer) }
+  }
+
+  /// Holds back what `body` prints until it has returned, and drops it if `body` throws.
+  func spooling(_ body: () throws -> Void) throws {
+    try flush()
+    let held: Spool = Spool()
+    spool = held
+    do {
+      try body()
+      try flush()
+    } catch {
+      (spool, buffer) = (nil, [])
+      throw error
+    }
+    spool = nil
+    let next: () throws -> [UInt8] = held.chunks()
+    while case let chunk = try next(), !chunk.isEmpty { try OpenFile.standardOutput.write(chunk) }
+  }
+
+  /// Tells the user of something that is not a failure.
+  func note(_ text: String) { tell(wantsJSON ? (["note": JSON(string: text)] as JSON).text : "listdb: \(text)") }
+
+  func fail(_ error: ListDBError, hint: String? = nil) {
+    try? flush()
+    guard wantsJSON else {
+      tell("listdb: \(error)")
+      if let hint { tell(hint) }
+      return
+    }
+    let json: JSON = [
+      "error": JSON(string: error.code.rawValue), "message": JSON(string: error.description),
+      "line": error.line.map(JSON.init(int:)),
+    ]
+    tell(json.text)
+  }
+
+  /// Shows progress on a terminal, or with `nil` takes it away.
+  func progress(_ text: String?) {
+    guard OpenFile.standardError.isTerminal, text != nil || isShowingProgress else { return }
+    isShowingProgress = text != nil
+    try? OpenFile.standardError.write(Array("\r\(text ?? "")\u{1B}[K".utf8))
+  }
+
+  private func tell(_ text: String) {
+    progress(nil)
+    try? OpenFile.standardError.write(Array(text.escaped().utf8) + [.lineFeed])
+  }
+}
+
+/// Colours and emphasis, or none.
+struct Palette {
+  enum Ink: String {
+    case bold = "1"
+    case dim = "2"
+    case reverse = "7"
+    case red = "31"
+    case green = "32"
+    case yellow = "33"
+    case magenta = "35"
+    case cyan = "36"
+    case flash = "30;43"
+  }
+
+  let isEnabled: Bool
+
+  func callAsFunction(_ text: String, _ ink: Ink?) -> String {
+    guard isEnabled, let ink, !text.isEmpty else { return text }
+    return "\u{1B}[\(ink.rawValue)m\(text)\u{1B}[0m"
+  }
+}

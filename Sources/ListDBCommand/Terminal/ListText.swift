@@ -1,0 +1,114 @@
+import ListDB
+
+/// The margin that shows which slices each row is in. Rows must be asked for in ascending order.
+struct SliceMargin {
+  /// How many levels of nesting are drawn.
+  let width: Int
+  private var waiting: ArraySlice<SliceInfo>
+  private var open: [SliceInfo] = []
+
+  /// `range` holds the flat indices of the rows that will be drawn.
+  init(slices: [SliceInfo], range: Range<Int>) {
+    waiting = slices.filter { $0.range.overlaps(range) && !$0.range.isEmpty }[...]
+    width = min(6, waiting.map { $0.depth + 1 }.max() ?? 0)
+  }
+
+  /// The brackets for the row at a flat index, and the names of the slices that begin there or before, once.
+  mutating func row(at index: Int) -> (brackets: String, names: String) {
+    open.removeAll { $0.range.upperBound <= index }
+    var names: [String] = []
+    while let next = waiting.first, next.range.lowerBound <= index {
+      waiting.removeFirst()
+      guard next.range.upperBound > index else { continue }
+      open.append(next)
+      names.append("@" + next.name.escaped())
+    }
+    let brackets: [String] = open.prefix(width).map { slice in
+      switch CardPosition(row: index - slice.range.lowerBound, count: slice.range.count) {
+      case .single: "["
+      case .top: "┌"
+      case .middle: "│"
+      case .bottom: "└"
+      }
+    }
+    return (brackets.joined().padded(to: width), names.joined(separator: " "))
+  }
+}
+
+/// A list for people: aligned rows under their section headings, with slices marked.
+@MainActor
+struct ListText {
+  let console: Console
+
+  func write(_ target: Target, range: Range<Int>, in reader: ListReader) throws {
+    let paint: Palette = console.palette
+    let whole: Range<Int> = try reader.range(of: target)
+    let flat: Range<Int> = range.shifted(by: whole.lowerBound)
+    let isEverything: Bool = range.count == whole.count
+    var sections: ArraySlice<SectionInfo> = try reader.sections(of: target.list).filter { section in
+      guard target.isList else { return target.section.map(Key.init) == Key(section.id) }
+      return section.range.isEmpty
+        ? isEverything || flat.contains(section.range.lowerBound) : section.range.overlaps(flat)
+    }[...]
+    let hasHeadings: Bool = sections.count > 1 || sections.first?.title.isEmpty == false
+    let slices: [SliceInfo] = try reader.slices(of: target.list)
+    var margin: SliceMargin = SliceMargin(slices: slices, range: flat)
+    let empties: [Key: [SliceInfo]] = Dictionary(grouping: slices.filter(\.range.isEmpty)) { Key($0.section) }
+    let sample: [StoredItem] = try reader.items(in: target, range: range.prefix(200))
+    let indent: String = hasHeadings ? "  " : ""
+
+    let rows: Rows = Rows(
+      console: console, reader: reader, target: target, start: whole.lowerBound, indent: indent,
+      indexWidth: String(max(0, range.upperBound - 1)).count,
+      idWidth: min(40, sample.map { $0.id.escaped().cellWidth }.max() ?? 0))
+
+    if target.isList, let header = try reader.header(of: target.list) { try console.line(paint(header.display, .bold)) }
+    if target.slice != nil { try rows.write(flat, empties: [], margin: &margin) }
+    while let section = sections.popFirst() {
+      let state: String = section.isCollapsed ? " (collapsed)" : section.count == 0 ? " (empty)" : ""
+      if hasHeadings {
+        try console.line(paint(section.title.isEmpty ? "(no section)" : section.title, .bold) + paint(state, .dim))
+      }
+      try rows.write(section.range.clamped(to: flat), empties: empties[Key(section.id)] ?? [], margin: &margin)
+      if let footer = section.footer { try console.line(indent + paint(footer.display, .dim)) }
+    }
+  }
+}
+
+/// Writes runs of a target's rows in aligned columns.
+@MainActor
+private struct Rows {
+  let console: Console
+  let reader: ListReader
+  let target: Target
+  /// The flat index of the target's first item.
+  let start: Int
+  let indent: String
+  let indexWidth: Int
+  let idWidth: Int
+
+  /// An empty slice has no row to be marked on, so it gets a line of its own.
+  func write(_ flat: Range<Int>, empties: [SliceInfo], margin: inout SliceMargin) throws {
+    var next: Int = flat.lowerBound
+    for slice in empties where next <= slice.range.lowerBound && slice.range.lowerBound <= flat.upperBound {
+      try write(next..<slice.range.lowerBound, margin: &margin)
+      try console.line(
+        indent + "".padded(to: indexWidth + 2) + console.palette("[] @\(slice.name.escaped())", .magenta))
+      next = slice.range.lowerBound
+    }
+    try write(next..<flat.upperBound, margin: &margin)
+  }
+
+  private func write(_ flat: Range<Int>, margin: inout SliceMargin) throws {
+    let paint: Palette = console.palette
+    try reader.forEachItem(in: target, range: flat.shifted(by: -start)) { item in
+      let (brackets, names): (String, String) = margin.row(at: item.index + start)
+      let cells: [String] = [
+        paint(String(item.index).padded(to: indexWidth, onLeft: true), .dim),
+        (brackets.isEmpty ? "" : paint(brackets, .magenta) + " ") + paint(item.id.escaped().padded(to: idWidth), .cyan),
+        item.kind.map { paint("(\($0.escaped()))", .dim) } ?? "", item.value.display, paint(names, .magenta),
+      ]
+      try console.line(indent + cells.filter { !$0.isEmpty }.joined(separator: "  "))
+    }
+  }
+}

@@ -1,0 +1,145 @@
+import Dispatch
+import ListDB
+
+/// `listdb watch`: the terminal, the keys and the feed around a ``WatchModel``. It draws only when something happens.
+@MainActor
+final class WatchSession {
+  struct Prompt {
+    let label: String
+    var editor: LineEditor
+    let submit: @MainActor (String) throws -> Void
+  }
+
+  let store: ListStore
+  let target: Target
+  let model: WatchModel
+  let terminal: RawTerminal = RawTerminal()
+  var prompt: Prompt?
+  var isShowingHelp: Bool = false
+  var isShowingFeed: Bool = true
+  private let palette: Palette
+  private var decoder: KeyDecoder = KeyDecoder()
+  private var message: String?
+  private var feed: [ChangeText.Line] = []
+  private var flashes: [Key: Deadline] = [:]
+  private var drawn: [String] = []
+  private var isDrawPending: Bool = false
+
+  private static let flashSeconds: Double = 0.9
+
+  static func run(store: ListStore, target: Target, palette: Palette) throws -> Never {
+    let session: WatchSession = try WatchSession(store: store, target: target, palette: palette)
+    try session.terminal.start(session.handle)
+    session.draw()
+    dispatchMain()
+  }
+
+  private init(store: ListStore, target: Target, palette: Palette) throws {
+    self.store = store
+    self.target = target
+    self.palette = palette
+    model = try WatchModel(store: store, target: target, height: terminal.size.rows)
+    model.window.subscribe(self, onChange: { [unowned self] _ in drawSoon() })
+    model.window.subscribe(self, onError: { [unowned self] in fail($0) })
+    let changes: ListChanges = store.changes(in: target)
+    Task {
+      do {
+        for try await change in changes { note(change) }
+      } catch {
+        fail(error)
+      }
+    }
+  }
+
+  /// The number of lines for cards.
+  var listHeight: Int { max(1, terminal.size.rows - 2 - paneHeight) }
+
+  private var paneHeight: Int { isShowingFeed && terminal.size.rows >= 14 ? min(8, terminal.size.rows / 4) : 0 }
+
+  private func handle(_ event: RawTerminal.Event) {
+    switch event {
+    case .ended(let status): leave(status: status)
+    case .resized: drawn = []
+    case .input(let bytes):
+      for key in decoder.keys(from: bytes) {
+        message = nil
+        do {
+          try model.settle(height: listHeight)
+          try press(key)
+        } catch {
+          fail(error)
+        }
+      }
+    }
+    draw()
+  }
+
+  private func fail(_ error: any Error) {
+    message = ListDBError(wrapping: error).description.escaped()
+    drawSoon()
+  }
+
+  private func note(_ change: ListChange) {
+    let heading: String = "\(change.localTime.dropFirst(11).prefix(8)) r\(change.revision) \(change.author.escaped())  "
+    let lines: [ChangeText.Line] =
+      change.isReset ? [("reset: the history was trimmed or replaced", .red)] : ChangeText.lines(of: change, limit: 3)
+    feed = (feed + lines.suffix(8).map { (heading + $0.text.clipped(to: 500), $0.ink) }).suffix(8)
+    if !change.isLocal {
+      for item in change.items.prefix(1000) { flashes[Key(item.id)] = Deadline(seconds: WatchSession.flashSeconds) }
+      DispatchQueue.main.asyncAfter(deadline: .now() + WatchSession.flashSeconds + 0.05) { self.drawSoon() }
+    }
+    drawSoon()
+  }
+
+  /// A burst of commits is drawn about sixty times a second.
+  private func drawSoon() {
+    guard !exchange(&isDrawPending, with: true) else { return }
+    DispatchQueue.main.asyncAfter(deadline: .now() + 0.015) {
+      self.isDrawPending = false
+      self.draw()
+    }
+  }
+
+  /// Writes the lines that differ from those on the screen.
+  private func draw() {
+    do {
+      try model.settle(height: listHeight)
+    } catch {
+      message = ListDBError(wrapping: error).description.escaped()
+    }
+    flashes = flashes.filter { !$0.value.hasPassed }
+    let (columns, rows): (Int, Int) = terminal.size
+    let screen: WatchScreen = WatchScreen(model: model, target: target, paint: palette, columns: columns)
+    func fill(_ lines: [String], to count: Int) -> [String] {
+      lines.prefix(count) + [String](repeating: "", count: max(0, count - lines.count))
+    }
+    var lines: [String] =
+      [screen.title()]
+      + (isShowingHelp
+        ? screen.help() : fill(screen.cards(height: listHeight, flashing: Set(flashes.keys)), to: listHeight))
+    if paneHeight > 0 && !isShowingHelp { lines += screen.pane(feed, height: paneHeight) }
+    var status: String = palette(
+      " a add  e edit  d delete  J/K move  Space fold  u undo  ? keys  q leave".clipped(to: columns), .dim)
+    var caret: String = "\u{1B}[?25l"
+    if let prompt {
+      let label: String = (message.map { $0.clipped(to: columns / 2) + " " } ?? "") + prompt.label
+      let (text, column): (String, Int) = prompt.editor.display(width: columns - label.cellWidth)
+      status = palette(label.clipped(to: columns), message == nil ? .bold : .red) + text
+      caret = "\u{1B}[\(rows);\(label.cellWidth + column + 1)H\u{1B}[?25h"
+    } else if let message {
+      status = palette((" " + message).clipped(to: columns), .red)
+    }
+    lines = fill(lines, to: rows - 1) + [status]
+    let changed: [String] = lines.indices.filter { drawn.count != lines.count || Key(drawn[$0]) != Key(lines[$0]) }.map
+    { "\u{1B}[\($0 + 1);1H\u{1B}[2K" + lines[$0] }
+    drawn = lines
+    if !changed.isEmpty || prompt != nil { terminal.draw(changed.joined() + caret) }
+  }
+
+  func leave(status: Int32) -> Never {
+    store.suspend()
+    terminal.exit(status: status)
+  }
+
+  func redrawAll() { drawn = [] }
+}

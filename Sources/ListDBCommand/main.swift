@@ -1,0 +1,61 @@
+import ListDB
+
+#if canImport(Darwin)
+  import Darwin
+#else
+  import Glibc
+#endif
+
+/// Runs the command line and returns the exit status. The store is closed by then.
+@MainActor
+func run() -> Int32 {
+  let words: [String] = Array(CommandLine.arguments.dropFirst())
+  let console: Console = Console(wantsJSON: words.prefix { $0 != "--" }.contains("--json"))
+  var topic: String?
+  do {
+    try refuseArgumentsThatAreNotText()
+    let arguments: Arguments = try Arguments(words)
+    topic = arguments.command?.name ?? arguments.group
+    if arguments.has("version") {
+      try console.line("listdb \(ListStore.version)")
+    } else if arguments.has("help") {
+      try console.line(
+        arguments.command.map(Help.page(for:)) ?? arguments.group.map(Help.page(forGroup:)) ?? Help.overview)
+    } else if let command = arguments.command {
+      guard command.arity.contains(arguments.positionals.count) else {
+        let extra: String? = arguments.positionals.dropFirst(command.arity.upperBound).first
+        throw UsageError(
+          "\(extra.map { "unexpected argument \(quoted($0))" } ?? "missing argument"); usage: listdb \(command.name) \(command.usage)"
+        )
+      }
+      try command.run(Invocation(arguments: arguments, console: console))
+    } else {
+      let names: [String] = Command.all.filter { $0.words[0] == arguments.group }.map { $0.words[1] }
+      throw UsageError(
+        arguments.group.map { "\($0) needs one of \(names.joined(separator: ", "))" } ?? "no command was given")
+    }
+    try console.flush()
+    return 0
+  } catch let error as UsageError {
+    console.fail(
+      ListDBError(ListDBError.Code(rawValue: "usage"), error.message),
+      hint: "Run \"listdb help\(topic.map { " \($0)" } ?? "")\" for help.")
+    return 2
+  } catch {
+    console.fail(ListDBError(wrapping: error))
+    return 1
+  }
+}
+
+/// `CommandLine.arguments` would quietly replace bytes that are not UTF-8.
+func refuseArgumentsThatAreNotText() throws {
+  for position in 1..<max(1, Int(CommandLine.argc)) {
+    guard let argument = CommandLine.unsafeArgv[position], String(validatingCString: argument) == nil else { continue }
+    throw ListDBError(.invalidInput, "argument \(position), \(quoted(String(cString: argument))), is not UTF-8")
+  }
+}
+
+// A closed pipe ends us quietly, as it does any filter. A file-size limit should be an error, not a kill.
+signal(SIGPIPE, SIG_DFL)
+signal(SIGXFSZ, SIG_IGN)
+exit(run())
