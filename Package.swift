@@ -19,3 +19,15 @@ let package: Package = Package(
     .executableTarget(name: "ListDBExamples", dependencies: ["ListDB", "ListDBTesting"]),
   ]
 )
+
+// The tests and benchmarks start, watch and kill processes in ways that only Linux has.
+#if os(Linux)
+  package.targets += [
+    .executableTarget(name: "ListDBBenchmarks", dependencies: ["ListDB", "CSQLite", "CListDBSystem"]),
+    .target(name: "TestSupport", dependencies: ["ListDB"], path: "Tests/TestSupport"),
+    .target(name: "FaultyVFS", dependencies: ["CSQLite"], path: "Tests/FaultyVFS"),
+    .executableTarget(
+      name: "ListDBTestWorker", dependencies: ["TestSupport", "FaultyVFS"], path: "Tests/Worker"),
+    .testTarget(name: "ListDBTests", dependencies: ["ListDBTesting", "TestSupport", "FaultyVFS"]),
+  ]
+#endif

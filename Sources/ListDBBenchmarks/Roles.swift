@@ -1,0 +1,40 @@
+import CListDBSystem
+import Foundation
+import ListDB
+
+/// This program as the second process of a benchmark. It prints a line when it is ready, and runs until it is killed.
+@MainActor
+func play(role: String, arguments: [String]) throws -> Never {
+  func say(_ text: String) { try? OpenFile.standardOutput.write(Array((text + "\n").utf8)) }
+  let path: String = arguments[0]
+  var kept: [AnyObject] = []
+  switch role {
+  case "adapter":
+    let list: ListAdapter<Track> = try ListAdapter(store: ListStore(path: path), list: "l")
+    list.subscribe(list, onResize: { _, _ in say(String(monotonicSeconds())) })
+    kept.append(list)
+    say("ready")
+  case "window":
+    kept.append(try ListWindow<Track>(store: ListStore(path: path), list: "l", extent: .last(200)))
+    say("ready")
+  case "bare-follower":
+    #if os(Linux)
+      let (db, events): (Baseline, Int32) = (try Baseline(path: path), inotify_init())
+      var (buffer, seen): ([UInt8], Int) = ([UInt8](repeating: 0, count: 4096), db.newestKey())
+      inotify_add_watch(events, path + "-signal", UInt32(IN_MODIFY))
+      say("ready")
+      while read(events, &buffer, buffer.count) > 0 {
+        if exchange(&seen, with: db.newestKey()) != seen { say(String(monotonicSeconds())) }
+      }
+    #endif
+  case "load":
+    let store: ListStore = try ListStore(path: path, durability: .normal)
+    say(
+      String(
+        try seconds { try store.write { try $0.insert(Items(seed: 2).prefix(Int(arguments[1]) ?? 0), into: "l") } }))
+  default:
+    let db: Baseline = try Baseline(path: path)
+    say(String(try seconds { try db.load(Items(seed: 2).prefix(Int(arguments[1]) ?? 0)) }))
+  }
+  withExtendedLifetime(kept) { dispatchMain() }
+}

@@ -1,0 +1,127 @@
+import Foundation
+
+@testable import ListDB
+
+/// Each parser with what must hold of its result. Bad input may throw; anything else that goes wrong traps.
+enum FuzzTarget: String, CaseIterable {
+  case json, edits, entries, targets, csv, markdown, records, replay, editor
+
+  /// Valid inputs to start from.
+  var seeds: [[UInt8]] {
+    let texts: [String] =
+      switch self {
+      case .json: [#"{"a":[1.0e-3,true,null],"b":{"c":"\u00e9\ud83d\ude00\n"}}"#]
+      case .edits: FuzzTarget.sampleEdits
+      case .entries: []
+      case .targets: ["l/a", "l@s", "1..<3", "7-00000000000000ff"]
+      case .csv: ["Title\n\nid,b\n1,\"x \"\"y\"\"\"\r\n2,'=z\n", "sep=;\na;a\n1,5;2\n", "\u{FEFF}a\tb\n1\t2\n"]
+      case .markdown: ["# A\n\n- [x] b\n  - c\n    d\n\nE\n===\n1. \\[ ] f\n```\n- g\n```\n<!-- h -->\n"]
+      case .records: [#"{"index":0,"id":"a","section":"a","kind":"k","value":1} [2] "x""#, #"[{"id":1},{"value":2}]"#]
+      case .replay: [FuzzTarget.feed()]
+      case .editor: [try! FuzzTarget.store().read { try EditableText("l", in: $0).text } + "new\n"]
+      }
+    guard self == .entries else { return texts.map { Array($0.utf8) } }
+    let store = FuzzTarget.store()
+    return FuzzTarget.sampleEdits.map { edit in
+      Array(try! store.commit { try $0.apply(JSON(parsing: edit)) }.entry!.commit.lastChunk.dropLast(8))
+    }
+  }
+
+  /// Returns whether the input was accepted.
+  @discardableResult
+  func run(_ bytes: [UInt8]) -> Bool {
+    do {
+      try attempt(bytes)
+      return true
+    } catch {
+      precondition(error is ListDBError && (self == .entries || (error as! ListDBError).code != .corrupt), "\(error)")
+      return false
+    }
+  }
+
+  static let sampleEdits = [
+    #"{"op":"insert","target":"l@s","at":0,"ifExists":"update","items":[{"id":"n","kind":"k","value":{"a":1}}]}"#,
+    #"[{"op":"update","target":"l","id":"n","merge":true,"value":{"b":2}},{"op":"move","target":"l","at":1,"to":0,"into":"l/b"}]"#,
+    #"[{"op":"addSection","target":"l/c","at":0,"header":1},{"op":"moveSection","target":"l/a","to":2}]"#,
+    #"[{"op":"addSlice","target":"l@t","start":0,"end":1,"in":"l/a"},{"op":"removeSlice","target":"l@s"}]"#,
+    #"{"op":"undo","target":"l"}"#, #"{"op":"remove","target":"l","at":1,"count":2}"#,
+    #"{"op":"reload","target":"l","prune":true,"items":[{"id":"z","section":"b","value":1},{"section":"a","value":2}]}"#,
+    #"[{"op":"setHeader","target":"l","header":2},{"op":"trim","target":"l","keepLast":1},{"op":"create","target":"m"}]"#,
+  ]
+
+  static func store() -> ListStore {
+    let store = ListStore.inMemory()
+    try! store.write { writer in
+      try writer.insert(["w", "x", "y"].map { NewItem(id: $0, value: JSON(string: $0)) }, into: "l/a")
+      try writer.insert([NewItem(id: "z", value: ["n": 1])], into: "l/b")
+      try writer.addSlice("l@s", range: 1..<3)
+    }
+    return store
+  }
+
+  static func feed() -> String {
+    let source = store()
+    var (encoder, bytes) = (FeedEncoder(target: nil), [UInt8]())
+    try! source.read { try encoder.start(at: $0.cursor, isReset: false, snapshot: $0) { bytes += $0 } }
+    let feed = try! ListFeed(store: source)
+    for edit in sampleEdits { try! source.write { try $0.apply(JSON(parsing: edit)) } }
+    return ([String(decoding: bytes, as: UTF8.self)] + (try! feed.poll().map { encoder.line(for: $0).text })).joined(
+      separator: "\n")
+  }
+
+  func attempt(_ bytes: [UInt8]) throws {
+    let text = String(decoding: bytes, as: UTF8.self)
+    switch self {
+    case .json:
+      let json = try bytes.withUnsafeBufferPointer { try JSON(bytes: $0) }
+      precondition(
+        Key(try! JSON(parsing: json.text).text) == Key(json.text) && (try! JSON(parsing: json.sortedText)) == json)
+      precondition(json.elements.map { Key(JSON(elements: $0).text) == Key(json.text) } ?? true)
+      _ = try! JSON(parsing: json.merging(json).text)
+      _ = (json.string, json.members, json.int, json["a"])
+    case .edits:
+      let edits = try JSON(line: bytes)
+      try FuzzTarget.checking { try $0.write { try $0.apply(edits) } }
+    case .entries:
+      // The checksum is left out, so that the fuzzer gets past it.
+      let edits = try bytes.withUnsafeBufferPointer { buffer in
+        var decoder = EditDecoder(buffer)
+        return try decoder.edits()
+      }
+      let follower = TargetFollower(target: bytes.count % 2 == 0 ? "l" : "l@s", layout: FuzzTarget.layout)
+      for (_, edit) in edits { try follower.apply(edit) }
+      _ = follower.finish(CommitInfo(cursor: Cursor(revision: 2)))?.json
+    case .targets:
+      precondition(Key(Target(text).description) == Key(text))
+      if let range = parseRange(text) { precondition(parseRange("\(range)") == range) }
+      if let cursor = Cursor(text) { precondition(Cursor(cursor.description) == cursor) }
+    case .csv, .markdown, .records:
+      let format: FileFormat =
+        self == .csv ? .csv : self == .markdown ? .markdown : bytes.count % 2 == 0 ? .json : .jsonLines
+      var rest = bytes
+      let items = try ImportedItems(options: ImportOptions(format: format)) { exchange(&rest, with: []) }
+      try FuzzTarget.checking { store in
+        try store.write { try $0.replace("fresh", with: items) }
+        // This throws if only some of the records name a section, since the list then has several.
+        let again = try store.commit { try $0.replace("fresh", with: items) }
+        precondition(!again.changed)
+        _ = try store.read { try $0.export("fresh", options: ExportOptions(format: format)) { _ in } }
+      }
+    case .replay:
+      var rest = bytes
+      try FuzzTarget.checking(.inMemory()) { try Replica(store: $0).replay { exchange(&rest, with: []) } }
+    case .editor:
+      try FuzzTarget.checking { store in
+        let document = try store.read { try EditableText("l", in: $0) }
+        try store.write { try document.apply(document.parse(bytes), in: $0) }
+      }
+    }
+  }
+
+  static let layout = try! store().read { try $0.editor("l").layout }
+
+  static func checking(_ store: ListStore = store(), _ body: (ListStore) throws -> Void) throws {
+    defer { precondition(try! store.check() == []) }
+    try body(store)
+  }
+}
