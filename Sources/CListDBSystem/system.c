@@ -25,6 +25,21 @@ int64_t listdb_birth_time(const char *path) {
 #endif
 }
 
+int listdb_file_identity(const char *path, uint64_t *device, uint64_t *inode) {
+#ifdef STATX_INO
+  struct statx info;
+  if (statx(AT_FDCWD, path, 0, STATX_INO, &info) != 0) return -1;
+  *device = (uint64_t)info.stx_dev_major << 32 | info.stx_dev_minor;
+  *inode = info.stx_ino;
+#else
+  struct stat info;
+  if (stat(path, &info) != 0) return -1;
+  *device = (uint64_t)info.st_dev;
+  *inode = info.st_ino;
+#endif
+  return 0;
+}
+
 int listdb_terminal_size(int descriptor, int *columns, int *rows) {
   struct winsize size;
   if (ioctl(descriptor, TIOCGWINSZ, &size) != 0 || size.ws_col == 0 || size.ws_row == 0) return -1;

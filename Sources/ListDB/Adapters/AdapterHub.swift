@@ -57,7 +57,9 @@ final class AdapterHub {
       next.cursor = cursor
     }
     next.lists.insert(Key(mirror.target.list))
-    courier = courier ?? Courier(store: store, fetch: AdapterHub.read) { [weak self] in self?.receive($0) }
+    courier =
+      courier
+      ?? Courier(store: store, fetch: AdapterHub.read, unpack: AdapterHub.unpack) { [weak self] in self?.receive($0) }
     position = next
     courier?.move(to: next)
     if wasReplaced { distribute(Batch(cursor: cursor, isReset: true)) }
@@ -123,6 +125,15 @@ final class AdapterHub {
       }
     }
     for mirror in served { mirror.drain() }
+  }
+
+  @Sendable private nonisolated static func unpack(_ position: Position, _ commit: Announcement) -> Batch? {
+    guard position.cursor == commit.previous,
+      let all = try? commit.chunk.withUnsafeBufferPointer({ try FeedTable.decode($0, commit.info.cursor.revision, 0) })
+    else { return nil }
+    var edits: [Key: [ResolvedEdit]] = [:]
+    for (list, edit) in all where position.lists.contains(list) { edits[list, default: []].append(edit) }
+    return Batch(cursor: commit.info.cursor, commits: [(commit.info, edits)])
   }
 
   @Sendable private nonisolated static func read(_ position: Position, _ session: Session) throws -> Batch? {

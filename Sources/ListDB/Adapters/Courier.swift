@@ -17,16 +17,20 @@ final class Courier<Position: Sendable, Parcel: Sendable>: Sendable {
   private let state: Locked<State> = Locked(State())
   private let store: ListStore
   private let fetch: @Sendable (Position, Session) throws -> Parcel?
+  /// The parcel for a commit, if the commit is all that it takes from there.
+  private let unpack: @Sendable (Position, Announcement) -> Parcel?
   private let deliver: @MainActor (Result<Parcel, ListDBError>) -> Void
 
   init(
     store: ListStore, fetch: @escaping @Sendable (Position, Session) throws -> Parcel?,
+    unpack: @escaping @Sendable (Position, Announcement) -> Parcel? = { _, _ in nil },
     deliver: @escaping @MainActor (Result<Parcel, ListDBError>) -> Void
   ) {
     self.store = store
     self.fetch = fetch
+    self.unpack = unpack
     self.deliver = deliver
-    let listener: Wakeups.Listener = store.listen { [weak self] in self?.run() }
+    let listener: Wakeups.Listener = store.listen(to: .forAdapters) { [weak self] in self?.run($0) }
     state.withLock { $0.listener = listener }
   }
 
@@ -39,10 +43,20 @@ final class Courier<Position: Sendable, Parcel: Sendable>: Sendable {
   }
 
   /// Looks for news without waiting for a wake-up.
-  func hurry() { DispatchQueue.global().async { [weak self] in self?.run() } }
+  func hurry() {
+    DispatchQueue.global().async { [weak self] in
+      if let delivery = self?.run(nil) { DispatchQueue.main.async { delivery() } }
+    }
+  }
 
-  private func run() {
+  private func run(_ announcement: Announcement?) -> Wakeups.Delivery? {
+    var announcement: Announcement? = announcement
     while let start = begin() {
+      if let commit = exchange(&announcement, with: nil), !store.sessions.isSuspended,
+        let parcel = unpack(start.position, commit)
+      {
+        return delivery(of: .success(parcel), generation: start.generation)
+      }
       var patience: Patience = start.patience
       var result: Result<Parcel, ListDBError>?
       do {
@@ -61,13 +75,15 @@ final class Courier<Position: Sendable, Parcel: Sendable>: Sendable {
         state.lastError = error
         return isRepeat ? nil : result
       }
-      if let news {
-        return DispatchQueue.main.async { [weak self] in
-          MainActor.assumeIsolated { self?.arrive(news, generation: start.generation) }
-        }
-      }
-      guard end() else { return }
+      if let news { return delivery(of: news, generation: start.generation) }
+      guard end() else { break }
     }
+    return nil
+  }
+
+  /// It may wait long for the main actor, so it does not keep the store open.
+  private func delivery(of news: Result<Parcel, ListDBError>, generation: Int) -> Wakeups.Delivery {
+    { [weak self] in self?.arrive(news, generation: generation) }
   }
 
   @MainActor

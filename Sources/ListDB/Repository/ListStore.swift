@@ -135,8 +135,15 @@ public final class ListStore: Sendable {
     Wakeups.poke(channel)
   }
 
+  func listen(to wakeups: Wakeups, _ action: @escaping Wakeups.Action) -> Wakeups.Listener {
+    Wakeups.Listener(to: wakeups, channel: channel, isFile: sessions.file != nil, action: action)
+  }
+
   func listen(_ action: @escaping @Sendable () -> Void) -> Wakeups.Listener {
-    Wakeups.Listener(channel: channel, isFile: sessions.file != nil, action: action)
+    listen(to: .forFeeds) { _ in
+      action()
+      return nil
+    }
   }
 
   func transact<Value>(

@@ -72,7 +72,7 @@ final class SessionPool: @unchecked Sendable {
     let deadline: Deadline = Deadline(seconds: timeout)
     guard writerTurn.acquire(until: deadline) else { throw WriterLock.busy }
     defer { writerTurn.release() }
-    if state.withLock({ $0.isSuspended }) { throw SessionPool.suspended }
+    if isSuspended { throw SessionPool.suspended }
     let session: Session = try lockedWriter(until: deadline)
     defer { session.link?.lock?.release() }
     session.link?.recordPairing()
@@ -90,6 +90,8 @@ final class SessionPool: @unchecked Sendable {
     writer = nil
     writerTurn.release()
   }
+
+  var isSuspended: Bool { state.withLock { $0.isSuspended } }
 
   func resume() { state.withLock { $0.isSuspended = false } }
 

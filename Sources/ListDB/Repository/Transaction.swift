@@ -211,7 +211,7 @@ final class Transaction {
       head: FeedTable.Mark(cursor: commit.info.cursor, totalBytes: commit.totalBytes))
     try session.db.sql("COMMIT").run()
     isSettled = true
-    session.link?.lock?.announce(revision: commit.revision)
+    session.link?.lock?.announce(commit, after: receipt.cursor)
     session.didCommit(commit, base: base)
     receipt.entry = (commit, receipt.cursor)
     receipt.cursor = commit.info.cursor

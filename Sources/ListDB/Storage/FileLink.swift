@@ -7,8 +7,7 @@ final class FileLink {
   private let file: StoreFile
   /// Whether it reads without locks, on the promise that the file does not change.
   let isFrozen: Bool
-  /// The WAL and its index, of which a store that is not in WAL mode has neither.
-  private let sides: [FileStatus?]
+  private let sides: StoreFile.Sides
   private var status: FileStatus
   private var hasRecordedPairing: Bool = false
   /// The length of the WAL, which SQLite reports after each commit. On the heap so that C can hold its address.
@@ -18,8 +17,8 @@ final class FileLink {
   private static let checkpointFrames: Int = 1000
   private static let forcedCheckpointFrames: Int = 3000
   /// The files of every link in this process.
-  private static let open: Locked<[ObjectIdentifier: (path: String, db: FileStatus, sides: [FileStatus?])]> = Locked([:]
-  )
+  private static let open: Locked<[ObjectIdentifier: (path: String, db: FileStatus, sides: StoreFile.Sides)]> =
+    Locked([:])
 
   init(_ db: Connection, to file: StoreFile, status: FileStatus, lock: WriterLock?, isFrozen: Bool) throws {
     try FileLink.refuseIfOverwritten(status, of: file)
@@ -30,9 +29,9 @@ final class FileLink {
     self.lock = lock
     self.isFrozen = isFrozen
     self.status = status
-    sides = isFrozen ? [nil, nil] : try file.sideStatuses()
+    sides = isFrozen ? StoreFile.Sides() : try file.sides()
     walFrames.initialize(to: 0)
-    if sides[0] != nil { FileLink.open.withLock { $0[ObjectIdentifier(self)] = (file.path, status, sides) } }
+    if sides.wal != nil { FileLink.open.withLock { $0[ObjectIdentifier(self)] = (file.path, status, sides) } }
   }
 
   deinit {
@@ -48,15 +47,11 @@ final class FileLink {
   static func refuseIfOverwritten(_ status: FileStatus, of file: StoreFile) throws {
     // Looked at under the lock, so that no link comes or goes in between.
     let isShared: Bool = try open.withLock { links in
-      try links.values.contains { try $0.db.isSameFile(as: status) && !areSame($0.sides, file.sideStatuses()) }
+      try links.values.contains { try $0.db.isSameFile(as: status) && $0.sides != file.sides() }
     }
     guard isShared else { return }
     throw ListDBError(
       .busy, "\(quoted(file.path)) or its WAL was replaced while open, and this process still has the old one open")
-  }
-
-  private static func areSame(_ old: [FileStatus?], _ new: [FileStatus?]) -> Bool {
-    zip(old, new).allSatisfy { $0?.isSameFile(as: $1) ?? ($1 == nil) }
   }
 
   /// Refuses a file of any store that this process has open.
@@ -69,11 +64,11 @@ final class FileLink {
   /// Whether the path still leads to the files that the connection has open.
   func isCurrent() throws -> Bool {
     guard let now = try FileStatus(path: file.givenPath), now.isSameFile(as: status),
-      try FileLink.areSame(sides, file.sideStatuses())
+      try sides == file.sides()
     else { return false }
     if now == status || isFrozen { return now == status }
     // Another process checkpointed, or something wrote over the file.
-    guard let header = try? file.header(of: db, size: now.size), header.format > 0, header.isWAL == (sides[0] != nil)
+    guard let header = try? file.header(of: db, size: now.size), header.format > 0, header.isWAL == (sides.wal != nil)
     else { return false }
     db.forgetCachedPages()
     status = now

@@ -43,12 +43,18 @@ package struct StoreFile: Sendable {
     let isWAL: Bool
   }
 
+  /// The WAL and its index, of which a store that is not in WAL mode has neither.
+  struct Sides: Equatable {
+    var wal: FileIdentity?
+    var index: FileIdentity?
+  }
+
   var missing: ListDBError {
     let isEmpty: Bool = (try? FileStatus(path: path))?.size == 0
     return ListDBError(.storeMissing, "there is no store at \(quoted(path))\(isEmpty ? ": the file is empty" : "")")
   }
 
-  func sideStatuses() throws -> [FileStatus?] { try [FileStatus(path: walPath), FileStatus(path: indexPath)] }
+  func sides() throws -> Sides { try Sides(wal: FileIdentity(path: walPath), index: FileIdentity(path: indexPath)) }
 
   /// Opening the database or its `-shm` file outside SQLite, even to read it, would drop this process's locks.
   package static func refuse(_ other: String, ownedByStoreAt store: String, as role: String) throws {
@@ -206,7 +212,7 @@ package struct StoreFile: Sendable {
   }
 
   private func hasOrphanedWAL(_ header: Header?) throws -> Bool {
-    guard try FileStatus(path: walPath) != nil || FileStatus(path: indexPath) != nil else { return false }
+    guard try sides() != Sides() else { return false }
     // A new store and a backup are not in WAL mode, so no WAL is theirs.
     guard header?.isWAL == true else { return true }
     guard let current = pairing(), let recorded = try? OpenFile(path: lockPath, .read).read(upTo: current.count) else {

@@ -6,11 +6,15 @@
 final class WriterLock {
   private let lock: OpenFile
   private let signal: OpenFile
+  private var hasAnnounced: Bool = false
 
   init(file: StoreFile) throws {
     lock = try OpenFile(path: file.lockPath, .sideFile)
     signal = try OpenFile(path: file.signalPath, .sideFile)
   }
+
+  /// The signal file outlives a store that is deleted, so no item is left in it.
+  deinit { if hasAnnounced { try? signal.write(Announcement.blank, at: 0) } }
 
   func acquire(until deadline: Deadline) throws {
     var hasTurn: Bool = false
@@ -30,8 +34,9 @@ final class WriterLock {
   func release() { lock.unlock() }
 
   /// Wakes followers. It is only a hint, so a failure is ignored: their slow poll finds the commit.
-  func announce(revision: Int) {
-    try? signal.write(withUnsafeBytes(of: revision.littleEndian) { Array($0) }, at: 0)
+  func announce(_ commit: Commit, after previous: Cursor) {
+    try? signal.write(Announcement.signal(for: commit, after: previous), at: 0)
+    hasAnnounced = true
   }
 
   /// Notes which database the WAL belongs to; see ``StoreFile``.

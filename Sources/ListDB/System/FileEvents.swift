@@ -10,6 +10,13 @@ import CListDBSystem
 ///
 /// `watch` and `unwatch` run under the owner's lock; `wait` runs on one thread, outside it.
 final class FileEvents: Sendable {
+  /// What has happened to one file since the last wait.
+  struct Event {
+    let watch: Int32
+    /// False if it may also have been deleted, or given another mode.
+    var isOnlyWrite: Bool
+  }
+
   /// How often a file that cannot be watched is looked at.
   static let pollInterval: Double = 0.05
 
@@ -41,26 +48,28 @@ final class FileEvents: Sendable {
     #endif
   }
 
-  /// The watches that have had events, after waiting at most this long for one.
-  func wait(seconds: Double) -> [Int32] {
+  /// What has happened, after waiting at most this long for something to.
+  func wait(seconds: Double) -> [Event] {
     var request: pollfd = pollfd(fd: descriptor, events: Int16(POLLIN), revents: 0)
     guard poll(&request, 1, Int32(max(0, seconds) * 1000) + 1) > 0 else { return [] }
-    var watches: [Int32] = []
+    var fired: [Event] = []
     #if os(Linux)
       withUnsafeTemporaryAllocation(of: inotify_event.self, capacity: 64) { events in
         // Events of files carry no name, so they are all of one size, and `read` fills whole ones.
         let length: Int = read(descriptor, events.baseAddress, events.count * MemoryLayout<inotify_event>.stride)
-        for event in events.prefix(max(0, length) / MemoryLayout<inotify_event>.stride)
-        where !watches.contains(event.wd) {
-          watches.append(event.wd)
+        for event in events.prefix(max(0, length) / MemoryLayout<inotify_event>.stride) {
+          let known: Int? = fired.firstIndex { $0.watch == event.wd }
+          if known == nil { fired.append(Event(watch: event.wd, isOnlyWrite: true)) }
+          if event.mask != UInt32(IN_MODIFY) { fired[known ?? fired.count - 1].isOnlyWrite = false }
         }
       }
     #endif
-    return watches
+    return fired
   }
 }
 
-/// Runs `body` on a new thread that takes no signals, and says whether the thread started.
+/// Runs `body` on a new thread, and says whether the thread started. As on Dispatch's threads, the only signals
+/// that it takes are those that its own code causes.
 package func detachThread(_ body: @escaping @Sendable () -> Void) -> Bool {
   final class Box {
     let body: () -> Void
@@ -82,7 +91,8 @@ package func detachThread(_ body: @escaping @Sendable () -> Void) -> Bool {
     { pointer in
       var signals: sigset_t = sigset_t()
       sigfillset(&signals)
-      pthread_sigmask(SIG_BLOCK, &signals, nil)
+      for number in [SIGILL, SIGTRAP, SIGFPE, SIGBUS, SIGSEGV, SIGSYS, SIGPIPE] { sigdelset(&signals, number) }
+      pthread_sigmask(SIG_SETMASK, &signals, nil)
       let pointer: UnsafeMutableRawPointer? = pointer
       if let pointer { Unmanaged<Box>.fromOpaque(pointer).takeRetainedValue().body() }
       return nil

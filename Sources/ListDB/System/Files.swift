@@ -68,6 +68,21 @@ package struct FileStatus: Sendable, Equatable {
   package func isSameFile(as other: FileStatus?) -> Bool { device == other?.device && inode == other?.inode }
 }
 
+/// Which file a path leads to. Unlike ``FileStatus`` it does not ask for the file's times, which would make Linux
+/// record the time of the next write exactly, and so slow that write down.
+struct FileIdentity: Sendable, Equatable {
+  private var device: UInt64 = 0
+  private var inode: UInt64 = 0
+
+  /// `nil` if there is no such file.
+  init?(path: String) throws {
+    guard listdb_file_identity(path, &device, &inode) == 0 else {
+      if errno == ENOENT || errno == ENOTDIR { return nil }
+      throw ListDBError(errno: errno, "read \(quoted(path))")
+    }
+  }
+}
+
 /// Operations on paths.
 package enum Files {
   /// The absolute path without symbolic links. The file need not exist, even at the end of a link.

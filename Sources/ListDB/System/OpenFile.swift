@@ -9,6 +9,8 @@
 package final class OpenFile: Sendable {
   package enum Mode {
     case read
+    /// Read, and never wait, even if the path turns out to be a pipe.
+    case readAtOnce
     /// Read and write, creating the file if it is missing, and never through a symbolic link.
     case sideFile
     /// Read and write a file that must not exist yet.
@@ -34,6 +36,7 @@ package final class OpenFile: Sendable {
     let flags: Int32 =
       switch mode {
       case .read: O_RDONLY
+      case .readAtOnce: O_RDONLY | O_NONBLOCK
       case .sideFile: O_RDWR | O_CREAT | O_NOFOLLOW
       case .createNew: O_RDWR | O_CREAT | O_EXCL
       }
