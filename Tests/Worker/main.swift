@@ -13,6 +13,8 @@ let (mode, path, numbers) = (
 
 func entries(of folder: String) throws -> Int { try FileManager.default.contentsOfDirectory(atPath: folder).count }
 
+func isMainThread() -> Bool { Thread.isMainThread }
+
 switch mode {
 case "edit":
   // Random edits, each printed with its revision.
@@ -49,6 +51,13 @@ case "follow":
   }
   say(["ready": true])
   while adapters.count > 0 { try await Task.sleep(for: .seconds(60)) }
+
+case "run-loop":
+  // Follows the list as an app does, with a run loop on the main thread.
+  let list = try ListAdapter<Row>(store: ListStore(path: path), list: "l")
+  list.subscribe(list, onResize: { _, _ in say(["count": JSON(int: list.count), "main": JSON(bool: isMainThread())]) })
+  say(["ready": true])
+  withExtendedLifetime(list) { RunLoop.main.run() }
 
 case "pairs":
   // Commits two items at a time to two lists, for ever or a number of times, and acknowledges each commit.

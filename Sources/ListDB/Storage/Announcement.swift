@@ -10,8 +10,8 @@ struct Announcement: Sendable {
 
   /// The signal file is always written whole, so that nothing stays in it of an earlier commit.
   static let size: Int = 2048
-  /// A signal that carries no commit.
-  static var blank: [UInt8] { [UInt8](repeating: 0, count: size) }
+  /// This many bytes at the start differ from one commit to the next, and tell nothing of its items.
+  static let stampSize: Int = 8 * Word.token.rawValue
 
   /// The 64-bit words at the start, which the author and the chunk follow. The checksum covers all that follows it.
   private enum Word: Int {
@@ -31,7 +31,7 @@ struct Announcement: Sendable {
 
   /// What to write to the signal file. If the commit is too large to fit, only its revision is written.
   static func signal(for commit: Commit, after previous: Cursor) -> [UInt8] {
-    var bytes: [UInt8] = blank
+    var bytes: [UInt8] = [UInt8](repeating: 0, count: size)
     bytes.withUnsafeMutableBytes { raw in
       func put(_ value: Int, _ word: Word) {
         raw.storeBytes(of: value.littleEndian, toByteOffset: 8 * word.rawValue, as: Int.self)

@@ -72,7 +72,9 @@ final class Wakeups: Sendable {
 
     /// Whether a file that cannot be watched has changed.
     func poll() -> Bool {
-      let signal: [UInt8]? = try? path.map { try OpenFile(path: $0, .readAtOnce).read(upTo: 16, at: 0) }
+      let signal: [UInt8]? = try? path.map {
+        try OpenFile(path: $0, .readAtOnce).read(upTo: Announcement.stampSize, at: 0)
+      }
       return exchange(&lastSignal, with: signal) != signal
     }
 

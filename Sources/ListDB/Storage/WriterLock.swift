@@ -13,8 +13,13 @@ final class WriterLock {
     signal = try OpenFile(path: file.signalPath, .sideFile)
   }
 
-  /// The signal file outlives a store that is deleted, so no item is left in it.
-  deinit { if hasAnnounced { try? signal.write(Announcement.blank, at: 0) } }
+  /// The signal file outlives a store that is deleted, so no item is left in it. The stamp stays, for followers that
+  /// poll and have not seen it yet.
+  deinit {
+    guard hasAnnounced else { return }
+    try? signal.write(
+      [UInt8](repeating: 0, count: Announcement.size - Announcement.stampSize), at: Announcement.stampSize)
+  }
 
   func acquire(until deadline: Deadline) throws {
     var hasTurn: Bool = false

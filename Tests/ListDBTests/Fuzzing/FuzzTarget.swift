@@ -4,7 +4,7 @@ import Foundation
 
 /// Each parser with what must hold of its result. Bad input may throw; anything else that goes wrong traps.
 enum FuzzTarget: String, CaseIterable {
-  case json, edits, entries, targets, csv, markdown, records, replay, editor
+  case json, edits, entries, signal, targets, csv, markdown, records, replay, editor
 
   /// Valid inputs to start from.
   var seeds: [[UInt8]] {
@@ -12,7 +12,7 @@ enum FuzzTarget: String, CaseIterable {
       switch self {
       case .json: [#"{"a":[1.0e-3,true,null],"b":{"c":"\u00e9\ud83d\ude00\n"}}"#]
       case .edits: FuzzTarget.sampleEdits
-      case .entries: []
+      case .entries, .signal: []
       case .targets: ["l/a", "l@s", "1..<3", "7-00000000000000ff"]
       case .csv: ["Title\n\nid,b\n1,\"x \"\"y\"\"\"\r\n2,'=z\n", "sep=;\na;a\n1,5;2\n", "\u{FEFF}a\tb\n1\t2\n"]
       case .markdown: ["# A\n\n- [x] b\n  - c\n    d\n\nE\n===\n1. \\[ ] f\n```\n- g\n```\n<!-- h -->\n"]
@@ -20,10 +20,11 @@ enum FuzzTarget: String, CaseIterable {
       case .replay: [FuzzTarget.feed()]
       case .editor: [try! FuzzTarget.store().read { try EditableText("l", in: $0).text } + "new\n"]
       }
-    guard self == .entries else { return texts.map { Array($0.utf8) } }
+    guard texts.isEmpty else { return texts.map { Array($0.utf8) } }
     let store = FuzzTarget.store()
     return FuzzTarget.sampleEdits.map { edit in
-      Array(try! store.commit { try $0.apply(JSON(parsing: edit)) }.entry!.commit.lastChunk.dropLast(8))
+      let (commit, previous) = try! store.commit { try $0.apply(JSON(parsing: edit)) }.entry!
+      return self == .signal ? Announcement.signal(for: commit, after: previous) : commit.lastChunk.dropLast(8)
     }
   }
 
@@ -91,6 +92,11 @@ enum FuzzTarget: String, CaseIterable {
       let follower = TargetFollower(target: bytes.count % 2 == 0 ? "l" : "l@s", layout: FuzzTarget.layout)
       for (_, edit) in edits { try follower.apply(edit) }
       _ = follower.finish(CommitInfo(cursor: Cursor(revision: 2)))?.json
+    case .signal:
+      guard let commit = bytes.withUnsafeBufferPointer(Announcement.init) else {
+        throw ListDBError(.invalidInput, "not an announcement")
+      }
+      precondition(commit.previous.revision + 1 == commit.info.cursor.revision && !commit.chunk.isEmpty)
     case .targets:
       precondition(Key(Target(text).description) == Key(text))
       if let range = parseRange(text) { precondition(parseRange("\(range)") == range) }
