@@ -6,11 +6,12 @@ extension Bench {
   typealias Loading = (ours: Double, floor: Double, megabytes: Double)
 
   func latency() throws {
-    for count in [small, large] {
+    for (count, hasRunLoop) in [(small, false), (large, false), (large, true)] {
       let (store, floor): (ListStore, Baseline) = try (store(count), Baseline(path: baselinePath(count)))
       let signal: OpenFile = try OpenFile(path: baselinePath(count) + "-signal", .sideFile)
       let followers: [Subprocess] = try [
-        Subprocess(role: "adapter", storePath(count)), Subprocess(role: "bare-follower", baselinePath(count)),
+        Subprocess(role: hasRunLoop ? "run-loop" : "adapter", storePath(count)),
+        Subprocess(role: "bare-follower", baselinePath(count)),
       ]
       for follower in followers { _ = try follower.line() }
       var samples: [Samples] = [Samples(), Samples()]
@@ -33,9 +34,10 @@ extension Bench {
         try store.write { try $0.remove(.index(index), from: "l") }
         _ = try followers[0].line()
       }
-      compare(
-        "From a write to a callback in another process, \(name(count)) items", samples[0], with: samples[1], "bare",
-        limit: 2)
+      let title: String =
+        hasRunLoop
+        ? "… if that process has a run loop" : "From a write to a callback in another process, \(name(count)) items"
+      compare(title, samples[0], with: samples[1], "bare", limit: 2)
     }
   }
 

@@ -9,7 +9,7 @@ func play(role: String, arguments: [String]) throws -> Never {
   let path: String = arguments[0]
   var kept: [AnyObject] = []
   switch role {
-  case "adapter":
+  case "adapter", "run-loop":
     let list: ListAdapter<Track> = try ListAdapter(store: ListStore(path: path), list: "l")
     list.subscribe(list, onResize: { _, _ in say(String(monotonicSeconds())) })
     kept.append(list)
@@ -36,5 +36,6 @@ func play(role: String, arguments: [String]) throws -> Never {
     let db: Baseline = try Baseline(path: path)
     say(String(try seconds { try db.load(Items(seed: 2).prefix(Int(arguments[1]) ?? 0)) }))
   }
+  if role == "run-loop" { RunLoop.main.run() }
   withExtendedLifetime(kept) { dispatchMain() }
 }
