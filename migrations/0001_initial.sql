@@ -22,11 +22,12 @@ CREATE TABLE lists (
 );
 CREATE INDEX dropped_lists ON lists (revision) WHERE dropped;
 
--- root is the node at the top of the section's order tree.
+-- root is the node at the top of the section's order tree. next is the root of the section that
+-- follows, or 0 for the last, so a move rewrites three rows however many sections there are.
 CREATE TABLE sections (
   list      INTEGER NOT NULL,
   root      INTEGER NOT NULL,
-  position  INTEGER NOT NULL,
+  next      INTEGER NOT NULL,
   name      TEXT NOT NULL,
   header    TEXT,
   footer    TEXT,
@@ -99,8 +100,14 @@ CREATE TABLE bookmarks (
 
 -- Every item in order, for reading the file from any language.
 CREATE VIEW list_items (list, position, section, id, kind, value) AS
-WITH RECURSIVE walk (list, section, path, child, is_item) AS (
-  SELECT list, name, printf('%09d', position), root, 0 FROM sections
+WITH RECURSIVE chain (list, name, root, next, position) AS (
+  SELECT list, name, root, next, 0 FROM sections WHERE root NOT IN (SELECT next FROM sections)
+  UNION ALL
+  SELECT sections.list, sections.name, sections.root, sections.next, chain.position + 1
+  FROM chain JOIN sections ON sections.list = chain.list AND sections.root = chain.next
+),
+walk (list, section, path, child, is_item) AS (
+  SELECT list, name, printf('%09d', position), root, 0 FROM chain
   UNION ALL
   SELECT walk.list, walk.section, walk.path || printf('%03d', entry.key), entry.value, nodes.height = 0
   FROM walk JOIN nodes ON nodes.id = walk.child JOIN json_each(nodes.children) AS entry

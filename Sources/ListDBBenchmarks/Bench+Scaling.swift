@@ -59,6 +59,17 @@ extension Bench {
       let list: ListAdapter<Track> = try fill(store, size)
       return try seconds { try list.reload(items: list.items.reversed()) }
     }
+    try grow("A batch that adds and moves N sections at random, delivered", count) { store, size in
+      let list: ListAdapter<Track> = try fill(store, 1)
+      return try seconds {
+        try list.performBatchUpdates { list in
+          for step in 1...size {
+            try list.addSection("\(step)", at: items.below(step))
+            try list.moveSection("\(1 + items.below(step))", to: items.below(step))
+          }
+        }
+      }
+    }
     try grow("An adapter catching up on N commits", count) { store, size in
       let list: ListAdapter<Track> = try fill(store, 1)
       for step in 1..<size {

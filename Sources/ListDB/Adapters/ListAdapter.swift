@@ -61,14 +61,14 @@ public final class ListAdapter<Item: ListElement>: ListAdapterInput {
   /// Adds an empty section, by default last.
   @discardableResult
   public func addSection(_ id: String, at index: Int? = nil) throws -> ListSectionAdapter<Item> {
-    let place: SectionPlace? = try index.map { try SectionPlace(index: $0, among: handle.layout, without: nil) }
+    let place: SectionPlace? = try index.map { try SectionPlace(index: $0, among: handle, without: nil) }
     try handle.perform { try $0.editor.addSection(Heading(id: Key(id)), at: place?.index(in: $0.editor.layout)) }
     return section(id)
   }
 
   /// Moves a section, with its items and slices, to the index that it has afterwards.
   public func moveSection(_ id: String, to index: Int) throws {
-    let place: SectionPlace = try SectionPlace(index: index, among: handle.layout, without: Key(id))
+    let place: SectionPlace = try SectionPlace(index: index, among: handle, without: Key(id))
     try handle.perform { try $0.editor.moveSection(Key(id), to: place.index(in: $0.editor.layout)) }
   }
 
@@ -138,23 +138,29 @@ extension ListAdapter where Item: ListItem {
 }
 
 /// A section index as the caller saw it: after the nearest section shown before it that is still there.
+@MainActor
 private struct SectionPlace {
-  private let predecessors: [Key]
+  private let index: Int
+  /// When an edit runs, this shows the sections as they were at the call.
+  private let shown: AdapterCore
   private let moving: Key?
 
-  init(index: Int, among layout: Layout, without moving: Key?) throws {
-    let others: [Key] = layout.sections.map(\.heading.id).filter { $0 != moving }
-    guard index >= 0 && index <= others.count else {
+  init(index: Int, among shown: AdapterCore, without moving: Key?) throws {
+    let count: Int = shown.layout.sections.count
+    guard index >= 0 && index <= count - (moving.flatMap(shown.layout.position(ofSection:)) == nil ? 0 : 1) else {
       throw ListDBError(
-        .outOfRange,
-        "section index \(index) is out of range: the adapter has \(counted(layout.sections.count, "section"))")
+        .outOfRange, "section index \(index) is out of range: the adapter has \(counted(count, "section"))")
     }
-    predecessors = others[..<index].reversed()
-    self.moving = moving
+    (self.index, self.shown, self.moving) = (index, shown, moving)
   }
 
   func index(in layout: Layout) -> Int {
-    guard let before = predecessors.lazy.compactMap(layout.position(ofSection:)).first else { return 0 }
-    return moving.flatMap(layout.position(ofSection:)).map { $0 < before } == true ? before : before + 1
+    let seen: Layout = shown.layout
+    let end: Int = moving.flatMap(seen.position(ofSection:)).map { $0 < index } == true ? index + 1 : index
+    for section in seen.sections.prefix(end).reversed() where section.heading.id != moving {
+      guard let before = layout.position(ofSection: section.heading.id) else { continue }
+      return moving.flatMap(layout.position(ofSection:)).map { $0 < before } == true ? before : before + 1
+    }
+    return 0
   }
 }

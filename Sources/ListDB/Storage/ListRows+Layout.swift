@@ -22,16 +22,7 @@ extension ListRows {
         let name: Key = Key(row.text(0))
         marks[row.int(1), default: []] += try [(row.int(2), row.number(3), name), (row.int(4), row.number(5), name)]
       }
-    try db.sql(
-      """
-      SELECT root, position, name, header, footer, collapsed, coalesce((SELECT count FROM nodes WHERE id = root), -1)
-      FROM sections WHERE list = ? ORDER BY position
-      """
-    ).bind(id).each { row in
-      let (root, position, count): (Int, Int, Int) = try (row.int(0), row.number(1), row.number(6))
-      let heading: Heading = try Heading(
-        id: Key(row.text(2)), header: row.optionalJSON(3), footer: row.optionalJSON(4), isCollapsed: row.int(5) != 0)
-      guard position == layout.sections.count, count < 1 << 31 else { throw Layout.misfit }
+    for (position, (root, heading, count)) in try loadSections().enumerated() {
       try layout.apply(.addSection(position, heading))
       var markRow: Int = 0
       let ordered: [(rank: Int, gap: Int, name: Key)] = (marks.removeValue(forKey: root) ?? []).sorted {
@@ -51,6 +42,32 @@ extension ListRows {
     return layout
   }
 
+  /// The sections in order. Each row names the next, so they must make one chain that passes through them all.
+  private func loadSections() throws -> [(root: Int, heading: Heading, count: Int)] {
+    var rows: [Int: (next: Int, heading: Heading, count: Int)] = [:]
+    // Every root but the first is also some section's next, and so cancels out.
+    var root: Int = 0
+    try db.sql(
+      """
+      SELECT root, next, name, header, footer, collapsed, coalesce((SELECT count FROM nodes WHERE id = root), -1)
+      FROM sections WHERE list = ?
+      """
+    ).bind(id).each { row in
+      let heading: Heading = try Heading(
+        id: Key(row.text(2)), header: row.optionalJSON(3), footer: row.optionalJSON(4), isCollapsed: row.int(5) != 0)
+      rows[row.int(0)] = try (row.int(1), heading, row.number(6))
+      root ^= row.int(0) ^ row.int(1)
+    }
+    var sections: [(root: Int, heading: Heading, count: Int)] = []
+    while root != 0, let row = rows.removeValue(forKey: root) {
+      guard row.count < 1 << 31 else { throw Layout.misfit }
+      sections.append((root, row.heading, row.count))
+      root = row.next
+    }
+    guard root == 0, rows.isEmpty else { throw Layout.misfit }
+    return sections
+  }
+
   func applyToStructure(_ edit: ResolvedEdit, layout: Layout) throws {
     switch edit {
     case .create where id == nil:
@@ -65,16 +82,17 @@ extension ListRows {
       let root: Int = try tree.store.makeNode(parent: 0, height: 0).id
       roots[heading.id] = root
       sectionsByRoot[root] = heading.id
-      markSections(from: position)
+      markSections(at: [position - 1, position], layout: layout)
     case .removeSection(let position, let heading):
       let root: Int = try root(of: heading.id)
       try tree.store.discard(tree.store.node(root))
       try db.sql("DELETE FROM sections WHERE list = ? AND root = ?").bind(id).bind(root).run()
       roots[heading.id] = nil
       sectionsByRoot[root] = nil
-      markSections(from: position)
+      markSections(at: [position - 1], layout: layout)
     case .moveSection(let move):
-      markSections(from: min(move.from, move.to))
+      // The section, the one that is before it now, and the one that was.
+      markSections(at: [move.to, move.to - 1, move.from < move.to ? move.from - 1 : move.from], layout: layout)
     case .setSection(_, let new):
       staleSections.insert(new.id)
     case .addSlice(let span), .removeSlice(let span):
@@ -85,15 +103,13 @@ extension ListRows {
   }
 
   func saveLayout(_ layout: Layout) throws {
-    guard firstStaleSection != nil || !staleSections.isEmpty || !staleSlices.isEmpty else { return }
-    let shifted: Range<Int> = layout.sections.indices.dropFirst(firstStaleSection ?? layout.sections.count)
-    for position in Array(shifted) + staleSections.compactMap(layout.position(ofSection:)) {
+    guard !staleSections.isEmpty || !staleSlices.isEmpty else { return }
+    for position in staleSections.compactMap(layout.position(ofSection:)).sorted() {
       let heading: Heading = layout.sections[position].heading
-      try db.sql("REPLACE INTO sections VALUES (?, ?, ?, ?, ?, ?, ?)").bind(id).bind(root(of: heading.id)).bind(
-        position
-      )
-      .bind(heading.id.text).bind(heading.header?.text).bind(heading.footer?.text).bind(heading.isCollapsed ? 1 : 0)
-      .run()
+      let next: Int = position + 1 < layout.sections.count ? try root(of: layout.sections[position + 1].heading.id) : 0
+      try db.sql("REPLACE INTO sections VALUES (?, ?, ?, ?, ?, ?, ?)").bind(id).bind(root(of: heading.id)).bind(next)
+        .bind(heading.id.text).bind(heading.header?.text).bind(heading.footer?.text).bind(heading.isCollapsed ? 1 : 0)
+        .run()
     }
     for slice in staleSlices {
       guard let handle = layout.sliceHandles[slice] else {
@@ -101,19 +117,20 @@ extension ListRows {
         continue
       }
       let span: SliceSpan = layout.span(ofSlice: handle)
-      let rows: [Int] = layout.sections[layout.sectionPositions[layout.slices[handle].sectionHandle]].markRows
+      let rows: [Int] = layout.sections[handle: layout.slices[handle].sectionHandle].markRows
       func gap(_ rank: Int) -> Int { rows[rank] - (rank == 0 ? 0 : rows[rank - 1]) }
       try db.sql("REPLACE INTO slices VALUES (?, ?, ?, ?, ?, ?, ?)").bind(id).bind(slice.text).bind(
         root(of: span.section)
       )
       .bind(span.open).bind(gap(span.open)).bind(span.close).bind(gap(span.close)).run()
     }
-    firstStaleSection = nil
     staleSections = []
     staleSlices = []
   }
 
-  private func markSections(from position: Int) { firstStaleSection = min(position, firstStaleSection ?? position) }
+  private func markSections(at positions: [Int], layout: Layout) {
+    for position in positions where position >= 0 { staleSections.insert(layout.sections[position].heading.id) }
+  }
 
   private func markSlices(ranks: Range<Int>, in section: Key, layout: Layout) {
     guard !layout.sliceHandles.isEmpty, let position = layout.position(ofSection: section) else { return }

@@ -11,8 +11,7 @@ final class ListRows: ItemTable {
   var revision: Int = 0
   var roots: [Key: Int] = [:]
   var sectionsByRoot: [Int: Key] = [:]
-  /// The sections from this position on have rows to write.
-  var firstStaleSection: Int?
+  /// The sections and slices that have rows to write.
   var staleSections: Set<Key> = []
   var staleSlices: Set<Key> = []
   /// The item that a move has just lifted, which saves looking it up to put it back.

@@ -146,6 +146,59 @@ struct TransactionTests {
     #expect(try ids.joined(separator: " ") == store.text())
   }
 
+  @Test func sectionsKeepTheirOrderInTheFileAndTheView() throws {
+    var (random, order, serial) = (Random(seed: 5), [String](), 0)
+    let db = try Connection(path: sandbox.db)
+    for _ in 0..<150 {
+      try store.write { writer in
+        for _ in 0...random.below(4) {
+          let (position, kind) = (random.below(max(1, order.count)), order.isEmpty ? 0 : random.below(5))
+          if kind == 4 {
+            try writer.removeSection(Target("m/\(order.remove(at: position))"))
+            continue
+          }
+          serial += 1
+          let id = kind < 2 ? "s\(serial)" : order.remove(at: position)
+          let destination = random.below(order.count + 1)
+          order.insert(id, at: destination)
+          if kind >= 2 {
+            try writer.moveSection(Target("m/\(id)"), to: destination)
+          } else {
+            try writer.addSection(Target("m/\(id)"), at: destination)
+            try writer.insert(newItems(id), into: Target("m/\(id)"))
+          }
+        }
+      }
+      var viewed: [String] = []
+      try db.sql("SELECT section FROM list_items WHERE list = 'm'").each { viewed.append($0.text(0)) }
+      try #require(try viewed == order && sandbox.store().text("m") == order.joined(separator: " "))
+    }
+    #expect(try order.count > 30 && store.check() == [])
+  }
+
+  @Test func movingASectionRewritesThreeRows() throws {
+    try store.write { for number in 0..<300 { try $0.addSection(Target("m/\(number)")) } }
+    try sandbox.tamper(
+      "CREATE TABLE written (x); CREATE TRIGGER note AFTER INSERT ON sections BEGIN INSERT INTO written VALUES (1); END"
+    )
+    try store.write { try $0.moveSection("m/280", to: 5) }
+    let db = try Connection(path: sandbox.db)
+    #expect(try db.sql("SELECT count(*) FROM written").number() == 3)
+  }
+
+  @MainActor @Test(arguments: [10, 150]) func aStaleSectionIndexFollowsTheSectionsBeforeIt(removed: Int) throws {
+    try store.write { for number in 0..<200 { try $0.addSection(Target("m/\(number)")) } }
+    let list = try ListAdapter<Row>(store: store, list: "m")
+    try store.write { for number in 150 - removed..<150 { try $0.removeSection(Target("m/\(number)")) } }
+    try list.performBatchUpdates { list in
+      try list.addSection("new", at: 150)
+      try list.moveSection("199", to: 151)
+      try list.moveSection("new", to: 152)
+    }
+    let ids = list.sections.map(\.id)
+    #expect(ids[(150 - removed)...].prefix(4) == ["199", "150", "new", "151"] && ids.count == 201 - removed)
+  }
+
   @Test func worksFromAsyncCode() async throws {
     let store = store
     let changes = store.changes(in: "l")

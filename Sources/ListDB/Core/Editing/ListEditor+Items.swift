@@ -138,7 +138,7 @@ extension ListEditor {
       return (range.lowerBound + index, region)
     case .before(let id), .after(let id):
       let anchor: Int = try index(of: .id(id), in: part)
-      region.section = layout.counts.locate(anchor).position
+      region.section = layout.sections.locate(anchor).position
       if case .after = position { return (lifted(anchor + 1), region) }
       return (lifted(anchor), region)
     }

@@ -12,24 +12,26 @@ extension Layout {
     case .setHeader(_, let new):
       header = new
     case .insert(let spot, let records, _):
-      resize(section: try section(at: spot, spanning: 0), slot: spot.slot, by: records.count)
+      sections.resize(at: try section(at: spot, spanning: 0), slot: spot.slot, by: records.count)
     case .remove(let spot, let records, _):
-      resize(section: try section(at: spot, spanning: records.count), slot: spot.slot, by: -records.count)
+      sections.resize(at: try section(at: spot, spanning: records.count), slot: spot.slot, by: -records.count)
     case .update(let spot, _, _):
       _ = try section(at: spot, spanning: 1)
     case .witness(let spot, let records):
       _ = try section(at: spot, spanning: records.count)
     case .addSection(let position, let heading):
-      try addSection(heading, at: position)
+      try require(position <= sections.count && self.position(ofSection: heading.id) == nil)
+      sections.insert(heading, at: position)
     case .removeSection(let position, let heading):
-      try removeSection(heading.id, at: position)
+      try require(try existingSection(heading.id) == position)
+      try require(sections[position].count == 0 && sections[position].markRows.isEmpty)
+      sections.remove(at: position)
     case .setSection(_, let new):
-      sections[try existingSection(new.id)].heading = new
+      sections.modify(at: try existingSection(new.id)) { $0.heading = new }
     case .moveSection(let move):
       try require(position(ofSection: move.id) == move.from && sections.indices.contains(move.to))
       try require(move == sectionMove(from: move.from, to: move.to))
-      sections.insert(sections.remove(at: move.from), at: move.to)
-      reindexSections(from: min(move.from, move.to))
+      sections.move(from: move.from, to: move.to)
     case .addSlice(let span):
       try addSlice(span)
     case .removeSlice(let span):
@@ -42,12 +44,12 @@ extension Layout {
     let range: Range<Int> = range(ofSection: from)
     return SectionMove(
       id: sections[from].heading.id, from: from, to: to, start: range.lowerBound,
-      newStart: to > from ? counts.sum(before: to + 1) - range.count : counts.sum(before: to), count: range.count)
+      newStart: to > from ? sections.start(of: to + 1) - range.count : sections.start(of: to), count: range.count)
   }
 
   /// Gives a section that was just loaded its size, and its marks in order.
   mutating func fill(section position: Int, count: Int, marks: [(name: Key, row: Int)]) throws {
-    resize(section: position, slot: 0, by: count)
+    sections.resize(at: position, slot: 0, by: count)
     var unclosed: [Int] = []
     for (rank, mark) in marks.enumerated() {
       try require((sections[position].markRows.last ?? 0) <= mark.row && mark.row <= count)
@@ -59,8 +61,10 @@ extension Layout {
         unclosed.append(
           register(Slice(name: mark.name, sectionHandle: sections[position].handle, open: rank, close: rank)))
       }
-      sections[position].markRows.append(mark.row)
-      sections[position].markSlices.append(known ?? unclosed[unclosed.count - 1])
+      sections.modify(at: position) {
+        $0.markRows.append(mark.row)
+        $0.markSlices.append(known ?? unclosed[unclosed.count - 1])
+      }
     }
     try require(unclosed.isEmpty)
   }
@@ -84,41 +88,8 @@ extension Layout {
   private func section(at spot: Spot, spanning length: Int) throws -> Int {
     let position: Int = try existingSection(spot.section)
     try require(fits(spot.row..<spot.row + length, slot: spot.slot, inSection: position))
-    try require(counts.sum(before: position) + spot.row == spot.index)
+    try require(sections.start(of: position) + spot.row == spot.index)
     return position
-  }
-
-  private mutating func resize(section position: Int, slot: Int, by delta: Int) {
-    sections[position].count += delta
-    counts.add(delta, at: position)
-    guard slot < sections[position].markRows.count else { return }
-    sections[position].markRows.withUnsafeMutableBufferPointer { rows in
-      // In bounds by the guard above. Unchecked, the loop is vectorized.
-      for rank in slot..<rows.count { rows[rank] &+= delta }
-    }
-  }
-
-  private mutating func addSection(_ heading: Heading, at position: Int) throws {
-    try require(position <= sections.count && sectionHandles[heading.id] == nil)
-    let handle: Int = freeSectionHandles.popLast() ?? sectionPositions.count
-    if handle == sectionPositions.count { sectionPositions.append(0) }
-    sectionHandles[heading.id] = handle
-    sectionPositions[handle] = position
-    sections.insert(Section(heading: heading, handle: handle), at: position)
-    if position == sections.count - 1 { counts.appendZero() } else { reindexSections(from: position) }
-  }
-
-  private mutating func removeSection(_ id: Key, at position: Int) throws {
-    try require(try existingSection(id) == position)
-    try require(sections[position].count == 0 && sections[position].markRows.isEmpty)
-    sectionHandles[id] = nil
-    freeSectionHandles.append(sections.remove(at: position).handle)
-    if position == sections.count { counts.removeLastZero() } else { reindexSections(from: position) }
-  }
-
-  private mutating func reindexSections(from first: Int) {
-    for position in first..<sections.count { sectionPositions[sections[position].handle] = position }
-    counts = PrefixSums(sections.indices.map { sections[$0].count })
   }
 
   private mutating func register(_ slice: Slice) -> Int {
@@ -134,29 +105,40 @@ extension Layout {
     try require(fits(span.rows.prefix(0), slot: span.open, inSection: position))
     try require(fits(span.rows.suffix(0), slot: span.close - 1, inSection: position))
     try require(slice(crossing: span.open..<span.close - 1, inSection: position) == nil)
-    let handle: Int = register(Slice(name: span.name, sectionHandle: sections[position].handle, open: 0, close: 0))
-    for (rank, row) in [(span.open, span.rows.lowerBound), (span.close, span.rows.upperBound)] {
-      sections[position].markRows.insert(row, at: rank)
-      sections[position].markSlices.insert(handle, at: rank)
+    let handle: Int = register(
+      Slice(name: span.name, sectionHandle: sections[position].handle, open: span.open, close: span.close))
+    sections.modify(at: position) { section in
+      for (rank, row) in [(span.open, span.rows.lowerBound), (span.close, span.rows.upperBound)] {
+        section.markRows.insert(row, at: rank)
+        section.markSlices.insert(handle, at: rank)
+      }
     }
-    reindexMarks(inSection: position)
+    // The last first, so that a slice never has both its marks at one rank.
+    let handles: [Int] = sections[position].markSlices
+    for rank in (span.open + 1..<handles.count).reversed() where rank != span.close {
+      let shift: Int = rank < span.close ? 1 : 2
+      renumber(mark: rank - shift, of: handles[rank], by: shift)
+    }
   }
 
   private mutating func removeSlice(_ handle: Int) {
     let slice: Slice = slices[handle]
-    let position: Int = sectionPositions[slice.sectionHandle]
-    for rank in [slice.close, slice.open] {
-      sections[position].markRows.remove(at: rank)
-      sections[position].markSlices.remove(at: rank)
+    sections.modify(at: sections.position(ofHandle: slice.sectionHandle)) { section in
+      for rank in [slice.close, slice.open] {
+        section.markRows.remove(at: rank)
+        section.markSlices.remove(at: rank)
+      }
     }
     sliceHandles[slice.name] = nil
     freeSliceHandles.append(handle)
-    reindexMarks(inSection: position)
+    let handles: [Int] = sections[handle: slice.sectionHandle].markSlices
+    for rank in slice.open..<handles.count {
+      let shift: Int = rank < slice.close - 1 ? 1 : 2
+      renumber(mark: rank + shift, of: handles[rank], by: -shift)
+    }
   }
 
-  private mutating func reindexMarks(inSection position: Int) {
-    let handles: [Int] = sections[position].markSlices
-    for rank in handles.indices { slices[handles[rank]].close = rank }
-    for rank in handles.indices.reversed() { slices[handles[rank]].open = rank }
+  private mutating func renumber(mark rank: Int, of handle: Int, by shift: Int) {
+    if slices[handle].open == rank { slices[handle].open += shift } else { slices[handle].close += shift }
   }
 }

@@ -2,8 +2,8 @@
 extension Layout {
   /// Where an item inserted at a flat index through `region` lands. The list has a section.
   func landing(at index: Int, through region: Region) -> Spot {
-    let position: Int = region.section ?? (index < count ? counts.locate(index).position : sections.count - 1)
-    let row: Int = index - counts.sum(before: position)
+    let position: Int = region.section ?? (index < count ? sections.locate(index).position : sections.count - 1)
+    let row: Int = index - sections.start(of: position)
     let ranks: Range<Int> = marks(atRow: row, inSection: position)
     var slot: Int = region.slice.map { max(ranks.lowerBound, slices[$0].open + 1) } ?? ranks.lowerBound
     let limit: Int = region.slice.map { min(ranks.upperBound, slices[$0].close) } ?? ranks.upperBound
@@ -18,7 +18,7 @@ extension Layout {
     guard let home = position(ofSection: origin.section), region.section ?? home == home,
       range(ofSection: home).touches(index)
     else { return landing(at: index, through: region) }
-    let row: Int = index - counts.sum(before: home)
+    let row: Int = index - sections.start(of: home)
     var innermost: Int? = region.slice
     for rank in marks(atRow: row, inSection: home) {
       let handle: Int = sections[home].markSlices[rank]
@@ -30,7 +30,7 @@ extension Layout {
 
   /// The section that a new slice over these flat indices belongs to.
   func section(holding range: Range<Int>) throws -> Int {
-    let position: Int = counts.locate(range.lowerBound).position
+    let position: Int = sections.locate(range.lowerBound).position
     guard range.upperBound <= self.range(ofSection: position).upperBound else {
       throw ListDBError(
         .invalidRange, "the range \(range) crosses the end of section \(quoted(sections[position].heading.id.text))")
@@ -46,7 +46,7 @@ extension Layout {
         name: name, section: spot.section, rows: spot.row..<spot.row, open: spot.slot, close: spot.slot + 1)
     }
     let position: Int = try section(holding: range)
-    let new: Range<Int> = range.shifted(by: -counts.sum(before: position))
+    let new: Range<Int> = range.shifted(by: -sections.start(of: position))
     let handles: [Int] = sections[position].markSlices
     func isWrapped(_ rank: Int) -> Bool {
       let other: Range<Int> = rows(ofSlice: handles[rank])
@@ -57,7 +57,7 @@ extension Layout {
     let open: Int = leading.first(where: isWrapped) ?? leading.upperBound
     let close: Int = trailing.last(where: isWrapped).map { $0 + 1 } ?? trailing.lowerBound
     if let crossed = slice(crossing: open..<close, inSection: position) {
-      let other: Range<Int> = rows(ofSlice: crossed).shifted(by: counts.sum(before: position))
+      let other: Range<Int> = rows(ofSlice: crossed).shifted(by: sections.start(of: position))
       throw ListDBError(
         .invalidRange, "the range \(range) partly overlaps slice \(quoted(slices[crossed].name.text)) at \(other)")
     }

@@ -3,16 +3,6 @@
 /// A section reads like `a [b [c]] [] d`. Because its marks keep a total order, nesting and the order of empty
 /// slices need no special cases.
 struct Layout: Sendable {
-  struct Section: Sendable {
-    var heading: Heading
-    let handle: Int
-    var count: Int = 0
-    /// The row before which each mark stands, ascending.
-    var markRows: [Int] = []
-    /// The handle of the slice that each mark belongs to.
-    var markSlices: [Int] = []
-  }
-
   struct Slice: Sendable {
     let name: Key
     let sectionHandle: Int
@@ -30,31 +20,24 @@ struct Layout: Sendable {
 
   var exists: Bool = false
   var header: JSON?
-  var sections: [Section] = []
-  var counts: PrefixSums = PrefixSums()
+  var sections: SectionList = SectionList()
 
-  // Handles are small integers that stay put while positions change, so a reordering rehashes nothing.
-  var sectionHandles: [Key: Int] = [:]
-  var sectionPositions: [Int] = []
-  var freeSectionHandles: [Int] = []
+  // A handle is a slice's index in `slices`, which stays the same while its marks move.
   var sliceHandles: [Key: Int] = [:]
   var slices: [Slice] = []
   var freeSliceHandles: [Int] = []
 
-  var count: Int { counts.total }
+  var count: Int { sections.itemCount }
 
-  func position(ofSection id: Key) -> Int? {
-    if sections.count == 1 { return sections[0].heading.id == id ? 0 : nil }
-    return sectionHandles[id].map { sectionPositions[$0] }
-  }
+  func position(ofSection id: Key) -> Int? { sections.position(of: id) }
 
   func range(ofSection position: Int) -> Range<Int> {
-    (0..<sections[position].count).shifted(by: counts.sum(before: position))
+    (0..<sections[position].count).shifted(by: sections.start(of: position))
   }
 
   func rows(ofSlice handle: Int) -> Range<Int> {
-    let position: Int = sectionPositions[slices[handle].sectionHandle]
-    return sections[position].markRows[slices[handle].open]..<sections[position].markRows[slices[handle].close]
+    let rows: [Int] = sections[handle: slices[handle].sectionHandle].markRows
+    return rows[slices[handle].open]..<rows[slices[handle].close]
   }
 
   func region(of part: Part) -> Region? {
@@ -66,9 +49,9 @@ struct Layout: Sendable {
       return position(ofSection: id).map { Region(range: range(ofSection: $0), section: $0) }
     case .slice(let name):
       guard let handle = sliceHandles[name] else { return nil }
-      let position: Int = sectionPositions[slices[handle].sectionHandle]
+      let position: Int = sections.position(ofHandle: slices[handle].sectionHandle)
       return Region(
-        range: rows(ofSlice: handle).shifted(by: counts.sum(before: position)), section: position, slice: handle)
+        range: rows(ofSlice: handle).shifted(by: sections.start(of: position)), section: position, slice: handle)
     }
   }
 
@@ -86,17 +69,17 @@ struct Layout: Sendable {
 
   /// The place of the item at a flat index, and how many items from there on share its section and slot.
   func run(at index: Int) -> (spot: Spot, length: Int) {
-    let (position, row): (Int, Int) = counts.locate(index)
-    let slot: Int = sections[position].markRows.partitionPoint { $0 > row }
-    let end: Int =
-      slot < sections[position].markRows.count ? sections[position].markRows[slot] : sections[position].count
-    return (Spot(section: sections[position].heading.id, row: row, slot: slot, index: index), end - row)
+    let (position, row): (Int, Int) = sections.locate(index)
+    let section: SectionList.Section = sections[position]
+    let slot: Int = section.markRows.partitionPoint { $0 > row }
+    let end: Int = slot < section.markRows.count ? section.markRows[slot] : section.count
+    return (Spot(section: section.heading.id, row: row, slot: slot, index: index), end - row)
   }
 
   func span(ofSlice handle: Int) -> SliceSpan {
     let slice: Slice = slices[handle]
     return SliceSpan(
-      name: slice.name, section: sections[sectionPositions[slice.sectionHandle]].heading.id,
+      name: slice.name, section: sections[handle: slice.sectionHandle].heading.id,
       rows: rows(ofSlice: handle),
       open: slice.open, close: slice.close)
   }
