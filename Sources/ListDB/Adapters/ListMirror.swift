@@ -134,7 +134,11 @@ final class ListMirror: Mirror {
 
   func enqueueReset() {
     needsReset = true
-    queue = []
+    // The reset stands in for all that is waiting, but a batch's completion must still be called.
+    queue =
+      queue.compactMap { info, event in
+        if case .regrouping(_, let completion?) = event { (info, .regrouping(nil, completion)) } else { nil }
+      }[...]
   }
 
   override func drain() {

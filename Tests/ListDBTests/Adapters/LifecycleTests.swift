@@ -21,6 +21,26 @@ struct LifecycleTests {
     try store.compact(keepingCommits: 1)
   }
 
+  @Test func aResetDoesNotLoseTheCompletionOfABatchThatChangedNothing() throws {
+    let owner = Owner()
+    try store.setRetention(commits: 1)
+    let list = try ListAdapter(store: store, list: "short", initialItems: rows("a"))
+    var (resets, completions) = ([Bool](), 0)
+    list.subscribe(
+      owner,
+      onChange: { change in
+        resets.append(change.isReset)
+        guard resets.count == 1 else { return }
+        try! list.performBatchUpdates({ try $0.reload(items: rows("a b")) }, completion: { completions += 1 })
+        for item in newItems("c d e") { try! store.edit { try $0.insert([item], into: "short") } }
+        try! list.refresh()
+      })
+    try list.appendItem(Row("b"))
+    #expect(resets == [false, true] && list.text == "a b c d e")
+    #expect(completions == 1)
+    withExtendedLifetime(owner) {}
+  }
+
   @Test func everyOfManyUnnamedSlicesLives() throws {
     let list = try list((0..<60).map(String.init).joined(separator: " "))
     #expect(try (0..<60).map { try list[$0..<$0 + 1] }.map(\.text) == (0..<60).map(String.init))
