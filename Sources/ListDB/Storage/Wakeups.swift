@@ -5,14 +5,14 @@ import Dispatch
 final class Wakeups: Sendable {
   /// Work for the main actor.
   typealias Delivery = @MainActor () -> Void
-  /// It is given the latest commit, if that is all that has woken it and the signal carries it.
+  /// An adapter's is given the latest commit, if that is all that has woken it and the signal carries it.
   typealias Action = @Sendable (Announcement?) -> Delivery?
 
   /// For listeners that have nothing for the main actor, which may be the one that is waiting for them.
-  static let forFeeds: Wakeups = Wakeups()
+  static let forFeeds: Wakeups = Wakeups(readsAnnouncements: false)
   /// For listeners that do. Its thread waits for each delivery: in a program without a run loop, Dispatch then runs
   /// an idle main actor on this very thread, which saves waking another.
-  static let forAdapters: Wakeups = Wakeups()
+  static let forAdapters: Wakeups = Wakeups(readsAnnouncements: true)
 
   /// A registration, which ends when it is released.
   final class Listener: Sendable {
@@ -93,6 +93,9 @@ final class Wakeups: Sendable {
   /// Every listener is called this often, for a writer that died between its commit and its signal.
   private static let slowPollInterval: Double = 0.75
   private let state: Locked<State> = Locked(State())
+  private let readsAnnouncements: Bool
+
+  private init(readsAnnouncements: Bool) { self.readsAnnouncements = readsAnnouncements }
 
   /// Calls a channel's listeners soon, on another thread.
   static func poke(_ channel: String) {
@@ -137,7 +140,8 @@ final class Wakeups: Sendable {
           if isDue || hasChanged { channel.rewatch(with: events) }
           if channel.watch == nil { isPolling = true }
           guard isDue || hasChanged || event != nil else { continue }
-          let announcement: Announcement? = !isDue && event?.isOnlyWrite == true ? channel.announcement() : nil
+          let announcement: Announcement? =
+            readsAnnouncements && !isDue && event?.isOnlyWrite == true ? channel.announcement() : nil
           for action in channel.actions.values { calls.append((action, announcement)) }
         }
         if !isNeeded { state.events = nil }
