@@ -71,14 +71,9 @@ final class AdapterHub {
   /// Delivers everything up to and including an adapter's own transaction.
   func deliver(through receipt: Receipt) {
     do {
-      if let position, let (commit, previous) = receipt.entry, position.cursor.matches(previous),
-        commit.chunkCount == 0, commit.lists.count == 1
+      if let position, let (commit, previous) = receipt.entry, position.cursor.matches(previous), commit.chunkCount == 0
       {
-        let edits: [(list: Key, edit: ResolvedEdit)] = try commit.lastChunk.withUnsafeBufferPointer {
-          try FeedTable.decode($0, commit.revision, 0)
-        }
-        distribute(
-          Batch(cursor: receipt.cursor, commits: [(commit.info, [commit.lists[0].name: edits.map { $0.edit }])]))
+        distribute(try AdapterHub.batch(of: commit.info, chunk: commit.lastChunk, for: position))
       } else if position?.cursor != receipt.cursor {
         try catchUp(through: receipt.revision)
       }
@@ -128,12 +123,17 @@ final class AdapterHub {
   }
 
   @Sendable private nonisolated static func unpack(_ position: Position, _ commit: Announcement) -> Batch? {
-    guard position.cursor == commit.previous,
-      let all = try? commit.chunk.withUnsafeBufferPointer({ try FeedTable.decode($0, commit.info.cursor.revision, 0) })
-    else { return nil }
+    position.cursor == commit.previous ? try? batch(of: commit.info, chunk: commit.chunk, for: position) : nil
+  }
+
+  /// The batch of a commit whose only chunk is at hand, so that the feed need not be read.
+  private nonisolated static func batch(of info: CommitInfo, chunk: [UInt8], for position: Position) throws -> Batch {
+    let all: [(list: Key, edit: ResolvedEdit)] = try chunk.withUnsafeBufferPointer {
+      try FeedTable.decode($0, info.cursor.revision, 0)
+    }
     var edits: [Key: [ResolvedEdit]] = [:]
     for (list, edit) in all where position.lists.contains(list) { edits[list, default: []].append(edit) }
-    return Batch(cursor: commit.info.cursor, commits: [(commit.info, edits)])
+    return Batch(cursor: info.cursor, commits: [(info, edits)])
   }
 
   @Sendable private nonisolated static func read(_ position: Position, _ session: Session) throws -> Batch? {
