@@ -113,12 +113,7 @@ extension Layout {
         section.markSlices.insert(handle, at: rank)
       }
     }
-    // The last first, so that a slice never has both its marks at one rank.
-    let handles: [Int] = sections[position].markSlices
-    for rank in (span.open + 1..<handles.count).reversed() where rank != span.close {
-      let shift: Int = rank < span.close ? 1 : 2
-      renumber(mark: rank - shift, of: handles[rank], by: shift)
-    }
+    renumberMarks(of: sections[position], from: span.open)
   }
 
   private mutating func removeSlice(_ handle: Int) {
@@ -131,14 +126,15 @@ extension Layout {
     }
     sliceHandles[slice.name] = nil
     freeSliceHandles.append(handle)
-    let handles: [Int] = sections[handle: slice.sectionHandle].markSlices
-    for rank in slice.open..<handles.count {
-      let shift: Int = rank < slice.close - 1 ? 1 : 2
-      renumber(mark: rank + shift, of: handles[rank], by: -shift)
-    }
+    renumberMarks(of: sections[handle: slice.sectionHandle], from: slice.open)
   }
 
-  private mutating func renumber(mark rank: Int, of handle: Int, by shift: Int) {
-    if slices[handle].open == rank { slices[handle].open += shift } else { slices[handle].close += shift }
+  /// Tells slices the ranks of their marks from `first` on. Those before it have not moved.
+  private mutating func renumberMarks(of section: SectionList.Section, from first: Int) {
+    let handles: ArraySlice<Int> = section.markSlices[first...]
+    for rank in handles.indices { slices[handles[rank]].close = rank }
+    for rank in handles.indices.reversed() where slices[handles[rank]].open >= first {
+      slices[handles[rank]].open = rank
+    }
   }
 }
