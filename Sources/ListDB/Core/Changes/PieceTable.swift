@@ -1,5 +1,8 @@
 /// A list described as runs of an original list and runs of known items, so that editing it costs O(log edits)
 /// however long the list is. The runs are the nodes of a treap keyed by position.
+///
+/// It does not use ``WeightedOrder``, whose parent links and positions it has no need of: every delivered commit
+/// builds one of these.
 struct PieceTable {
   struct Piece {
     /// Where the run stood in the original list, or `nil` if it was put here by an edit.
