@@ -93,9 +93,12 @@ struct Invocation {
   }
 
   /// Reads the store, and holds the output back until the transaction is over, so that a slow pipe cannot keep it open.
-  func read(atRevision revision: Int? = nil, _ body: (ListReader) throws -> Void) throws {
+  func read(atRevision revision: Int?, _ body: (ListReader) throws -> Void) throws {
     try console.spooling { try store(.read).read(atRevision: revision, body) }
   }
+
+  /// The same at the revision given by `--at-revision`, for the commands that have it, or else at the latest.
+  func read(_ body: (ListReader) throws -> Void) throws { try read(atRevision: arguments.count("at-revision"), body) }
 
   /// The item named by `--id`, or else by the argument after the target; and the arguments after that.
   func item(followedBy extra: Int = 0) throws -> (item: ItemReference, rest: [String]) {

@@ -19,8 +19,7 @@ func run() -> Int32 {
     if arguments.has("version") {
       try console.line("listdb \(ListStore.version)")
     } else if arguments.has("help") {
-      try console.line(
-        arguments.command.map(Help.page(for:)) ?? arguments.group.map(Help.page(forGroup:)) ?? Help.overview)
+      try console.line(Help.page(about: arguments))
     } else if let command = arguments.command {
       guard command.arity.contains(arguments.positionals.count) else {
         let extra: String? = arguments.positionals.dropFirst(command.arity.upperBound).first
@@ -30,9 +29,9 @@ func run() -> Int32 {
       }
       try command.run(Invocation(arguments: arguments, console: console))
     } else {
-      let names: [String] = Command.all.filter { $0.words[0] == arguments.group }.map { $0.words[1] }
       throw UsageError(
-        arguments.group.map { "\($0) needs one of \(names.joined(separator: ", "))" } ?? "no command was given")
+        arguments.group.map { "\($0) needs one of \(Command.words(after: $0).joined(separator: ", "))" }
+          ?? "no command was given")
     }
     try console.flush()
     return 0

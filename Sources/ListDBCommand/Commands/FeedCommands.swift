@@ -43,11 +43,7 @@ let feedCommands: [Command] = [
       last: last
     ) { change in
       isEmpty = false
-      if call.console.wantsJSON {
-        try call.console.json(change.json)
-      } else {
-        try ChangeText(console: call.console).write(change)
-      }
+      try call.console.change(change) { change.json }
     }
   },
   Command(

@@ -47,7 +47,7 @@ let fileCommands: [Command] = [
       call.arguments.text("id-column"), call.arguments.text("section-column")
     )
     var notes: [String] = []
-    try call.read(atRevision: call.arguments.count("at-revision")) { reader in
+    try call.read { reader in
       let progress: Progress = Progress(console: call.console, isEnabled: !call.console.isTerminal)
       defer { call.console.progress(nil) }
       notes = try reader.export(call.target, options: options) { bytes in

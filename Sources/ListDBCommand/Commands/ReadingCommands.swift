@@ -16,7 +16,7 @@ let readingCommands: [Command] = [
   ) { call in
     try call.arguments.exclude("range", "last")
     let (wanted, last): (Range<Int>?, Int?) = try (call.arguments.range("range"), call.arguments.count("last"))
-    try call.read(atRevision: call.arguments.count("at-revision")) { reader in
+    try call.read { reader in
       let all: Range<Int> = 0..<(try reader.count(of: call.target))
       let range: Range<Int> = wanted?.clamped(to: all) ?? all.suffix(last ?? .max)
       if call.arguments.has("snapshot") {
@@ -39,7 +39,7 @@ let readingCommands: [Command] = [
     examples: ["listdb get todo 0", "listdb get todo --id report --json"]
   ) { call in
     let reference: ItemReference = try call.item().item
-    try call.read(atRevision: call.arguments.count("at-revision")) { reader in
+    try call.read { reader in
       let item: StoredItem = try reader.item(reference, in: call.target)
       guard !call.console.wantsJSON else { return try call.console.json(item.json) }
       let text: String = item.value.string ?? item.value.text
@@ -54,7 +54,7 @@ let readingCommands: [Command] = [
     name: "count", usage: "TARGET", summary: "Print the number of items", arity: 1...1, options: [.atRevision],
     examples: ["listdb count todo"]
   ) { call in
-    try call.read(atRevision: call.arguments.count("at-revision")) { reader in
+    try call.read { reader in
       let count: JSON = JSON(int: try reader.count(of: call.target))
       try call.console.json(call.console.wantsJSON ? ["count": count] : count)
     }

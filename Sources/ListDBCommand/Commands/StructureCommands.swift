@@ -140,7 +140,7 @@ let structureCommands: [Command] = [
     name: "section list", usage: "LIST", summary: "Print a list's sections", arity: 1...1, options: [.atRevision],
     examples: ["listdb section list todo"]
   ) { call in
-    try call.read(atRevision: call.arguments.count("at-revision")) { reader in
+    try call.read { reader in
       try call.table(reader.sections(of: call.target.wholeList()), json: \.json) { section in
         [
           String(section.index), section.title.isEmpty ? "\"\"" : section.title, counted(section.count, "item"),
@@ -171,7 +171,7 @@ let structureCommands: [Command] = [
     name: "slice list", usage: "LIST", summary: "Print a list's slices", arity: 1...1, options: [.atRevision],
     examples: ["listdb slice list todo"]
   ) { call in
-    try call.read(atRevision: call.arguments.count("at-revision")) { reader in
+    try call.read { reader in
       try call.table(reader.slices(of: call.target.wholeList()), json: \.json) { slice in
         [String(repeating: "  ", count: slice.depth) + slice.name.escaped(), "\(slice.range)", slice.section.escaped()]
       }

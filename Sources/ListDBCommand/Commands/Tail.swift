@@ -33,7 +33,7 @@ struct Tail {
         if change.isReset {
           try announce(&feed, isReset: true, store: store, encoder: &encoder)
         } else {
-          try write(change, encoder: &encoder)
+          try console.change(change) { encoder.line(for: change) }
         }
       }
       try console.flush()
@@ -45,14 +45,6 @@ struct Tail {
     let store: ListStore = try call.store(.follow)
     store.closeWhenInterrupted()
     return store
-  }
-
-  private func write(_ change: ListChange, encoder: inout FeedEncoder) throws {
-    if console.wantsJSON {
-      try console.json(encoder.line(for: change))
-    } else {
-      try ChangeText(console: console).write(change)
-    }
   }
 
   /// Prints where the feed starts. If that revision is trimmed before its snapshot is read, it starts from the latest.
@@ -123,10 +115,8 @@ struct Tail {
       guard let change = try window.next(timeout: Tail.patience) else { continue }
       if change.isReset {
         try writeRows(isReset: true)
-      } else if console.wantsJSON {
-        try console.json(change.json)
       } else {
-        try ChangeText(console: console).write(change)
+        try console.change(change) { change.json }
       }
     }
   }

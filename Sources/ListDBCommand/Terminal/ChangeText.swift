@@ -8,7 +8,7 @@ struct ChangeText {
   let console: Console
 
   /// The time, revision, author and target, then the change.
-  func write(_ change: ListChange) throws {
+  fileprivate func write(_ change: ListChange) throws {
     let paint: Palette = console.palette
     let reverted: String = change.undoes.map { "  undoes r\($0)" } ?? change.redoes.map { "  redoes r\($0)" } ?? ""
     try console.line(
@@ -77,5 +77,12 @@ struct ChangeText {
       lines.append(("~ slices: \(slices.isEmpty ? "none" : ranges.joined(separator: ", "))", .magenta))
     }
     return lines + (change.isDropped ? [("- dropped", .red)] : [])
+  }
+}
+
+extension Console {
+  /// Prints a commit's change for people, or under `--json` its line.
+  func change(_ change: ListChange, json line: () -> JSON) throws {
+    if wantsJSON { try json(line()) } else { try ChangeText(console: self).write(change) }
   }
 }

@@ -79,9 +79,7 @@ struct Arguments {
         "insert": "add",
         "append": "add", "update": "set", "follow": "tail", "history": "log",
       ]
-      let names: [String] = Command.all.compactMap {
-        group == nil ? $0.words[0] : $0.words[0] == group ? $0.words[1] : nil
-      }
+      let names: [String] = Command.words(after: group)
       let guess: String? =
         aliases[word].flatMap { names.contains($0) ? $0 : nil } ?? Arguments.nearest(to: word, among: names)
       throw UsageError(

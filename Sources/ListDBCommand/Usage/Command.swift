@@ -23,6 +23,11 @@ struct Command: Sendable {
   ]
 
   static let all: [Command] = groups.flatMap(\.value)
+
+  /// The words that may come first, or after a group such as `section`. A group's name comes once for each command.
+  static func words(after group: String?) -> [String] {
+    all.compactMap { group == nil ? $0.words[0] : $0.words[0] == group ? $0.words[1] : nil }
+  }
 }
 
 struct Option: Sendable {

@@ -22,8 +22,7 @@ enum Completions {
   private static func flags(_ options: [Option]) -> [String] { unique(options.map { "--\($0.name)" }) }
 
   private static func next(after group: String?) -> String {
-    unique(Command.all.compactMap { group == nil ? $0.words[0] : $0.words[0] == group ? $0.words[1] : nil }).joined(
-      separator: " ")
+    unique(Command.words(after: group)).joined(separator: " ")
   }
 
   /// What bash and zsh share: from the words before the cursor, it sets `offer` (fixed words), or `lists` to 1.

@@ -19,7 +19,12 @@ enum Help {
     "TMPDIR": "Where large input and output wait",
   ]
 
-  static var overview: String {
+  /// The page of the command or group that is named, or else the overview.
+  static func page(about topic: Arguments) -> String {
+    topic.command.map(page(for:)) ?? topic.group.map(page(forGroup:)) ?? overview
+  }
+
+  private static var overview: String {
     var lines: [String] =
       ["listdb: \(tagline)", "", "Usage: listdb [OPTION...] COMMAND [ARGUMENT...]", ""] + wrap(basics)
     for (title, commands) in Command.groups {
@@ -30,7 +35,7 @@ enum Help {
     return (lines + ["", "Run \"listdb help COMMAND\" for its options and examples."]).joined(separator: "\n")
   }
 
-  static func page(for command: Command) -> String {
+  private static func page(for command: Command) -> String {
     var lines: [String] =
       ["Usage: listdb \(command.name) \(command.usage)".trimmed, ""] + wrap("\(command.summary). \(command.details)")
     if command.usage.contains("TARGET") || command.usage.contains("RANGE") { lines += [""] + wrap(basics) }
@@ -41,7 +46,7 @@ enum Help {
     return (lines + ["", "Run \"listdb help\" for the options that every command takes."]).joined(separator: "\n")
   }
 
-  static func page(forGroup group: String) -> String {
+  private static func page(forGroup group: String) -> String {
     Command.all.filter { $0.words[0] == group }.map(page(for:)).joined(separator: "\n\n")
   }
 
@@ -93,8 +98,7 @@ enum Help {
 
 let helpCommands: [Command] = [
   Command(name: "help", usage: "[COMMAND]", summary: "Show help", arity: 0...2, examples: ["listdb help add"]) { call in
-    let topic: Arguments = try Arguments(call.positionals)
-    try call.console.line(topic.command.map(Help.page(for:)) ?? topic.group.map(Help.page(forGroup:)) ?? Help.overview)
+    try call.console.line(Help.page(about: Arguments(call.positionals)))
   },
   Command(
     name: "manual", usage: "", summary: "Print the man page", arity: 0...0, examples: ["listdb manual | man -l -"]
