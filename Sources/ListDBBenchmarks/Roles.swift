@@ -18,15 +18,13 @@ func play(role: String, arguments: [String]) throws -> Never {
     kept.append(try ListWindow<Track>(store: ListStore(path: path), list: "l", extent: .last(200)))
     say("ready")
   case "bare-follower":
-    #if os(Linux)
-      let (db, events): (Baseline, Int32) = (try Baseline(path: path), inotify_init())
-      var (buffer, seen): ([UInt8], Int) = ([UInt8](repeating: 0, count: 4096), db.newestKey())
-      inotify_add_watch(events, path + "-signal", UInt32(IN_MODIFY))
-      say("ready")
-      while read(events, &buffer, buffer.count) > 0 {
-        if exchange(&seen, with: db.newestKey()) != seen { say(String(monotonicSeconds())) }
-      }
-    #endif
+    let (db, events): (Baseline, Int32) = (try Baseline(path: path), inotify_init())
+    var (buffer, seen): ([UInt8], Int) = ([UInt8](repeating: 0, count: 4096), db.newestKey())
+    inotify_add_watch(events, path + "-signal", UInt32(IN_MODIFY))
+    say("ready")
+    while read(events, &buffer, buffer.count) > 0 {
+      if exchange(&seen, with: db.newestKey()) != seen { say(String(monotonicSeconds())) }
+    }
   case "load":
     let store: ListStore = try ListStore(path: path, durability: .normal)
     say(
