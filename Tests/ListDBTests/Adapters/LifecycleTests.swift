@@ -22,9 +22,7 @@ struct LifecycleTests {
   }
 
   @Test func aResetDoesNotLoseTheCompletionOfABatchThatChangedNothing() throws {
-    let owner = Owner()
-    try store.setRetention(commits: 1)
-    let list = try ListAdapter(store: store, list: "short", initialItems: rows("a"))
+    let list = try list("a")
     var (resets, completions) = ([Bool](), 0)
     list.subscribe(
       owner,
@@ -32,13 +30,12 @@ struct LifecycleTests {
         resets.append(change.isReset)
         guard resets.count == 1 else { return }
         try! list.performBatchUpdates({ try $0.reload(items: rows("a b")) }, completion: { completions += 1 })
-        for item in newItems("c d e") { try! store.edit { try $0.insert([item], into: "short") } }
+        try! outrun { try $0.insert(newItems("c d e"), into: "l") }
         try! list.refresh()
       })
     try list.appendItem(Row("b"))
     #expect(resets == [false, true] && list.text == "a b c d e")
     #expect(completions == 1)
-    withExtendedLifetime(owner) {}
   }
 
   @Test func everyOfManyUnnamedSlicesLives() throws {
