@@ -141,35 +141,6 @@ extension AdapterHandle {
     }
     return merged
   }
-
-  func unnamedSlice(_ range: Range<Int>) throws -> AdapterHandle {
-    try shown.check(range)
-    return sibling(try listMirror().cut(range, from: self))
-  }
-
-  func namedSlice(_ name: String, range: Range<Int>) throws -> AdapterHandle {
-    let (key, shown): (Key, ShownRows) = (Key(name), shown)
-    if mirror.layout.sliceHandles[key] == nil {
-      try shown.check(range)
-      try perform { site in
-        guard site.editor.layout.sliceHandles[key] == nil else { return }
-        let isNew: Bool = site.editor.layout.region(of: site.part) == nil
-        try site.editor.ensure(site.part)
-        try site.editor.addSlice(
-          key, over: isNew ? site.editor.region(of: site.part).range : shown.locate(range, at: site), through: site.part
-        )
-      }
-    }
-    if mirror.layout.sliceHandles[key] == nil || mirror.flatRange(of: .part(.slice(key))) != nil {
-      let slice: AdapterHandle = sibling(.part(.slice(key)))
-      slice.through = through
-      return slice
-    }
-    // It lies outside the part of the list that this adapter holds.
-    let own: ListMirror = try ListMirror(
-      store: mirror.store, target: Target(list: target.list, slice: name), hold: codec.hold)
-    return AdapterHandle(root: own, codec: codec)
-  }
 }
 
 extension Record {

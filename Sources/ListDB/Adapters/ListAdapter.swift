@@ -21,7 +21,9 @@ public final class ListAdapter<Item: ListElement>: ListAdapterInput {
   static func open(store: ListStore, list: String, initialItems: [Item]?, codec: RowCodec<Item>) async throws
     -> ListAdapter
   {
-    if initialItems != nil { try await inBackground { try fill(list, in: store, with: initialItems, codec: codec) } }
+    if initialItems != nil, try await !store.read({ try $0.exists(Target(list: list)) }) {
+      try await store.inBackground(.writing) { try fill(list, in: store, with: initialItems, codec: codec) }
+    }
     return ListAdapter(
       mirror: try await ListMirror.open(store: store, target: Target(list: list), hold: codec.hold), codec: codec)
   }

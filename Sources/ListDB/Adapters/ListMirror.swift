@@ -87,7 +87,7 @@ final class ListMirror: Mirror {
   {
     ListMirror(
       store: store, target: target,
-      contents: try await inBackground { try Contents(store: store, target: target, hold: hold) })
+      contents: try await store.inBackground(.reading) { try Contents(store: store, target: target, hold: hold) })
   }
 
   override var layout: Layout { editor.layout }

@@ -101,7 +101,7 @@ public final class ListStore: Sendable {
   public func read<Value: Sendable>(
     atRevision revision: Int? = nil, _ body: @escaping @Sendable (ListReader) throws -> Value
   ) async throws -> Value {
-    try await inBackground { try self.read(atRevision: revision, body) }
+    try await inBackground(.reading) { try self.read(atRevision: revision, body) }
   }
 
   /// Writes on another thread. A task that is cancelled before the transaction commits changes nothing.
@@ -111,7 +111,7 @@ public final class ListStore: Sendable {
   ) async throws -> Value {
     let isCancelled: Locked<Bool> = Locked(false)
     return try await withTaskCancellationHandler {
-      try await inBackground {
+      try await inBackground(.writing) {
         try self.write(ifRevision: revision) { writer in
           let value: Value = try body(writer)
           if isCancelled.withLock({ $0 }) { throw CancellationError() }
@@ -162,9 +162,18 @@ public final class ListStore: Sendable {
   }
 }
 
-/// Runs blocking work off the cooperative thread pool.
-func inBackground<Value: Sendable>(_ work: @escaping @Sendable () throws -> Value) async throws -> Value {
-  try await withCheckedThrowingContinuation { continuation in
-    DispatchQueue.global().async { continuation.resume(with: Result(catching: work)) }
+extension ListStore {
+  enum Access {
+    case reading
+    case writing
+  }
+
+  /// Runs blocking work off the cooperative thread pool.
+  func inBackground<Value: Sendable>(_ access: Access, _ work: @escaping @Sendable () throws -> Value) async throws
+    -> Value
+  {
+    try await withCheckedThrowingContinuation { continuation in
+      DispatchQueue.global().async { continuation.resume(with: Result(catching: work)) }
+    }
   }
 }

@@ -22,7 +22,7 @@ final class Session {
   let nodes: NodeTable
   private(set) var head: FeedTable.Mark = Session.nowhere
   /// The lists that the newest commit changed, if this session made it.
-  private(set) var headLists: [Key]?
+  private var headLists: [Key]?
   /// The feed's base as of our last commit, with the data version that tells whether anyone has written since.
   private var afterCommit: (version: UInt32, base: FeedTable.Base)?
   private var lists: [Key: List] = [:]
@@ -66,6 +66,14 @@ final class Session {
       db.rollBack()
       throw error
     }
+  }
+
+  /// Ends a write transaction.
+  func commit() throws { try db.sql("COMMIT").run() }
+
+  /// The lists that the newest commit changed.
+  func listsChangedByHead() throws -> [Key] {
+    try headLists ?? feed.commit(head.cursor.revision)?.lists.map { $0.name } ?? []
   }
 
   func forget() {

@@ -125,7 +125,7 @@ final class Transaction {
     defer { session.db.rollBack() }
     try session.db.sql("BEGIN IMMEDIATE").run()
     try writeBookmarks()
-    try session.db.sql("COMMIT").run()
+    try session.commit()
     session.link?.checkpointIfDue()
     return receipt
   }
@@ -209,7 +209,7 @@ final class Transaction {
     base.mark = try session.feed.trim(
       to: base.retention, base: base.mark,
       head: FeedTable.Mark(cursor: commit.info.cursor, totalBytes: commit.totalBytes))
-    try session.db.sql("COMMIT").run()
+    try session.commit()
     isSettled = true
     session.link?.lock?.announce(commit, after: receipt.cursor)
     session.didCommit(commit, base: base)
@@ -221,7 +221,7 @@ final class Transaction {
   /// The lists of the newest commit have a NULL revision, so rows change only when the set of lists does.
   private func writeListRevisions(_ commit: Commit) throws {
     let head: Int = session.head.cursor.revision
-    let previous: [Key] = try session.headLists ?? session.feed.commit(head)?.lists.map { $0.name } ?? []
+    let previous: [Key] = try session.listsChangedByHead()
     if previous.count == 1 && commit.lists.count == 1 && previous[0] == commit.lists[0].name { return }
     for name in previous {
       try session.db.sql("UPDATE lists SET revision = ? WHERE name = ?").bind(head).bind(name.text).run()
