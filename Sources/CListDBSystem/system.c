@@ -11,31 +11,19 @@
 #include <xlocale.h>
 #endif
 
-int64_t listdb_birth_time(const char *path) {
-#if defined(__APPLE__)
-  struct stat info;
-  if (stat(path, &info) != 0) return 0;
-  return (int64_t)info.st_birthtimespec.tv_sec * 1000000000 + info.st_birthtimespec.tv_nsec;
-#elif defined(STATX_BTIME)
-  struct statx info;
-  if (statx(AT_FDCWD, path, 0, STATX_BTIME, &info) != 0 || !(info.stx_mask & STATX_BTIME)) return 0;
-  return (int64_t)info.stx_btime.tv_sec * 1000000000 + info.stx_btime.tv_nsec;
-#else
-  return 0;
-#endif
-}
-
-int listdb_file_identity(const char *path, uint64_t *device, uint64_t *inode) {
+int listdb_file_identity(const char *path, uint64_t *device, uint64_t *inode, int64_t *size) {
 #ifdef STATX_INO
   struct statx info;
-  if (statx(AT_FDCWD, path, 0, STATX_INO, &info) != 0) return -1;
+  if (statx(AT_FDCWD, path, 0, STATX_INO | STATX_SIZE, &info) != 0) return -1;
   *device = (uint64_t)info.stx_dev_major << 32 | info.stx_dev_minor;
   *inode = info.stx_ino;
+  *size = (int64_t)info.stx_size;
 #else
   struct stat info;
   if (stat(path, &info) != 0) return -1;
   *device = (uint64_t)info.st_dev;
   *inode = info.st_ino;
+  *size = info.st_size;
 #endif
   return 0;
 }

@@ -9,11 +9,8 @@
 #include <sys/inotify.h>
 #endif
 
-// When the file was created, in nanoseconds, or 0 if the file system does not say.
-int64_t listdb_birth_time(const char *path);
-
-/// Which file a path leads to. Returns 0, or -1 and sets errno.
-int listdb_file_identity(const char *path, uint64_t *device, uint64_t *inode);
+// Which file a path leads to, and its size. Returns 0, or -1 and sets errno.
+int listdb_file_identity(const char *path, uint64_t *device, uint64_t *inode, int64_t *size);
 
 // The size of the terminal behind a descriptor. Returns 0 on success.
 int listdb_terminal_size(int descriptor, int *columns, int *rows);

@@ -6,10 +6,6 @@ final class WeakHub {
   nonisolated init() {}
 }
 
-struct Weak<Object: AnyObject> {
-  weak var object: Object?
-}
-
 /// Reads a store's feed once for all its adapters, and hands each the commits to its list.
 @MainActor
 final class AdapterHub {
@@ -136,7 +132,16 @@ final class AdapterHub {
     return Batch(cursor: info.cursor, commits: [(info, edits)])
   }
 
+  /// The rows are still right if a feed entry is damaged, so that is a reset too.
   @Sendable private nonisolated static func read(_ position: Position, _ session: Session) throws -> Batch? {
+    do {
+      return try follow(position, session)
+    } catch ListDBError.Code.corrupt {
+      return Batch(cursor: try session.feed.head().cursor, isReset: true)
+    }
+  }
+
+  private nonisolated static func follow(_ position: Position, _ session: Session) throws -> Batch? {
     guard let (commits, end, isCaughtUp) = try session.feed.batch(after: position.cursor) else {
       return Batch(cursor: try session.feed.head().cursor, isReset: true)
     }

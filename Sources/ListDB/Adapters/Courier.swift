@@ -44,7 +44,7 @@ final class Courier<Position: Sendable, Parcel: Sendable>: Sendable {
 
   /// Looks for news without waiting for a wake-up.
   func hurry() {
-    DispatchQueue.global().async { [weak self] in
+    WorkQueue.reads.submit { [weak self] in
       if let delivery = self?.run(nil) { DispatchQueue.main.async { delivery() } }
     }
   }

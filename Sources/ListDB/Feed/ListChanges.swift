@@ -2,6 +2,8 @@
 ///
 /// It reads the feed only when asked for more, so a slow consumer costs no memory. One that falls behind the
 /// store's retention gets a change whose ``ListChange/isReset`` is set. It ends when its task is cancelled.
+///
+/// The feed is read on a thread of the library's own, never on the one that runs the task.
 public struct ListChanges: AsyncSequence, Sendable {
   let store: ListStore
   let target: Target?
@@ -9,18 +11,26 @@ public struct ListChanges: AsyncSequence, Sendable {
 
   /// Reads the changes in order.
   public struct AsyncIterator: AsyncIteratorProtocol {
-    private let sequence: ListChanges
+    /// Unchecked because it is handed to one thread at a time, and given up if that is not waited for.
+    private struct Reading: @unchecked Sendable {
+      var feed: ListFeed?
+      var patience: Patience = .init()
+    }
+
+    private let store: ListStore
+    private let target: Target?
     private let listener: Wakeups.Listener
     private var signals: AsyncStream<Void>.Iterator
-    private var feed: ListFeed?
+    private var reading: Reading = .init()
+    /// The place after `batch`.
+    private var cursor: Result<Cursor, any Error>
     private var batch: ArraySlice<ListChange> = []
-    private var patience: Patience = Patience()
     private var shouldWait: Bool = false
 
     init(_ sequence: ListChanges) {
       let (stream, continuation): (AsyncStream<Void>, AsyncStream<Void>.Continuation) =
         AsyncStream.makeStream(bufferingPolicy: .bufferingNewest(1))
-      self.sequence = sequence
+      (store, target, cursor) = (sequence.store, sequence.target, sequence.start)
       signals = stream.makeAsyncIterator()
       listener = sequence.store.listen { continuation.yield() }
     }
@@ -30,20 +40,29 @@ public struct ListChanges: AsyncSequence, Sendable {
       while !Task.isCancelled {
         if let change = batch.popFirst() { return change }
         if shouldWait, await signals.next() == nil { break }
-        var patience: Patience = self.patience
-        defer { self.patience = patience }
-        shouldWait = try patience.tolerate { try readBatch() } ?? true
+        do {
+          try await readBatch()
+        } catch is CancellationError {
+          break
+        }
       }
       return nil
     }
 
-    /// Returns whether the feed is caught up.
-    private mutating func readBatch() throws -> Bool {
-      let feed: ListFeed =
-        try self.feed ?? ListFeed(store: sequence.store, target: sequence.target, resuming: sequence.start.get())
-      self.feed = feed
-      batch = try feed.poll()[...]
-      return feed.isCaughtUp
+    private mutating func readBatch() async throws {
+      let (store, target, start): (ListStore, Target?, Cursor) = (store, target, try cursor.get())
+      let before: Reading = exchange(&reading, with: Reading())
+      shouldWait = false
+      let changes: [ListChange]?
+      (reading, changes) = try await store.inBackground(.reading) {
+        let feed: ListFeed = try before.feed ?? ListFeed(store: store, target: target, resuming: start)
+        var after: Reading = .init(feed: feed, patience: before.patience)
+        let changes: [ListChange]? = try after.patience.tolerate(feed.poll)
+        return (after, changes)
+      }
+      batch = ArraySlice(changes ?? [])
+      cursor = .success(reading.feed?.cursor ?? start)
+      shouldWait = changes == nil || reading.feed?.isCaughtUp == true
     }
   }
 

@@ -36,11 +36,12 @@ public final class ListFeed {
 
   /// The next changes, without waiting. It may be empty before ``isCaughtUp``, if other lists' commits came first.
   public func poll() throws -> [ListChange] {
+    let start: Cursor = cursor
     do {
       return try store.sessions.read(readBatch)
     } catch {
-      // Followers may be half-way through the batch, so they start over from the cursor.
-      followers = [:]
+      // Followers may be half-way through the batch, or through all of one that is not to be trusted.
+      (cursor, followers, isCaughtUp) = (start, [:], false)
       throw error
     }
   }
@@ -118,7 +119,7 @@ final class Waiter {
   }
 }
 
-/// Lets a follower sit out a suspension, or the moment between a store's deletion and its return.
+/// Lets a follower sit out a suspension, or the moment in which a store's files are deleted or replaced.
 struct Patience {
   private var deadline: Deadline?
 
@@ -130,7 +131,7 @@ struct Patience {
       return value
     } catch ListDBError.Code.suspended {
       return nil
-    } catch let error as ListDBError where error.code == .storeMissing {
+    } catch let error as ListDBError where error.code == .storeMissing || error == .filesReplaced {
       deadline = deadline ?? Deadline(seconds: 2)
       if deadline?.hasPassed == true { throw error }
       return nil

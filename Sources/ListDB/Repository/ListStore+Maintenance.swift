@@ -28,7 +28,8 @@ extension ListStore {
       return try StoreInfo(
         cursor: head.cursor, oldestRevision: base.cursor.revision, retention: retention,
         feedBytes: head.totalBytes - base.totalBytes, bytes: pageSize * session.db.sql("PRAGMA page_count").number(),
-        freeBytes: pageSize * session.db.sql("PRAGMA freelist_count").number(), format: Migrator.format(of: session.db),
+        freeBytes: pageSize * session.db.sql("PRAGMA freelist_count").number(),
+        format: Migrator.format(of: session.link?.db ?? session.db),
         sqliteVersion: session.db.sql("SELECT sqlite_version()").first { $0.text(0) } ?? "")
     }
   }
@@ -45,38 +46,40 @@ extension ListStore {
 
   /// Drops all but the last commits, if a number is given, and gives free space back to the file system.
   ///
-  /// Readers carry on meanwhile. Writers wait while the file is rebuilt.
+  /// Readers carry on meanwhile. Writers wait while the file is rebuilt, which needs room for two more copies of it.
+  ///
+  /// Keeping 0 commits erases: no byte of removed data is left in the database or its side files. A read that began
+  /// earlier holds the old bytes in place, so it is waited for, and past the time-out this throws
+  /// ``ListDBError/Code/busy``.
   public func compact(keepingCommits count: Int? = nil) throws {
     if let count {
       guard count >= 0 else { throw ListDBError(.invalidInput, "cannot keep \(count) commits") }
-      try trim(to: Retention(commits: max(1, count), bytes: .max)) { _ in }
+      try trim(to: Retention(commits: max(1, count), bytes: .max)) { if count == 0 { try FeedTable(db: $0).erase() } }
     }
     try sessions.withWriter { session in
+      try session.checkFormat()
       try session.db.execute("VACUUM")
-      session.link?.truncateWAL()
+      guard let link = session.link else { return }
+      let isEmptied: Bool = link.truncateWAL(waiting: count == 0 ? sessions.timeout : min(sessions.timeout, 2))
+      guard count == 0 else { return }
+      try link.lock?.eraseAnnouncement()
+      guard isEmptied else {
+        throw ListDBError(
+          .busy,
+          "the history is gone, but its bytes are still in the files, because a reader is using them or the disk is full;"
+            + " compact again")
+      }
     }
   }
 
   /// Writes a consistent copy of the store, while others use it. It never overwrites a file.
   public func backup(to path: String) throws {
-    let destination: String = try Files.resolve(path)
-    if let own = self.path { try StoreFile.refuse(destination, ownedByStoreAt: own, as: "backup") }
-    guard try FileStatus(path: destination) == nil else {
-      throw ListDBError(.alreadyExists, "\(quoted(path)) exists, and a backup never overwrites a file")
+    try StoreFile.create(path, from: self.path, as: "backup") { draft in
+      try sessions.withReader { session in
+        try session.checkFormat()
+        try (session.link?.db ?? session.db).sql("VACUUM INTO ?").bind(draft).run()
+      }
     }
-    let folder: String = Files.split(destination).folder
-    guard try FileStatus(path: folder) != nil else {
-      throw ListDBError(.notFound, "there is no folder \(quoted(folder))")
-    }
-    // The copy gets its name only when it is whole.
-    let draft: String = "\(folder)/.listdb-backup-\(generateID())"
-    let file: OpenFile = try OpenFile(path: draft, .createNew)
-    defer { for suffix in ["", "-journal"] { Files.remove(draft + suffix) } }
-    try sessions.withReader { try $0.db.sql("VACUUM INTO ?").bind(draft).run() }
-    try file.sync()
-    _ = try OpenFile(path: destination, .createNew)
-    try Files.move(draft, to: destination)
-    try OpenFile(path: folder, .read).sync()
   }
 
   /// Verifies the file and every invariant of the lists and the feed. Returns what is broken: nothing, if all is well.
@@ -101,16 +104,18 @@ extension ListStore {
     var isDone: Bool = false
     while !isDone {
       try sessions.withWriter { session in
-        try session.db.sql("BEGIN IMMEDIATE").run()
-        defer { session.db.rollBack() }
-        let (base, head): (FeedTable.Mark, FeedTable.Mark) = try (session.feed.base().mark, session.feed.head())
+        let base: FeedTable.Mark = try session.beginWriting().mark
+        defer {
+          session.db.rollBack()
+          session.forget()
+        }
+        let head: FeedTable.Mark = session.head
         let step: Retention = Retention(
           commits: max(retention.commits, head.cursor.revision - base.cursor.revision - 20_000), bytes: retention.bytes)
         _ = try session.feed.trim(to: step, base: base, head: head, isExact: true)
         isDone = step == retention
         if isDone { try last(session.db) }
-        try session.db.sql("COMMIT").run()
-        session.link?.checkpointIfDue()
+        try session.commit()
       }
     }
   }

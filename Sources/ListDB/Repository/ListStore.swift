@@ -1,5 +1,3 @@
-import Dispatch
-
 /// One SQLite file with many named lists, shared safely among threads and processes.
 public final class ListStore: Sendable {
   /// The version of ListDB.
@@ -11,6 +9,8 @@ public final class ListStore: Sendable {
   /// Where listeners hear of this store's commits.
   let channel: String
   let adapterHub: WeakHub = WeakHub()
+  let asyncWrites: WorkQueue = .init(width: 1)
+  private let listeners: Wakeups.Group = .init()
 
   /// The database file's absolute path, or `nil` for a store in memory.
   public var path: String? { sessions.file?.path }
@@ -97,46 +97,25 @@ public final class ListStore: Sendable {
     try transact(ifRevision: revision, reporting: target, dryRun: dryRun, body).receipt
   }
 
-  /// Reads on another thread.
-  public func read<Value: Sendable>(
-    atRevision revision: Int? = nil, _ body: @escaping @Sendable (ListReader) throws -> Value
-  ) async throws -> Value {
-    try await inBackground(.reading) { try self.read(atRevision: revision, body) }
-  }
-
-  /// Writes on another thread. A task that is cancelled before the transaction commits changes nothing.
-  @discardableResult
-  public func write<Value: Sendable>(
-    ifRevision revision: Int? = nil, _ body: @escaping @Sendable (ListWriter) throws -> Value
-  ) async throws -> Value {
-    let isCancelled: Locked<Bool> = Locked(false)
-    return try await withTaskCancellationHandler {
-      try await inBackground(.writing) {
-        try self.write(ifRevision: revision) { writer in
-          let value: Value = try body(writer)
-          if isCancelled.withLock({ $0 }) { throw CancellationError() }
-          return value
-        }
-      }
-    } onCancel: {
-      isCancelled.withLock { $0 = true }
-    }
-  }
-
-  /// Waits for calls in progress, then closes the store's files, so that the process holds no lock.
+  /// Aborts the reads and writes in progress, closes the store's files and stops watching them. When it returns, the
+  /// store holds no lock, even if the closure of a transaction is still running on another thread.
   ///
   /// Call it before an app is suspended. Until ``resume()``, reads and writes throw ``ListDBError/Code/suspended``,
-  /// and adapters and feeds wait.
-  public func suspend() { sessions.suspend() }
+  /// as do the aborted ones, which change nothing. Adapters and feeds wait.
+  public func suspend() {
+    listeners.setPaused(true)
+    sessions.suspend()
+  }
 
   /// Ends ``suspend()``. Adapters and feeds catch up.
   public func resume() {
     sessions.resume()
+    listeners.setPaused(false)
     Wakeups.poke(channel)
   }
 
   func listen(to wakeups: Wakeups, _ action: @escaping Wakeups.Action) -> Wakeups.Listener {
-    Wakeups.Listener(to: wakeups, channel: channel, isFile: sessions.file != nil, action: action)
+    listeners.add(Wakeups.Listener(to: wakeups, channel: channel, isFile: sessions.file != nil, action: action))
   }
 
   func listen(_ action: @escaping @Sendable () -> Void) -> Wakeups.Listener {
@@ -159,21 +138,5 @@ public final class ListStore: Sendable {
     }
     if sessions.file == nil && result.receipt.changed { Wakeups.poke(channel) }
     return result
-  }
-}
-
-extension ListStore {
-  enum Access {
-    case reading
-    case writing
-  }
-
-  /// Runs blocking work off the cooperative thread pool.
-  func inBackground<Value: Sendable>(_ access: Access, _ work: @escaping @Sendable () throws -> Value) async throws
-    -> Value
-  {
-    try await withCheckedThrowingContinuation { continuation in
-      DispatchQueue.global().async { continuation.resume(with: Result(catching: work)) }
-    }
   }
 }

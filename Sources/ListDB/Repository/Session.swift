@@ -1,5 +1,3 @@
-import CSQLite
-
 /// A connection with what it remembers of the store between transactions. One thread uses it at a time.
 final class Session {
   /// A list as of the current transaction.
@@ -26,6 +24,8 @@ final class Session {
   /// The feed's base as of our last commit, with the data version that tells whether anyone has written since.
   private var afterCommit: (version: UInt32, base: FeedTable.Base)?
   private var lists: [Key: List] = [:]
+  /// If `db` is an upgraded copy of a store in an older format, the data version of the store when it was copied.
+  private var copiedVersion: Int?
 
   private static var nowhere: FeedTable.Mark { FeedTable.Mark(cursor: Cursor(revision: -1), totalBytes: 0) }
 
@@ -38,12 +38,59 @@ final class Session {
 
   convenience init(link: FileLink) { self.init(db: link.db, link: link) }
 
-  static func inMemory() throws -> Session {
-    let db: Connection = try Connection(path: ":memory:")
-    try Migrator().migrate(db, path: ":memory:")
-    try db.execute("PRAGMA secure_delete = OFF; UPDATE store SET keep_commits = 10000, keep_bytes = 8388608")
+  /// A reader may not upgrade a store of an older format, so it reads an upgraded copy in a temporary file.
+  convenience init(reading link: FileLink) throws {
+    let migrator: Migrator = link.file.migrator
+    try link.db.sql("BEGIN").run()
+    defer { link.db.rollBack() }
+    guard try Migrator.format(of: link.db) < migrator.currentFormat else {
+      self.init(link: link)
+      return
+    }
+    let copy: Connection = try link.db.copy(at: "")
+    try migrator.migrate(copy, path: link.file.path)
+    self.init(db: copy, link: link)
+    copiedVersion = try storeVersion()
+  }
+
+  /// A new store in memory, or a copy of one.
+  static func inMemory(copying original: Connection? = nil) throws -> Session {
+    let db: Connection = try original?.copy(at: ":memory:") ?? Connection(path: ":memory:")
+    if original == nil {
+      try Migrator().migrate(db, path: ":memory:")
+      try db.execute("UPDATE store SET keep_commits = 10000, keep_bytes = 8388608")
+    }
+    try db.execute("PRAGMA secure_delete = OFF")
     return Session(db: db, link: nil)
   }
+
+  /// Whether it can go on being used.
+  var isCurrent: Bool { link?.isCurrent ?? true && (copiedVersion == nil || (try? storeVersion()) == copiedVersion) }
+
+  /// Says which call it works for from now on.
+  func serve(_ call: StoreCall) {
+    db.exclusively { db.call = call }
+    if let link, link.db !== db { link.db.exclusively { link.db.call = call } }
+  }
+
+  /// Any thread may call this.
+  func close() {
+    link?.close()
+    db.close()
+  }
+
+  /// Throws if another process has upgraded the store past what this version knows. Every transaction starts with it.
+  func checkFormat() throws {
+    if let file = link?.file { try file.migrator.refuse(ifNewer: Migrator.format(of: db), path: file.path) }
+  }
+
+  func beginReading() throws {
+    try db.sql("BEGIN").run()
+    try checkFormat()
+  }
+
+  /// In memory, the session for a read inside another transaction.
+  func forNestedRead() -> Session { self }
 
   /// Drops whatever other sessions' commits have made stale. Called at the start of a transaction that reads lists.
   func refresh() throws {
@@ -57,9 +104,12 @@ final class Session {
 
   /// Begins a write transaction and returns the feed's base. If nobody has written since we did, it reads nothing.
   func beginWriting() throws -> FeedTable.Base {
-    try db.sql("BEGIN IMMEDIATE").run()
-    if let afterCommit, afterCommit.version == db.dataVersion { return afterCommit.base }
     do {
+      try db.sql("BEGIN IMMEDIATE").run()
+      if let afterCommit, afterCommit.version == db.dataVersion { return afterCommit.base }
+      try checkFormat()
+      // Erasing the history forgets dropped lists without taking a revision.
+      headLists = nil
       try refresh()
       return try feed.base()
     } catch {
@@ -69,11 +119,13 @@ final class Session {
   }
 
   /// Ends a write transaction.
-  func commit() throws { try db.sql("COMMIT").run() }
+  func commit() throws { try link?.commit() ?? db.commit() }
 
   /// The lists that the newest commit changed.
   func listsChangedByHead() throws -> [Key] {
-    try headLists ?? feed.commit(head.cursor.revision)?.lists.map { $0.name } ?? []
+    if let known = try headLists ?? feed.soundCommit(head.cursor.revision)?.lists.map({ $0.name }) { return known }
+    // Without its feed entry, this takes a look at every list.
+    return try db.sql("SELECT name FROM lists WHERE revision IS NULL").all { Key($0.text(0)) }
   }
 
   func forget() {
@@ -102,6 +154,7 @@ final class Session {
   }
 
   func list(_ name: String) throws -> List {
+    try db.checkUsable()
     let key: Key = Key(name)
     let cached: List? = lists[key]
     if let cached, cached.checkedAt == head.cursor.revision { return cached }
@@ -118,20 +171,22 @@ final class Session {
     return list
   }
 
-  /// A list's commits after `revision`, oldest first, or `nil` if they are not all kept or fail `isAffordable`.
+  /// A list's commits after `revision`, oldest first, or `nil` if any is not kept, is damaged or fails `isAffordable`.
   func commits(of list: List, after revision: Int, while isAffordable: (Commit, _ count: Int) -> Bool) throws
     -> [Commit]?
   {
     var commits: [Commit] = []
     var next: Int = list.rows.revision
     while next > revision {
-      guard let commit = try feed.commit(next), isAffordable(commit, commits.count + 1) else { return nil }
+      guard let commit = try feed.soundCommit(next), isAffordable(commit, commits.count + 1) else { return nil }
       guard let previous = commit.previous(of: Key(list.rows.name)) else { throw Layout.misfit }
       commits.append(commit)
       next = previous
     }
     return commits.reversed()
   }
+
+  private func storeVersion() throws -> Int? { try link?.db.sql("PRAGMA data_version").first { $0.int(0) } }
 
   /// Applies others' item edits to a large layout, which is cheaper than loading it again.
   private func catchUp(_ list: List, from revision: Int) throws -> Bool {

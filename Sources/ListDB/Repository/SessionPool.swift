@@ -1,19 +1,36 @@
 /// A store's connections: one that writes, and as many as there are threads reading.
 ///
-/// Unchecked because `writer` is touched only under `writerTurn`, and a reader belongs to the one thread that took it.
-final class SessionPool: @unchecked Sendable {
+/// Each read or write is a ``Use``. It first waits for its session, in code of ours that gives up as soon as its call
+/// is stopped. Then it is ready, and the caller's code runs, for which nobody can wait. So ``suspend()`` stops every
+/// call, waits for those that are not ready to give up, and closes the sessions under the rest.
+///
+/// A thread has the writing session for as long as it holds `writerTurn`, and a reading one from when it takes it out
+/// of `idle`.
+final class SessionPool: Sendable {
+  private struct Use {
+    let call: StoreCall
+    let thread: UInt
+    let isWrite: Bool
+    /// `nil` until it is ready.
+    var session: Session?
+  }
+
   private struct State {
+    var writer: Session?
     var idle: [Session] = []
-    var activeReads: Int = 0
+    var uses: [Use] = []
+    /// The async call that each thread is working for.
+    var asyncCalls: [UInt: StoreCall] = [:]
     var isSuspended: Bool = false
   }
 
   /// `nil` for a store in memory, whose one connection both reads and writes.
   let file: StoreFile?
-  private let timeout: Double
-  private let state: Locked<State> = Locked(State())
-  private let writerTurn: FairLock = FairLock()
-  private var writer: Session?
+  let timeout: Double
+  private let state: Locked<State> = .init(State())
+  private let writerTurn: FairLock = .init()
+
+  private static let idleLimit: Int = 4
 
   init(file: StoreFile?) {
     self.file = file
@@ -22,101 +39,178 @@ final class SessionPool: @unchecked Sendable {
 
   /// Opens the first connection, so that a bad file is refused at once.
   func open(_ file: StoreFile) throws {
-    if file.isReadOnly { return try withReader { _ in } }
-    writer = Session(link: try file.connectWriter(until: Deadline(seconds: timeout)))
+    do {
+      guard !file.isReadOnly else { return try withReader { _ in } }
+      let session: Session = .init(link: try file.connectWriter(for: StoreCall(timeout: timeout)))
+      state.withLock { $0.writer = session }
+    } catch let error as ListDBError where error.code == .diskFull && !file.isReadOnly {
+      // What is there can still be read, and the first write tries again.
+      guard (try? withReader { _ in }) != nil else { throw error }
+    }
   }
 
   /// Runs `body` in a read transaction.
   func read<Value>(_ body: (Session) throws -> Value) throws -> Value {
-    try withReader { session in
-      try session.db.sql("BEGIN").run()
+    if file == nil, writerTurn.isHeldByThisThread, let outer = state.withLock({ $0.writer }), outer.db.isInTransaction {
+      return try body(outer.forNestedRead())
+    }
+    return try withReader { session in
       defer {
         session.db.rollBack()
         session.relieve()
       }
+      try session.beginReading()
+      return try body(session)
+    }
+  }
+
+  /// Runs `body` outside any transaction.
+  func withReader<Value>(_ body: (Session) throws -> Value) throws -> Value {
+    guard let file else { return try withMemory(isWrite: false, body) }
+    return try use(isWrite: false) { call in
+      let session: Session = try idleSession(for: call) ?? Session(reading: file.connectReader(for: call))
+      defer { putAway(session) }
+      try markReady(call, with: session)
       let value: Value = try body(session)
-      if let link = session.link, link.isFrozen, try link.wasWrittenTo() {
-        throw ListDBError(.busy, "the store changed while it was being read without write access; try again")
-      }
+      try session.link?.confirmRead()
       return value
     }
   }
 
-  func withReader<Value>(_ body: (Session) throws -> Value) throws -> Value {
-    guard let file else { return try withWriter(body) }
-    var session: Session? = try state.withLock { state in
-      if state.isSuspended { throw SessionPool.suspended }
-      state.activeReads += 1
-      return state.idle.popLast()
-    }
-    defer {
-      state.withLock { if let kept = session, !$0.isSuspended, $0.idle.count < 4 { $0.idle.append(kept) } }
-      session = nil
-      state.publish { $0.activeReads -= 1 }
-    }
-    if try session?.link?.isCurrent() != true {
-      session = nil
-      closeOutdated()
-    }
-    let current: Session = try session ?? Session(link: file.connectReader())
-    session = current
-    return try body(current)
-  }
-
   /// Runs `body` under the writer lock, outside any transaction. All waits share one deadline.
   func withWriter<Value>(_ body: (Session) throws -> Value) throws -> Value {
-    if let file, file.isReadOnly { throw ListDBError(.readOnly, "the store \(quoted(file.path)) was opened read-only") }
-    guard !writerTurn.isHeldByThisThread else {
-      throw ListDBError(.misuse, "a transaction cannot start inside another on the same store; use the outer one")
+    guard let file else { return try withMemory(isWrite: true, body) }
+    if file.isReadOnly { throw ListDBError(.readOnly, "the store \(quoted(file.path)) was opened read-only") }
+    guard !writerTurn.isHeldByThisThread else { throw SessionPool.nestedWrite }
+    return try use(isWrite: true) { call in
+      try takeTurn(for: call)
+      defer { writerTurn.release() }
+      let session: Session = try lockedWriter(of: file, for: call)
+      let outcome: Result<Value, any Error> = .init {
+        try markReady(call, with: session)
+        return try body(session)
+      }
+      try session.link?.unlock()
+      return try outcome.get()
     }
-    let deadline: Deadline = Deadline(seconds: timeout)
-    guard writerTurn.acquire(until: deadline) else { throw WriterLock.busy }
-    defer { writerTurn.release() }
-    if isSuspended { throw SessionPool.suspended }
-    let session: Session = try lockedWriter(until: deadline)
-    defer { session.link?.lock?.release() }
-    session.link?.recordPairing()
-    // Only a program that ignores our lock can make SQLite wait.
-    session.db.waitForLocks(seconds: deadline.remaining)
-    return try body(session)
+  }
+
+  /// Runs `work` for an async call: its reads and writes stop when the call does, and wait no longer than it may.
+  func serve<Value>(_ call: StoreCall, _ work: () throws -> Value) rethrows -> Value {
+    state.withLock { $0.asyncCalls[currentThread] = call }
+    defer { state.withLock { $0.asyncCalls[currentThread] = nil } }
+    return try work()
+  }
+
+  func stop(_ call: StoreCall, with reason: any Error) {
+    call.stop(with: reason)
+    writerTurn.wakeWaiters()
   }
 
   func suspend() {
-    state.withLock { $0.isSuspended = true }
-    let deadline: Deadline = Deadline(seconds: timeout)
-    _ = state.wait(until: deadline) { $0.activeReads == 0 }
-    state.withLock { $0.idle = [] }
-    guard file != nil, !writerTurn.isHeldByThisThread, writerTurn.acquire(until: deadline) else { return }
-    writer = nil
-    writerTurn.release()
+    let calls: [StoreCall] = state.withLock { state in
+      state.isSuspended = true
+      return state.uses.map(\.call)
+    }
+    for call in calls { stop(call, with: SessionPool.suspended) }
+    // A store in memory has no files, and its connection is its data.
+    guard file != nil else { return }
+    var sessions: [Session] = []
+    _ = state.wait(until: Deadline(seconds: .infinity)) { state in
+      sessions = state.idle + (state.uses.map(\.session) + [state.writer]).compactMap { $0 }
+      return !state.isSuspended || state.uses.allSatisfy { $0.session != nil }
+    }
+    // Whoever next finds one of these finds it outdated, and connects again.
+    for session in sessions { session.close() }
   }
 
   var isSuspended: Bool { state.withLock { $0.isSuspended } }
 
-  func resume() { state.withLock { $0.isSuspended = false } }
+  /// How many reads and writes are running, or waiting on a thread.
+  var callCount: Int { state.withLock { $0.uses.count } }
+
+  func resume() { state.publish { $0.isSuspended = false } }
 
   private static var suspended: ListDBError { ListDBError(.suspended, "the store is suspended; call resume() first") }
 
-  private func lockedWriter(until deadline: Deadline) throws -> Session {
-    while true {
-      let session: Session =
-        try writer ?? file.map { Session(link: try $0.connectWriter(until: deadline)) } ?? .inMemory()
-      writer = session
-      guard let link = session.link else { return session }
-      try link.lock?.acquire(until: deadline)
-      if (try? link.isCurrent()) == true { return session }
-      link.lock?.release()
-      writer = nil
-      state.withLock { $0.idle = [] }
-      if deadline.hasPassed && timeout > 0 { throw WriterLock.busy }
+  private static var nestedWrite: ListDBError {
+    ListDBError(.misuse, "a transaction cannot start inside another on the same store; use the outer one")
+  }
+
+  private func use<Value>(isWrite: Bool, _ body: (StoreCall) throws -> Value) throws -> Value {
+    let call: StoreCall = try state.withLock { state in
+      if state.isSuspended { throw SessionPool.suspended }
+      let call: StoreCall = .init(timeout: timeout, parent: state.asyncCalls[currentThread])
+      state.uses.append(Use(call: call, thread: currentThread, isWrite: isWrite))
+      return call
+    }
+    defer { state.publish { $0.uses.removeAll { $0.call === call } } }
+    do {
+      return try body(call)
+    } catch let error as ListDBError {
+      // Whatever a stopped call fails with, the cause is that it was stopped.
+      throw call.stopReason ?? error
     }
   }
 
-  /// Closes the idle connections to files that the path no longer leads to.
-  private func closeOutdated() {
-    state.withLock { $0.idle.removeAll { (try? $0.link?.isCurrent()) != true } }
-    guard !writerTurn.isHeldByThisThread, writerTurn.acquire(until: Deadline(seconds: 0)) else { return }
-    if (try? writer?.link?.isCurrent()) != true { writer = nil }
-    writerTurn.release()
+  private func markReady(_ call: StoreCall, with session: Session) throws {
+    state.publish { state in
+      if let position = state.uses.firstIndex(where: { $0.call === call }) { state.uses[position].session = session }
+    }
+    try call.throwIfStopped()
+  }
+
+  private func takeTurn(for call: StoreCall) throws {
+    guard writerTurn.acquire(for: call) else { throw WriterLock.busy }
+  }
+
+  private func idleSession(for call: StoreCall) -> Session? {
+    while let session = state.withLock({ $0.idle.popLast() }) {
+      session.serve(call)
+      if session.isCurrent { return session }
+    }
+    return nil
+  }
+
+  private func putAway(_ session: Session) {
+    let isKept: Bool = state.withLock { state in
+      // While a connection has an index of its own, no other in this process can write.
+      guard state.idle.count < SessionPool.idleLimit, session.link?.sharing != .privateIndex else { return false }
+      state.idle.append(session)
+      return true
+    }
+    if !isKept { session.close() }
+  }
+
+  private func lockedWriter(of file: StoreFile, for call: StoreCall) throws -> Session {
+    // The first connection may be outdated, and the second find the index wrong. Only more than that is a wait.
+    for attempt in 0... {
+      let session: Session = try state.withLock { $0.writer } ?? Session(link: file.connectWriter(for: call))
+      state.withLock { $0.writer = session }
+      session.serve(call)
+      if try session.link?.lock(for: call) == true { return session }
+      session.close()
+      state.withLock { $0.writer = nil }
+      if attempt >= 2 && call.deadline.hasPassed { break }
+    }
+    throw WriterLock.busy
+  }
+
+  private func withMemory<Value>(isWrite: Bool, _ body: (Session) throws -> Value) throws -> Value {
+    let isNested: Bool = writerTurn.isHeldByThisThread
+    if isNested, state.withLock({ $0.uses.contains { $0.isWrite && $0.thread == currentThread } }) {
+      throw SessionPool.nestedWrite
+    }
+    return try use(isWrite: isWrite) { call in
+      if !isNested { try takeTurn(for: call) }
+      defer { if !isNested { writerTurn.release() } }
+      var session: Session = try state.withLock { $0.writer } ?? .inMemory()
+      // A read further up the stack must go on seeing its revision, so it keeps this database and the store goes on
+      // with a copy.
+      if session.db.isInTransaction { session = try .inMemory(copying: session.db) }
+      state.withLock { $0.writer = session }
+      session.serve(call)
+      return try body(session)
+    }
   }
 }

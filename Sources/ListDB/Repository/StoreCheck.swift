@@ -101,10 +101,13 @@ final class StoreCheck {
   private func checkFeed(of names: [Key]) throws {
     let base: FeedTable.Mark = try session.feed.base().mark
     let head: Int = session.head.cursor.revision
-    guard
-      try session.db.sql("SELECT count(*) FROM commits WHERE revision <= ?").bind(base.cursor.revision).number() == 0,
-      head == 0 || head > base.cursor.revision
-    else { throw ListDBError.corrupt("its commits do not follow revision \(base.cursor.revision), where it starts") }
+    // Erasing the history leaves a row without edits for the base, so only a new store has no row at all.
+    let early: Int = try session.db.sql(
+      "SELECT count(*) FROM commits WHERE revision < ?1 OR revision = ?1 AND length(edits) > 0"
+    ).bind(base.cursor.revision).number()
+    guard early == 0, try head == 0 || session.db.sql("SELECT max(revision) FROM commits").number() == head else {
+      throw ListDBError.corrupt("its commits do not follow revision \(base.cursor.revision), where it starts")
+    }
     var layouts: [Key: Layout] = [:]
     var latest: [Key: Int] = [:]
     for name in names {

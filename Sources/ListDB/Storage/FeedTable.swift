@@ -90,11 +90,24 @@ struct FeedTable {
 
   /// `nil` if it is no longer kept.
   func commit(_ revision: Int) throws -> Commit? {
-    if let commit = try db.sql("SELECT * FROM commits WHERE revision = ?").bind(revision).first(FeedTable.commit) {
-      return commit
-    }
+    let commit: Commit? = try db.sql("SELECT * FROM commits WHERE revision = ? AND length(edits) > 0").bind(revision)
+      .first(FeedTable.commit)
+    if let commit { return commit }
     guard try revision <= base().mark.cursor.revision else { throw FeedTable.gap(at: revision) }
     return nil
+  }
+
+  /// `nil` if it is no longer kept, or damaged: for those who can do without it.
+  func soundCommit(_ revision: Int) throws -> Commit? {
+    do {
+      guard let commit = try commit(revision) else { return nil }
+      _ = try commit.lastChunk.withUnsafeBufferPointer {
+        try EditDecoder(sealed: $0, revision: revision, number: commit.chunkCount)
+      }
+      return commit
+    } catch ListDBError.Code.corrupt {
+      return nil
+    }
   }
 
   /// Visits a commit's edits, holding one chunk at a time.
@@ -124,18 +137,16 @@ struct FeedTable {
   }
 
   func append(_ commit: Commit) throws {
-    var lists: EditEncoder = EditEncoder()
-    for (name, previous) in commit.lists {
-      lists.put(name.text)
-      lists.put(previous)
-    }
     let info: CommitInfo = commit.info
-    try db.sql("INSERT INTO commits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)").bind(commit.revision).bind(
-      info.cursor.token
+    try db.sql(
+      """
+      INSERT INTO commits (revision, token, total_bytes, time, author, pid, process, reverts, chunks, lists, edits)
+      VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+      """
     )
-    .bind(commit.totalBytes).bind(info.time).bind(info.author).bind(info.pid).bind(info.process).bind(info.reverts)
-    .bind(commit.chunkCount).bind(blob: lists.seal(revision: commit.revision, number: -1)).bind(blob: commit.lastChunk)
-    .run()
+    .bind(commit.revision).bind(info.cursor.token).bind(commit.totalBytes).bind(info.time).bind(info.author)
+    .bind(info.pid).bind(info.process).bind(info.reverts).bind(commit.chunkCount)
+    .bind(blob: FeedTable.encode(commit.lists, revision: commit.revision)).bind(blob: commit.lastChunk).run()
   }
 
   /// Drops old commits if the feed is past `retention`. Unless `isExact`, it drops up to 1% more, so that most
@@ -154,16 +165,56 @@ struct FeedTable {
     }
     last = min(last, head.cursor.revision - 1)
     guard last > base.cursor.revision else { return base }
-    guard let mark = try mark(at: last) else { throw FeedTable.gap(at: last) }
+    // A commit that damage has taken away must not stop every write that would trim it.
+    let mark: Mark? = try db.sql(
+      "SELECT revision, token, total_bytes FROM commits WHERE revision <= ? ORDER BY revision DESC LIMIT 1"
+    ).bind(last).first(FeedTable.mark)
+    guard let mark else { return base }
+    try moveBase(to: mark)
+    return mark
+  }
+
+  /// Drops every commit, and all trace of the lists that have been dropped.
+  ///
+  /// The newest commit leaves a row without edits that names the lists it changed, which is where 1.0.0 looks for them.
+  func erase() throws {
+    let head: Mark = try head()
+    guard head.cursor.revision > 0 else { return }
+    try db.sql("DELETE FROM lists WHERE dropped").run()
+    try moveBase(to: head)
+    let lists: [(name: Key, previous: Int)] = try db.sql("SELECT name FROM lists WHERE revision IS NULL").all {
+      (Key($0.text(0)), 0)
+    }
+    try append(
+      Commit(
+        info: CommitInfo(cursor: head.cursor), totalBytes: head.totalBytes, chunkCount: 0, lists: lists, lastChunk: []))
+  }
+
+  /// Makes a store that has no commits go on from a revision.
+  func start(after revision: Int) throws {
+    try db.sql("UPDATE store SET base_revision = ?").bind(revision).run()
+    try erase()
+  }
+
+  static func gap(at revision: Int) -> ListDBError { .corrupt("the feed lacks revision \(revision)") }
+
+  private func moveBase(to mark: Mark) throws {
+    let last: Int = mark.cursor.revision
     try db.sql("UPDATE store SET base_revision = ?, base_token = ?, base_bytes = ?").bind(last).bind(mark.cursor.token)
       .bind(mark.totalBytes).run()
     try db.sql("DELETE FROM commits WHERE revision <= ?").bind(last).run()
     try db.sql("DELETE FROM commit_chunks WHERE revision <= ?").bind(last).run()
     try db.sql("DELETE FROM lists WHERE dropped AND revision <= ?").bind(last).run()
-    return mark
   }
 
-  static func gap(at revision: Int) -> ListDBError { .corrupt("the feed lacks revision \(revision)") }
+  private static func encode(_ lists: [(name: Key, previous: Int)], revision: Int) -> [UInt8] {
+    var encoder: EditEncoder = .init()
+    for (name, previous) in lists {
+      encoder.put(name.text)
+      encoder.put(previous)
+    }
+    return encoder.seal(revision: revision, number: -1)
+  }
 
   private func mark(at revision: Int) throws -> Mark? {
     try db.sql("SELECT revision, token, total_bytes FROM commits WHERE revision = ?").bind(revision).first(
@@ -171,7 +222,8 @@ struct FeedTable {
   }
 
   private static func mark(from row: SQLRow) throws -> Mark {
-    try Mark(cursor: Cursor(revision: row.number(0), token: row.int(1)), totalBytes: row.number(2))
+    // The size only steers retention, so a damaged one is no reason to fail.
+    try Mark(cursor: Cursor(revision: row.number(0), token: row.int(1)), totalBytes: max(0, min(row.int(2), 1 << 55)))
   }
 
   private static func commit(from row: SQLRow) throws -> Commit {

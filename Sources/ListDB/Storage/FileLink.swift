@@ -1,119 +1,97 @@
-import CSQLite
-
 /// A connection and the files that it opened, so that it can tell when the store's path has come to mean others.
+///
+/// Any thread may close it, so the connection's mutex guards all that changes here.
 final class FileLink {
+  /// How a connection shares the store with others.
+  enum Sharing {
+    /// Through the WAL's index, as SQLite means it to.
+    case normal
+    /// Not at all: it reads without locks or a WAL, on the promise that the file does not change.
+    case frozen
+    /// Through an index in its own memory, because there is no room for one on the disk.
+    case privateIndex
+  }
+
   let db: Connection
-  let lock: WriterLock?
-  private let file: StoreFile
-  /// Whether it reads without locks, on the promise that the file does not change.
-  let isFrozen: Bool
-  private let sides: StoreFile.Sides
-  private var status: FileStatus
-  private var hasRecordedPairing: Bool = false
-  /// The length of the WAL, which SQLite reports after each commit. On the heap so that C can hold its address.
-  private let walFrames: UnsafeMutablePointer<Int> = .allocate(capacity: 1)
-  private var nextForcedCheckpoint: Int = FileLink.forcedCheckpointFrames
+  let file: StoreFile
+  let sharing: Sharing
+  let sides: StoreFile.Sides
+  var status: FileStatus
+  /// `nil` for a connection that only reads, or is closed.
+  var writing: Writing?
 
-  private static let checkpointFrames: Int = 1000
-  private static let forcedCheckpointFrames: Int = 3000
-  /// The files of every link in this process.
-  private static let open: Locked<[ObjectIdentifier: (path: String, db: FileStatus, sides: StoreFile.Sides)]> =
-    Locked([:])
+  /// Every link in this process that has a WAL open.
+  private static let open: Locked<[ObjectIdentifier: Weak<FileLink>]> = .init([:])
 
-  init(_ db: Connection, to file: StoreFile, status: FileStatus, lock: WriterLock?, isFrozen: Bool) throws {
-    try FileLink.refuseIfOverwritten(status, of: file)
+  init(_ db: Connection, to file: StoreFile, status: FileStatus, sharing: Sharing = .normal) throws {
+    try FileLink.closeOutdated(linksTo: status, of: file)
     // The first read opens the WAL, which from then on stays until this connection closes.
-    _ = try Migrator.format(of: db)
+    try file.migrator.refuse(ifNewer: Migrator.format(of: db), path: file.path)
     self.db = db
     self.file = file
-    self.lock = lock
-    self.isFrozen = isFrozen
+    self.sharing = sharing
     self.status = status
-    sides = isFrozen ? StoreFile.Sides() : try file.sides()
-    walFrames.initialize(to: 0)
-    if sides.wal != nil { FileLink.open.withLock { $0[ObjectIdentifier(self)] = (file.path, status, sides) } }
+    sides = sharing == .frozen ? StoreFile.Sides() : try file.sides()
+    if sides.wal != nil { FileLink.open.withLock { $0[ObjectIdentifier(self)] = Weak(object: self) } }
   }
 
-  deinit {
-    FileLink.open.withLock { $0[ObjectIdentifier(self)] = nil }
-    sqlite3_wal_hook(db.handle, nil, nil)
-    walFrames.deallocate()
-    // SQLite checkpoints on close only if it can lock out every other connection, so this races with no commit.
-    db.setCheckpointOnClose((try? isCurrent()) == true)
-  }
+  deinit { close() }
 
-  /// SQLite shares one WAL index among a process's connections to a file, so none may open a new WAL while another
-  /// still has the old.
-  static func refuseIfOverwritten(_ status: FileStatus, of file: StoreFile) throws {
-    // Looked at under the lock, so that no link comes or goes in between.
-    let isShared: Bool = try open.withLock { links in
-      try links.values.contains { try $0.db.isSameFile(as: status) && $0.sides != file.sides() }
+  /// Ends any transaction, lets go of the writer lock, and closes the files.
+  func close(checkpointing: Bool = true) {
+    db.exclusively {
+      guard db.isOpen else { return }
+      db.rollBack()
+      try? unlock()
+      writing = nil
+      // SQLite checkpoints on close only if it can lock out every other connection, so this races with no commit.
+      db.setCheckpointOnClose(checkpointing && isCurrent)
+      db.close()
     }
-    guard isShared else { return }
-    throw ListDBError(
-      .busy, "\(quoted(file.path)) or its WAL was replaced while open, and this process still has the old one open")
+    FileLink.open.withLock { $0[ObjectIdentifier(self)] = nil }
+  }
+
+  /// SQLite shares one WAL index among a process's connections to a file, so none may open a new WAL or index while
+  /// another still has the old.
+  static func closeOutdated(linksTo status: FileStatus, of file: StoreFile) throws {
+    for link in all where link.db.exclusively({ link.status }).isSameFile(as: status) {
+      if try link.sides != file.sides() { link.close() }
+    }
   }
 
   /// Refuses a file of any store that this process has open.
   static func refuseIfOpen(_ path: String) throws {
-    for store in Set(open.withLock { $0.values.map(\.path) }) {
-      try StoreFile.refuse(path, ownedByStoreAt: store, as: "input")
+    for store in Set(all.map(\.file.path)) { try StoreFile.refuse(path, ownedByStoreAt: store, as: "input") }
+  }
+
+  /// Whether the connection is open, and the path still leads to its files.
+  var isCurrent: Bool {
+    db.exclusively {
+      guard db.isOpen, let now = try? FileStatus(path: file.givenPath), now.isSameFile(as: status),
+        (try? file.sides()) == sides
+      else { return false }
+      if now == status || sharing == .frozen { return now == status }
+      // Another process checkpointed, or something wrote over the file.
+      guard let header = try? file.header(of: db, size: now.size), header.format > 0,
+        header.isWAL == (sides.wal != nil), !file.isWALOfAnotherDatabase(than: db)
+      else { return false }
+      db.forgetCachedPages()
+      status = now
+      return true
     }
   }
 
-  /// Whether the path still leads to the files that the connection has open.
-  func isCurrent() throws -> Bool {
-    guard let now = try FileStatus(path: file.givenPath), now.isSameFile(as: status),
-      try sides == file.sides()
-    else { return false }
-    if now == status || isFrozen { return now == status }
-    // Another process checkpointed, or something wrote over the file.
-    guard let header = try? file.header(of: db, size: now.size), header.format > 0, header.isWAL == (sides.wal != nil)
-    else { return false }
-    db.forgetCachedPages()
-    status = now
-    return true
+  /// Throws unless the read that has just ended saw one revision. Writers wait only for the readers that they know
+  /// of, which are those that share their index.
+  func confirmRead() throws {
+    if sharing == .frozen, try FileStatus(path: file.path) != db.exclusively({ status }) {
+      throw ListDBError(.busy, "the store changed while it was being read without write access; try again")
+    }
+    if sides.wal != nil, try file.index() != sides.index, try FileIdentity(path: file.walPath) == sides.wal {
+      throw ListDBError.filesReplaced
+    }
   }
 
-  func wasWrittenTo() throws -> Bool { try FileStatus(path: file.path) != status }
-
-  /// Replaces SQLite's automatic checkpoint with ``checkpointIfDue()``, which runs after followers are woken.
-  func takeOverCheckpoints() {
-    sqlite3_wal_hook(
-      db.handle,
-      { frames, _, _, count in
-        frames?.storeBytes(of: Int(count), as: Int.self)
-        return SQLITE_OK
-      }, walFrames)
-  }
-
-  /// Called under the writer lock, before the first write.
-  func recordPairing() {
-    guard !hasRecordedPairing else { return }
-    hasRecordedPairing = true
-    if let pairing = file.pairing() { lock?.record(pairing) }
-  }
-
-  /// Called under the writer lock. A failure loses nothing: the commits stay in the WAL for the next checkpoint.
-  func checkpointIfDue() {
-    let frames: Int = walFrames.move()
-    walFrames.initialize(to: 0)
-    if frames < FileLink.forcedCheckpointFrames { nextForcedCheckpoint = FileLink.forcedCheckpointFrames }
-    guard frames >= FileLink.checkpointFrames else { return }
-    // Followers are nearly always reading when writers are busy, and the WAL starts over only when none is. So
-    // from time to time they are waited for, briefly, because one may be a long read.
-    let isForced: Bool = frames >= nextForcedCheckpoint
-    if isForced { nextForcedCheckpoint = frames + FileLink.checkpointFrames / 2 }
-    checkpoint(isForced ? SQLITE_CHECKPOINT_RESTART : SQLITE_CHECKPOINT_PASSIVE, waiting: 0.1)
-  }
-
-  /// Called under the writer lock.
-  func truncateWAL() { checkpoint(SQLITE_CHECKPOINT_TRUNCATE, waiting: min(file.timeout, 2)) }
-
-  private func checkpoint(_ mode: Int32, waiting seconds: Double) {
-    db.waitForLocks(seconds: seconds)
-    sqlite3_wal_checkpoint_v2(db.handle, nil, mode, nil, nil)
-    db.waitForLocks(seconds: file.timeout)
-    if let now = try? FileStatus(path: file.path), now.isSameFile(as: status) { status = now }
-  }
+  /// They are released outside the lock, which closing one takes.
+  private static var all: [FileLink] { open.withLock { $0.values.compactMap(\.object) } }
 }

@@ -7,6 +7,11 @@ struct Migrator: Sendable {
 
   var scripts: [String] = migrationScripts
 
+  /// Runs between the first script and the second. A 1.0.0 process that has the store open sees a new format only
+  /// once a checkpoint has put it in the database file, which a reader or a kill can prevent. But it adds a commit
+  /// without naming the columns, so one more makes each of its commits fail. No later format may have just its eleven.
+  private static let fence: String = "ALTER TABLE commits ADD COLUMN stops_format_1"
+
   var currentFormat: Int { scripts.count }
 
   static func format(of db: Connection) throws -> Int { try db.sql("PRAGMA user_version").first { $0.int(0) } ?? 0 }
@@ -22,12 +27,16 @@ struct Migrator: Sendable {
   /// All pending scripts run in one transaction. The format is read inside it, so that of several processes that
   /// start at once, only the first finds anything to do.
   func migrate(_ db: Connection, path: String) throws {
-    try db.execute("BEGIN IMMEDIATE")
     defer { db.rollBack() }
+    try db.execute("BEGIN IMMEDIATE")
     let format: Int = try Migrator.format(of: db)
     try refuse(ifNewer: format, path: path)
     guard format < currentFormat else { return }
-    for script in scripts[format...] { try db.execute(script) }
-    try db.execute("PRAGMA application_id = \(Migrator.applicationID); PRAGMA user_version = \(currentFormat); COMMIT")
+    for step in format..<currentFormat {
+      if step == 1 { try db.execute(Migrator.fence) }
+      try db.execute(scripts[step])
+    }
+    try db.execute("PRAGMA application_id = \(Migrator.applicationID); PRAGMA user_version = \(currentFormat)")
+    try db.commit()
   }
 }

@@ -2,36 +2,49 @@ import CSQLite
 
 /// A prepared statement on its way to being run: `try db.sql("…").bind(a).bind(b).run()`.
 ///
-/// The connection owns the handle and must outlive it. Every way to run a statement resets it.
-package struct Statement {
-  let handle: OpaquePointer
+/// It holds its connection's mutex for as long as it lives, so no other thread can close the connection under it.
+/// Every way to run a statement resets it.
+package struct Statement: ~Copyable {
+  private let handle: OpaquePointer
+  private let db: Connection
   private var position: Int32 = 1
   private var failure: Int32 = SQLITE_OK
 
   /// `SQLITE_TRANSIENT`: SQLite copies what is bound.
   private static var copying: sqlite3_destructor_type { unsafeBitCast(-1, to: sqlite3_destructor_type.self) }
 
-  init(handle: OpaquePointer) { self.handle = handle }
-
-  package func bind(_ value: Int?) -> Statement {
-    advanced(value.map { sqlite3_bind_int64(handle, position, Int64($0)) } ?? sqlite3_bind_null(handle, position))
+  /// Takes over a hold on the connection's mutex.
+  init(handle: OpaquePointer, of db: Connection) {
+    self.handle = handle
+    self.db = db
   }
 
-  package func bind(_ text: String?) -> Statement {
+  deinit { db.mutex.unlock() }
+
+  package consuming func bind(_ value: Int?) -> Statement {
+    let (handle, position): (OpaquePointer, Int32) = (handle, position)
+    return advanced(
+      value.map { sqlite3_bind_int64(handle, position, Int64($0)) } ?? sqlite3_bind_null(handle, position))
+  }
+
+  package consuming func bind(_ text: String?) -> Statement {
+    let (handle, position): (OpaquePointer, Int32) = (handle, position)
     guard let text else { return advanced(sqlite3_bind_null(handle, position)) }
     return advanced(
       text.withCString { sqlite3_bind_text(handle, position, $0, Int32(clamping: text.utf8.count), Statement.copying) })
   }
 
-  func bind(text bytes: [UInt8]) -> Statement {
-    advanced(
+  consuming func bind(text bytes: [UInt8]) -> Statement {
+    let (handle, position): (OpaquePointer, Int32) = (handle, position)
+    return advanced(
       bytes.withUnsafeBytes {
         sqlite3_bind_text(
           handle, position, $0.bindMemory(to: CChar.self).baseAddress, Int32($0.count), Statement.copying)
       })
   }
 
-  func bind(blob bytes: [UInt8]) -> Statement {
+  consuming func bind(blob bytes: [UInt8]) -> Statement {
+    let (handle, position): (OpaquePointer, Int32) = (handle, position)
     if bytes.isEmpty { return advanced(sqlite3_bind_zeroblob(handle, position, 0)) }
     return advanced(sqlite3_bind_blob64(handle, position, bytes, UInt64(bytes.count), Statement.copying))
   }
@@ -67,18 +80,15 @@ package struct Statement {
   /// The first column of the first row, or 0 if there is none.
   package func number() throws -> Int { try first { try $0.number(0) } ?? 0 }
 
-  private func advanced(_ result: Int32) -> Statement {
-    var next: Statement = self
-    next.position += 1
-    if result != SQLITE_OK { next.failure = result }
-    return next
+  private consuming func advanced(_ result: Int32) -> Statement {
+    position += 1
+    if result != SQLITE_OK { failure = result }
+    return self
   }
 
   private func step() throws -> Bool {
     let result: Int32 = failure == SQLITE_OK ? sqlite3_step(handle) : failure
-    guard result == SQLITE_ROW || result == SQLITE_DONE else {
-      throw Connection.error(result, of: sqlite3_db_handle(handle))
-    }
+    guard result == SQLITE_ROW || result == SQLITE_DONE else { throw db.error(result) }
     return result == SQLITE_ROW
   }
 }

@@ -1,5 +1,3 @@
-import CSQLite
-
 /// Whether an acknowledged commit survives the loss of power.
 public enum Durability: String, Sendable, CaseIterable {
   /// It survives power loss: each commit waits for the disk.
@@ -8,10 +6,7 @@ public enum Durability: String, Sendable, CaseIterable {
   case normal
 }
 
-/// A store's files on disk, and the one way to open them.
-///
-/// A WAL that outlives its database (deleted, or replaced by a backup) would be replayed into whichever file now has
-/// that name, and ruin it. So such a WAL is recognized and set aside before SQLite sees it.
+/// A store's files on disk, and what can be learnt of them without running SQL.
 package struct StoreFile: Sendable {
   /// Absolute and free of links, so that every process finds the same side files.
   let path: String
@@ -27,6 +22,7 @@ package struct StoreFile: Sendable {
 
   let walPath: String
   let indexPath: String
+  var journalPath: String { path + "-journal" }
   var lockPath: String { path + "-lock" }
   var signalPath: String { path + "-signal" }
 
@@ -54,7 +50,12 @@ package struct StoreFile: Sendable {
     return ListDBError(.storeMissing, "there is no store at \(quoted(path))\(isEmpty ? ": the file is empty" : "")")
   }
 
-  func sides() throws -> Sides { try Sides(wal: FileIdentity(path: walPath), index: FileIdentity(path: indexPath)) }
+  func sides() throws -> Sides { try Sides(wal: FileIdentity(path: walPath), index: index()) }
+
+  /// An index that has been cut short counts as gone: to touch what is mapped of it would kill the process.
+  func index() throws -> FileIdentity? {
+    try FileIdentity(path: indexPath, leastSize: Int64(Connection.indexBlockSize))
+  }
 
   /// Opening the database or its `-shm` file outside SQLite, even to read it, would drop this process's locks.
   package static func refuse(_ other: String, ownedByStoreAt store: String, as role: String) throws {
@@ -66,114 +67,59 @@ package struct StoreFile: Sendable {
     }
   }
 
-  func connectReader() throws -> FileLink {
-    let deadline: Deadline = Deadline(seconds: timeout)
-    guard var found = try inspect(), found.header.format > 0 else { throw missing }
-    if try hasOrphanedWAL(found.header) {
-      let lock: WriterLock = try WriterLock(file: self)
-      try lock.acquire(until: deadline)
-      defer { lock.release() }
-      try setAsideOrphanedWAL(lock)
-      guard let again = try inspect() else { throw missing }
-      found = again
+  /// Makes a new database at `path` from the store at `source`. `fill` writes it under another name, so that it gets
+  /// its own only when it is whole. `role` says what it is, as in "backup".
+  static func create(_ path: String, from source: String?, as role: String, fill: (_ draft: String) throws -> Void)
+    throws
+  {
+    let destination: String = try Files.resolve(path)
+    if let source { try refuse(destination, ownedByStoreAt: source, as: role) }
+    guard try FileStatus(path: destination) == nil else {
+      throw ListDBError(.alreadyExists, "\(quoted(path)) exists, and a \(role) never overwrites a file")
     }
-    // SQLite cannot read a WAL database without its side files, unless it is told that nothing will change. A user
-    // who may only read must not make them, since the owner could not write to them.
-    let isFrozen: Bool =
-      try FileStatus(path: walPath) == nil && !(Files.isWritable(path) && Files.isWritable(Files.split(path).folder))
-    let link: FileLink = try FileLink(
-      isFrozen ? connectFrozen() : found.db, to: self, status: found.status, lock: nil, isFrozen: isFrozen)
-    let format: Int = try Migrator.format(of: link.db)
-    try migrator.refuse(ifNewer: format, path: path)
-    guard format > 0 else { throw missing }
-    guard format == migrator.currentFormat else {
-      throw ListDBError(.readOnly, "\(quoted(path)) has format \(format); open it for writing once to upgrade it")
+    let folder: String = Files.split(destination).folder
+    guard try FileStatus(path: folder) != nil else {
+      throw ListDBError(.notFound, "there is no folder \(quoted(folder))")
     }
-    copyAccess(from: found.status)
-    return link
-  }
-
-  func connectWriter(until deadline: Deadline) throws -> FileLink {
-    // A file that is not ours is refused here, before any side file is made.
-    let found: Inspection? = try inspect()
-    if found?.header.format ?? 0 == 0 && !mayCreate { throw missing }
-    if found != nil && !Files.isWritable(path) {
-      throw ListDBError(.readOnly, "cannot write \(quoted(path)): it is read-only")
-    }
-    guard try FileStatus(path: Files.split(path).folder) != nil else {
-      throw ListDBError(.notFound, "cannot create the store: there is no folder \(quoted(Files.split(path).folder))")
-    }
-    if let found { copyAccess(from: found.status) }
-    let lock: WriterLock = try WriterLock(file: self)
-    if let found, found.header == Header(format: migrator.currentFormat, isWAL: true), try !hasOrphanedWAL(found.header)
-    {
-      return try finish(found, lock: lock)
-    }
-    try lock.acquire(until: deadline)
-    defer { lock.release() }
-    try setAsideOrphanedWAL(lock)
-    // Safe to open and close: no connection of ours reads an empty file without the writer lock.
-    if try FileStatus(path: path) == nil { _ = try OpenFile(path: path, .createNew) }
-    guard let prepared = try inspect() else { throw missing }
-    try FileLink.refuseIfOverwritten(prepared.status, of: self)
-    prepared.db.waitForLocks(seconds: deadline.remaining)
-    try migrator.migrate(prepared.db, path: path)
-    try enableWAL(prepared.db, until: deadline)
-    return try finish(prepared, lock: lock)
-  }
-
-  /// Identifies the database and its WAL. Birth times guard against reused inode numbers.
-  func pairing() -> [UInt8]? {
-    var words: [Int] = []
-    for name in [walPath, path] {
-      guard let status = try? FileStatus(path: name), case let born = Files.birthTime(name), born != 0 else {
-        return nil
-      }
-      words += [Int(truncatingIfNeeded: status.inode), born]
-    }
-    return words.withUnsafeBytes { Array($0) }
+    let draft: String = "\(folder)/.listdb-draft-\(generateID())"
+    let file: OpenFile = try .init(path: draft, .createNew)
+    defer { for suffix in [""] + sideSuffixes { Files.remove(draft + suffix) } }
+    try fill(draft)
+    try file.sync()
+    _ = try OpenFile(path: destination, .createNew)
+    try Files.move(draft, to: destination)
+    try OpenFile(path: folder, .read).sync()
   }
 
   func header(of db: Connection, size: Int) throws -> Header {
-    let bytes: [UInt8] = try db.fileHeader()
+    let bytes: [UInt8] = try db.fileBytes(100, at: 0)
     if size == 0 { return Header(format: 0, isWAL: false) }
     guard bytes.starts(with: "SQLite format 3\0".utf8) else {
+      if wasBeingCreated { return Header(format: 0, isWAL: false) }
       throw ListDBError(.notADatabase, "\(quoted(path)) is not a database")
     }
-    func word(at offset: Int) -> Int { bytes[offset..<offset + 4].reduce(0) { $0 << 8 | Int($1) } }
+    let format: Int = bytes.bigEndian(at: 60)
     guard size >= 100 else { throw ListDBError.corrupt("\(quoted(path)) is cut short") }
-    guard word(at: 68) == Migrator.applicationID else {
+    guard bytes.bigEndian(at: 68) == Migrator.applicationID else {
       throw ListDBError(.foreignDatabase, "\(quoted(path)) is another program's SQLite database, not a ListDB store")
     }
-    try migrator.refuse(ifNewer: word(at: 60), path: path)
-    guard word(at: 60) > 0 else { throw ListDBError.corrupt("\(quoted(path)) has no format version") }
-    return Header(format: word(at: 60), isWAL: bytes[18] == 2)
+    try migrator.refuse(ifNewer: format, path: path)
+    guard format > 0 else { throw ListDBError.corrupt("\(quoted(path)) has no format version") }
+    return Header(format: format, isWAL: bytes[18] == 2)
   }
 
-  private typealias Inspection = (db: Connection, status: FileStatus, header: Header)
-
-  /// Opens the file and reads its header, but runs no SQL, which could write to another program's database.
-  private func inspect() throws -> Inspection? {
-    guard try Key(Files.resolve(givenPath)) == Key(path) else {
-      throw ListDBError(.io, "\(quoted(givenPath)) no longer leads to \(quoted(path)); open the store again")
-    }
-    guard let status = try FileStatus(path: path) else { return nil }
-    guard status.isRegular else {
-      throw ListDBError(.notADatabase, "\(quoted(path)) is not a database: it is not a file")
-    }
-    let db: Connection = try Connection(path: path)
-    db.setCheckpointOnClose(false)
-    db.waitForLocks(seconds: timeout)
-    return (db, status, try header(of: db, size: status.size))
+  /// Whether the WAL is known to belong to a database other than the one that this connection has open.
+  func isWALOfAnotherDatabase(than db: Connection) -> Bool {
+    (try? WriterLock.pairing(of: self)?.rulesOut(db, for: WriteAheadLog(path: walPath))) ?? false
   }
 
-  private func finish(_ found: Inspection, lock: WriterLock) throws -> FileLink {
-    let link: FileLink = try FileLink(found.db, to: self, status: found.status, lock: lock, isFrozen: false)
-    try migrator.refuse(ifNewer: Migrator.format(of: link.db), path: path)
-    try link.db.execute(StoreFile.settings(for: durability))
-    link.takeOverCheckpoints()
-    copyAccess(from: found.status)
-    return link
+  /// Whether a power cut caught the file's first transaction. Its journal then says that the file had no pages before,
+  /// and SQLite empties it again.
+  private var wasBeingCreated: Bool {
+    guard let header = try? OpenFile(path: journalPath, .readAtOnce).read(upTo: 20), header.count == 20 else {
+      return false
+    }
+    return header.starts(with: [0xD9, 0xD5, 0x05, 0xF9, 0x20, 0xA1, 0x63, 0xD7]) && header.bigEndian(at: 16) == 0
   }
 
   /// The writer's settings. The benchmarks give their baselines the same.
@@ -187,48 +133,4 @@ package struct StoreFile: Sendable {
   static let cacheSettings: String = "PRAGMA cache_size = -8192"
   /// A transaction that outgrows one chunk of the feed revisits pages of the id index, so it gets a larger cache.
   package static let bulkSettings: String = "PRAGMA cache_size = -49152"
-
-  private func copyAccess(from status: FileStatus) {
-    for suffix in StoreFile.sideSuffixes { Files.copyAccess(from: status, to: path + suffix) }
-  }
-
-  private func connectFrozen() throws -> Connection {
-    let escaped: String = path.utf8.map { "%" + String(0x100 + Int($0), radix: 16).dropFirst() }.joined()
-    return try Connection(path: "file:\(escaped)?immutable=1", flags: SQLITE_OPEN_READONLY | SQLITE_OPEN_URI)
-  }
-
-  /// This pragma ignores the busy time-out, so it is retried.
-  private func enableWAL(_ db: Connection, until deadline: Deadline) throws {
-    while true {
-      do {
-        guard try db.sql("PRAGMA journal_mode = WAL").first({ $0.text(0) }) == "wal" else {
-          throw ListDBError(.io, "cannot use \(quoted(path)): its file system does not support SQLite's WAL mode")
-        }
-        return
-      } catch ListDBError.Code.busy where !deadline.hasPassed {
-        pause(microseconds: 1000)
-      }
-    }
-  }
-
-  private func hasOrphanedWAL(_ header: Header?) throws -> Bool {
-    guard try sides() != Sides() else { return false }
-    // A new store and a backup are not in WAL mode, so no WAL is theirs.
-    guard header?.isWAL == true else { return true }
-    guard let current = pairing(), let recorded = try? OpenFile(path: lockPath, .read).read(upTo: current.count) else {
-      return false
-    }
-    return recorded.prefix(16) == current.prefix(16) && recorded != current
-  }
-
-  private func setAsideOrphanedWAL(_ lock: WriterLock) throws {
-    guard try hasOrphanedWAL(inspect()?.header) else { return }
-    if try FileStatus(path: walPath)?.size ?? 0 > 0 {
-      let name: String = walPath + ".orphaned"
-      try Files.move(walPath, to: FileStatus(path: name) == nil ? name : "\(name)-\(generateID())")
-    }
-    Files.remove(walPath)
-    Files.remove(indexPath)
-    lock.record([UInt8](repeating: 0, count: 32))
-  }
 }

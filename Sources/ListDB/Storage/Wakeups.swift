@@ -14,36 +14,53 @@ final class Wakeups: Sendable {
   /// an idle main actor on this very thread, which saves waking another.
   static let forAdapters: Wakeups = Wakeups(readsAnnouncements: true)
 
-  /// A registration, which ends when it is released.
+  /// A registration. It hears nothing until it is made active, and ends when it is released.
   final class Listener: Sendable {
     private let wakeups: Wakeups
-    private let id: Int
     private let channel: String
+    private let isFile: Bool
+    private let action: Action
 
     /// `channel` is a store's signal file, or any other unique name for a store in memory.
     init(to wakeups: Wakeups, channel: String, isFile: Bool, action: @escaping Action) {
       self.wakeups = wakeups
       self.channel = channel
-      id = wakeups.state.withLock { state in
-        state.lastID += 1
-        let entry: Channel = state.channels[channel] ?? Channel(path: isFile ? channel : nil)
-        state.channels[channel] = entry
-        entry.actions[state.lastID] = action
-        if isFile { entry.rewatch(with: state.events ?? wakeups.start(&state)) }
-        return state.lastID
-      }
+      self.isFile = isFile
+      self.action = action
     }
 
-    deinit {
-      // The action is released outside the lock, since what it holds may hold other listeners.
-      _ = wakeups.state.withLock { state -> Action? in
-        let action: Action? = state.channels[channel]?.actions.removeValue(forKey: id)
-        if state.channels[channel]?.actions.isEmpty == true,
-          let watch = state.channels.removeValue(forKey: channel)?.watch
-        {
-          state.events?.unwatch(watch)
-        }
-        return action
+    deinit { setActive(false) }
+
+    /// A file is watched or polled only while it has an active listener.
+    func setActive(_ isActive: Bool) {
+      // `action` outlives the lock, which matters since what it holds may hold other listeners.
+      wakeups.state.withLock { state in
+        let entry: Channel = state.channels[channel] ?? Channel(path: isFile ? channel : nil)
+        entry.actions[ObjectIdentifier(self)] = isActive ? action : nil
+        state.channels[channel] = entry.actions.isEmpty ? nil : entry
+        if isActive && isFile { entry.rewatch(with: state.events ?? wakeups.start(&state)) }
+        if entry.actions.isEmpty, let watch = entry.watch { state.events?.unwatch(watch) }
+      }
+    }
+  }
+
+  /// The listeners of one `ListStore`, which pause together.
+  final class Group: Sendable {
+    private let state: Locked<(listeners: [Weak<Listener>], isPaused: Bool)> = .init(([], false))
+
+    func add(_ listener: Listener) -> Listener {
+      state.withLock { state in
+        state.listeners.removeAll { $0.object == nil }
+        state.listeners.append(Weak(object: listener))
+        listener.setActive(!state.isPaused)
+      }
+      return listener
+    }
+
+    func setPaused(_ isPaused: Bool) {
+      state.withLock { state in
+        state.isPaused = isPaused
+        for listener in state.listeners { listener.object?.setActive(!isPaused) }
       }
     }
   }
@@ -52,7 +69,7 @@ final class Wakeups: Sendable {
   private final class Channel {
     /// The signal file, or `nil` for a store in memory.
     let path: String?
-    var actions: [Int: Action] = [:]
+    var actions: [ObjectIdentifier: Action] = [:]
     var isPoked: Bool = false
     private(set) var watch: Int32?
     /// The file that is being watched.
@@ -87,15 +104,22 @@ final class Wakeups: Sendable {
   private struct State {
     var channels: [String: Channel] = [:]
     var events: FileEvents?
-    var lastID: Int = 0
   }
 
   /// Every listener is called this often, for a writer that died between its commit and its signal.
-  private static let slowPollInterval: Double = 0.75
+  private let slowPollInterval: Double
   private let state: Locked<State> = Locked(State())
   private let readsAnnouncements: Bool
+  private let onlyPolls: Bool
 
-  private init(readsAnnouncements: Bool) { self.readsAnnouncements = readsAnnouncements }
+  init(readsAnnouncements: Bool, onlyPolls: Bool = environment("LISTDB_POLL") != nil, slowPollInterval: Double = 0.75) {
+    self.readsAnnouncements = readsAnnouncements
+    self.onlyPolls = onlyPolls
+    self.slowPollInterval = slowPollInterval
+  }
+
+  /// Whether anything is being done to hear of a channel's commits.
+  func isListening(to channel: String) -> Bool { state.withLock { $0.channels[channel] != nil } }
 
   /// Calls a channel's listeners soon, on another thread.
   static func poke(_ channel: String) {
@@ -105,7 +129,7 @@ final class Wakeups: Sendable {
 
   private func poke(_ channel: String) {
     guard state.withLock({ $0.channels[channel].map { exchange(&$0.isPoked, with: true) } }) == false else { return }
-    DispatchQueue.global().async { [state] in
+    WorkQueue.reads.submit { [state] in
       let actions: [Action] = state.withLock { state in
         state.channels[channel]?.isPoked = false
         return state.channels[channel].map { Array($0.actions.values) } ?? []
@@ -115,21 +139,21 @@ final class Wakeups: Sendable {
   }
 
   private func start(_ state: inout State) -> FileEvents {
-    let events: FileEvents = FileEvents()
+    let events: FileEvents = FileEvents(onlyPolls: onlyPolls)
     state.events = events
     if !detachThread({ self.run(events) }) { DispatchQueue.global().async { self.run(events) } }
     return events
   }
 
   private func run(_ events: FileEvents) {
-    var slowPoll: Deadline = Deadline(seconds: Wakeups.slowPollInterval)
+    var slowPoll: Deadline = Deadline(seconds: slowPollInterval)
     var isPolling: Bool = true
     var calls: [(action: Action, announcement: Announcement?)] = []
     while true {
       let fired: [FileEvents.Event] = events.wait(
         seconds: min(slowPoll.remaining, isPolling ? FileEvents.pollInterval : .infinity))
       let isDue: Bool = slowPoll.hasPassed
-      if isDue { slowPoll = Deadline(seconds: Wakeups.slowPollInterval) }
+      if isDue { slowPoll = Deadline(seconds: slowPollInterval) }
       let isNeeded: Bool = state.withLock { state in
         var isNeeded: Bool = !isDue
         isPolling = false

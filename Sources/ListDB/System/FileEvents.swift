@@ -22,9 +22,10 @@ final class FileEvents: Sendable {
 
   private let descriptor: Int32
 
-  init() {
+  /// With `onlyPolls`, no file can be watched.
+  init(onlyPolls: Bool) {
     #if os(Linux)
-      descriptor = environment("LISTDB_POLL") == nil ? inotify_init1(Int32(IN_CLOEXEC | IN_NONBLOCK)) : -1
+      descriptor = onlyPolls ? -1 : inotify_init1(Int32(IN_CLOEXEC | IN_NONBLOCK))
     #else
       descriptor = -1
     #endif

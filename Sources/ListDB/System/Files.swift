@@ -74,12 +74,14 @@ struct FileIdentity: Sendable, Equatable {
   private var device: UInt64 = 0
   private var inode: UInt64 = 0
 
-  /// `nil` if there is no such file.
-  init?(path: String) throws {
-    guard listdb_file_identity(path, &device, &inode) == 0 else {
+  /// `nil` if there is no such file, or it is shorter than `leastSize`.
+  init?(path: String, leastSize: Int64 = 0) throws {
+    var size: Int64 = 0
+    guard listdb_file_identity(path, &device, &inode, &size) == 0 else {
       if errno == ENOENT || errno == ENOTDIR { return nil }
       throw ListDBError(errno: errno, "read \(quoted(path))")
     }
+    if size < leastSize { return nil }
   }
 }
 
@@ -123,15 +125,15 @@ package enum Files {
     guard mkdir(path, 0o700) == 0 || errno == EEXIST else { throw ListDBError(errno: errno, "create \(quoted(path))") }
   }
 
-  package static func remove(_ path: String) { unlink(path) }
+  /// Returns whether the file is gone.
+  @discardableResult
+  package static func remove(_ path: String) -> Bool { unlink(path) == 0 || errno == ENOENT }
 
   static func move(_ path: String, to destination: String) throws {
     guard rename(path, destination) == 0 else { throw ListDBError(errno: errno, "rename \(quoted(path))") }
   }
 
   static func isWritable(_ path: String) -> Bool { access(path, W_OK) == 0 }
-
-  static func birthTime(_ path: String) -> Int { Int(listdb_birth_time(path)) }
 
   /// Gives a side file the permissions and owners of its store, as far as this user may.
   static func copyAccess(from model: FileStatus, to path: String) {

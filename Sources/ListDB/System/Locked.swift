@@ -56,6 +56,40 @@ package final class Locked<Value>: @unchecked Sendable {
   }
 }
 
+/// A mutex that its holder may take again.
+///
+/// Unchecked because a pthread mutex is made to be shared.
+final class RecursiveLock: @unchecked Sendable {
+  // On the heap, because a mutex must keep its address. Freed in `deinit`.
+  private let mutex: UnsafeMutablePointer<pthread_mutex_t> = .allocate(capacity: 1)
+
+  init() {
+    var attributes: pthread_mutexattr_t = .init()
+    pthread_mutexattr_init(&attributes)
+    pthread_mutexattr_settype(&attributes, Int32(PTHREAD_MUTEX_RECURSIVE))
+    pthread_mutex_init(mutex, &attributes)
+    pthread_mutexattr_destroy(&attributes)
+  }
+
+  deinit {
+    pthread_mutex_destroy(mutex)
+    mutex.deallocate()
+  }
+
+  func lock() { pthread_mutex_lock(mutex) }
+
+  func unlock() { pthread_mutex_unlock(mutex) }
+}
+
+/// Tells the calling thread from all others that are running.
+var currentThread: UInt {
+  #if canImport(Darwin)
+    UInt(bitPattern: pthread_self())
+  #else
+    UInt(pthread_self())
+  #endif
+}
+
 /// A lock that threads get in the order in which they asked, and that knows its holder.
 final class FairLock: Sendable {
   private struct State {
@@ -65,32 +99,29 @@ final class FairLock: Sendable {
 
   private let state: Locked<State> = Locked(State())
 
-  private static var thread: UInt {
-    #if canImport(Darwin)
-      UInt(bitPattern: pthread_self())
-    #else
-      UInt(pthread_self())
-    #endif
-  }
+  var isHeldByThisThread: Bool { state.withLock { $0.holder == currentThread } }
 
-  var isHeldByThisThread: Bool { state.withLock { $0.holder == FairLock.thread } }
-
-  func acquire(until deadline: Deadline) -> Bool {
-    let thread: UInt = FairLock.thread
+  /// Returns false if the call runs out of time, or is stopped. Whoever stops it calls ``wakeWaiters()``.
+  func acquire(for call: StoreCall) -> Bool {
+    let thread: UInt = currentThread
     var isQueued: Bool = false
-    let succeeded: Bool = state.wait(until: deadline) { state in
+    var isHolder: Bool = false
+    _ = state.wait(until: call.deadline) { state in
       guard state.holder == nil, state.queue.first ?? thread == thread else {
         if !isQueued { state.queue.append(thread) }
         isQueued = true
-        return false
+        return call.stopReason != nil
       }
       if isQueued { state.queue.removeFirst() }
       state.holder = thread
+      isHolder = true
       return true
     }
-    if !succeeded { state.publish { $0.queue.removeAll { $0 == thread } } }
-    return succeeded
+    if !isHolder { state.publish { $0.queue.removeAll { $0 == thread } } }
+    return isHolder
   }
+
+  func wakeWaiters() { state.publish { _ in } }
 
   func release() { state.publish { $0.holder = nil } }
 }

@@ -10,3 +10,8 @@ func sameBytes(_ left: Bytes, _ right: Bytes) -> Bool {
   guard let first = left.baseAddress, let second = right.baseAddress else { return true }
   return memcmp(first, second, left.count) == 0
 }
+
+/// A reference that a collection can hold without keeping its object alive.
+struct Weak<Object: AnyObject> {
+  weak var object: Object?
+}

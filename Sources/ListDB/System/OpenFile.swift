@@ -96,6 +96,15 @@ package final class OpenFile: Sendable {
     }
   }
 
+  /// Reads 64-bit numbers in this machine's byte order. Those past the end of the file are 0.
+  func words(_ count: Int, at offset: Int) throws -> [Int] {
+    var words: [Int] = .init(repeating: 0, count: count)
+    _ = try transfer("read", waitingFor: POLLIN) { pread(descriptor, &words, 8 * count, off_t(offset)) }
+    return words
+  }
+
+  func write(words: [Int], at offset: Int) throws { try write(words.withUnsafeBytes(Array.init), at: offset) }
+
   package func sync() throws {
     guard retrying({ fsync(descriptor) }) == 0 else { throw ListDBError(errno: errno, "sync \(name)") }
   }
