@@ -41,9 +41,7 @@ let storeCommands: [Command] = [
   ) { call in
     let store: ListStore = try call.store(.read)
     let problems: [String] = try store.check()
-    if let orphan = store.path.map({ $0 + "-wal.orphaned" }), try FileStatus(path: orphan) != nil {
-      call.console.note("the database was replaced at some time, and the old one's last commits are in \(orphan)")
-    }
+    try call.noteOrphanedWAL(of: store)
     if call.console.wantsJSON {
       try call.console.json([
         "ok": JSON(bool: problems.isEmpty), "problems": JSON(elements: problems.map(JSON.init(string:))),
@@ -52,7 +50,10 @@ let storeCommands: [Command] = [
       for line in problems.isEmpty ? ["ok"] : problems { try call.console.line(line.escaped(keeping: "\n")) }
     }
     if let first = problems.first {
-      throw ListDBError(.corrupt, "the store is damaged: \(counted(problems.count, "problem")), the first in \(first)")
+      throw ListDBError(
+        .corrupt,
+        "the store is damaged: \(counted(problems.count, "problem")), the first in \(first); listdb recover saves what is left"
+      )
     }
   },
   Command(
@@ -68,14 +69,36 @@ let storeCommands: [Command] = [
     ])
   },
   Command(
+    name: "recover", usage: "NEW-PATH", summary: "Copy all that can be read of a damaged store into a new one",
+    details:
+      "It names what it could not save, and changes nothing in the damaged store. The history is not copied. It never overwrites a file.",
+    arity: 1...1, examples: ["listdb recover lists-recovered.db"]
+  ) { call in
+    let report: RecoveryReport = try ListStore.recover(call.storePath(), to: call.positionals[0])
+    guard call.console.wantsJSON else {
+      for problem in report.problems { try call.console.line(problem.escaped()) }
+      return try call.console.line(
+        "saved \(counted(report.items, "item")) of \(counted(report.lists, "list")) in \(call.positionals[0].escaped())"
+      )
+    }
+    try call.console.json([
+      "path": JSON(string: call.positionals[0]), "lists": JSON(int: report.lists), "items": JSON(int: report.items),
+      "problems": JSON(elements: report.problems.map(JSON.init(string:))),
+    ])
+  },
+  Command(
     name: "compact", usage: "", summary: "Give free space back",
-    details: "Others may use the store meanwhile; writers wait while the file is rebuilt.", arity: 0...0,
-    options: [Option("keep", "N", "First drop all but the last N commits")], examples: ["listdb compact --keep 100"]
+    details:
+      "Others may use the store meanwhile; writers wait while the file is rebuilt, which needs room for two more copies of it.",
+    arity: 0...0,
+    options: [Option("keep", "N", "First drop all but the last N commits; 0 leaves no byte of removed data")],
+    examples: ["listdb compact --keep 100"]
   ) { call in
     let keep: Int? = try call.arguments.count("keep")
     let store: ListStore = try call.store(.write)
     let before: Int = try store.info().bytes
     try store.compact(keepingCommits: keep)
+    if keep == 0 { try call.noteOrphanedWAL(of: store) }
     let info: StoreInfo = try store.info()
     try call.console.facts([
       "revision": JSON(int: info.cursor.revision), "oldestRevision": JSON(int: info.oldestRevision),
@@ -94,6 +117,13 @@ private func size(_ text: String) throws -> Int {
     throw UsageError("--keep-bytes must be a size such as 500000 or 64M, not \(quoted(text))")
   }
   return bytes
+}
+
+extension Invocation {
+  fileprivate func noteOrphanedWAL(of store: ListStore) throws {
+    guard let orphan = store.path.map({ $0 + "-wal.orphaned" }), try FileStatus(path: orphan) != nil else { return }
+    console.note("the database was replaced at some time, and the old one's last commits are in \(orphan)")
+  }
 }
 
 extension Console {

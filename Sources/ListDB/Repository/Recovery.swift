@@ -1,0 +1,169 @@
+/// Builds a new store from what can be salvaged of another, and notes all that it cannot copy as it was.
+final class Recovery {
+  private let salvage: Salvage
+  private var order: SalvagedOrder
+  private var report: RecoveryReport = .init()
+  /// The items of the list being copied that could not be, by key, each with its id if its row gave that.
+  private var lost: [Int: String?] = [:]
+
+  init(from salvage: Salvage) throws {
+    self.salvage = salvage
+    order = try SalvagedOrder(from: salvage)
+  }
+
+  /// `path` is an empty file, which becomes a store as a backup is: without a WAL.
+  func fill(storeAt path: String) throws -> RecoveryReport {
+    let store: ListStore = try .init(path: path)
+    if let retention = try salvage.retention() {
+      try store.setRetention(commits: retention.commits, bytes: retention.bytes)
+    }
+    let revision: Int = try salvage.revision() ?? 0
+    try store.sessions.withWriter { try $0.feed.start(after: revision) }
+    try store.write { writer in
+      try copyLists(to: writer)
+      for (name, value) in try salvage.bookmarks() {
+        let isSaved: Bool = value != nil && (try? writer.setBookmark(name, to: value)) != nil
+        if !isSaved { report.problems.append("the bookmark \(quoted(name)) is lost") }
+      }
+    }
+    // Undoing that commit would empty the store.
+    try store.compact(keepingCommits: 0)
+    store.suspend()
+    try Connection(path: path).execute("PRAGMA journal_mode = DELETE")
+    report.problems += salvage.damagedTables.map { "part of the table \($0) cannot be read" }
+    return report
+  }
+
+  private func copyLists(to writer: ListWriter) throws {
+    let lists: [Int: Salvage.List] = try salvage.lists()
+    for id in Set(lists.keys).union(order.keysByList.keys).sorted() {
+      let list: Salvage.List? = lists[id]
+      guard list?.isDropped != true || order.keysByList[id] != nil else { continue }
+      var name: String = list?.name ?? ""
+      if try (try? Limits.check(listName: name)) == nil || writer.exists(Target(list: name)) {
+        name = "recovered-\(generateID())"
+        report.problems.append("a list's name is lost; it is now \(quoted(name))")
+      }
+      try writer.create(name)
+      try writer.setHeader(list?.header, of: Target(list: name))
+      if list?.lostHeader == true { note("its header is lost", in: name) }
+      try writer.edit(name) { try copyContents(of: id, to: $0) }
+      report.lists += 1
+    }
+  }
+
+  private func copyContents(of list: Int, to editor: ListEditor) throws {
+    var marks: [Int: [Salvage.Mark]] = try salvage.marks(of: list)
+    func copySection(_ heading: Heading?, under root: Int) throws {
+      let id: Key = try addSection(heading, to: editor)
+      let (keys, isInOrder): ([Int], Bool) = order.take(under: root, of: list)
+      if !isInOrder { note("some items of section \(quoted(id.text)) may be in another order", in: editor.name) }
+      let rows: [Bool] = try keys.map { try copyItem($0, to: id, editor: editor) }
+      try addSlices(marks.removeValue(forKey: root) ?? [], to: id, rows: rows, editor: editor)
+    }
+    for section in try inOrder(salvage.sections(of: list), in: editor.name) {
+      try copySection(section.heading, under: section.root)
+      if section.lostDecoration {
+        note("the header or footer of section \(quoted(section.heading.id.text)) is lost", in: editor.name)
+      }
+    }
+    // What no section leads to is taken a whole subtree at a time, which keeps its order.
+    for key in order.keysByList[list] ?? [] {
+      if let root = order.root(above: key) { try copySection(nil, under: root) }
+    }
+    for name in Set(marks.values.joined().map(\.name.text)).sorted() {
+      note("slice \(quoted(name)) is lost with its section", in: editor.name)
+    }
+    try nameLostItems(of: list, in: editor.name)
+  }
+
+  /// Follows each chain of sections from a section that no other names as its next.
+  private func inOrder(_ sections: [Salvage.Section], in list: String) -> [Salvage.Section] {
+    var remaining: [Int: Salvage.Section] = .init(sections.map { ($0.root, $0) }) { first, _ in first }
+    let followers: Set<Int> = .init(sections.map(\.next))
+    var ordered: [Salvage.Section] = []
+    var chains: Int = 0
+    for first in sections.filter({ !followers.contains($0.root) }) + sections where remaining[first.root] != nil {
+      chains += 1
+      var root: Int = first.root
+      while let section = remaining.removeValue(forKey: root) {
+        ordered.append(section)
+        root = section.next
+      }
+    }
+    if chains > 1 { note("its sections may be in another order", in: list) }
+    return ordered
+  }
+
+  private func addSection(_ heading: Heading?, to editor: ListEditor) throws -> Key {
+    if let heading, (try? heading.validate()) != nil, editor.layout.position(ofSection: heading.id) == nil {
+      try editor.addSection(heading, at: nil)
+      return heading.id
+    }
+    let id: Key = .init("recovered-\(generateID())")
+    try editor.addSection(Heading(id: id), at: nil)
+    note("some items' section is lost; they are now in section \(quoted(id.text))", in: editor.name)
+    return id
+  }
+
+  /// Returns whether the item could be copied.
+  private func copyItem(_ key: Int, to section: Key, editor: ListEditor) throws -> Bool {
+    let item: (id: String, record: Record?)? = try salvage.item(key)
+    guard let record = item?.record, try editor.table.record(id: record.id) == nil else {
+      lost[key] = .some(item?.id)
+      return false
+    }
+    try editor.insert([record], into: .section(section), at: .end)
+    report.items += 1
+    return true
+  }
+
+  /// Puts a section's slices around what is left of their items. `rows` says which of the old rows were copied.
+  private func addSlices(_ marks: [Salvage.Mark], to section: Key, rows: [Bool], editor: ListEditor) throws {
+    let marks: [Salvage.Mark] = marks.sorted { $0.rank < $1.rank }
+    // Each mark counts from the one before, so none can be placed after one that is wrong.
+    var newRows: [Key: [Int]] = [:]
+    var (oldRow, newRow): (Int, Int) = (0, 0)
+    for (rank, mark) in marks.enumerated() {
+      guard mark.rank == rank, (0...rows.count - oldRow).contains(mark.gap) else { break }
+      newRow += rows[oldRow..<oldRow + mark.gap].count { $0 }
+      oldRow += mark.gap
+      newRows[mark.name, default: []].append(newRow)
+    }
+    // Slices are added outer first, so each one's marks go side by side, behind all the marks passed so far.
+    var isSaved: [Key: Bool] = [:]
+    var rank: Int = 0
+    for mark in marks {
+      if isSaved[mark.name] == nil {
+        let span: SliceSpan? = newRows[mark.name].flatMap { ends in
+          ends.count == 2
+            ? SliceSpan(name: mark.name, section: section, rows: ends[0]..<ends[1], open: rank, close: rank + 1) : nil
+        }
+        isSaved[mark.name] = try span.map { try addSlice($0, to: editor) } ?? false
+        if isSaved[mark.name] == false { note("slice \(quoted(mark.name.text)) is lost", in: editor.name) }
+      }
+      if isSaved[mark.name] == true { rank += 1 }
+    }
+  }
+
+  /// Returns false if the slice does not fit, which is tried on a copy since a failed edit fails the transaction.
+  private func addSlice(_ span: SliceSpan, to editor: ListEditor) throws -> Bool {
+    var trial: Layout = editor.layout
+    guard (try? Limits.check(name: span.name.text, "slice name")) != nil, (try? trial.apply(.addSlice(span))) != nil
+    else { return false }
+    try editor.emit(.addSlice(span))
+    return true
+  }
+
+  private func nameLostItems(of list: Int, in name: String) throws {
+    try salvage.forEachID(of: list) { key, id in
+      if lost[key] != nil || (!order.hasTaken(key) && order.root(above: key) == nil) { lost[key] = id }
+    }
+    let ids: [String?] = exchange(&lost, with: [:]).sorted { $0.key < $1.key }.map(\.value)
+    for case let id? in ids { note("item \(quoted(id)) is lost", in: name) }
+    let nameless: Int = ids.count { $0 == nil }
+    if nameless > 0 { note("the order names \(counted(nameless, "item")) of which nothing is left", in: name) }
+  }
+
+  private func note(_ problem: String, in list: String) { report.problems.append("list \(quoted(list)): \(problem)") }
+}

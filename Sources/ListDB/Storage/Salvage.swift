@@ -1,0 +1,159 @@
+/// Reads what it can of a store's tables, however damaged. Nothing here throws for damage: it is passed over, and
+/// counted in ``damagedTables``.
+final class Salvage {
+  struct List {
+    let name: String
+    let isDropped: Bool
+    /// Whether it has a header that cannot be read.
+    var lostHeader: Bool = false
+    var header: JSON?
+  }
+
+  struct Section {
+    let root: Int
+    let next: Int
+    var heading: Heading
+    /// Whether it has a header or footer that cannot be read.
+    let lostDecoration: Bool
+  }
+
+  struct Node {
+    let parent: Int
+    let isLeaf: Bool
+    let children: [Int]
+  }
+
+  /// One end of a slice: its rank among its section's marks, and its distance from the mark before.
+  typealias Mark = (name: Key, rank: Int, gap: Int)
+
+  private let db: Connection
+  private(set) var damagedTables: [String] = []
+
+  init(db: Connection) { self.db = db }
+
+  func lists() throws -> [Int: List] {
+    var lists: [Int: List] = [:]
+    try scan("lists", "SELECT id, name, dropped, header FROM lists WHERE id >= ? ORDER BY id") { row in
+      let header: JSON? = try? row.optionalJSON(3)
+      lists[row.int(0)] = List(
+        name: row.text(1), isDropped: row.int(2) != 0, lostHeader: header == nil && !row.isNull(3), header: header)
+    }
+    // The index of names may have what the table has lost.
+    try tolerate("lists") {
+      try db.sql("SELECT id, name FROM lists INDEXED BY sqlite_autoindex_lists_1 ORDER BY name").each { row in
+        lists[row.int(0)] = lists[row.int(0)] ?? List(name: row.text(1), isDropped: false)
+      }
+    }
+    return lists
+  }
+
+  /// A list's sections, in no order.
+  func sections(of list: Int) throws -> [Section] {
+    var sections: [Section] = []
+    try scan(
+      "sections",
+      "SELECT root, next, name, header, footer, collapsed FROM sections WHERE root >= ? AND list = ? ORDER BY root",
+      list
+    ) { row in
+      let heading: Heading = .init(
+        id: Key(row.text(2)), header: try? row.optionalJSON(3), footer: try? row.optionalJSON(4),
+        isCollapsed: row.int(5) != 0)
+      let lostDecoration: Bool = (heading.header == nil && !row.isNull(3)) || (heading.footer == nil && !row.isNull(4))
+      sections.append(Section(root: row.int(0), next: row.int(1), heading: heading, lostDecoration: lostDecoration))
+    }
+    return sections
+  }
+
+  /// The marks of a list's slices, by the root of their section.
+  func marks(of list: Int) throws -> [Int: [Mark]] {
+    var marks: [Int: [Mark]] = [:]
+    try tolerate("slices") {
+      try db.sql("SELECT name, section, open_rank, open_gap, close_rank, close_gap FROM slices WHERE list = ?")
+        .bind(list).each { row in
+          let name: Key = .init(row.text(0))
+          marks[row.int(1), default: []] += [(name, row.int(2), row.int(3)), (name, row.int(4), row.int(5))]
+        }
+    }
+    return marks
+  }
+
+  func nodes() throws -> [Int: Node] {
+    var nodes: [Int: Node] = [:]
+    try scan("nodes", "SELECT id, parent, height, children FROM nodes WHERE id >= ? ORDER BY id") { row in
+      // The children that are spelled rightly are kept, whatever has become of the rest.
+      let children: [Int] = row.bytes(3).split { !$0.isDigit }.compactMap { Int(String(decoding: $0, as: UTF8.self)) }
+      nodes[row.int(0)] = Node(
+        parent: row.int(1), isLeaf: row.int(2) == 0, children: children)
+    }
+    return nodes
+  }
+
+  /// Visits the place that each item's own row claims for it.
+  func forEachItem(_ body: (_ key: Int, _ list: Int, _ leaf: Int) -> Void) throws {
+    try scan("items", "SELECT key, list, leaf FROM items WHERE key >= ? ORDER BY key") {
+      body($0.int(0), $0.int(1), $0.int(2))
+    }
+  }
+
+  /// An item's id, and its record if that is sound. `nil` if its row cannot be read.
+  func item(_ key: Int) throws -> (id: String, record: Record?)? {
+    try tolerate("items") {
+      try db.sql("SELECT id, kind, value FROM items WHERE key = ?").bind(key).first { row in
+        let id: String? = String(exactly: row.bytes(0))
+        let record: Record? = try? id.map { Record(id: $0, kind: row.optionalText(1), value: try row.json(2)) }
+        return (row.text(0), (try? record?.validate()) == nil ? nil : record)
+      }
+    } ?? nil
+  }
+
+  /// Visits a list's ids by their index, which knows of items whose rows are lost.
+  func forEachID(of list: Int, _ body: (_ key: Int, _ id: String) -> Void) throws {
+    try tolerate("items") {
+      try db.sql("SELECT key, id FROM items INDEXED BY sqlite_autoindex_items_1 WHERE list = ?").bind(list).each {
+        body($0.int(0), $0.text(1))
+      }
+    }
+  }
+
+  /// Each bookmark, with `nil` for a value that cannot be read.
+  func bookmarks() throws -> [(name: String, value: JSON?)] {
+    var bookmarks: [(name: String, value: JSON?)] = []
+    try tolerate("bookmarks") {
+      try db.sql("SELECT name, value FROM bookmarks").each { bookmarks.append(($0.text(0), try? $0.json(1))) }
+    }
+    return bookmarks
+  }
+
+  func retention() throws -> Retention? { try tolerate("store") { try FeedTable(db: db).base().retention } }
+
+  func revision() throws -> Int? { try tolerate("commits") { try FeedTable(db: db).head().cursor.revision } }
+
+  @discardableResult
+  private func tolerate<Value>(_ table: String, _ body: () throws -> Value) throws -> Value? {
+    do {
+      return try body()
+    } catch let error as ListDBError where error.code == .corrupt || error.code == .io {
+      if !damagedTables.contains(table) { damagedTables.append(table) }
+      return nil
+    }
+  }
+
+  /// Visits the rows of a query whose first column ascends from its first parameter. After damage it tries again
+  /// further on, a row at a time at first. Then the steps grow, by a thousandth of the way that they have come.
+  private func scan(_ table: String, _ query: StaticString, _ filter: Int? = nil, _ body: (SQLRow) -> Void) throws {
+    var next: Int = 0
+    var skipped: Int = 0
+    func readOn() throws {
+      let statement: Statement = try filter == nil ? db.sql(query).bind(next) : db.sql(query).bind(next).bind(filter)
+      try statement.each { row in
+        body(row)
+        // A damaged key may be anything, and must not make us skip what follows it.
+        if (next..<next + 1 << 32).contains(row.int(0)) { (next, skipped) = (row.int(0) + 1, 0) }
+      }
+    }
+    while try tolerate(table, readOn) == nil, next < 1 << 40 {
+      let step: Int = 1 + skipped / 1000
+      (next, skipped) = (next + step, skipped + step)
+    }
+  }
+}
