@@ -13,6 +13,12 @@ let (mode, path, numbers) = (
 
 func entries(of folder: String) throws -> Int { try FileManager.default.contentsOfDirectory(atPath: folder).count }
 
+func isListening() throws -> Bool {
+  try FileManager.default.contentsOfDirectory(atPath: "/proc/self/fd").contains {
+    (try? FileManager.default.destinationOfSymbolicLink(atPath: "/proc/self/fd/" + $0))?.contains("inotify") == true
+  }
+}
+
 func isMainThread() -> Bool { Thread.isMainThread }
 
 switch mode {
@@ -86,10 +92,28 @@ case "hold":
     _ = readLine()
   }
 
+case "slow-import":
+  // Inserts more than fits in the cache, and commits when standard input closes.
+  let receipt = try ListStore(path: path).commit { writer in
+    let padding = JSON(string: String(repeating: "x", count: 4000))
+    try writer.insert((0..<numbers[0]).map { NewItem(id: "slow\($0)", value: padding) }, into: "l")
+    say(["holding": true])
+    _ = readLine()
+  }
+  say(["revision": JSON(int: receipt.revision)])
+
+case "leave-wal":
+  // Commits a number of times, and ends without closing the store, as a program with a global one does.
+  let store = try ListStore(path: path, durability: .normal)
+  for _ in 0..<numbers[0] { try store.commit { try $0.insert([NewItem(value: "left")], into: "l") } }
+  withExtendedLifetime(store) { exit(0) }
+
 case "churn":
   // Opens and releases stores and adapters, and prints what the process holds after a warm-up and at the end.
   func usage() async throws -> JSON {
-    try await Task.sleep(for: .seconds(1.7))
+    // The threads that listen end by themselves, and take their inotify instances with them.
+    let deadline = Deadline(seconds: 30)
+    while try !deadline.hasPassed && isListening() { try await Task.sleep(for: .milliseconds(20)) }
     let pages = try String(contentsOfFile: "/proc/self/statm", encoding: .utf8).split(separator: " ")[1]
     return try [
       "descriptors": JSON(int: entries(of: "/proc/self/fd")), "threads": JSON(int: entries(of: "/proc/self/task")),
@@ -128,6 +152,22 @@ case "threads":
       }
     }
     try await group.waitForAll()
+  }
+  // Suspending closes connections under the threads that are using them.
+  await withTaskGroup(of: Void.self) { group in
+    for _ in 0..<3 {
+      group.addTask {
+        for _ in 0..<rounds {
+          try? await store.write { try $0.insert([NewItem(value: 1)], into: "other") }
+          _ = try? await store.read { try $0.items(in: "l") }
+        }
+      }
+    }
+    for _ in 0..<rounds {
+      store.suspend()
+      store.resume()
+      _ = try? await store.read { $0.revision }
+    }
   }
   try list.refresh()
   try window.refresh()

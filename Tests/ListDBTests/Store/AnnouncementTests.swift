@@ -86,28 +86,57 @@ struct AnnouncementTests {
     let (foreign, owner) = (try signalOfACopy(of: store, adding: "x y"), Owner())
     var seen: [String] = []
     list.subscribe(owner, onChange: { _ in seen.append(list.text) })
+    // Listeners are called together, so when this one has heard an announcement often, the adapter has had it.
+    let heard = Locked(0)
+    let listener = store.listen(to: .forAdapters) { announcement in
+      if announcement?.info.cursor.revision == 3 { heard.withLock { $0 += 1 } }
+      return nil
+    }
     // First it is a revision too far ahead, then it has the right revision and another history.
     for id in ["b", "c"] {
-      for _ in 0..<10 {
+      heard.withLock { $0 = 0 }
+      try await settle {
         try overwriteSignal(with: foreign)
-        try await Task.sleep(for: .milliseconds(3))
+        return heard.withLock { $0 } >= 10
       }
       try sandbox.store().edit { try $0.insert(newItems(id), into: "l") }
       try await settle { list.text.hasSuffix(id) }
     }
     #expect(seen == ["a b", "a b c"])
-    withExtendedLifetime(owner) {}
+    withExtendedLifetime((owner, listener)) {}
   }
 
   @MainActor @Test func aSuspendedStoreHearsNoAnnouncement() async throws {
     let (store, other) = try (sandbox.store(), sandbox.store())
     let list = try ListAdapter(store: store, list: "l", initialItems: rows("a"))
     store.suspend()
-    try other.edit { try $0.insert(newItems("b"), into: "l") }
-    try await Task.sleep(for: .milliseconds(100))
+    #expect(!Wakeups.forAdapters.isListening(to: store.channel))
+    // One thread delivers to both in turn, so once the other has had two commits, the first has passed ours by.
+    let awake = try ListAdapter<Row>(store: other, list: "l")
+    for id in ["b", "c"] {
+      try other.edit { try $0.insert(newItems(id), into: "l") }
+      try await settle { awake.text.hasSuffix(id) }
+    }
     #expect(list.text == "a")
     store.resume()
-    try await settle { list.text == "a b" }
+    try await settle { list.text == "a b c" }
+  }
+
+  @Test func followersWorkWithoutInotify() throws {
+    let tail = try Child([binaries + "/listdb", "tail", "--json"], in: sandbox, environment: ["LISTDB_POLL": "1"])
+    try tail.expect("ready")
+    // With no slow poll to fall back on, only the fast one can wake this listener.
+    let (store, seen) = (try sandbox.store(), Locked(0))
+    let listener = store.listen(to: Wakeups(readsAnnouncements: false, onlyPolls: true, slowPollInterval: 3600)) { _ in
+      seen.withLock { $0 = store.revision }
+      return nil
+    }
+    for revision in 1...3 {
+      try sandbox.listdb("add", "l", "polled \(revision)")
+      try wait { seen.withLock { $0 } == revision }
+    }
+    try tail.expect("polled 3")
+    withExtendedLifetime(listener) {}
   }
 
   @MainActor @Test func aFeedIsWokenWhileAnAdapterWaitsForTheMainActor() throws {

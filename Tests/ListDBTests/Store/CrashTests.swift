@@ -46,13 +46,6 @@ struct CrashTests {
     try follower.expect("last words", seconds: 5)
   }
 
-  @Test func followersWorkWithoutInotify() throws {
-    let tail = try Child([binaries + "/listdb", "tail", "--json"], in: sandbox, environment: ["LISTDB_POLL": "1"])
-    try tail.expect("ready")
-    try sandbox.listdb("add", "l", "polled")
-    try tail.expect("polled")
-  }
-
   @Test func eightWritersAreNeverBusyAndNoneStarves() throws {
     let writers = try (0..<8).map { try sandbox.worker("pairs", $0, scaled(3, 30)) }
     let counts = try writers.map { try $0.finish().checked(#_sourceLocation).jsonLines.count }
