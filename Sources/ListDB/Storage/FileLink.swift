@@ -16,6 +16,8 @@ final class FileLink {
   let file: StoreFile
   let sharing: Sharing
   let sides: StoreFile.Sides
+  /// The database file as it was opened, and as it was last seen.
+  private let opened: FileStatus
   var status: FileStatus
   /// `nil` for a connection that only reads, or is closed.
   var writing: Writing?
@@ -30,7 +32,7 @@ final class FileLink {
     self.db = db
     self.file = file
     self.sharing = sharing
-    self.status = status
+    (opened, self.status) = (status, status)
     sides = sharing == .frozen ? StoreFile.Sides() : try file.sides()
     if sides.wal != nil { FileLink.open.withLock { $0[ObjectIdentifier(self)] = Weak(object: self) } }
   }
@@ -54,9 +56,7 @@ final class FileLink {
   /// SQLite shares one WAL index among a process's connections to a file, so none may open a new WAL or index while
   /// another still has the old.
   static func closeOutdated(linksTo status: FileStatus, of file: StoreFile) throws {
-    for link in all where link.db.exclusively({ link.status }).isSameFile(as: status) {
-      if try link.sides != file.sides() { link.close() }
-    }
+    for link in all where try link.opened.isSameFile(as: status) && link.sides != file.sides() { link.close() }
   }
 
   /// Refuses a file of any store that this process has open.
@@ -84,7 +84,7 @@ final class FileLink {
   /// Throws unless the read that has just ended saw one revision. Writers wait only for the readers that they know
   /// of, which are those that share their index.
   func confirmRead() throws {
-    if sharing == .frozen, try FileStatus(path: file.path) != db.exclusively({ status }) {
+    if sharing == .frozen, try FileStatus(path: file.path) != opened {
       throw ListDBError(.busy, "the store changed while it was being read without write access; try again")
     }
     if sides.wal != nil, try file.index() != sides.index, try FileIdentity(path: file.walPath) == sides.wal {
