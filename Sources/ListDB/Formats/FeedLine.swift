@@ -11,6 +11,8 @@ struct FeedLine {
 
     var fields: Fields { Fields(members: members, role: "a feed line") }
 
+    func list() throws -> Key { Key(try fields.need("list", fields.string)) }
+
     func headings() throws -> [Heading]? {
       try fields.array("sections")?.map { json in
         let section: Fields = try Fields(json, role: "a section")

@@ -15,6 +15,14 @@ public final class Replica {
     var revisions: [Key: Int] = [:]
   }
 
+  /// Whether a snapshot of an empty store that the copy did not come from may drop the copy's lists.
+  ///
+  /// That is what a mistyped path gives, so by default it throws ``ListDBError/Code/conflict`` and changes nothing.
+  public var allowsEmptySource: Bool = false
+  /// Called after a snapshot has overwritten edits that were made in the copy, with the names of those lists.
+  public var didOverwriteEdits: ((_ lists: [String]) -> Void)?
+  /// How the error tells its reader to set ``allowsEmptySource``.
+  package var emptySourceRemedy: String = "set allowsEmptySource"
   private let store: ListStore
   private let name: String
   /// The lines so far of a commit that spans lists.
@@ -65,7 +73,10 @@ public final class Replica {
     switch line.type {
     case "ready", "reset":
       parts = []
-      return try commit(line) { try start(line, from: &$0, in: $1) }
+      var overwritten: [String] = []
+      let receipt: Receipt? = try commit(line) { try start(line, from: &$0, in: $1, overwritten: &overwritten) }
+      if receipt?.changed == true && !overwritten.isEmpty { didOverwriteEdits?(overwritten.sorted()) }
+      return receipt
     case "change":
       guard !isOutdated else { return nil }
       let part: Int = try fields.int("part") ?? 0
@@ -101,7 +112,9 @@ public final class Replica {
     return isUsed ? receipt : nil
   }
 
-  private func start(_ line: FeedLine, from progress: inout Progress?, in writer: ListWriter) throws -> Bool {
+  private func start(
+    _ line: FeedLine, from progress: inout Progress?, in writer: ListWriter, overwritten: inout [String]
+  ) throws -> Bool {
     let snapshots: [FeedLine.Contents]? = line.contents.lists ?? (line.contents.items == nil ? nil : [line.contents])
     let list: Key? = try line.contents.fields.string("list").map(Key.init)
     isOutdated = line.time < progress?.rewound ?? ""
@@ -119,7 +132,7 @@ public final class Replica {
       let willCatchUp: Bool = line.time <= saved.time || (line.type == "ready" && latest >= saved.cursor.revision)
       if isOutdated || (line.cursor.revision < saved.cursor.revision && willCatchUp) { return false }
       if line.cursor == saved.cursor,
-        try snapshots == nil || saved.revisions.allSatisfy({ try writer.revision(of: $0.text) <= $1 })
+        try snapshots == nil || !saved.revisions.keys.contains(where: { try isEdited($0, since: saved, in: writer) })
       {
         return false
       }
@@ -129,16 +142,51 @@ public final class Replica {
     }
     var next: Progress = progress ?? Progress(cursor: line.cursor, time: "", rewound: "", list: list)
     if progress != nil && line.cursor.revision <= next.cursor.revision { next.rewound = line.time }
-    var present: Set<Key> = []
+    let mayNotDrop: Bool = try !allowsEmptySource && isFromEmptyStranger(line, to: progress)
+    var outdated: Set<Key> = line.contents.lists == nil ? [] : Set(next.revisions.keys)
+    func overwrite(_ list: Key, _ body: (ListEditor) throws -> Void) throws {
+      if mayNotDrop, try writer.exists(Target(list: list.text)) { throw refusal(toDrop: list) }
+      let (wasCopied, hasEdits): (Bool, Bool) = (
+        next.revisions[list] != nil, try isEdited(list, since: next, in: writer)
+      )
+      // Adding to a list that was never copied loses nothing. Adding to one that was can undo a removal.
+      var isLoss: Bool = false
+      writer.transaction.observer = hasEdits ? { isLoss = isLoss || wasCopied || !$0.onlyAdds } : nil
+      try copy(list, to: &next, in: writer, body)
+      if isLoss { overwritten.append(list.text) }
+    }
     for snapshot in snapshots ?? [] {
-      present.insert(try copy(snapshot, to: &next, in: writer) { try $0.restore(snapshot) })
+      let list: Key = try snapshot.list()
+      outdated.remove(list)
+      try overwrite(list) { try $0.restore(snapshot) }
     }
-    for list in next.revisions.keys where line.contents.lists != nil && !present.contains(list) {
-      try writer.edit(list.text) { if $0.layout.exists { try $0.drop() } }
-      next.revisions[list] = nil
-    }
+    for list in outdated { try overwrite(list) { if $0.layout.exists { try $0.drop() } } }
     progress = next
     return true
+  }
+
+  /// Whether a snapshot has no list, has no later commit to bring one, and cannot be a later state of the copy's source.
+  private func isFromEmptyStranger(_ line: FeedLine, to progress: Progress?) throws -> Bool {
+    let fields: Fields = line.contents.fields
+    let isEmpty: Bool = try line.contents.lists?.isEmpty ?? (fields.bool("exists") == false)
+    guard isEmpty, try fields.int("latest") ?? 0 <= line.cursor.revision else { return false }
+    guard let saved = progress?.cursor else { return true }
+    // A drop at the true source takes a revision.
+    return line.cursor.revision <= saved.revision && line.cursor != saved
+  }
+
+  private func refusal(toDrop list: Key) -> ListDBError {
+    ListDBError(
+      .conflict,
+      "this snapshot is empty and does not follow on from the copy, but would drop list \(quoted(list.text)); "
+        + "check the source's path, or \(emptySourceRemedy) if that is meant")
+  }
+
+  /// Whether anyone but this replica has written to a list of the copy.
+  private func isEdited(_ list: Key, since progress: Progress, in writer: ListWriter) throws -> Bool {
+    let exists: Bool = try writer.exists(Target(list: list.text))
+    guard let copied = progress.revisions[list] else { return exists }
+    return try !exists || writer.revision(of: list.text) > copied
   }
 
   private func change(_ line: FeedLine, parts: [FeedLine]?, from progress: inout Progress?, in writer: ListWriter)
@@ -154,38 +202,44 @@ public final class Replica {
     guard after <= saved.cursor.revision else { throw gap(saved, "this line follows revision \(after)") }
     guard let parts else { throw gap(saved, "a line of revision \(revision) is missing") }
     for part in parts {
-      let list: String = try part.contents.fields.need("list", part.contents.fields.string)
-      if try writer.revision(of: list) > saved.revisions[Key(list)] ?? 0,
-        try saved.revisions[Key(list)] != nil || writer.exists(Target(list: list))
-      {
+      let list: Key = try part.contents.list()
+      if try isEdited(list, since: saved, in: writer) {
         throw ListDBError(
           .conflict,
-          "list \(quoted(list)) was edited in the copy, so it no longer matches its source; running tail again with --snapshot overwrites those edits"
+          "list \(quoted(list.text)) was edited in the copy, so it no longer matches its source; running tail again with --snapshot overwrites those edits"
         )
       }
-      _ = try copy(part.contents, to: &saved, in: writer) { try $0.follow(part.contents) }
+      try copy(list, to: &saved, in: writer) { try $0.follow(part.contents) }
     }
     progress = saved
     return true
   }
 
   private func copy(
-    _ contents: FeedLine.Contents, to progress: inout Progress, in writer: ListWriter,
-    _ body: (ListEditor) throws -> Void
-  ) throws -> Key {
-    let list: String = try contents.fields.need("list", contents.fields.string)
-    let (isEdited, exists): (Bool, Bool) = try writer.edit(list) { editor in
+    _ list: Key, to progress: inout Progress, in writer: ListWriter, _ body: (ListEditor) throws -> Void
+  ) throws {
+    let (isChanged, exists): (Bool, Bool) = try writer.edit(list.text) { editor in
       let before: Int = editor.editCount
       try body(editor)
       return (editor.editCount != before, editor.layout.exists)
     }
-    progress.revisions[Key(list)] = !exists ? nil : isEdited ? writer.revision + 1 : try writer.revision(of: list)
-    return Key(list)
+    progress.revisions[list] = !exists ? nil : isChanged ? writer.revision + 1 : try writer.revision(of: list.text)
   }
 
   private func gap(_ progress: Progress?, _ reason: String) -> ListDBError {
     let state: String = progress.map { "the copy is at revision \($0.cursor.revision)" } ?? "the copy is new"
     let remedy: String = progress.map { "--from \($0.cursor) --snapshot" } ?? "--snapshot"
     return ListDBError(.gap, "there is a gap in the feed: \(state), and \(reason); run tail with \(remedy)")
+  }
+}
+
+extension ResolvedEdit {
+  /// Whether all that was there before is still there afterwards.
+  fileprivate var onlyAdds: Bool {
+    switch self {
+    case .create, .insert, .addSection, .addSlice, .witness, .setHeader(old: nil, _): true
+    case .setSection(let old, _): old == Heading(id: old.id)
+    default: false
+    }
   }
 }

@@ -85,6 +85,7 @@ let feedCommands: [Command] = [
     options: [
       Option("cursor", nil, "Print the cursor to give tail --from, which is 0 for a new copy"),
       Option("name", "NAME", "Which source this is, if several are copied into one store"),
+      Option("allow-empty", nil, "Let the snapshot of an empty, unrelated store drop the copy's lists"),
     ],
     examples: [
       "listdb tail todo --json --snapshot --no-follow --from \"$(listdb --db copy.db replay --cursor)\" | listdb --db copy.db replay"
@@ -101,13 +102,15 @@ let feedCommands: [Command] = [
     }
     let file: OpenFile = try call.input(call.positionals.first ?? "-")
     let replica: Replica = Replica(store: try call.store(.create), name: name)
-    var isFirst: Bool = try replica.cursor() == nil
+    replica.allowsEmptySource = call.arguments.has("allow-empty")
+    replica.emptySourceRemedy = "give --allow-empty"
+    replica.didOverwriteEdits = { lists in
+      let names: String = (lists.count == 1 ? "list " : "lists ") + lists.map(quoted).joined(separator: ", ")
+      call.console.note("the snapshot overwrote edits made in this store to \(names); listdb undo brings them back")
+    }
     try replica.replay {
       try file.read(upTo: ByteReader.chunkSize)
     } didCommit: { cursor, receipt in
-      if exchange(&isFirst, with: false) && receipt.removed + receipt.updated > 0 {
-        call.console.note("the snapshot replaced items that this store had; listdb undo brings them back")
-      }
       guard call.console.wantsJSON else { return }
       try call.console.json([
         "revision": JSON(int: receipt.revision), "changed": JSON(bool: receipt.changed),

@@ -69,6 +69,23 @@ struct ReplicaTests {
     #expect(try copy.text() == "a x" && copy.read { try $0.lists().count } == 1)
   }
 
+  @Test func aCallerLearnsWhatASnapshotWouldTakeAway() throws {
+    let copy = ListStore.inMemory()
+    try sandbox.shell("listdb add l a --id a; listdb add m b")
+    try replay(feed(), into: copy)
+    try copy.write { try $0.insert(newItems("mine"), into: "l") }
+    try sandbox.shell("rm lists.db*")
+    let empty = try feed()
+    #expect(failure { try replay(empty, into: copy) }?.message.contains("allowsEmptySource") == true)
+    #expect(try copy.text() == "a mine")
+    let replica = Replica(store: copy)
+    var (overwritten, rest) = ([String](), Array(empty[0].text.utf8))
+    replica.allowsEmptySource = true
+    replica.didOverwriteEdits = { overwritten += $0 }
+    try replica.replay { exchange(&rest, with: []) }
+    #expect(try overwritten == ["l"] && copy.read { try $0.lists() }.isEmpty)
+  }
+
   @Test func eitherEndMayBeKilled() throws {
     try sandbox.listdb("create", "l")
     let source = try sandbox.store()
