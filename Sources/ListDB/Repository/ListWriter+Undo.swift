@@ -14,10 +14,14 @@ extension ListWriter {
     try transaction.checkMayRevert()
     let verb: String = isRedo ? "redo" : "undo"
     guard try list(name).rows.revision > 0 else { throw Target(list: name).missing }
-    guard let commit = try candidate(in: Key(name), isRedo: isRedo) else {
+    var history: UndoHistory = .init(session: try session())
+    func candidate(in other: Key) throws -> Int? {
+      try history.candidate(in: other, from: list(other.text).rows.revision, isRedo: isRedo)
+    }
+    guard let commit = try candidate(in: Key(name)).map(history.commit) else {
       throw ListDBError(.nothingToUndo, "there is nothing to \(verb) in list \(quoted(name))")
     }
-    for (other, _) in commit.lists where try candidate(in: other, isRedo: isRedo)?.revision != commit.revision {
+    for (other, _) in commit.lists where try candidate(in: other) != commit.revision {
       throw ListDBError(
         .conflict,
         "cannot \(verb) revision \(commit.revision): it also changed list \(quoted(other.text)), which has changed since"
@@ -25,32 +29,50 @@ extension ListWriter {
     }
     // The lists are exactly as that commit left them, so its inverse edits fit as they are.
     try session().feed.forEachEdit(of: commit, reversed: true) { list, edit in
-      if case .witness = edit { return }
+      if edit.isWitness { return }
       try self.edit(list.text) { try $0.emit(edit.inverse) }
     }
     transaction.reverts = isRedo ? -commit.revision : commit.revision
     return commit.revision
   }
+}
+
+/// Finds the commit that an undo or redo would reverse.
+private struct UndoHistory {
+  private typealias Links = (reverts: Int, previous: [Key: Int])
+
+  private let session: Session
+  /// The walk of every list that a commit spans passes through it, so it is read only once.
+  private var known: [Int: Links] = [:]
+
+  init(session: Session) { self.session = session }
 
   /// Walks back through a list's commits. An undo and all that lies between it and what it reversed cancel out,
   /// and so for a redo, so each is one jump.
-  private func candidate(in name: Key, isRedo: Bool) throws -> Commit? {
-    let session: Session = try session()
-    func load(_ revision: Int) throws -> Commit {
-      guard let commit = try session.feed.commit(revision) else {
-        throw ListDBError(
-          .historyUnavailable, "the commit of revision \(revision) is no longer kept, so it cannot be reversed")
-      }
-      return commit
-    }
-    var next: Int = try list(name.text).rows.revision
+  mutating func candidate(in name: Key, from latest: Int, isRedo: Bool) throws -> Int? {
+    var next: Int = latest
     while next > 0 {
-      let commit: Commit = try load(next)
-      let reverts: Int = commit.info.reverts
-      guard isRedo ? reverts < 0 : reverts > 0 else { return isRedo && reverts == 0 ? nil : commit }
-      guard let previous = try load(abs(reverts)).previous(of: name) else { throw Layout.misfit }
+      let reverts: Int = try links(of: next).reverts
+      guard isRedo ? reverts < 0 : reverts > 0 else { return isRedo && reverts == 0 ? nil : next }
+      guard let previous = try links(of: abs(reverts)).previous[name] else { throw Layout.misfit }
       next = previous
     }
     return nil
+  }
+
+  func commit(_ revision: Int) throws -> Commit {
+    guard let commit = try session.feed.commit(revision) else {
+      throw ListDBError(
+        .historyUnavailable, "the commit of revision \(revision) is no longer kept, so it cannot be reversed")
+    }
+    return commit
+  }
+
+  private mutating func links(of revision: Int) throws -> Links {
+    if let links = known[revision] { return links }
+    let commit: Commit = try commit(revision)
+    let links: Links = (commit.info.reverts, Dictionary(commit.lists.map { ($0.name, $0.previous) }) { $1 })
+    known[revision] = links
+    return links
   }
 }
