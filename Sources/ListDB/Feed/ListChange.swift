@@ -22,7 +22,8 @@ public struct ListChange: Sendable {
   /// The target's sections afterwards, if ``sectionChanges`` is not empty.
   public internal(set) var sections: [SectionInfo]?
   /// In a list's feed, all its named slices afterwards, if any came, went or changed its range.
-  public internal(set) var slices: [SliceInfo]?
+  /// O(slices) the first time that it is read.
+  public var slices: [SliceInfo]? { deferredSlices?.all }
   /// The ids of the sections that are gone.
   public internal(set) var removedSections: [String] = []
   /// In a list's feed, the names of the slices that are gone.
@@ -46,6 +47,9 @@ public struct ListChange: Sendable {
   public internal(set) var totalCount: Int?
   /// The hint that a local batch gave its views. It is true for any other commit.
   public internal(set) var animated: Bool = true
+  /// The first of ``slices``, if they changed and no item did.
+  package internal(set) var leadingSlices: LeadingSlices?
+  var deferredSlices: DeferredSlices?
   let info: CommitInfo
 
   init(target: Target, info: CommitInfo, count: Int) {
@@ -82,7 +86,7 @@ public struct ListChange: Sendable {
 
   /// Whether it reports no change of any sort.
   public var isEmpty: Bool {
-    changeSet.isEmpty && sectionChanges.isEmpty && slices == nil && !headerChanged && !isCreated && !isDropped
+    changeSet.isEmpty && sectionChanges.isEmpty && deferredSlices == nil && !headerChanged && !isCreated && !isDropped
   }
 
   /// Turns the old items into the new ones. O(n).

@@ -4,13 +4,14 @@ final class TargetFollower {
   private var layout: Layout
   private var tracker: ChangeTracker?
   private var range: Range<Int>?
-  private var slices: [SliceInfo]
+  /// Only the feed of a whole list tells of slices.
+  private var slices: SliceTracker?
 
   init(target: Target, layout: Layout) {
     self.target = target
     self.layout = layout
     range = layout.region(of: target.part)?.range
-    slices = target.isList ? layout.sliceInfos : []
+    slices = target.isList ? SliceTracker(layout: layout) : nil
   }
 
   var count: Int { range?.count ?? 0 }
@@ -18,6 +19,7 @@ final class TargetFollower {
   func apply(_ edit: ResolvedEdit) throws {
     if tracker == nil { tracker = ChangeTracker(from: layout) }
     try tracker?.apply(edit, to: &layout)
+    slices?.note(edit)
   }
 
   /// The net change of the edits since the last call, if the target gets one.
@@ -27,10 +29,10 @@ final class TargetFollower {
     tracker = nil
     range = layout.region(of: target.part)?.range
     var change: ListChange? = effect.change(of: target, from: old, to: range, layout: layout, info: info)
-    if target.isList, case let current = layout.sliceInfos, current != slices {
-      change?.removedSlices = slices.map(\.name).filter { layout.sliceHandles[Key($0)] == nil }
-      slices = current
-      change?.slices = current
+    if let (all, removed) = slices?.finish(at: layout) {
+      change?.deferredSlices = all
+      change?.removedSlices = removed
+      if change?.changeSet.isEmpty == true { change?.leadingSlices = LeadingSlices(layout) }
     }
     return change
   }

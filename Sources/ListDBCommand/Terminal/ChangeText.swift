@@ -25,6 +25,7 @@ struct ChangeText {
   func write(_ receipt: Receipt, isDryRun: Bool) throws {
     guard receipt.changed else { return try console.line("no change (revision \(receipt.revision))") }
     if let change = receipt.change { try write(body: change, limit: isDryRun ? .max : 20) }
+    if receipt.isTooLargeToReport { try console.line("  " + console.palette("… too much to list", .dim)) }
     let counts: [String] = [
       (receipt.inserted, "inserted"), (receipt.removed, "removed"), (receipt.moved, "moved"),
       (receipt.updated, "updated"),
@@ -71,10 +72,9 @@ struct ChangeText {
     let total: Int = change.removed.count + change.items.count
     if total > limit { lines.append(("… and \(total - limit) more", .dim)) }
     // Slices shift with nearly every edit, so they are listed only when they are the news.
-    if let slices = change.slices, total == 0, change.removedSlices.isEmpty {
-      let ranges: [String] =
-        slices.prefix(12).map { "@\($0.name.escaped()) \($0.range)" } + (slices.count > 12 ? ["…"] : [])
-      lines.append(("~ slices: \(slices.isEmpty ? "none" : ranges.joined(separator: ", "))", .magenta))
+    if let slices = change.leadingSlices, change.removedSlices.isEmpty {
+      let ranges: [String] = slices.first.map { "@\($0.name.escaped()) \($0.range)" } + (slices.hasMore ? ["…"] : [])
+      lines.append(("~ slices: \(ranges.isEmpty ? "none" : ranges.joined(separator: ", "))", .magenta))
     }
     return lines + (change.isDropped ? [("- dropped", .red)] : [])
   }
