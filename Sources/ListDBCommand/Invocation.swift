@@ -81,15 +81,20 @@ struct Invocation {
   private func write(_ receipt: Receipt, isDryRun: Bool) throws {
     guard console.wantsJSON else { return try ChangeText(console: console).write(receipt, isDryRun: isDryRun) }
     let items: [StoredItem] = receipt.change.map { $0.items + $0.removed } ?? []
-    try console.json([
-      "revision": JSON(int: receipt.revision), "changed": JSON(bool: receipt.changed),
-      "items": JSON(elements: items.map(\.json)),
-      "itemsOmitted": receipt.isTooLargeToReport ? true : nil, "dryRun": isDryRun ? true : nil,
-      "counts": [
-        "inserted": JSON(int: receipt.inserted), "removed": JSON(int: receipt.removed),
-        "moved": JSON(int: receipt.moved), "updated": JSON(int: receipt.updated),
-      ],
-    ])
+    let counts: JSON = [
+      "inserted": JSON(int: receipt.inserted), "removed": JSON(int: receipt.removed), "moved": JSON(int: receipt.moved),
+      "updated": JSON(int: receipt.updated),
+    ]
+    let rest: JSON = [
+      "itemsOmitted": receipt.isTooLargeToReport ? true : nil, "dryRun": isDryRun ? true : nil, "counts": counts,
+    ]
+    // The items go out one by one, since building the whole line would hold them several times over.
+    try console.data(Array(#"{"revision":\#(receipt.revision),"changed":\#(receipt.changed),"items":["#.utf8))
+    for (number, item) in items.enumerated() {
+      if number > 0 { try console.data([.comma]) }
+      try console.data(item.jsonBytes)
+    }
+    try console.line("]," + rest.text.dropFirst())
   }
 
   /// Reads the store, and holds the output back until the transaction is over, so that a slow pipe cannot keep it open.

@@ -2,7 +2,8 @@
 public struct NewItem: Sendable {
   /// The id. If it is `nil`, the value's own string or integer `id` is used, or else one is generated.
   public var id: String?
-  /// The item's section. It counts only when a whole list is reloaded or imported into.
+  /// The item's section. It counts only when a whole list is reloaded or imported into, and in
+  /// ``ListWriter/insert(_:intoSectionsOf:ifExists:)``.
   public var section: String?
   /// What sort of row this is in a mixed list.
   public var kind: String?
@@ -61,9 +62,10 @@ struct Record: Sendable, Equatable {
   var value: JSON
 
   static func == (left: Record, right: Record) -> Bool {
-    left.id.hasSameBytes(as: right.id) && left.kind.map(Key.init) == right.kind.map(Key.init)
-      && left.value == right.value
+    left.id.hasSameBytes(as: right.id) && left.hasSameKind(as: right) && left.value == right.value
   }
+
+  func hasSameKind(as other: Record) -> Bool { kind.map(Key.init) == other.kind.map(Key.init) }
 
   var byteCount: Int { id.utf8.count + value.text.utf8.count + (kind?.utf8.count ?? 0) }
 

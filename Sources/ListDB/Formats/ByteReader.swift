@@ -47,8 +47,11 @@ package final class ByteReader {
 
   /// The next byte that is not white space.
   func skipSpace() throws -> UInt8? {
+    var length: Int = 0
     while let byte = try peek() {
       guard byte.isJSONSpace else { return byte }
+      length = byte.isLineEnd ? 0 : length + 1
+      guard length <= Limits.lineBytes else { throw ByteReader.tooLong(at: line) }
       advance()
     }
     return nil
@@ -89,7 +92,7 @@ package final class ByteReader {
       (line, isAfterReturn) = (line + lines, wasReturn)
       if offset < buffer.count && spool == nil { return Array(buffer[start..<offset]) }
       spool = spool ?? Spool()
-      try spool?.append(buffer[start..<offset])
+      try spool?.append(Array(buffer[start..<offset]))
       guard spool?.count ?? 0 <= Limits.lineBytes else { throw ByteReader.tooLong(at: firstLine) }
       if offset < buffer.count { break }
     }

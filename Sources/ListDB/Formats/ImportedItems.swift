@@ -3,7 +3,7 @@
 /// Hand them to ``ListWriter/append(_:to:)`` or ``ListWriter/replace(_:with:prune:)``. One thread may use it at a time.
 public final class ImportedItems {
   /// The format that was read.
-  public let format: FileFormat
+  public private(set) var format: FileFormat = .jsonLines
   /// Whatever was passed over or assumed, in sentences for the user.
   public private(set) var notes: [String] = []
   /// The sections that the file declares, as Markdown does with headings.
@@ -35,20 +35,17 @@ public final class ImportedItems {
     var options: ImportOptions = options
     wantsIDs = options.idColumn != ""
     if !wantsIDs { options.idColumn = nil }
-    let input: TextInput = try TextInput(source: source, encoding: options.encoding)
-    format = try options.format ?? ImportedItems.guessFormat(of: input.text)
-    if input.encoding == .windows1252 && options.encoding == nil {
-      note("the file is not UTF-8, so it was read as Windows-1252")
-    }
-    guard [.csv, .tsv, .json, .jsonLines].contains(format) || (options.idColumn ?? options.sectionColumn) == nil else {
-      throw ListDBError(.invalidInput, "the format \(format.rawValue) has no columns to take ids or sections from")
-    }
-    let reader: ByteReader = ByteReader(source: input.text.chunks())
-    switch format {
-    case .csv, .tsv: try TableImport.read(input.text, format: format, options: options, into: self)
-    case .markdown: try MarkdownImport.read(reader, options: options, into: self)
-    case .lines: try readLines(reader)
-    default: try readJSON(reader, options: options)
+    try withoutActuallyEscaping(source) { source in
+      let input: TextInput = try .init(source: source, encoding: options.encoding)
+      do {
+        try read(input, options: options)
+      } catch {
+        // Text that broke off can look malformed as well.
+        throw input.failure ?? error
+      }
+      if input.encoding == .windows1252 && options.encoding == nil {
+        notes.insert("the file is not UTF-8, so it was read as Windows-1252", at: 0)
+      }
     }
     if count == 0 { note("the input has no items") }
   }
@@ -76,8 +73,21 @@ public final class ImportedItems {
 
   func note(_ text: String) { notes.append(text) }
 
-  private static func guessFormat(of text: Spool) throws -> FileFormat {
-    switch try ByteReader(source: text.chunks()).skipSpace() {
+  private func read(_ input: TextInput, options: ImportOptions) throws {
+    format = try options.format ?? ImportedItems.guessFormat(of: input)
+    guard [.csv, .tsv, .json, .jsonLines].contains(format) || (options.idColumn ?? options.sectionColumn) == nil else {
+      throw ListDBError(.invalidInput, "the format \(format.rawValue) has no columns to take ids or sections from")
+    }
+    switch format {
+    case .csv, .tsv: try TableImport.read(input, format: format, options: options, into: self)
+    case .markdown: try MarkdownImport.read(input.reader(), options: options, into: self)
+    case .lines: try readLines(input.reader())
+    default: try readJSON(input.reader(), options: options)
+    }
+  }
+
+  private static func guessFormat(of input: TextInput) throws -> FileFormat {
+    switch try input.reader().skipSpace() {
     case UInt8.openBracket?: return .json
     case UInt8.openBrace?, UInt8.quote?, nil: return .jsonLines
     default:

@@ -102,7 +102,7 @@ extension ListReader {
     for cell in cells.map(FormulaGuard.protect) {
       // Any delimiter is quoted, since a spreadsheet that splits at another could start a cell with a formula.
       let isSpecial: (UInt8) -> Bool = { $0 == delimiter || $0 == .quote || $0.isLineEnd || ",;\t|".utf8.contains($0) }
-      if isBlank || cell.utf8.contains(where: isSpecial) || cell.lowercased().hasPrefix("sep=") {
+      if isBlank || cell.utf8.contains(where: isSpecial) || cell.prefix(4).lowercased() == "sep=" {
         bytes.append(.quote)
         for byte in cell.utf8 { bytes += byte == .quote ? [.quote, .quote] : [byte] }
         bytes.append(.quote)
@@ -130,11 +130,17 @@ extension ListReader {
       depthLimit = depth + 1
       let margin: [UInt8] = [UInt8](repeating: .space, count: 2 * depth)
       var bytes: [UInt8] = margin + "- ".utf8 + (item.value["done"]?.bool.map { $0 ? "[x] " : "[ ] " } ?? "").utf8
-      for (number, line) in Array(text.utf8).split(omittingEmptySubsequences: false, whereSeparator: \.isLineEnd)
-        .enumerated()
-      {
-        if number > 0 { bytes += margin + [.space, .space] }
-        bytes += (MarkdownImport.needsEscape(line, isFirstLine: number == 0) ? [.backslash] : []) + line + [.lineFeed]
+      // One line at a time, since a list of them all could be many times the size of the text.
+      var rest: ArraySlice<UInt8> = Array(text.utf8)[...]
+      while true {
+        let line: ArraySlice<UInt8> = rest.prefix { !$0.isLineEnd }
+        if MarkdownImport.needsEscape(line, isFirstLine: line.startIndex == 0) { bytes.append(.backslash) }
+        bytes += line
+        bytes.append(.lineFeed)
+        guard line.count < rest.count else { break }
+        rest = rest.dropFirst(line.count + 1)
+        bytes += margin + [.space, .space]
+        if bytes.count >= ListEditor.runBytes { try write(exchange(&bytes, with: [])) }
       }
       try write(bytes)
       isAtTop = false

@@ -9,7 +9,10 @@ extension ListWriter {
       return position < source.count ? try source.item(at: position) : nil
     }
     try edit(target.list) { editor in
-      guard target.isList else { return try editor.insert(into: target.part, at: .end, next: next) }
+      guard target.isList else {
+        try editor.insert(into: target.part, at: .end, next: next)
+        return
+      }
       for id in try source.declaredSections() { try editor.ensure(.section(id)) }
       try editor.appendToSections(next: next)
       try source.decorateSections(with: editor)

@@ -28,6 +28,7 @@ struct MarkdownImport {
     var opening: [[UInt8]] = []
     while opening.count < 200, opening.first?.starts(with: "---".utf8) ?? true, let bytes = try reader.readLine() {
       opening.append(bytes)
+      if opening.reduce(0, { $0 + $1.count }) > Limits.valueBytes { break }
     }
     let hasKey: Bool =
       opening.count > 2 && opening[1].contains(.colon) && opening[1].first.map { ($0 | 0x20) &- 0x61 < 26 } == true

@@ -5,21 +5,20 @@ package final class Spool {
   private var file: OpenFile?
   private var written: Int = 0
   private var buffer: [UInt8] = []
+  private let memoryLimit: Int
 
-  private static let memoryLimit: Int = 1 << 20
-
-  package init() {}
+  package init(memoryLimit: Int = 1 << 20) { self.memoryLimit = memoryLimit }
 
   package var count: Int { written + buffer.count }
 
-  package func append(_ bytes: some Sequence<UInt8>) throws {
-    buffer.append(contentsOf: bytes)
-    guard buffer.count >= Spool.memoryLimit else { return }
+  package func append(_ bytes: [UInt8]) throws {
+    guard buffer.count + bytes.count >= memoryLimit else { return buffer.append(contentsOf: bytes) }
     let file: OpenFile = try self.file ?? .temporary()
     self.file = file
     try file.write(buffer, at: written)
-    written += buffer.count
-    buffer.removeAll(keepingCapacity: buffer.count < 2 * Spool.memoryLimit)
+    try file.write(bytes, at: count)
+    written = count + bytes.count
+    buffer.removeAll(keepingCapacity: true)
   }
 
   /// Up to `length` bytes from `offset` on. Fewer come back only at the end.
@@ -35,22 +34,26 @@ package final class Spool {
   }
 
   /// A source for a ``ByteReader``.
-  package func chunks() -> () throws -> [UInt8] {
+  package func chunks() -> () throws -> [UInt8] { Spool.chunks(from: read) }
+
+  static func chunks(from read: @escaping (_ offset: Int, _ length: Int) throws -> [UInt8]) -> () throws -> [UInt8] {
     var offset: Int = 0
     return {
-      let chunk: [UInt8] = try self.read(at: offset, length: ByteReader.chunkSize)
+      let chunk: [UInt8] = try read(offset, ByteReader.chunkSize)
       offset += chunk.count
       return chunk
     }
   }
 }
 
-/// Items that were read from a file, kept compactly until a transaction takes them.
+/// Items kept compactly until they are needed, such as those of a file until a transaction takes them.
 final class ItemSpool: ItemSource {
-  private let spool: Spool = Spool()
+  private let spool: Spool
   private var offsets: [Int] = [0]
   private var encoder: EditEncoder = EditEncoder()
   private var block: (offset: Int, bytes: [UInt8]) = (0, [])
+
+  init(memoryLimit: Int = 1 << 20) { spool = Spool(memoryLimit: memoryLimit) }
 
   var count: Int { offsets.count - 1 }
 
@@ -75,6 +78,8 @@ final class ItemSpool: ItemSource {
         range.lowerBound, try spool.read(at: range.lowerBound, length: max(range.count, isSequential ? 1 << 16 : 0))
       )
     }
+    // A block that holds one large item is of no use for the next.
+    defer { if range.count > 1 << 16 { block = (range.upperBound, []) } }
     return try block.bytes.withUnsafeBufferPointer { bytes in
       var decoder: EditDecoder = EditDecoder(bytes.part(range.shifted(by: -block.offset)))
       let (id, kind, section): (String?, String?, String?) = try (

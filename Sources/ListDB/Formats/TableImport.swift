@@ -12,7 +12,7 @@ struct TableImport {
   /// The one column that is the whole value, when the list holds plain strings.
   private var valueColumn: Int?
 
-  static func read(_ text: Spool, format: FileFormat, options: ImportOptions, into items: ImportedItems) throws {
+  static func read(_ text: TextInput, format: FileFormat, options: ImportOptions, into items: ImportedItems) throws {
     let shape: TableShape = try TableShape(text, format: format, options: options)
     var table: TableReader = try TableShape.reader(
       of: text, delimiter: shape.delimiter, options: options, at: shape.headerLine)

@@ -13,11 +13,11 @@ struct TableShape {
     var width: Int = 1
     var votes: Int = 0
 
-    init(_ text: Spool, delimiter: UInt8, options: ImportOptions, from firstLine: Int) throws {
+    init(_ text: TextInput, delimiter: UInt8, options: ImportOptions, from firstLine: Int) throws {
       self.delimiter = delimiter
       let table: TableReader = try TableShape.reader(of: text, delimiter: delimiter, options: options, at: firstLine)
       // The wrong delimiter can make quotes look misplaced. If it is the right one, the import itself will say so.
-      while rows.count < 200, let row = try? table.next() { if !row.isBlank { rows.append(row) } }
+      while rows.count < 200, let row = try? table.next() { if !row.isBlank { rows.append(row.outline) } }
       let tally: [Int: Int] = Dictionary(rows.map { ($0.cells.count, 1) }, uniquingKeysWith: +)
       if let best = tally.max(by: { ($0.value, $0.key) < ($1.value, $1.key) }) {
         (width, votes) = (best.key, best.value)
@@ -31,13 +31,13 @@ struct TableShape {
     }
   }
 
-  static func reader(of text: Spool, delimiter: UInt8, options: ImportOptions, at line: Int) throws -> TableReader {
-    let reader: ByteReader = ByteReader(source: text.chunks())
+  static func reader(of text: TextInput, delimiter: UInt8, options: ImportOptions, at line: Int) throws -> TableReader {
+    let reader: ByteReader = text.reader()
     while reader.line < line, try reader.readLine() != nil {}
     return TableReader(reader: reader, delimiter: delimiter, usesQuotes: options.usesQuotes)
   }
 
-  init(_ text: Spool, format: FileFormat, options: ImportOptions) throws {
+  init(_ text: TextInput, format: FileFormat, options: ImportOptions) throws {
     let declared: UInt8? = try TableShape.declaredDelimiter(in: text)
     let firstLine: Int = options.headerLine ?? (declared == nil ? 1 : 2)
     var stated: UInt8? = declared
@@ -59,7 +59,7 @@ struct TableShape {
   }
 
   /// Excel's `sep=;` first line.
-  private static func declaredDelimiter(in text: Spool) throws -> UInt8? {
+  private static func declaredDelimiter(in text: TextInput) throws -> UInt8? {
     let line: [UInt8] = try text.read(at: 0, length: 16).prefix { !$0.isLineEnd }.filter { $0 != .quote }
     guard line.count >= 5, String(decoding: line[..<4], as: UTF8.self).lowercased() == "sep=", line[4] < 0x80,
       line[5...].allSatisfy({ $0 == line[4] || $0 == .space })
@@ -121,5 +121,17 @@ struct TableShape {
     let isProse: Bool = rows[header...].allSatisfy { $0.cells.dropFirst().allSatisfy { $0.utf8.first == .space } }
     if header == 1 && isProse && !hasGap(after: 0) { throw unclear(0, 1) }
     return header
+  }
+}
+
+extension TableReader.Row {
+  /// The row with its long cells cut down to what a shape depends on: how each starts, and whether it has text.
+  fileprivate var outline: TableReader.Row {
+    var row: TableReader.Row = self
+    row.cells = cells.map { cell in
+      guard cell.utf8.count > 256 else { return cell }
+      return String(cell.unicodeScalars.prefix(1)) + String(cell.trimmed.unicodeScalars.prefix(1))
+    }
+    return row
   }
 }

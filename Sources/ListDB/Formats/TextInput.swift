@@ -23,14 +23,23 @@ public struct TextEncoding: RawRepresentable, Hashable, Sendable, CaseIterable {
   public static let allCases: [TextEncoding] = [.utf8, .utf16LittleEndian, .utf16BigEndian, .windows1252]
 }
 
-/// A whole input, spooled and turned into UTF-8 without a byte order mark.
-struct TextInput {
-  let text: Spool
-  let encoding: TextEncoding
+/// An input as UTF-8 without a byte order mark, which can be read any number of times.
+///
+/// It takes from its source only as far as someone has read, so a reader's limits stop an endless input.
+final class TextInput {
+  /// What made the input unreadable. Every later read throws it again.
+  private(set) var failure: (any Error)?
+  private let source: () throws -> [UInt8]
+  private let isEncodingKnown: Bool
+  private var decoder: Decoder
+  private var isExhausted: Bool = false
 
-  /// Reads `source` to its end. Without a stated encoding, it goes by the byte order mark, then by zero bytes (UTF-16),
-  /// then by whether the text is valid UTF-8.
-  init(source: () throws -> [UInt8], encoding stated: TextEncoding?) throws {
+  /// The encoding, which is certain only once all has been read.
+  var encoding: TextEncoding { decoder.firstInvalidLine == nil ? decoder.encoding : .windows1252 }
+
+  /// Without a stated encoding, it goes by the byte order mark, then by zero bytes (UTF-16), then by whether the text
+  /// is valid UTF-8.
+  init(source: @escaping () throws -> [UInt8], encoding stated: TextEncoding?) throws {
     var first: [UInt8] = []
     while first.count < 4, case let more = try source(), !more.isEmpty { first += more }
     let marks: [(bytes: [UInt8], encoding: TextEncoding)] = [
@@ -41,21 +50,39 @@ struct TextInput {
     }
     first.removeFirst(mark?.bytes.count ?? 0)
     let known: TextEncoding? = stated ?? mark?.encoding ?? TextInput.utf16Order(of: first)
-    var decoder: Decoder = Decoder(encoding: known ?? .utf8)
+    self.source = source
+    isEncodingKnown = known != nil
+    decoder = Decoder(encoding: known ?? .utf8)
     try decoder.add(first)
-    while case let chunk = try source(), !chunk.isEmpty { try decoder.add(chunk) }
-    try decoder.finish()
-    guard let line = decoder.firstInvalidLine else {
-      (text, encoding) = (decoder.text, decoder.encoding)
-      return
+  }
+
+  /// Up to `length` bytes from `offset` on. Fewer come back only at the end.
+  func read(at offset: Int, length: Int) throws -> [UInt8] {
+    if let failure { throw failure }
+    do {
+      while !isExhausted && decoder.text.count < offset + length {
+        let chunk: [UInt8] = try source()
+        isExhausted = chunk.isEmpty
+        if isExhausted { try decoder.finish() } else { try decoder.add(chunk) }
+      }
+      try checkEncoding()
+    } catch {
+      failure = error
+      throw error
     }
-    guard known == nil && !decoder.hasMultibyte else {
-      let names: String = TextEncoding.allCases.map(\.rawValue).joined(separator: ", ")
-      throw ListDBError(
-        .invalidInput, "the text is not valid \(decoder.encoding.rawValue) here; fix it, or give --encoding (\(names))",
-        line: line)
-    }
-    self = try TextInput(source: decoder.text.chunks(), encoding: .windows1252)
+    return try decoder.text.read(at: offset, length: length)
+  }
+
+  /// A reader from the start.
+  func reader() -> ByteReader { ByteReader(source: Spool.chunks(from: read)) }
+
+  /// Text that is not UTF-8 passes as Windows-1252, unless other parts of it are UTF-8.
+  private func checkEncoding() throws {
+    guard let line = decoder.firstInvalidLine, isEncodingKnown || decoder.hasMultibyte else { return }
+    let names: String = TextEncoding.allCases.map(\.rawValue).joined(separator: ", ")
+    throw ListDBError(
+      .invalidInput, "the text is not valid \(decoder.encoding.rawValue) here; fix it, or give --encoding (\(names))",
+      line: line)
   }
 
   /// Text in UTF-16 is mostly ASCII with a zero beside each byte.
@@ -89,11 +116,7 @@ struct TextInput {
       case .utf8:
         output = bytes
       case .windows1252:
-        for byte in bytes {
-          UTF8.encode(byte & 0xE0 == 0x80 ? Decoder.windowsRow[Int(byte - 0x80)] : Unicode.Scalar(byte)) {
-            output.append($0)
-          }
-        }
+        output = Decoder.fromWindows1252(bytes)
       default:
         let high: Int = encoding == .utf16BigEndian ? 0 : 1
         var units: [UInt16] = stride(from: 0, to: bytes.count - 1, by: 2).map {
@@ -109,13 +132,26 @@ struct TextInput {
       }
       let whole: Int = try output.withUnsafeBufferPointer { try check($0) }
       if encoding == .utf8 { carried = Array(output[whole...]) }
-      try text.append(output[..<whole])
+      try keep(Array(output[..<whole]))
     }
 
     mutating func finish() throws {
       guard !carried.isEmpty else { return }
       firstInvalidLine = firstInvalidLine ?? line
-      try text.append(carried)
+      try keep(carried)
+    }
+
+    /// Text can turn out to be Windows-1252 only if all before was ASCII, which reads the same either way.
+    private func keep(_ bytes: [UInt8]) throws {
+      try text.append(firstInvalidLine == nil ? bytes : Decoder.fromWindows1252(bytes))
+    }
+
+    private static func fromWindows1252(_ bytes: [UInt8]) -> [UInt8] {
+      var output: [UInt8] = []
+      for byte in bytes {
+        UTF8.encode(byte & 0xE0 == 0x80 ? windowsRow[Int(byte - 0x80)] : Unicode.Scalar(byte)) { output.append($0) }
+      }
+      return output
     }
 
     /// Validates UTF-8 and counts lines. Returns how many bytes are whole characters.

@@ -39,7 +39,9 @@ public class ListReader {
 
   /// Every list, ordered by the bytes of its name.
   public func lists() throws -> [ListInfo] {
-    try session().db.sql("SELECT name FROM lists ORDER BY name").all { $0.text(0) }.compactMap { name in
+    let names: [String] = try session().db.sql("SELECT name FROM lists ORDER BY name").all { $0.text(0) }
+    try rewind(names)
+    return try names.compactMap { name in
       let (editor, revision): (ListEditor, Int) = try state(of: name)
       guard editor.layout.exists else { return nil }
       return ListInfo(
@@ -137,9 +139,17 @@ public class ListReader {
   private func state(of name: String) throws -> (editor: ListEditor, revision: Int) {
     let list: Session.List = try list(name)
     guard list.rows.revision > revision else { return (list.editor, list.rows.revision) }
-    if let known = past[Key(name)] { return known }
-    let state: (editor: ListEditor, revision: Int) = try PastItems.rewind(list, to: revision, in: session())
-    past[Key(name)] = state
+    try rewind([name])
+    guard let state = past[Key(name)] else { throw Layout.misfit }
     return state
+  }
+
+  /// Works out the past of those lists that have changed since the revision that is being read.
+  private func rewind(_ names: [String]) throws {
+    let changed: [Key] = try names.map(Key.init).filter {
+      try past[$0] == nil && list($0.text).rows.revision > revision
+    }
+    guard !changed.isEmpty else { return }
+    past.merge(try PastItems.rewind(changed, to: revision, in: session())) { $1 }
   }
 }

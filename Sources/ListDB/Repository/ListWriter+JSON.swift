@@ -8,10 +8,7 @@ extension ListWriter {
   private typealias Operation = (fields: [String], run: @Sendable (ListWriter, Target, Fields) throws -> Void)
 
   private static let operations: KeyValuePairs<String, Operation> = [
-    "insert": (
-      ["items", "at", "before", "after", "ifExists"],
-      { try $0.insert($2.items(), into: $1, at: $2.position("at") ?? .end, ifExists: $2.policy()) }
-    ),
+    "insert": (["items", "at", "before", "after", "ifExists", "sections"], { try $0.insert($2, into: $1) }),
     "remove": (["at", "id", "count"], { try $0.remove($2, from: $1) }),
     "update": (["at", "id", "value", "kind", "merge"], { try $0.update($2, in: $1) }),
     "move": (
@@ -79,6 +76,20 @@ extension ListWriter {
     try operation.run(self, Target(fields.need("target", fields.string)), fields)
   }
 
+  private func insert(_ fields: Fields, into target: Target) throws {
+    let (items, position): ([NewItem], Position?) = try (fields.items(), fields.position("at"))
+    guard try fields.bool("sections") == true else {
+      return try insert(items, into: target, at: position ?? .end, ifExists: fields.policy())
+    }
+    guard target.isList, position == nil else {
+      throw ListDBError(
+        .invalidInput,
+        "\"sections\" appends each item to its own section, so it needs a whole list and no \"at\", \"before\" or \"after\""
+      )
+    }
+    try insert(items, intoSectionsOf: target.list, ifExists: fields.policy())
+  }
+
   private func remove(_ fields: Fields, from target: Target) throws {
     let item: ItemReference = try fields.item()
     guard let count = try fields.int("count") else { return try remove(item, from: target) }
@@ -93,7 +104,7 @@ extension ListWriter {
     let value: JSON? = fields["kind"] == nil ? try fields.need("value") { fields[$0] } : fields["value"]
     let (kind, isMerge): (String?, Bool) = try (fields.string("kind"), fields.bool("merge") ?? false)
     try Limits.check(value: value)
-    try modify(fields.item(), in: target) { record in
+    try modify(fields.item(), in: target, readsValue: value == nil || isMerge) { record in
       if let value { record.value = isMerge ? record.value.merging(value) : value }
       if fields["kind"] != nil { record.kind = kind }
     }

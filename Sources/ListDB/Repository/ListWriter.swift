@@ -4,6 +4,8 @@
 /// of many items that meets a duplicate, makes the whole transaction fail even if it is caught.
 public final class ListWriter: ListReader {
   let transaction: Transaction
+  /// Whether an insertion has put an item in another section than the one that it names.
+  package private(set) var hasPassedOverSections: Bool = false
   private let precondition: Int?
 
   init(transaction: Transaction, ifRevision precondition: Int?) throws {
@@ -16,20 +18,33 @@ public final class ListWriter: ListReader {
   }
 
   /// Inserts items side by side, creating the list and section if they are missing. O(log n) each.
+  ///
+  /// It passes over the items' own sections; ``insert(_:intoSectionsOf:ifExists:)`` honours them.
   public func insert(
     _ items: some Sequence<NewItem>, into target: Target, at position: Position = .end,
     ifExists policy: ExistingItemPolicy = .fail
   ) throws {
     var remaining: some IteratorProtocol<NewItem> = items.makeIterator()
-    try edit(target.list) { try $0.insert(into: target.part, at: position, ifExists: policy) { remaining.next() } }
+    let areInTheirSections: Bool = try edit(target.list) { editor in
+      try editor.insert(into: target.part, at: position, ifExists: policy) { remaining.next() }
+    }
+    if !areInTheirSections { hasPassedOverSections = true }
+  }
+
+  /// Adds each item at the end of the section that it names, or else at the end of the list. O(log n) each.
+  ///
+  /// The list is created if it is missing, and a missing section is added last. An item that the list already has
+  /// stays where it stands, whatever section it names.
+  public func insert(
+    _ items: some Sequence<NewItem>, intoSectionsOf list: String, ifExists policy: ExistingItemPolicy = .fail
+  ) throws {
+    var remaining: some IteratorProtocol<NewItem> = items.makeIterator()
+    try edit(list) { try $0.appendToSections(ifExists: policy) { remaining.next() } }
   }
 
   /// Replaces an item's value, and its kind if one is given. O(log n).
   public func update(_ item: ItemReference, in target: Target, value: JSON, kind: String? = nil) throws {
-    try modify(item, in: target) { record in
-      record.value = value
-      record.kind = kind ?? record.kind
-    }
+    try edit(target.list) { try $0.update(at: $0.index(of: item, in: target.part), value: value, kind: kind) }
   }
 
   /// Applies a JSON merge patch (RFC 7386) to an item's value. O(log n).
@@ -160,12 +175,16 @@ public final class ListWriter: ListReader {
     try transaction.edit(list(name), body)
   }
 
-  func modify(_ item: ItemReference, in target: Target, _ change: (inout Record) -> Void) throws {
+  /// With `readsValue` false, `change` must replace the value, which may then be a damaged one.
+  func modify(_ item: ItemReference, in target: Target, readsValue: Bool = true, _ change: (inout Record) -> Void)
+    throws
+  {
     try edit(target.list) { editor in
       let index: Int = try editor.index(of: item, in: target.part)
-      var record: Record = try editor.item(at: index).record
+      let old: (spot: Spot, record: Record) = try readsValue ? editor.item(at: index) : editor.outgoingItem(at: index)
+      var record: Record = old.record
       change(&record)
-      try editor.update(at: index, to: record)
+      try editor.update(old, to: record)
     }
   }
 

@@ -1,32 +1,3 @@
-/// What a transaction did.
-public struct Receipt: Sendable {
-  /// The most items that a transaction can touch and still have its ``change`` reported.
-  public static let reportLimit: Int = 100_000
-
-  /// The commit, or the store's latest if nothing changed. After a dry run, the latest.
-  public internal(set) var cursor: Cursor
-  /// Whether anything changed, or in a dry run would have.
-  public internal(set) var changed: Bool = false
-  /// The change set of the target that was asked for, or of its list if only that changed, unless the edits are
-  /// past ``reportLimit``.
-  public internal(set) var change: ListChange?
-  /// How many items the edits inserted.
-  public internal(set) var inserted: Int = 0
-  /// How many items the edits removed.
-  public internal(set) var removed: Int = 0
-  /// How many items the edits moved, with their sections or alone.
-  public internal(set) var moved: Int = 0
-  /// How many items the edits updated.
-  public internal(set) var updated: Int = 0
-  /// The feed entry, and the cursor that it follows.
-  var entry: (commit: Commit, after: Cursor)?
-
-  /// The cursor's revision.
-  public var revision: Int { cursor.revision }
-  /// Whether the edits touched too many items for ``change`` to be reported.
-  public var isTooLargeToReport: Bool { inserted + removed + moved + updated > Receipt.reportLimit }
-}
-
 /// One SQLite write transaction: the edits' rows, and the feed entry that describes them.
 final class Transaction {
   private struct Touched {
@@ -48,6 +19,10 @@ final class Transaction {
   private var encoder: EditEncoder = EditEncoder()
   private var chunkCount: Int = 0
   private var chunkBytes: Int = 0
+  /// How much of the feed entry only lists items, for a section that moves or a slice that comes or goes.
+  private var witnessBytes: Int = 0
+  private var movesSections: Bool = false
+  private var hasBulkCache: Bool = false
   private var receipt: Receipt
   private var hasFailedEdits: Bool = false
   private var isSettled: Bool = false
@@ -55,6 +30,8 @@ final class Transaction {
   private var base: FeedTable.Base
 
   private static let chunkSize: Int = 1 << 18
+  /// A few large values pass through the page cache once, so only this many items earn the larger one.
+  private static let bulkItemCount: Int = 1000
   /// What a feed row costs besides its edits, for retention by bytes.
   private static let rowOverhead: Int = 64
 
@@ -109,9 +86,7 @@ final class Transaction {
       let commit: Commit = try writeEntry()
       if try hasNetEffect(commit) {
         receipt.changed = true
-        if let target, !receipt.isTooLargeToReport {
-          receipt.change = try report(commit, to: target) ?? report(commit, to: Target(list: target.list))
-        }
+        try report(commit, to: target)
         if dryRun { return receipt }
         try complete(commit)
         return receipt
@@ -133,7 +108,7 @@ final class Transaction {
   func end() {
     if !isSettled { abandon() }
     for entry in touched.values { entry.list.editor.journal = { _ in } }
-    if chunkCount > 0, let file = session.link {
+    if hasBulkCache, let file = session.link {
       try? file.db.execute("\(StoreFile.cacheSettings); PRAGMA shrink_memory")
     }
     session.relieve()
@@ -157,12 +132,19 @@ final class Transaction {
       if motion.keepsItem { receipt.moved += records.count } else { receipt.inserted += records.count }
     case .remove(_, let records, let motion) where !motion.keepsItem: receipt.removed += records.count
     case .update: receipt.updated += 1
-    case .moveSection(let move): receipt.moved += move.count
+    case .moveSection(let move):
+      receipt.moved += move.count
+      movesSections = true
     default: break
     }
+    let start: Int = encoder.bytes.count
     encoder.add(edit, in: list)
+    if edit.isWitness { witnessBytes += encoder.bytes.count - start }
     guard encoder.bytes.count >= Transaction.chunkSize else { return }
-    if chunkCount == 0 && session.link != nil { try session.db.execute(StoreFile.bulkSettings) }
+    if !hasBulkCache, session.link != nil, receipt.itemCount >= Transaction.bulkItemCount {
+      hasBulkCache = true
+      try session.db.execute(StoreFile.bulkSettings)
+    }
     let chunk: [UInt8] = encoder.seal(revision: revision, number: chunkCount)
     try session.feed.append(chunk: chunk, revision: revision, number: chunkCount)
     chunkCount += 1
@@ -187,18 +169,41 @@ final class Transaction {
   private func hasNetEffect(_ commit: Commit) throws -> Bool {
     if reverts != 0 || (effectiveCalls == 1 && !changed[0].editor.mayCancelOut) { return true }
     if touched.values.contains(where: { $0.oldCount != $0.list.editor.layout.count }) { return true }
-    return try changed.contains { try report(commit, to: Target(list: $0.rows.name))?.isEmpty == false }
+    let isLarge: Bool = chunkBytes > ResolvedEdit.digestThreshold
+    return try changes(by: commit, to: changed.map { Target(list: $0.rows.name) }) { edit in
+      if edit.isWitness && !movesSections { return nil }
+      return isLarge ? edit.digested : edit
+    }
+    .contains { !$0.isEmpty }
   }
 
-  private func report(_ commit: Commit, to target: Target) throws -> ListChange? {
-    guard let list = touched[Key(target.list)]?.list else { return nil }
-    var layout: Layout = list.editor.layout
-    try session.feed.forEachEdit(of: commit, reversed: true) {
-      if $0 == Key(target.list) { try layout.apply($1.inverse) }
+  private func report(_ commit: Commit, to target: Target?) throws {
+    // Otherwise the items that are only listed are in no change set, and need not be held.
+    let needsWitnesses: Bool = movesSections || target?.slice != nil
+    receipt.reportBytes = chunkBytes + commit.lastChunk.count - (needsWitnesses ? 0 : witnessBytes)
+    guard let target, !receipt.isTooLargeToReport, touched[Key(target.list)] != nil else { return }
+    func change(to target: Target) throws -> ListChange? {
+      try changes(by: commit, to: [target]) { $0.isWitness && !needsWitnesses ? nil : $0 }.first
     }
-    let follower: TargetFollower = TargetFollower(target: target, layout: layout)
-    try session.feed.forEachEdit(of: commit) { if $0 == Key(target.list) { try follower.apply($1) } }
-    return follower.finish(commit.info)
+    receipt.change = try change(to: target) ?? change(to: Target(list: target.list))
+  }
+
+  /// What this transaction's entry does to targets in different lists, as far as `filter` lets its edits through.
+  /// The entry is read twice, however many targets there are.
+  private func changes(by commit: Commit, to targets: [Target], filter: (ResolvedEdit) -> ResolvedEdit?) throws
+    -> [ListChange]
+  {
+    var layouts: [Key: Layout] = [:]
+    for target in targets { layouts[Key(target.list)] = touched[Key(target.list)]?.list.editor.layout }
+    try session.feed.forEachEdit(of: commit, reversed: true) { try layouts[$0]?.apply($1.inverse) }
+    var followers: [Key: TargetFollower] = [:]
+    for target in targets {
+      followers[Key(target.list)] = layouts[Key(target.list)].map { TargetFollower(target: target, layout: $0) }
+    }
+    try session.feed.forEachEdit(of: commit) { list, edit in
+      if let follower = followers[list], let edit = filter(edit) { try follower.apply(edit) }
+    }
+    return followers.values.compactMap { $0.finish(commit.info) }
   }
 
   private func complete(_ commit: Commit) throws {

@@ -40,7 +40,7 @@ struct EditEncoder {
   /// Hands over what was written, without a checksum.
   mutating func drain(_ body: ([UInt8]) throws -> Void) rethrows {
     try body(bytes)
-    bytes.removeAll(keepingCapacity: true)
+    bytes.removeAll(keepingCapacity: bytes.count < ListEditor.runBytes)
   }
 
   mutating func add(_ edit: ResolvedEdit, in name: Key) {
@@ -114,6 +114,8 @@ struct EditEncoder {
     put(spot.index)
     put(records.count)
     for record in records {
+      // Growing for the few bytes that follow a large value would copy it into a buffer of twice its size.
+      if record.byteCount >= ListEditor.runBytes { bytes.reserveCapacity(bytes.count + record.byteCount + 64) }
       put(record.id)
       put(optional: record.kind)
       put(record.value.text)

@@ -23,24 +23,16 @@ final class ListRows: ItemTable {
     tree = OrderTree(store: nodes)
   }
 
-  func records(at spot: Spot, count: Int) throws -> [Record] {
-    try tree.store.relieve()
-    let keys: [Int] = try tree.keys(in: spot.row..<spot.row + count, under: root(of: spot.section))
-    var records: [Record] = []
-    records.reserveCapacity(count)
-    try ListRows.forEachStretch(of: keys) { stretch in
-      try db.sql("SELECT id, kind, value FROM items WHERE key BETWEEN ? AND ? AND +list = ?")
-        .bind(stretch.lowerBound).bind(stretch.upperBound).bind(id).each {
-          records.append(try ListRows.record(from: $0))
-        }
-    }
-    guard records.count == count else { throw ListDBError.corrupt("an item of list \(quoted(name)) is missing") }
-    return records
+  func records(at spot: Spot, count: Int) throws -> [Record] { try run(at: spot, count: count, allowsDamage: false) }
+
+  func outgoingRecords(at spot: Spot, count: Int) throws -> [Record] {
+    try run(at: spot, count: count, allowsDamage: true)
   }
 
   func record(id itemID: String) throws -> Record? {
-    try db.sql("SELECT id, kind, value FROM items WHERE list = ? AND id = ?").bind(id).bind(itemID).first(
-      ListRows.record)
+    try db.sql("SELECT id, kind, value FROM items WHERE list = ? AND id = ?").bind(id).bind(itemID).first {
+      try record(from: $0, allowsDamage: false)
+    }
   }
 
   func index(of itemID: String, in layout: Layout) throws -> Int? {
@@ -109,16 +101,36 @@ final class ListRows: ItemTable {
     return keys
   }
 
-  private static func record(from row: SQLRow) throws -> Record {
-    Record(id: row.text(0), kind: row.optionalText(1), value: try row.json(2))
+  private func run(at spot: Spot, count: Int, allowsDamage: Bool) throws -> [Record] {
+    try tree.store.relieve()
+    let keys: [Int] = try tree.keys(in: spot.row..<spot.row + count, under: root(of: spot.section))
+    var records: [Record] = []
+    records.reserveCapacity(count)
+    var bytes: Int = 0
+    // Items that were written together have consecutive keys, and one scan reads them all.
+    for last in keys.indices where last == count - 1 || keys[last + 1] != keys[last] + 1 {
+      try db.sql("SELECT id, kind, value, key FROM items WHERE key BETWEEN ? AND ? AND +list = ?")
+        .bind(keys[records.count]).bind(keys[last]).bind(id).eachWhile { row in
+          guard records.count <= last, row.int(3) == keys[records.count] else { throw missingItem }
+          let record: Record = try record(from: row, allowsDamage: allowsDamage)
+          records.append(record)
+          bytes += record.byteCount
+          return bytes < ListEditor.runBytes
+        }
+      if bytes >= ListEditor.runBytes { break }
+      guard records.count == last + 1 else { throw missingItem }
+    }
+    return records
   }
 
-  /// Items that were written together have consecutive keys, and one scan reads them all.
-  private static func forEachStretch(of keys: [Int], _ body: (ClosedRange<Int>) throws -> Void) rethrows {
-    var start: Int = 0
-    for end in keys.indices where end == keys.count - 1 || keys[end + 1] != keys[end] + 1 {
-      try body(keys[start]...keys[end])
-      start = end + 1
+  private var missingItem: ListDBError { .corrupt("an item of list \(quoted(name)) is missing") }
+
+  private func record(from row: SQLRow, allowsDamage: Bool) throws -> Record {
+    let (itemID, value): (String, JSON?) = (row.text(0), try? row.json(2))
+    guard value != nil || allowsDamage else {
+      throw ListDBError.corrupt(
+        "the value of item \(quoted(itemID)) of list \(quoted(name)) is not JSON; remove the item or replace its value")
     }
+    return Record(id: itemID, kind: row.optionalText(1), value: value ?? JSON(damaged: row.bytes(2)))
   }
 }

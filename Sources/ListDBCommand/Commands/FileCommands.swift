@@ -72,7 +72,7 @@ let fileCommands: [Command] = [
     details: """
       A line is one transaction: an edit, or an array of edits. It prints {"revision":N} after each, and stops at the first bad \
       line. The ops are insert, remove, update, move, reload, trim, create, drop, setHeader, addSection, setSection, moveSection, \
-      removeSection, addSlice, removeSlice, undo and redo.
+      removeSection, addSlice, removeSlice, undo and redo. An insert with "sections":true appends each item to the section that it names.
       """,
     arity: 0...1, options: [Option("atomic", nil, "Make all lines one transaction")],
     examples: [
@@ -178,6 +178,7 @@ private func applyEdits(_ call: Invocation) throws {
   }
   // Our own earlier lines are not another writer's, so each moves the precondition on for the lists that it changed.
   var own: [Key: Int] = [:]
+  var hasNotedSections: Bool = false
   func apply(_ edits: JSON, in writer: ListWriter) throws {
     if let revision = call.precondition {
       for list in ListWriter.lists(namedIn: edits) {
@@ -185,6 +186,10 @@ private func applyEdits(_ call: Invocation) throws {
       }
     }
     try writer.apply(edits)
+    if writer.hasPassedOverSections && !exchange(&hasNotedSections, with: true) {
+      call.console.note(
+        "insert passed over the sections that its items name, first on line \(number); \"sections\":true honours them")
+    }
   }
   // The edits go on if nobody reads their acknowledgements any more, as after `| head`.
   call.console.surviveClosedPipe()

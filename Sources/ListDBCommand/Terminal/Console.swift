@@ -15,6 +15,8 @@ final class Console {
   private var spool: Spool?
   private var isShowingProgress: Bool = false
 
+  private static let bufferSize: Int = 1 << 16
+
   init(wantsJSON: Bool) { self.wantsJSON = wantsJSON }
 
   lazy var palette: Palette = Palette(
@@ -30,11 +32,14 @@ final class Console {
 
   /// Prints text of ours. Users' text in it must be `escaped` already.
   func line(_ text: String) throws {
-    buffer.append(text)
+    try write(raw: Array(text.utf8))
     try write(raw: [.lineFeed])
   }
 
-  func json(_ value: JSON) throws { try data(Array(value.text.utf8) + [.lineFeed]) }
+  func json(_ value: JSON) throws {
+    try data(Array(value.text.utf8))
+    try write(raw: [.lineFeed])
+  }
 
   /// Prints data as it is to a pipe or file. On a terminal, its control characters are escaped, in a way that
   /// leaves JSON valid.
@@ -43,13 +48,18 @@ final class Console {
   }
 
   func write(raw bytes: [UInt8]) throws {
+    // What is large goes out as it is, so that it is not copied and the buffer stays small.
+    guard bytes.count < Console.bufferSize else {
+      try flush()
+      return try send(bytes)
+    }
     buffer += bytes
-    if buffer.count >= 1 << 16 { try flush() }
+    if buffer.count >= Console.bufferSize { try flush() }
   }
 
   func flush() throws {
     defer { buffer.removeAll(keepingCapacity: true) }
-    if let spool { try spool.append(buffer) } else { try OpenFile.standardOutput.write(buffer) }
+    try send(buffer)
   }
 
   /// Holds back what `body` prints until it has returned, and drops it if `body` throws.
@@ -91,6 +101,10 @@ final class Console {
     guard OpenFile.standardError.isTerminal, text != nil || isShowingProgress else { return }
     isShowingProgress = text != nil
     try? OpenFile.standardError.write(Array("\r\(text ?? "")\u{1B}[K".utf8))
+  }
+
+  private func send(_ bytes: [UInt8]) throws {
+    if let spool { try spool.append(bytes) } else { try OpenFile.standardOutput.write(bytes) }
   }
 
   private func tell(_ text: String) {

@@ -54,13 +54,14 @@ struct ListText {
     let slices: [SliceInfo] = try reader.slices(of: target.list)
     var margin: SliceMargin = SliceMargin(slices: slices, range: flat)
     let empties: [Key: [SliceInfo]] = Dictionary(grouping: slices.filter(\.range.isEmpty)) { Key($0.section) }
-    let sample: [StoredItem] = try reader.items(in: target, range: range.prefix(200))
+    var idWidth: Int = 0
+    try reader.forEachItem(in: target, range: range.prefix(200)) { idWidth = max(idWidth, $0.id.escaped().cellWidth) }
     let indent: String = hasHeadings ? "  " : ""
 
     let rows: Rows = Rows(
       console: console, reader: reader, target: target, start: whole.lowerBound, indent: indent,
       indexWidth: String(max(0, range.upperBound - 1)).count,
-      idWidth: min(40, sample.map { $0.id.escaped().cellWidth }.max() ?? 0))
+      idWidth: min(40, idWidth))
 
     if target.isList, let header = try reader.header(of: target.list) { try console.line(paint(header.display, .bold)) }
     if target.slice != nil { try rows.write(flat, empties: [], margin: &margin) }

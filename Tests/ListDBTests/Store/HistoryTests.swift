@@ -121,4 +121,19 @@ struct HistoryTests {
     #expect(try sandbox.listdb("diff", "l", "2") == "  ~ 0  b  B\n  > 0 → 1  a  a\n")
     #expect(try sandbox.listdb("show", "l", "--at-revision", "2", "--json").ids == ["a", "b"])
   }
+
+  @Test func aCommitOfManyListsIsReadInThePastUndoneAndRedone() throws {
+    let store = ListStore.inMemory()
+    let lists = (0..<300).map { Target(list: "l\($0)") }
+    func counts(at revision: Int? = nil) throws -> [Int] {
+      try store.read(atRevision: revision) { try $0.lists().map(\.count) }
+    }
+    for ids in ["a", "b c"] { try store.write { for list in lists { try $0.insert(newItems(ids), into: list) } } }
+    #expect(try counts(at: 1) == lists.map { _ in 1 })
+    try store.write { try $0.undo("l7") }
+    try store.write { try $0.undo("l8") }
+    #expect(try counts() == [])
+    try store.write { try $0.redo("l9") }
+    #expect(try counts() == counts(at: 1) && counts(at: 2) == lists.map { _ in 3 })
+  }
 }

@@ -216,4 +216,20 @@ struct TransactionTests {
     waiting.cancel()
     #expect(try await waiting.value == nil)
   }
+
+  @Test func insertingCanHonourSections() throws {
+    let store = ListStore.inMemory()
+    func insert(_ items: [(String, String?)], _ policy: ExistingItemPolicy, value: JSON = 1) throws {
+      let items = items.map { NewItem(id: $0, section: $1, value: value) }
+      try store.write { try $0.insert(items, intoSectionsOf: "l", ifExists: policy) }
+    }
+    try insert([("a", "mon"), ("b", "tue"), ("c", "mon"), ("d", nil)], .fail)
+    #expect(try store.text("l/mon") == "a c" && store.text("l/tue") == "b d")
+    #expect(failure { try insert([("a", "wed")], .fail) }?.code == .duplicateID)
+    try insert([("a", "wed")], .skip)
+    #expect(store.revision == 1)
+    try insert([("a", "wed"), ("e", "thu")], .update, value: 2)
+    #expect(try store.read { try $0.sections(of: "l").map(\.id) } == ["mon", "tue", "thu"])
+    #expect(try store.read { try $0.items(in: "l").map(\.value) } == [2, 1, 1, 1, 2])
+  }
 }

@@ -1,8 +1,10 @@
 extension ListEditor {
   /// Inserts the items that `next` yields, side by side. A missing list or section is created.
+  /// Returns whether each item that names a section landed in it.
+  @discardableResult
   func insert(
     into part: Part, at position: Position, ifExists policy: ExistingItemPolicy = .fail, next: () throws -> NewItem?
-  ) throws {
+  ) throws -> Bool {
     if layout.region(of: part) == nil {
       // Refuse a bad position before anything is created.
       if case .slice = part { _ = try region(of: part) }
@@ -14,16 +16,16 @@ extension ListEditor {
       try destination(position, in: part, lifting: nil)
     }
     var spot: Spot?
+    var areInTheirSections: Bool = true
     var run: InsertionRun = InsertionRun(editor: self)
     while let item = try next() {
       try atLine(item.line) {
-        var record: Record = try item.record()
+        let record: Record = try item.record()
         if policy != .fail {
           try run.flush()
-          if let existing = try table.record(id: record.id) {
-            record.kind = record.kind ?? existing.kind
+          if let existing = try table.index(of: record.id, in: layout) {
             mayCancelOut = true
-            if policy == .update { try update(at: self.index(of: .id(record.id), in: .whole), to: record) }
+            if policy == .update { try update(at: existing, value: record.value, kind: record.kind) }
             return
           }
         }
@@ -33,9 +35,11 @@ extension ListEditor {
         let place: Spot = try spot ?? landing(at: index, through: region)
         try run.add(record, at: place, line: item.line)
         spot = place.advanced(by: 1)
+        if let section = item.section, Key(section) != place.section { areInTheirSections = false }
       }
     }
     try run.flush()
+    return areInTheirSections
   }
 
   func insert(_ records: [Record], into part: Part, at position: Position) throws {
@@ -44,13 +48,15 @@ extension ListEditor {
   }
 
   /// Appends each item to the section that it names, or else to the end of the list.
-  func appendToSections(next: () throws -> NewItem?) throws {
+  func appendToSections(ifExists policy: ExistingItemPolicy = .fail, next: () throws -> NewItem?) throws {
     try ensure(.whole)
     var pending: NewItem? = try next()
     while let first = pending {
       let section: Key? = first.section.map(Key.init)
-      try atLine(first.line) { try ensure(section.map(Part.section) ?? .whole) }
-      try insert(into: section.map(Part.section) ?? .whole, at: .end) {
+      let part: Part = section.map(Part.section) ?? .whole
+      // Under another policy, the section is made only if an item turns out to be new.
+      if policy == .fail { try atLine(first.line) { try ensure(part) } }
+      try insert(into: part, at: .end, ifExists: policy) {
         guard let item = pending, item.section.map(Key.init) == section else { return nil }
         pending = try next()
         return item
@@ -62,7 +68,9 @@ extension ListEditor {
     var remaining: Int = range.count
     while remaining > 0 {
       let (spot, length): (Spot, Int) = layout.run(at: range.lowerBound)
-      let records: [Record] = try table.records(at: spot, count: min(length, remaining, Self.runLength))
+      let count: Int = min(length, remaining, Self.runLength)
+      let records: [Record] =
+        motion.keepsItem ? try table.records(at: spot, count: count) : try table.outgoingRecords(at: spot, count: count)
       try emit(.remove(spot, records, motion))
       remaining -= records.count
     }
@@ -81,10 +89,17 @@ extension ListEditor {
     for range in merged.reversed() { try remove(range) }
   }
 
-  func update(at index: Int, to new: Record) throws {
+  func update(at index: Int, to new: Record) throws { try update(outgoingItem(at: index), to: new) }
+
+  /// Replaces an item's value, and its kind if one is given.
+  func update(at index: Int, value: JSON, kind: String?) throws {
+    let old: (spot: Spot, record: Record) = try outgoingItem(at: index)
+    try update(old, to: Record(id: old.record.id, kind: kind ?? old.record.kind, value: value))
+  }
+
+  func update(_ old: (spot: Spot, record: Record), to new: Record) throws {
     try new.validate()
-    let (spot, old): (Spot, Record) = try item(at: index)
-    if old != new { try emit(.update(spot, old: old, new: new)) }
+    if old.record != new { try emit(.update(old.spot, old: old.record, new: new)) }
   }
 
   /// Puts each record in the exact place of the item at its flat index, which may have another id.
@@ -92,8 +107,8 @@ extension ListEditor {
     var swaps: [(spot: Spot, old: Record, new: Record)] = []
     for (index, new) in replacements.sorted(by: { $0.index < $1.index }) {
       try new.validate()
-      let (spot, old): (Spot, Record) = try item(at: index)
-      if old.id.hasSameBytes(as: new.id) { try update(at: index, to: new) } else { swaps.append((spot, old, new)) }
+      let (spot, old): (Spot, Record) = try outgoingItem(at: index)
+      if old.id.hasSameBytes(as: new.id) { try update((spot, old), to: new) } else { swaps.append((spot, old, new)) }
     }
     // All leave before any arrives, so that two items can trade places.
     for swap in swaps.reversed() { try emit(.remove(swap.spot, [swap.old], .replacement)) }
@@ -161,7 +176,7 @@ struct InsertionRun {
     records.append(record)
     if line != nil { lines.append(line) }
     bytes += record.byteCount
-    if records.count == ListEditor.runLength || bytes > 1 << 18 { try flush() }
+    if records.count == ListEditor.runLength || bytes >= ListEditor.runBytes { try flush() }
   }
 
   mutating func flush() throws {
@@ -171,7 +186,7 @@ struct InsertionRun {
     } catch let error as ListDBError where error.code == .duplicateID && lines.count == records.count {
       var seen: Set<Key> = []
       let culprit: Int? = try records.firstIndex {
-        try !seen.insert(Key($0.id)).inserted || editor.table.record(id: $0.id) != nil
+        try !seen.insert(Key($0.id)).inserted || editor.table.index(of: $0.id, in: editor.layout) != nil
       }
       throw ListDBError(error.code, error.message, line: culprit.flatMap { lines[$0] })
     }

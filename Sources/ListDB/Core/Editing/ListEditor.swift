@@ -1,7 +1,11 @@
 /// The items of one list, wherever they are kept.
 protocol ItemTable: AnyObject {
-  /// Reads `count` items of one section, starting at `spot`.
+  /// Reads up to `count` items of one section, starting at `spot`, and at least one. A table that has to load them
+  /// stops once it has ``ListEditor/runBytes``.
   func records(at spot: Spot, count: Int) throws -> [Record]
+  /// The same for items that are about to be removed or overwritten. A damaged value must not prevent that, so it is
+  /// read as ``JSON/init(damaged:)``.
+  func outgoingRecords(at spot: Spot, count: Int) throws -> [Record]
   /// Reads an item that is in the list, or lifted from it by a move.
   func record(id: String) throws -> Record?
   func index(of id: String, in layout: Layout) throws -> Int?
@@ -9,11 +13,17 @@ protocol ItemTable: AnyObject {
   func apply(_ edit: ResolvedEdit, layout: Layout) throws
 }
 
+extension ItemTable {
+  func outgoingRecords(at spot: Spot, count: Int) throws -> [Record] { try records(at: spot, count: count) }
+}
+
 /// Turns a caller's edits into resolved ones and applies them. A store's transaction and an adapter's draft both
 /// go through it, so they cannot disagree about a rule.
 final class ListEditor {
   /// The most items in one resolved edit, which bounds the memory of a large transaction.
   static let runLength: Int = 128
+  /// A run also ends with the item that takes it to this size, since one value can be far larger than a whole run.
+  static let runBytes: Int = 1 << 18
 
   let name: String
   let table: any ItemTable
@@ -85,6 +95,17 @@ final class ListEditor {
   func item(at index: Int) throws -> (spot: Spot, record: Record) {
     let spot: Spot = layout.run(at: index).spot
     return (spot, try table.records(at: spot, count: 1)[0])
+  }
+
+  /// An item that is about to be overwritten. Unlike ``item(at:)``, it puts up with a damaged value.
+  func outgoingItem(at index: Int) throws -> (spot: Spot, record: Record) {
+    let spot: Spot = layout.run(at: index).spot
+    return (spot, try table.outgoingRecords(at: spot, count: 1)[0])
+  }
+
+  /// The same by id, or `nil` if the list has no such item.
+  func outgoingRecord(id: String) throws -> Record? {
+    try table.index(of: id, in: layout).map { try outgoingItem(at: $0).record }
   }
 
   /// The flat index of an item, if it is within `range`.

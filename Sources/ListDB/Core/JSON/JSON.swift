@@ -52,6 +52,13 @@ public struct JSON: Sendable, Hashable, CustomStringConvertible {
     self.text = text
   }
 
+  /// What stands in the feed for a stored value that is not JSON: `{"damaged":TEXT}`. Undo brings this back.
+  init(damaged bytes: Bytes) {
+    // An escape takes up to six bytes, and the result must be within the limit.
+    let text: String = .init(decoding: bytes.prefix(Limits.valueBytes / 8), as: UTF8.self)
+    self.init(members: [("damaged", JSON(string: text))])
+  }
+
   package init(trusted text: String) { self.text = text }
 
   init(trusted bytes: some Collection<UInt8>) { self.text = String(decoding: bytes, as: UTF8.self) }

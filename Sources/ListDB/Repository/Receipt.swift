@@ -1,0 +1,36 @@
+/// What a transaction did.
+public struct Receipt: Sendable {
+  /// The most items that a transaction can touch and still have its ``change`` reported.
+  public static let reportLimit: Int = 100_000
+  /// The same in bytes of edits. It has room for the old and the new value of the largest item.
+  static let reportByteLimit: Int = 40 << 20
+
+  /// The commit, or the store's latest if nothing changed. After a dry run, the latest.
+  public internal(set) var cursor: Cursor
+  /// Whether anything changed, or in a dry run would have.
+  public internal(set) var changed: Bool = false
+  /// The change set of the target that was asked for, or of its list if only that changed, unless
+  /// ``isTooLargeToReport``.
+  public internal(set) var change: ListChange?
+  /// How many items the edits inserted.
+  public internal(set) var inserted: Int = 0
+  /// How many items the edits removed.
+  public internal(set) var removed: Int = 0
+  /// How many items the edits moved, with their sections or alone.
+  public internal(set) var moved: Int = 0
+  /// How many items the edits updated.
+  public internal(set) var updated: Int = 0
+  /// The feed entry, and the cursor that it follows.
+  var entry: (commit: Commit, after: Cursor)?
+  /// The size of the edits that ``change`` would be made from.
+  var reportBytes: Int = 0
+
+  /// The cursor's revision.
+  public var revision: Int { cursor.revision }
+  /// Whether the edits touched more than ``reportLimit`` items or 40 MiB of values, so that ``change`` is not reported.
+  public var isTooLargeToReport: Bool {
+    itemCount > Receipt.reportLimit || reportBytes > Receipt.reportByteLimit
+  }
+
+  var itemCount: Int { inserted + removed + moved + updated }
+}
