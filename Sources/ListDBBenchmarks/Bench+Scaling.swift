@@ -26,18 +26,32 @@ extension Bench {
       "dictionary", limit: 1)
   }
 
-  /// Each job is run at two sizes. Ten times the work should take about ten times as long; if it were quadratic, a hundred.
-  func scaling() throws {
-    func grow(_ title: String, _ count: Int, _ job: (ListStore, Int) throws -> Double) throws {
-      let times: [Double] = try [count / 10, count].map { size in
-        let path: String = freshPath()
-        defer { discard(path) }
-        return try job(ListStore(path: path, durability: .normal), size)
-      }
-      compare(
-        title.replacing("N", with: name(count)), duration(times[1]), "a tenth of that \(duration(times[0]))",
-        ratio: times[1] / times[0], limit: 25)
+  /// Runs a job at two sizes. Ten times the work should take about ten times as long; if it were quadratic, a hundred.
+  func grow(_ title: String, _ count: Int, _ job: (ListStore, Int) throws -> Double) throws {
+    let times: [Double] = try [count / 10, count].map { size in
+      let path: String = freshPath()
+      defer { discard(path) }
+      return try job(ListStore(path: path, durability: .normal), size)
     }
+    compare(
+      title.replacing("N", with: name(count)), duration(times[1]), "a tenth of that \(duration(times[0]))",
+      ratio: times[1] / times[0], limit: 25)
+  }
+
+  func history() throws {
+    try grow("Undoing a commit that spans N lists", scaled(10_000)) { store, size in
+      try store.write { for list in 0..<size { try $0.insert([items.item()], into: "l\(list)") } }
+      return try seconds { try store.write { _ = try $0.undo("l0") } }
+    }
+    try grow("Plain `log` of N slices, each added by a commit and shifted by another", scaled(10_000)) { store, size in
+      try store.write { try $0.insert(Items(seed: 2).prefix(size), into: "l") }
+      for row in 0..<size { try store.write { try $0.addSlice("l@\(row)", range: row..<row + 1) } }
+      for _ in 0..<size { try store.write { try $0.insert([items.item()], into: "l", at: .index(0)) } }
+      return try seconds { try Subprocess([command, "--db", store.path ?? "", "log"]).finish() }
+    }
+  }
+
+  func scaling() throws {
     func fill(_ store: ListStore, _ count: Int) throws -> ListAdapter<Track> {
       try store.write { try $0.insert(Items(seed: 2).prefix(count), into: "l") }
       return try ListAdapter(store: store, list: "l")
