@@ -1,12 +1,17 @@
 /// Each edit turns indices into ids at the call, and hands over a closure that runs on the draft, the store or both.
 extension AdapterHandle {
+  /// The id of the row that is shown for an item's id, or that id itself if there is none.
+  func shownID(for id: Item.ID) -> String { codec.storedID(for: id.idText) { mirror.rows.row(id: $0)?.record } }
+
   /// `index` is `nil` for the true end.
   func insert(_ items: [Item], at index: Int?) throws {
     let shown: ShownRows = shown
     if let index { try shown.check(position: index) }
-    let records: [Record] = try items.map(codec.encode)
+    defer { codec.forgetCheckedRows() }
+    let records: [Record] = try items.map(codec.newRecord)
     guard !records.isEmpty else { return }
-    try perform { site in
+    try perform { [codec] site in
+      for record in records { try codec.refuseDuplicate(of: record.id, in: site.editor.outgoingRecord(id:)) }
       let exists: Bool = site.editor.layout.region(of: site.part) != nil
       let flat: Int = try index.map { try shown.landing(at: $0, in: site) } ?? site.range.upperBound
       try site.editor.insert(records, into: site.part, at: exists ? site.position(flat) : .end)
@@ -15,47 +20,49 @@ extension AdapterHandle {
 
   func delete(at indices: some Sequence<Int>) throws {
     let shown: ShownRows = shown
-    try delete(ids: indices.map(shown.id(at:)))
+    let ids: [String] = try shown.checked(indices).map(shown.id(at:))
+    try perform { try $0.remove(ids: ids) }
   }
 
-  func delete(ids: [String]) throws {
-    try perform { site in
-      try site.editor.remove(ids.compactMap { try site.editor.index(of: $0, within: site.range).map { $0..<$0 + 1 } })
+  func delete(id: String) throws {
+    try perform { [codec] site in
+      let otherSpelling: String? = try codec.lowerCaseRecord(for: id, in: site.editor.outgoingRecord(id:))?.id
+      try site.remove(ids: [id, otherSpelling].compactMap { $0 })
     }
   }
 
   func replace(_ replacements: [(index: Int, element: Item)]) throws {
     let shown: ShownRows = shown
-    let pairs: [(id: String, record: Record)] = try replacements.map {
-      try (shown.id(at: $0.index), codec.encode($0.element))
-    }
+    let pairs: [(id: String, item: Item)] = try replacements.map { try (shown.id(at: $0.index), $0.element) }
     var seen: Set<Int> = []
     if let twice = replacements.first(where: { !seen.insert($0.index).inserted }) {
       throw ListDBError(.invalidInput, "index \(twice.index) is given twice")
     }
-    try perform { site in
+    defer { codec.forgetCheckedRows() }
+    try perform { [codec] site in
+      let lookup: RowCodec<Item>.Lookup = site.editor.outgoingRecord(id:)
       try site.editor.replace(
-        pairs.map { id, new in
+        pairs.map { id, item in
           let index: Int = try shown.index(of: id, in: site)
-          return (index, try new.inheritingKind(from: site.editor.item(at: index).record))
+          let (there, newID): (Record, String) = (try site.editor.outgoingItem(at: index).record, item.id.idText)
+          // An item that trades places with another is compared with its own row.
+          let isInPlace: Bool = codec.idText(of: there).hasSameBytes(as: newID)
+          let old: Record? = isInPlace ? there : try lookup(codec.storedID(for: newID, in: lookup))
+          return (index, try codec.record(for: item, replacing: old))
         })
     }
   }
 
   func modify(id: String, _ change: @escaping @MainActor (inout Item) throws -> Void) throws {
-    let (shown, codec): (ShownRows, RowCodec<Item>) = (shown, codec)
+    let shown: ShownRows = shown
     // In a batch, `change` has run on the draft already. It runs again only if the store has another value.
     var last: (old: Record, new: Record)?
-    try perform { site in
-      let index: Int = try shown.index(of: id, in: site)
+    defer { codec.forgetCheckedRows() }
+    try perform { [codec] site in
+      let lookup: RowCodec<Item>.Lookup = site.editor.outgoingRecord(id:)
+      let index: Int = try shown.index(of: codec.storedID(for: id, in: lookup), in: site)
       let old: Record = try site.editor.item(at: index).record
-      if last?.old != old {
-        let row: HeldRow = codec.hold(old)
-        guard let original: Item = row.item() else { throw (row as? UndecodableRow)?.error ?? Layout.misfit }
-        var item: Item = original
-        try change(&item)
-        last = (old, item == original ? old : try codec.encode(item).inheritingKind(from: old))
-      }
+      if last?.old != old { last = (old, try codec.record(modifying: old, in: lookup) { try change(&$0) }) }
       if let last { try site.editor.replace([(index, last.new)]) }
     }
   }
@@ -64,11 +71,7 @@ extension AdapterHandle {
   func move(_ sources: some Sequence<Int>, before offset: Int) throws {
     let shown: ShownRows = shown
     try shown.check(position: offset)
-    let moving: Set<Int> = Set(
-      try sources.map {
-        _ = try shown.id(at: $0)
-        return $0
-      })
+    let moving: Set<Int> = .init(try shown.checked(sources))
     let ids: [String] = try moving.sorted().map(shown.id(at:))
     // Items that stay where the caller sees them change nothing, wherever the store has them.
     let isInPlace: Bool =
@@ -100,19 +103,22 @@ extension AdapterHandle {
     let shown: ShownRows = shown
     if let start { try shown.check(position: start) }
     let isBounded: Bool = start != nil || scope.unnamedID != nil
+    defer { codec.forgetCheckedRows() }
     try perform { [unowned self] site in
       let range: Range<Int> =
         try (start.map { try shown.landing(at: $0, in: site) } ?? site.range.lowerBound)..<site.range.upperBound
       let exists: Bool = site.editor.layout.region(of: site.part) != nil
-      let merged: [NewItem] = try merge(items.map { (nil, $0) }, with: site.editor.items(in: range))
+      let merged: [NewItem] = try merge(items.map { (nil, $0) }, with: range, in: site.editor)
       try Reload.run(merged, in: site.part, bounds: isBounded && exists ? range : nil, editor: site.editor)
     }
   }
 
-  /// The new contents of a reload: an item that equals the stored one keeps its stored form, and rows that cannot be
+  /// The new contents of a reload: an item that has not changed keeps its stored form, and rows that cannot be
   /// decoded stay behind the nearest predecessor that remains in their section.
-  func merge(_ new: [(section: String?, item: Item)], with stored: [StoredItem]) throws -> [NewItem] {
-    let origins: [Int] = matchIDs(old: stored.map(\.id), new: new.map { $0.item.id.idText })
+  func merge(_ new: [(section: String?, item: Item)], with range: Range<Int>, in editor: ListEditor) throws -> [NewItem]
+  {
+    let stored: [StoredItem] = try editor.items(in: range)
+    let origins: [Int] = matchIDs(old: stored.map { codec.idText(of: $0.record) }, new: new.map { $0.item.id.idText })
     func decoded(_ stored: StoredItem) -> Item? {
       let shown: HeldRow? = mirror.rows.row(id: stored.id)
       return (shown.flatMap { $0.record == stored.record ? $0 : nil } ?? codec.hold(stored.record)).item()
@@ -132,21 +138,30 @@ extension AdapterHandle {
       }
     }
     for (position, (section, item)) in new.enumerated() {
-      let old: StoredItem? = origins[position] < 0 ? nil : stored[origins[position]]
-      let record: Record =
-        try old.flatMap { decoded($0) == item ? $0.record : nil }
-        ?? codec.encode(item).inheritingKind(from: old?.record)
-      merged.append(NewItem(record, section: section))
+      let old: Record? = origins[position] < 0 ? nil : stored[origins[position]].record
+      if old == nil { try codec.refuseDuplicate(of: item.id.idText, in: editor.outgoingRecord(id:)) }
+      merged.append(NewItem(try codec.record(for: item, replacing: old), section: section))
       if !followers.isEmpty { merged += followers[position] ?? [] }
     }
     return merged
   }
 }
 
-extension Record {
-  /// A plain item knows nothing of kinds, so rewriting it leaves its kind alone.
-  fileprivate func inheritingKind(from old: Record?) -> Record {
-    guard kind == nil, let old, Key(old.id) == Key(id) else { return self }
-    return Record(id: id, kind: old.kind, value: value)
+extension ShownRows {
+  /// Checks a caller's indices one by one, since there may be far too many to make room for.
+  fileprivate func checked(_ indices: some Sequence<Int>) throws -> [Int] {
+    var valid: [Int] = []
+    for index in indices {
+      _ = try id(at: index)
+      valid.append(index)
+    }
+    return valid
+  }
+}
+
+extension EditSite {
+  /// Removes those of the items that are here.
+  fileprivate func remove(ids: [String]) throws {
+    try editor.remove(ids.compactMap { try editor.index(of: $0, within: range).map { $0..<$0 + 1 } })
   }
 }

@@ -70,7 +70,8 @@ extension RowCodec where Item == AnyListItem {
           AnyListItem(try record.value.decode(type))
         }
         return try decode(type)
-      })
+      },
+      model: { $0.model }, hasUUIDs: { kind in kind.flatMap { types[Key($0)] }?.hasUUIDs ?? false })
   }
 }
 

@@ -33,7 +33,7 @@ public final class ListAdapter<Item: ListElement>: ListAdapterInput {
   {
     let target: Target = Target(list: list)
     guard let items, try !store.read({ try $0.exists(target) }) else { return }
-    let encoded: [NewItem] = try items.map { NewItem(try codec.encode($0)) }
+    let encoded: [NewItem] = try items.map { NewItem(try codec.newRecord(for: $0)) }
     try store.write { if try !$0.exists(target) { try $0.insert(encoded, into: target) } }
   }
 
@@ -85,11 +85,12 @@ public final class ListAdapter<Item: ListElement>: ListAdapterInput {
   public func moveItem(id: Item.ID, into section: String, at index: Int? = nil) throws {
     let destination: AdapterCore = handle.sibling(.part(.section(Key(section))))
     let shown: ShownRows = destination.shown
-    let source: Int? = destination.index(of: id.idText)
+    let source: Int? = destination.index(of: handle.shownID(for: id))
     let offset: Int? = index.map { index in source.map { $0 < index && index < .max ? index + 1 : index } ?? index }
     if let offset { try shown.check(position: offset) }
-    try destination.perform { site in
-      let from: Int = try site.editor.index(of: .id(id.idText), in: .whole)
+    try destination.perform { [codec = handle.codec] site in
+      let stored: String = try codec.storedID(for: id.idText, in: site.editor.outgoingRecord(id:))
+      let from: Int = try site.editor.index(of: .id(stored), in: .whole)
       var next: Int =
         try offset.map { try shown.landing(at: $0, in: site, skipping: source.map { [$0] } ?? []) }
         ?? site.range.upperBound

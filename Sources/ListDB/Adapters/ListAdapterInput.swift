@@ -23,7 +23,7 @@ extension ListAdapterEditing {
   public func deleteItem(at index: Int) throws { try handle.delete(at: [index]) }
 
   /// Deletes the item with an id, if it is there. O(log n).
-  public func deleteItem(id: Item.ID) throws { try handle.delete(ids: [id.idText]) }
+  public func deleteItem(id: Item.ID) throws { try handle.delete(id: id.idText) }
 
   /// Deletes the items shown at these indices.
   public func deleteItems(at indices: some Sequence<Int>) throws { try handle.delete(at: indices) }
@@ -46,10 +46,14 @@ extension ListAdapterEditing {
   }
 
   /// Replaces the item shown at an index. An item with another id takes its exact place. O(log n).
+  ///
+  /// If the item differs from the stored one, its encoding replaces the whole value, including fields that the model
+  /// lacks; ``modifyItem(id:_:)`` keeps those. If it does not differ, nothing is written.
   public func updateItem(_ item: Item, at index: Int) throws { try handle.replace([(index, item)]) }
 
   /// Changes the stored item under the write lock, so that no other process's change to it is lost. O(log n).
   ///
+  /// Only what `change` changes is written. Fields that the model lacks stay, and a field that is set to `nil` goes.
   /// In a batch, `change` runs on the draft, and once more at the commit if the stored item differs by then.
   public func modifyItem(id: Item.ID, _ change: @escaping @MainActor (inout Item) throws -> Void) throws {
     try handle.modify(id: id.idText, change)
@@ -74,6 +78,7 @@ public protocol ListAdapterInput<Item>: ListAdapterEditing {}
 extension ListAdapterInput {
   /// Replaces the contents by comparing ids with the store's, and writes only what differs, with the fewest moves.
   ///
+  /// An item that differs replaces the whole stored value, and one that does not keeps its stored form.
   /// Rows that cannot be decoded survive. A list with several sections is reloaded with `setSections` instead.
   public func reload(items: [Item]) throws { try handle.reload(items) }
 

@@ -42,7 +42,7 @@ extension ListAdapterOutput {
   public func item(id: Item.ID) -> Item? { index(of: id).flatMap { self[$0] } }
 
   /// The index of the item with an id, if it is in this adapter. O(log n).
-  public func index(of id: Item.ID) -> Int? { handle.index(of: id.idText) }
+  public func index(of id: Item.ID) -> Int? { handle.index(of: handle.shownID(for: id)) }
 
   /// The index of the item with this item's id, if it is in this adapter. O(log n).
   public func index(of item: Item) -> Int? { index(of: item.id) }

@@ -65,7 +65,7 @@ class HeldRow: @unchecked Sendable {
 }
 
 // Unchecked as its superclass is.
-private final class DecodedRow<Item: ListElement>: HeldRow, @unchecked Sendable {
+final class DecodedRow<Item: ListElement>: HeldRow, @unchecked Sendable {
   let value: Item
 
   init(_ record: Record, value: Item) {
@@ -81,29 +81,5 @@ final class UndecodableRow: HeldRow, @unchecked Sendable {
   init(_ record: Record, error: any Error) {
     self.error = ListDBError(.undecodable, "item \(quoted(record.id)): \(ListDBError(wrapping: error).message)")
     super.init(record)
-  }
-}
-
-/// How an adapter's items become records, and back.
-struct RowCodec<Item: ListElement>: Sendable {
-  let encode: @Sendable (Item) throws -> Record
-  let decode: @Sendable (Record) throws -> Item
-
-  @Sendable func hold(_ record: Record) -> HeldRow {
-    do {
-      let item: Item = try decode(record)
-      guard item.id.idText.hasSameBytes(as: record.id) else {
-        throw ListDBError(.undecodable, "its value has another id, \(quoted(item.id.idText))")
-      }
-      return DecodedRow(record, value: item)
-    } catch {
-      return UndecodableRow(record, error: error)
-    }
-  }
-}
-
-extension RowCodec where Item: ListItem {
-  static var codable: RowCodec {
-    RowCodec(encode: { Record(id: $0.id.idText, value: try JSON(encoding: $0)) }, decode: { try $0.value.decode() })
   }
 }

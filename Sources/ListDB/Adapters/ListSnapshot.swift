@@ -71,9 +71,10 @@ extension ListAdapter {
   /// Replaces all sections and items by comparing ids. A section that is left out goes, unless it holds rows that
   /// cannot be decoded.
   public func setSections(_ sections: [ListSection<Item>]) throws {
+    defer { handle.codec.forgetCheckedRows() }
     try handle.perform { [unowned handle] site in
       let new: [(section: String?, item: Item)] = sections.flatMap { section in section.items.map { (section.id, $0) } }
-      let merged: [NewItem] = try handle.merge(new, with: site.editor.items(in: site.range))
+      let merged: [NewItem] = try handle.merge(new, with: site.range, in: site.editor)
       try Reload.run(merged, in: .whole, sections: sections.map { Key($0.id) }, prune: true, editor: site.editor)
       for section in sections { try site.editor.updateSection(Key(section.id), section.decorate) }
     }
@@ -81,8 +82,11 @@ extension ListAdapter {
 
   /// Adds new sections, with their items, at the end.
   public func appendSections(_ sections: [ListSection<Item>]) throws {
-    let records: [[Record]] = try sections.map { try $0.items.map(handle.codec.encode) }
+    let codec: RowCodec<Item> = handle.codec
+    defer { codec.forgetCheckedRows() }
+    let records: [[Record]] = try sections.map { try $0.items.map(codec.newRecord) }
     try handle.perform { site in
+      for record in records.joined() { try codec.refuseDuplicate(of: record.id, in: site.editor.outgoingRecord(id:)) }
       for (section, records) in zip(sections, records) {
         var heading: Heading = Heading(id: Key(section.id))
         section.decorate(&heading)

@@ -19,7 +19,7 @@ extension RowCodec where Item == RawItem {
   static var raw: RowCodec {
     RowCodec(
       encode: { Record(id: $0.id, kind: $0.kind, value: $0.value) },
-      decode: { RawItem(id: $0.id, kind: $0.kind, value: $0.value) })
+      decode: { RawItem(id: $0.id, kind: $0.kind, value: $0.value) }, model: { _ in nil }, hasUUIDs: { _ in false })
   }
 }
 

@@ -33,12 +33,12 @@ public final class SectionBinder<Model: ListElement, Row: ListItem>: ListAdapter
   }
 
   /// Whether a model is expanded.
-  public func isExpanded(_ id: Model.ID) -> Bool { expanded.contains(Key(id.idText)) }
+  public func isExpanded(_ id: Model.ID) -> Bool { expanded.contains(Key(models.handle.shownID(for: id))) }
 
   /// Expands a model or closes it, as for a row that opens on a tap.
   public func toggle(_ id: Model.ID) throws {
     guard models.index(of: id) != nil else { throw ListEditor.missing(id.idText, in: models.handle.target) }
-    expanded.formSymmetricDifference([Key(id.idText)])
+    expanded.formSymmetricDifference([Key(models.handle.shownID(for: id))])
     try rebind(id)
   }
 
@@ -60,22 +60,25 @@ public final class SectionBinder<Model: ListElement, Row: ListItem>: ListAdapter
       models.entry(at: index).map { (Key($0.id), models.entry(at: index - 1).map { Key($0.id) }) }
     }
     var failures: [ListDBError] = []
-    let contents: [(section: Key, items: [NewItem])] = change.items.compactMap { models.entry(at: $0.index) }.map {
-      entry in
-      do {
-        return (Key(entry.id), try encode(bind(entry)))
-      } catch {
-        failures.append(ListDBError(wrapping: error))
-        return (Key(entry.id), [])
-      }
+    let contents: [(section: Key, rows: [BoundRow<Row>])] = change.items.compactMap { item in
+      models.entry(at: item.index).map { (Key($0.id), bind($0)) }
     }
+    defer { handle.codec.forgetCheckedRows() }
     // This goes straight to the store and not through a draft, since the output may not show its last commit yet.
-    let step: Draft.Step = Draft.Step(adapter: handle) { site in
+    let step: Draft.Step = Draft.Step(adapter: handle) { [self] site in
       for item in change.removed.reversed() { try site.editor.removeSection(Key(item.id)) }
       for (id, predecessor) in arrivals {
         try site.editor.placeSection(id, before: predecessor.map { try site.editor.position(ofSection: $0) + 1 } ?? 0)
       }
-      for (section, items) in contents { try Reload.run(items, in: .section(section), editor: site.editor) }
+      for (section, rows) in contents {
+        var items: [NewItem] = []
+        do {
+          items = try encode(rows, replacingThoseIn: site.editor)
+        } catch {
+          failures.append(ListDBError(wrapping: error))
+        }
+        try Reload.run(items, in: .section(section), editor: site.editor)
+      }
       site.editor.mayCancelOut = true
     }
     do {
@@ -86,11 +89,11 @@ public final class SectionBinder<Model: ListElement, Row: ListItem>: ListAdapter
     for failure in failures { handle.mirror.report(failure) }
   }
 
-  private func encode(_ rows: [BoundRow<Row>]) throws -> [NewItem] {
+  private func encode(_ rows: [BoundRow<Row>], replacingThoseIn editor: ListEditor) throws -> [NewItem] {
     var seen: Set<Key> = []
     if let twice = rows.first(where: { !seen.insert(Key($0.id)).inserted }) {
       throw ListEditor.duplicate(twice.row.id.idText)
     }
-    return try rows.map { NewItem(try handle.codec.encode($0)) }
+    return try rows.map { NewItem(try handle.codec.record(for: $0, replacing: editor.table.record(id: $0.id))) }
   }
 }

@@ -41,8 +41,10 @@ public struct ChangeSet: Sendable, Equatable {
       role: { _ in .mayStay }, differs: { _, _ in false })
   }
 
-  /// The new index of the element at an old index, or `nil` if it is gone. O(log n), or O(moves) for a removal.
+  /// The new index of the element at an old index, or `nil` if it is gone or no element can have that index.
+  /// O(log n), or O(moves) for a removal.
   public func newIndex(forOld index: Int) -> Int? {
+    guard index >= 0, index <= Int.max - insertions.count else { return nil }
     let before: Int = removals.partitionPoint { $0 >= index }
     if before < removals.count && removals[before] == index { return moves.first { $0.from == index }?.to }
     return ChangeSet.index(ofSurvivor: index - before, among: insertions)
@@ -50,7 +52,7 @@ public struct ChangeSet: Sendable, Equatable {
 
   /// The index of the nth element that is not at one of the ascending `others`.
   static func index(ofSurvivor rank: Int, among others: [Int]) -> Int {
-    rank + others.indices.partitionPoint { others[$0] - $0 > rank }
+    rank + others.indices.partitionPoint { others[$0] > rank + $0 }
   }
 
   /// What is known of an element that is in both the old and the new contents.
