@@ -31,12 +31,13 @@ extension Bench {
     try writeFile(letter: "x")
     try measure("import l FILE", title: "`import` of \(count) values of \(name(size >> 10)) KiB")
     for words in ["show l", "show l --snapshot", "check"] { try measure(words) }
-    for format in FileFormat.allCases { try measure("export l --format \(format.rawValue)") }
+    for format in FileFormat.allCases { try measure("export l/a --format \(format.rawValue)") }
     try measure("slice add l@s 0..\(count)")
     try ListStore(path: path).write { try $0.addSection("l/b") }
     try measure("section move l/a --to 1")
     try writeFile(letter: "y")
     try measure("import l FILE --replace")
+    try measure("undo l", title: "… `undo` of that")
     let revision: Int = try ListStore(path: path).read { $0.revision }
     for words in ["trim l --keep-last 1", "export l --at-revision \(revision)", "undo l", "drop l"] {
       try measure(words)

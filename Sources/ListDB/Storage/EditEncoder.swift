@@ -113,9 +113,10 @@ struct EditEncoder {
     put(spot.slot)
     put(spot.index)
     put(records.count)
+    // Growing for the few bytes that follow a large value would copy it into a buffer of twice its size.
+    let size: Int = records.reduce(0) { $0 + $1.byteCount + 16 }
+    if size >= ListEditor.runBytes { bytes.reserveCapacity(bytes.count + size + 16) }
     for record in records {
-      // Growing for the few bytes that follow a large value would copy it into a buffer of twice its size.
-      if record.byteCount >= ListEditor.runBytes { bytes.reserveCapacity(bytes.count + record.byteCount + 64) }
       put(record.id)
       put(optional: record.kind)
       put(record.value.text)

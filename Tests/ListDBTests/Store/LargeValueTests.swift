@@ -51,6 +51,12 @@ struct LargeValueTests {
     #expect(sizes.sorted() == [2, 3, 3])
   }
 
+  @Test func aLargeChunkIsReadBackWhole() throws {
+    let value = JSON(string: String(repeating: "y", count: FeedTable.largeChunkBytes))
+    let receipt = try store.commit(reporting: "l") { try $0.update(.index(0), in: "l", value: value) }
+    #expect(try receipt.change?.items.map(\.value) == [value] && store.check() == [])
+  }
+
   @Test func aReceiptSaysWhenItsValuesAreTooLargeToReport() throws {
     // Each witness lists all eight items, so together they pass the limit.
     let rounds = Receipt.reportByteLimit / 800_000 + 1
