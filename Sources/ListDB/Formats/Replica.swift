@@ -143,26 +143,36 @@ public final class Replica {
     var next: Progress = progress ?? Progress(cursor: line.cursor, time: "", rewound: "", list: list)
     if progress != nil && line.cursor.revision <= next.cursor.revision { next.rewound = line.time }
     let mayNotDrop: Bool = try !allowsEmptySource && isFromEmptyStranger(line, to: progress)
+    overwritten = try restore(snapshots ?? [], of: line, to: &next, in: writer, mayNotDrop: mayNotDrop)
+    progress = next
+    return true
+  }
+
+  /// Makes the copy's lists equal their snapshots, and returns those that lost edits made in the copy.
+  private func restore(
+    _ snapshots: [FeedLine.Contents], of line: FeedLine, to next: inout Progress, in writer: ListWriter,
+    mayNotDrop: Bool
+  ) throws -> [String] {
+    var overwritten: [String] = []
+    // A snapshot of every list also tells which lists are gone.
     var outdated: Set<Key> = line.contents.lists == nil ? [] : Set(next.revisions.keys)
     func overwrite(_ list: Key, _ body: (ListEditor) throws -> Void) throws {
       if mayNotDrop, try writer.exists(Target(list: list.text)) { throw refusal(toDrop: list) }
-      let (wasCopied, hasEdits): (Bool, Bool) = (
-        next.revisions[list] != nil, try isEdited(list, since: next, in: writer)
-      )
+      let wasCopied: Bool = next.revisions[list] != nil
+      let hasEdits: Bool = try isEdited(list, since: next, in: writer)
       // Adding to a list that was never copied loses nothing. Adding to one that was can undo a removal.
       var isLoss: Bool = false
       writer.transaction.observer = hasEdits ? { isLoss = isLoss || wasCopied || !$0.onlyAdds } : nil
       try copy(list, to: &next, in: writer, body)
       if isLoss { overwritten.append(list.text) }
     }
-    for snapshot in snapshots ?? [] {
+    for snapshot in snapshots {
       let list: Key = try snapshot.list()
       outdated.remove(list)
       try overwrite(list) { try $0.restore(snapshot) }
     }
     for list in outdated { try overwrite(list) { if $0.layout.exists { try $0.drop() } } }
-    progress = next
-    return true
+    return overwritten
   }
 
   /// Whether a snapshot has no list, has no later commit to bring one, and cannot be a later state of the copy's source.

@@ -65,7 +65,7 @@ public final class SectionBinder<Model: ListElement, Row: ListItem>: ListAdapter
     }
     defer { handle.codec.forgetCheckedRows() }
     // This goes straight to the store and not through a draft, since the output may not show its last commit yet.
-    let step: Draft.Step = Draft.Step(adapter: handle) { [self] site in
+    let step: Draft.Step = .init(adapter: handle) { [self] site in
       for item in change.removed.reversed() { try site.editor.removeSection(Key(item.id)) }
       for (id, predecessor) in arrivals {
         try site.editor.placeSection(id, before: predecessor.map { try site.editor.position(ofSection: $0) + 1 } ?? 0)

@@ -178,6 +178,7 @@ private func applyEdits(_ call: Invocation) throws {
   }
   // Our own earlier lines are not another writer's, so each moves the precondition on for the lists that it changed.
   var own: [Key: Int] = [:]
+  var linePassingOverSections: Int?
   var hasNotedSections: Bool = false
   func apply(_ edits: JSON, in writer: ListWriter) throws {
     if let revision = call.precondition {
@@ -186,14 +187,15 @@ private func applyEdits(_ call: Invocation) throws {
       }
     }
     try writer.apply(edits)
-    if writer.hasPassedOverSections && !exchange(&hasNotedSections, with: true) {
-      call.console.note(
-        "insert passed over the sections that its items name, first on line \(number); \"sections\":true honours them")
-    }
+    if writer.hasPassedOverSections { linePassingOverSections = linePassingOverSections ?? number }
   }
   // The edits go on if nobody reads their acknowledgements any more, as after `| head`.
   call.console.surviveClosedPipe()
   func acknowledge(_ receipt: Receipt) throws {
+    if let line = linePassingOverSections, !exchange(&hasNotedSections, with: true) {
+      call.console.note(
+        "insert passed over the sections that its items name, first on line \(line); \"sections\":true honours them")
+    }
     do {
       try call.console.line("{\"revision\":\(receipt.revision)}")
       try call.console.flush()
