@@ -32,6 +32,16 @@ public final class StrictListView<Item: ListElement>: BatchUpdatingView {
     completion()
   }
 
+  /// Moves a row by itself, as a collection view does when the user drops it. The adapter is not told.
+  ///
+  /// ```swift
+  /// try view.dragRow(from: source, to: destination)
+  /// try todos.reorder(from: source, to: destination, shownBy: view)
+  /// ```
+  public func dragRow(from source: RowPath, to destination: RowPath) throws {
+    try data.moveRow(from: source, to: destination)
+  }
+
   /// Applies a batch, or throws and stays as it was.
   public func apply(_ batch: ListBatch<Item>) throws(BatchViolation) {
     try BatchReplay(old: data, new: batch.data, updates: batch.updates).verify()

@@ -18,12 +18,12 @@ extension AdapterHandle {
         )
       }
     }
-    if mirror.layout.sliceHandles[key] == nil || mirror.flatRange(of: .part(.slice(key))) != nil {
+    if try listMirror().hold(slice: key) {
       let slice: AdapterHandle = sibling(.part(.slice(key)))
       slice.through = through
       return slice
     }
-    // It lies outside the part of the list that this adapter holds.
+    // Its rows cannot be read as they were at the revision shown, so it starts from the latest, by itself.
     let own: ListMirror = try ListMirror(
       store: mirror.store, target: Target(list: target.list, slice: name), hold: codec.hold)
     return AdapterHandle(root: own, codec: codec)

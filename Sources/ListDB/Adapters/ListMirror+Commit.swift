@@ -18,6 +18,7 @@ extension ListMirror {
     let isNested: Bool = draft != nil
     let (wasBusy, firstStep, saved): (Bool, Int, UnnamedSlices) = (isBusy, draft?.steps.count ?? 0, unnamed)
     defer { if draft == nil && exchange(&hasDraftViews, with: false) { subscribers.send { _ in [.draftEnded] } } }
+    if !isNested { unnamed.beginCommit() }
     draft = draft ?? Draft()
     isBusy = true
     func takeBack() -> [Draft.Step] {
@@ -78,7 +79,9 @@ extension ListMirror {
   func commit(_ steps: [Draft.Step], animated: Bool = true, completion: Completion? = nil) throws {
     guard !steps.isEmpty else { return completion?.leave() ?? () }
     var local: Hints = Hints(animated: animated, completion: completion)
-    var slices: UnnamedSlices = UnnamedSlices()
+    // Where the unnamed slices stand in the store. Only a commit that goes through one, or cuts one, needs to know.
+    var head: Lookahead?
+    var edits: [ResolvedEdit] = []
     let isTracking: Bool = steps.contains { $0.adapter.through != nil || $0.cut != nil }
     let wasBusy: Bool = exchange(&isBusy, with: true)
     defer {
@@ -88,33 +91,35 @@ extension ListMirror {
     let receipt: Receipt = try store.transact { writer in
       isEditing = true
       defer { isEditing = false }
-      if isTracking { slices = try unnamedAtHead(in: writer) }
+      if isTracking { head = try lookahead(in: writer) }
+      head?.unnamed.beginCommit()
       var replayed: [ResolvedEdit] = []
       defer { replay(replayed.reversed().map(\.inverse)) }
-      var number: Int = 0
       for step in steps {
         let through: Int? = step.adapter.through
         writer.transaction.observer = { edit in
-          if let through { local.through[number] = through }
-          slices.apply(edit, through: through)
-          number += 1
+          guard isTracking else { return }
+          if let through { local.through[edits.count] = through }
+          head?.unnamed.apply(edit, through: through)
+          edits.append(edit)
         }
         try writer.edit(target.list) { editor in
-          let site: EditSite = try site(for: step.adapter, in: editor, unnamed: slices)
+          let site: EditSite = try site(for: step.adapter, in: editor, unnamed: head?.unnamed ?? UnnamedSlices())
           try step.edit(site)
           guard let cut = try step.cut?(site) else { return }
-          slices.place(cut.id, in: cut.section, rows: cut.rows, slot: cut.slot)
-          local.cuts[number, default: []].append(cut)
+          head?.unnamed.place(cut.id, in: cut.section, rows: cut.rows, slot: cut.slot)
+          local.cuts[edits.count, default: []].append(cut)
         }
         replay(step.drafted)
         replayed += step.drafted
       }
     }.receipt
     if receipt.changed && (isTracking || !animated || completion != nil) { hints[receipt.revision] = local }
-    if receipt.changed || isTracking { ahead = isTracking ? (receipt.revision, slices) : nil }
+    head?.pass(receipt.changed ? edits : [], to: receipt.cursor)
+    ahead = head ?? ahead
     hub.deliver(through: receipt)
     // An item can pass from one unnamed slice to the next without the store changing.
-    if !receipt.changed { enqueue(regrouping: isTracking ? slices : nil, at: receipt.cursor, completion: completion) }
+    if !receipt.changed { enqueue(regrouping: head?.unnamed, at: receipt.cursor, completion: completion) }
   }
 
   /// Cuts an unnamed slice from a range of an adapter's indices.
@@ -123,19 +128,21 @@ extension ListMirror {
     lastUnnamedID += 1
     let id: Int = lastUnnamedID
     let ancestors: [Int] = parent.through.map { [$0] + (unnamed[$0]?.ancestors ?? []) } ?? []
+    let isOfList: Bool = parent.scope.part == .whole
     func slice(over range: Range<Int>, at site: EditSite) throws -> UnnamedSlices.Slice {
       let layout: Layout = site.editor.layout
       guard !layout.sections.isEmpty, let region = layout.region(of: site.part) else {
-        return UnnamedSlices.Slice(id: id, ancestors: ancestors, section: site.part.sectionID, rows: 0..<0, slot: 0)
+        return UnnamedSlices.Slice(
+          id: id, ancestors: ancestors, isOfList: isOfList, section: site.part.sectionID, rows: 0..<0, slot: 0)
       }
       if !range.isEmpty { _ = try layout.section(holding: range) }
       let spot: Spot = layout.landing(at: range.lowerBound, through: region)
       return UnnamedSlices.Slice(
-        id: id, ancestors: ancestors, section: spot.section, rows: spot.row..<spot.row + range.count, slot: spot.slot)
+        id: id, ancestors: ancestors, isOfList: isOfList, section: spot.section,
+        rows: spot.row..<spot.row + range.count, slot: spot.slot)
     }
     let here: EditSite = try site(for: parent, in: editor, unnamed: unnamed)
     unnamed.add(try slice(over: range.shifted(by: here.range.lowerBound), at: here))
-    ahead = nil
     if draft != nil {
       // The range refers to the draft, so it is found again, by ids, when the batch commits.
       let shown: ShownRows = parent.shown
@@ -145,34 +152,12 @@ extension ListMirror {
     return .unnamed(id: id, parent: parent.scope.part)
   }
 
-  /// The unnamed slices as they will be once the commits that this mirror has not shown yet are applied.
-  private func unnamedAtHead(in writer: ListWriter) throws -> UnnamedSlices {
-    let start: (revision: Int, unnamed: UnnamedSlices) =
-      ahead.flatMap { $0.revision >= seen ? $0 : nil } ?? (seen, unnamed)
-    var slices: UnnamedSlices = start.unnamed
-    let session: Session = try writer.session()
-    guard
-      let commits = try session.commits(of: writer.list(target.list), after: start.revision, while: { _, _ in true })
-    else { return try locateUnnamed(in: writer.editor(target.list)) }
-    for commit in commits {
-      var edits: [ResolvedEdit] = []
-      try session.feed.forEachEdit(of: commit) { if $0 == Key(target.list) { edits.append($1) } }
-      (hints[commit.revision] ?? Hints()).advance(&slices, by: edits)
-    }
-    return slices
-  }
-
-  /// For when the commits in between are no longer kept: each unnamed slice spans what is left of its items.
-  private func locateUnnamed(in stored: ListEditor) throws -> UnnamedSlices {
-    var slices: UnnamedSlices = unnamed
-    let shown: ShownRows = ShownRows(mirror: self, range: 0..<rows.count, target: target)
-    for slice in unnamed.slices {
-      guard let section = slice.section, let home = stored.layout.region(of: .section(section))?.range else { continue }
-      let site: EditSite = EditSite(editor: stored, part: .section(section), range: home)
-      let range: Range<Int> = try shown.locate(heldRange(of: .unnamed(id: slice.id, parent: .whole)), at: site)
-      slices.place(slice.id, in: section, rows: range.shifted(by: -home.lowerBound), slot: slice.slot)
-    }
-    return slices
+  /// Runs `body` on the mirror as it is without the batch that is being drafted, if there is one.
+  func withoutDraft<Value>(_ body: () throws -> Value) rethrows -> Value {
+    let drafted: [ResolvedEdit] = draft?.steps.flatMap(\.drafted) ?? []
+    replay(drafted.reversed().map(\.inverse))
+    defer { replay(drafted) }
+    return try body()
   }
 
   private func undo(_ edits: [ResolvedEdit], restoring saved: UnnamedSlices) {
@@ -180,7 +165,7 @@ extension ListMirror {
     replay(inverses)
     // A slice that was cut in the draft has no earlier range to go back to, so it follows the rollback.
     for edit in inverses where unnamed.slices.count > saved.slices.count { unnamed.apply(edit, through: nil) }
-    for slice in saved.slices { unnamed.place(slice.id, in: slice.section, rows: slice.rows, slot: slice.slot) }
+    unnamed.restore(saved)
   }
 
   private func replay(_ edits: [ResolvedEdit]) {

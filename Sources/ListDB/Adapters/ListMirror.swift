@@ -1,4 +1,4 @@
-/// A list, section or named slice held whole, and kept in step with the feed one commit at a time.
+/// A list, section or named slice held whole, with the slices cut from it, and kept in step with the feed one commit at a time.
 @MainActor
 final class ListMirror: Mirror {
   /// A target as it was read at one revision.
@@ -11,23 +11,20 @@ final class ListMirror: Mirror {
     let rows: RowTable
 
     init(store: ListStore, target: Target, hold: @escaping @Sendable (Record) -> HeldRow) throws {
-      let rows: RowTable = RowTable(part: target.part, hold: hold)
       var records: [Record] = []
       (cursor, listRevision, layout) = try store.read { reader in
         let editor: ListEditor = try reader.editor(target.list)
         let range: Range<Int> = editor.layout.region(of: target.part)?.range ?? 0..<0
-        rows.base = range.lowerBound
         try editor.forEachRun(in: range) { records += $1 }
         return (reader.cursor, try reader.revision(of: target.list), editor.layout)
       }
       // Decoding runs users' code, so it waits until the transaction is over.
-      for record in records { rows.insert(hold(record), at: rows.count) }
-      self.rows = rows
+      rows = RowTable(records, at: layout.region(of: target.part)?.range ?? 0..<0, hold: hold)
     }
 
     /// A store in memory that nothing has been written to.
     init(emptyWith hold: @escaping @Sendable (Record) -> HeldRow) {
-      (cursor, listRevision, layout, rows) = (Cursor(revision: 0), 0, Layout(), RowTable(part: .whole, hold: hold))
+      (cursor, listRevision, layout, rows) = (Cursor(revision: 0), 0, Layout(), RowTable(hold: hold))
     }
   }
 
@@ -41,7 +38,7 @@ final class ListMirror: Mirror {
     var completion: Completion?
 
     func advance(_ unnamed: inout UnnamedSlices, by edits: [ResolvedEdit]) {
-      guard !unnamed.isEmpty else { return }
+      unnamed.beginCommit()
       for number in 0...edits.count {
         for cut in cuts[number] ?? [] { unnamed.place(cut.id, in: cut.section, rows: cut.rows, slot: cut.slot) }
         if number < edits.count { unnamed.apply(edits[number], through: through[number]) }
@@ -55,8 +52,15 @@ final class ListMirror: Mirror {
     case regrouping(UnnamedSlices?, Completion?)
   }
 
+  /// Where an adapter stands.
+  private struct Place {
+    let range: Range<Int>?
+    /// The section of a slice that has no rows, since no change set tells when that becomes another.
+    let vacantSection: Key?
+  }
+
   let editor: ListEditor
-  var unnamed: UnnamedSlices = UnnamedSlices()
+  var unnamed: UnnamedSlices
   var lastUnnamedID: Int = 0
   var draft: Draft?
   /// Whether an edit is running, and may be calling out to `modifyItem`'s closure.
@@ -65,15 +69,16 @@ final class ListMirror: Mirror {
   var nestedCompletions: [@MainActor () -> Void] = []
   var hints: [Int: Hints] = [:]
   /// The unnamed slices after an own commit that is still waiting for its turn.
-  var ahead: (revision: Int, unnamed: UnnamedSlices)?
-  /// The store's revision up to which all commits are applied.
-  private(set) var seen: Int
+  var ahead: Lookahead?
+  /// The store's commit up to which all are applied.
+  private(set) var seen: Cursor
   private var queue: ArraySlice<(info: CommitInfo, event: Event)> = []
-  private var needsReset: Bool = false
+  private(set) var needsReset: Bool = false
 
   init(store: ListStore, target: Target, contents: Contents) {
     editor = ListEditor(name: target.list, layout: contents.layout, table: contents.rows)
-    seen = contents.cursor.revision
+    unnamed = UnnamedSlices(sectionCount: contents.layout.sections.count)
+    seen = contents.cursor
     super.init(store: store, target: target, rows: contents.rows, revision: contents.listRevision)
     hub.attach(self, loadedAt: contents.cursor)
   }
@@ -93,17 +98,14 @@ final class ListMirror: Mirror {
   override var layout: Layout { editor.layout }
 
   override func flatRange(of scope: Scope) -> Range<Int>? {
-    guard let id = scope.unnamedID else { return editor.layout.range(of: scope.part, within: target.part) }
+    guard let id = scope.unnamedID else { return editor.layout.region(of: scope.part)?.range }
     guard let slice = unnamed[id], let section = slice.section,
       let home = editor.layout.region(of: .section(section))?.range
     else { return unnamed[id]?.section == nil && editor.layout.exists ? 0..<0 : nil }
-    let range: Range<Int> = slice.rows.shifted(by: home.lowerBound).clamped(to: home)
-    return target.isList ? range : editor.layout.region(of: target.part).map { range.clamped(to: $0.range) }
+    return slice.rows.shifted(by: home.lowerBound).clamped(to: home)
   }
 
-  override func heldRange(of scope: Scope) -> Range<Int> {
-    flatRange(of: scope)?.shifted(by: -rows.base).clamped(to: 0..<rows.count) ?? 0..<0
-  }
+  override func heldRange(of scope: Scope) -> Range<Int> { flatRange(of: scope).map(rows.indices.positions) ?? 0..<0 }
 
   override func sections(of scope: Scope) -> [SectionInfo] {
     guard let range = flatRange(of: scope) else { return [] }
@@ -125,6 +127,12 @@ final class ListMirror: Mirror {
     unnamed.keep { live.contains($0) || ancestors.contains($0) }
   }
 
+  /// The commits that lead on from what is shown, and wait for their turn.
+  var waitingCommits: [(info: CommitInfo, edits: [ResolvedEdit])] {
+    needsReset
+      ? [] : queue.compactMap { info, event in if case .commit(let edits) = event { (info, edits) } else { nil } }
+  }
+
   func enqueue(_ info: CommitInfo, edits: [ResolvedEdit]) { queue.append((info, .commit(edits))) }
 
   func enqueue(regrouping slices: UnnamedSlices?, at cursor: Cursor, completion: Completion?) {
@@ -141,8 +149,7 @@ final class ListMirror: Mirror {
       }[...]
   }
 
-  override func drain() {
-    guard !isBusy else { return }
+  override func deliverWaiting() {
     isBusy = true
     defer { isBusy = false }
     while needsReset || !queue.isEmpty {
@@ -152,10 +159,10 @@ final class ListMirror: Mirror {
           continue
         }
         switch queue.popFirst() {
-        case (let info, .commit(let edits))? where info.cursor.revision > seen:
+        case (let info, .commit(let edits))? where info.cursor.revision > seen.revision:
           try apply(info, edits)
         case (let info, .regrouping(let slices, let completion))?:
-          if let slices, info.cursor.revision >= seen { try regroup(to: slices) }
+          if let slices, info.cursor.revision >= seen.revision { try regroup(to: slices) }
           completion?.leave()
         default: break
         }
@@ -168,58 +175,89 @@ final class ListMirror: Mirror {
       }
     }
     queue = []
-    ahead = nil
+    // It is still needed only if our commit could not be delivered.
+    if let last = ahead?.cursor, last.revision <= seen.revision { ahead = nil }
+  }
+
+  private func place(of adapter: AdapterCore) -> Place {
+    let range: Range<Int>? = flatRange(of: adapter.scope)
+    guard range?.isEmpty == true, case .slice = adapter.target.part else {
+      return Place(range: range, vacantSection: nil)
+    }
+    guard let id = adapter.scope.unnamedID else {
+      let position: Int? = layout.region(of: adapter.scope.part)?.section
+      return Place(range: range, vacantSection: position.map { layout.sections[$0].heading.id })
+    }
+    return Place(range: range, vacantSection: unnamed[id]?.section)
   }
 
   /// Where each adapter stands now, in the order of `adapters`.
-  private func adapterRanges() -> [Range<Int>?] { adapters.map { $0.object.flatMap { flatRange(of: $0.scope) } } }
+  private func adapterPlaces() -> [Place?] { adapters.map { $0.object.map(place) } }
 
   private func apply(_ info: CommitInfo, _ edits: [ResolvedEdit]) throws {
-    let before: [Range<Int>?] = adapterRanges()
+    let before: [Place?] = adapterPlaces()
     let rootBefore: Range<Int>? = flatRange(of: .part(target.part))
+    // Only a mirror that holds part of its list can turn out to lack a row.
+    let saved: UnnamedSlices? = target.isList ? nil : unnamed
+    let local: Hints = (hints.isEmpty ? nil : hints[info.cursor.revision]) ?? Hints()
     var tracker: ChangeTracker = ChangeTracker(from: editor.layout)
-    for (number, edit) in edits.enumerated() {
-      do {
+    var appliedCount: Int = 0
+    let effect: NetEffect
+    let root: ListChange?
+    do {
+      for edit in edits {
         try tracker.apply(edit, to: &editor.layout)
-      } catch {
-        for done in edits[..<number].reversed() { try? editor.layout.apply(done.inverse) }
-        throw error
+        appliedCount += 1
       }
+      local.advance(&unnamed, by: edits)
+      effect = tracker.finish(at: editor.layout)
+      root = try updateRows(by: effect, info: info, rootBefore: rootBefore)
+    } catch {
+      for done in edits[..<appliedCount].reversed() { try? editor.layout.apply(done.inverse) }
+      if let saved { unnamed = saved }
+      throw error
     }
-    let local: Hints = (hints.isEmpty ? nil : hints.removeValue(forKey: info.cursor.revision)) ?? Hints()
-    local.advance(&unnamed, by: edits)
-    seen = info.cursor.revision
+    seen = info.cursor
+    if !hints.isEmpty { hints[seen.revision] = nil }
+    if let last = ahead?.cursor, last.revision < seen.revision { ahead = nil }
     completion = local.completion
-    publish(tracker.finish(at: editor.layout), info: info, before: before, rootBefore: rootBefore) {
-      $0.animated = local.animated
-    }
+    publish(effect, root: root, info: info, before: before) { $0.animated = local.animated }
     exchange(&completion, with: nil)?.leave()
   }
 
   /// Recovers from lost continuity by comparing what is held with the store.
   private func reset() throws {
-    let before: [Range<Int>?] = adapterRanges()
+    let before: [Place?] = adapterPlaces()
     let rootBefore: Range<Int>? = flatRange(of: .part(target.part))
-    let old: [StoredItem] = try editor.items(in: rootBefore ?? 0..<0)
-    let (cursor, listRevision, layout, new): (Cursor, Int, Layout, [StoredItem]) = try store.read { reader in
-      let stored: ListEditor = try reader.editor(target.list)
-      let items: [StoredItem] = try stored.items(in: stored.layout.region(of: target.part)?.range ?? 0..<0)
-      return (reader.cursor, try reader.revision(of: target.list), stored.layout, items)
+    let old: [StoredItem] = try rows.indices.ranges.flatMap(editor.items(in:))
+    let (oldLayout, oldUnnamed): (Layout, UnnamedSlices) = (editor.layout, unnamed)
+    let (cursor, listRevision, new): (Cursor, Int, [StoredItem])
+    do {
+      (cursor, listRevision, new) = try store.read { reader in
+        let stored: ListEditor = try reader.editor(target.list)
+        unnamed.restore(
+          try unnamed.isEmpty
+            ? UnnamedSlices(sectionCount: stored.layout.sections.count) : lookahead(in: reader).unnamed)
+        editor.layout = stored.layout
+        return try (reader.cursor, reader.revision(of: target.list), wantedIndices.ranges.flatMap(stored.items(in:)))
+      }
+    } catch {
+      (editor.layout, unnamed) = (oldLayout, oldUnnamed)
+      throw error
     }
-    let effect: NetEffect = NetEffect(old: old, oldLayout: editor.layout, new: new, newLayout: layout)
-    relocateUnnamed(by: effect, from: rootBefore ?? 0..<0, in: layout)
-    editor.layout = layout
+    let effect: NetEffect = NetEffect(old: old, oldLayout: oldLayout, new: new, newLayout: editor.layout)
     let waiting: [Completion] = hints.values.compactMap(\.completion)
-    (seen, needsReset, hints, ahead) = (cursor.revision, false, [:], nil)
     let info: CommitInfo = CommitInfo(
-      cursor: Cursor(revision: listRevision, token: listRevision == seen ? cursor.token : nil))
-    publish(effect, info: info, before: before, rootBefore: rootBefore) { $0.isReset = true }
+      cursor: Cursor(revision: listRevision, token: listRevision == cursor.revision ? cursor.token : nil))
+    let root: ListChange? = try updateRows(by: effect, info: info, rootBefore: rootBefore)
+    (seen, needsReset, hints, ahead) = (cursor, false, [:], nil)
+    publish(effect, root: root, info: info, before: before) { $0.isReset = true }
     for completion in waiting { completion.leave() }
   }
 
   /// Gives unnamed slices new ranges while the items stay as they are.
   private func regroup(to slices: UnnamedSlices) throws {
-    let before: [Range<Int>?] = adapterRanges()
+    let (before, saved): ([Place?], UnnamedSlices) = (adapterPlaces(), unnamed)
     var touched: Set<Int> = []
     for slice in slices.slices {
       let scope: Scope = .unnamed(id: slice.id, parent: .whole)
@@ -230,65 +268,40 @@ final class ListMirror: Mirror {
       }
     }
     guard !touched.isEmpty else { return }
+    guard touched.allSatisfy({ rows.indices.contains($0..<$0 + 1) }) else {
+      unnamed = saved
+      throw Layout.misfit
+    }
     let items: [StoredItem] = try touched.sorted().flatMap { try editor.items(in: $0..<$0 + 1) }
     let effect: NetEffect = NetEffect(old: items, new: items, stayed: items.map { _ in true })
     let info: CommitInfo = CommitInfo(cursor: Cursor(revision: revision), process: ThisProcess.key)
-    publish(revision: revision) { position, adapter in
-      guard adapter.scope.unnamedID != nil, case let after = flatRange(of: adapter.scope), after != before[position]
-      else { return (false, nil) }
-      return (
-        true, effect.change(of: adapter.target, from: before[position], to: after, layout: editor.layout, info: info)
-      )
-    }
+    publish(effect, root: nil, info: info, before: before) { _ in }
   }
 
-  /// Without the edits in between, an unnamed slice spans those of its items that did not move within their section.
-  private func relocateUnnamed(by effect: NetEffect, from held: Range<Int>, in layout: Layout) {
-    var sections: [Key: ChangeSet] = [:]
-    for slice in unnamed.slices {
-      let section: Key? = slice.section ?? layout.sections.first?.heading.id
-      guard let section, let home = layout.region(of: .section(section)),
-        let old = editor.layout.region(of: .section(section))?.range.clamped(to: held),
-        let range = flatRange(of: .unnamed(id: slice.id, parent: .whole))?.shifted(by: -old.lowerBound)
-      else {
-        unnamed.place(slice.id, in: section, rows: 0..<0, slot: 0)
-        continue
-      }
-      let new: Range<Int> = home.range.clamped(to: layout.region(of: target.part)?.range ?? 0..<0)
-      let changes: ChangeSet = sections[section] ?? effect.changes(from: old, to: new, spansSections: false).set
-      sections[section] = changes
-      func survivors(before index: Int) -> Int { index - changes.removals.partitionPoint { $0 >= index } }
-      func newIndex(_ rank: Int) -> Int {
-        new.lowerBound + ChangeSet.index(ofSurvivor: rank, among: changes.insertions)
-      }
-      let (first, last): (Int, Int) = (survivors(before: range.lowerBound), survivors(before: range.upperBound))
-      let end: Int = last == 0 ? new.lowerBound : newIndex(last - 1) + 1
-      let rows: Range<Int> = ((first < last ? newIndex(first) : end)..<end).clamped(to: home.range)
-      let slot: Int = layout.landing(at: rows.lowerBound, through: home).slot
-      unnamed.place(slice.id, in: section, rows: rows.shifted(by: -home.range.lowerBound), slot: slot)
-    }
-  }
-
-  private func publish(
-    _ effect: NetEffect, info: CommitInfo, before: [Range<Int>?], rootBefore: Range<Int>?,
-    finish: (inout ListChange) -> Void
-  ) {
+  /// Brings the rows to the layout and slices that an effect has led to, and returns the change of the mirror's target.
+  private func updateRows(by effect: NetEffect, info: CommitInfo, rootBefore: Range<Int>?) throws -> ListChange? {
     let rootAfter: Range<Int>? = flatRange(of: .part(target.part))
     let root: ListChange? = effect.change(
       of: target, from: rootBefore, to: rootAfter, layout: editor.layout, info: info)
-    if let root { rows.apply(root) }
-    rows.base = rootAfter?.lowerBound ?? 0
+    try rows.follow(effect, holding: wantedIndices, own: (root, rootBefore ?? 0..<0, rootAfter ?? 0..<0))
+    return root
+  }
+
+  private func publish(
+    _ effect: NetEffect, root: ListChange?, info: CommitInfo, before: [Place?], finish: (inout ListChange) -> Void
+  ) {
     publish(revision: info.cursor.revision) { position, adapter in
-      let after: Range<Int>? = flatRange(of: adapter.scope)
+      let (old, new): (Place?, Place) = (before[position], place(of: adapter))
       var change: ListChange? = root
       if adapter.scope.unnamedID != nil || adapter.target.part != target.part {
-        change = effect.change(of: adapter.target, from: before[position], to: after, layout: editor.layout, info: info)
+        change = effect.change(of: adapter.target, from: old?.range, to: new.range, layout: editor.layout, info: info)
       }
       if var finished = change {
         finish(&finished)
         change = finished
       }
-      return (before[position] != after, change)
+      return News(
+        change: change, hasShifted: old?.range != new.range, hasOtherSections: old?.vacantSection != new.vacantSection)
     }
   }
 }

@@ -2,6 +2,15 @@
 ///
 /// Its indices start at 0, and its change sets include the rows that enter and leave. It always shows the target at
 /// one revision; when it lags, one change set covers several commits.
+///
+/// Once it has paged, a window holds on to its rows instead of its extent, so edits elsewhere leave them where they
+/// are. If it is at the end, it takes in new rows there. At its limit it does so only if it last paged later, or added
+/// the row itself, and lets go of its first rows then.
+///
+/// ```swift
+/// let chat = try ListWindow<Message>(store: store, list: "chat", extent: .last(200))
+/// try chat.loadEarlier(100, limit: 500)  // up to 200 new messages join, and evict nothing
+/// ```
 @MainActor
 public final class ListWindow<Item: ListElement>: ListAdapterEditing {
   /// What stands behind the adapter.
@@ -32,16 +41,20 @@ public final class ListWindow<Item: ListElement>: ListAdapterEditing {
   public func storedItem(at index: Int) -> StoredItem? { state.rows.indices.contains(index) ? state.rows[index] : nil }
 
   /// Takes in rows before the first. Past `limit` rows, it lets go of the last ones.
+  ///
+  /// The limit holds until the window next pages or moves. Without one, commits may add up to 10,000 rows.
   public func loadEarlier(_ count: Int = 50, limit: Int? = nil) throws {
     try mirror.grow(by: count, earlier: true, limit: limit)
   }
 
   /// Takes in rows after the last. Past `limit` rows, it lets go of the first ones.
+  ///
+  /// The limit holds until the window next pages or moves. Without one, commits may add up to 10,000 rows.
   public func loadLater(_ count: Int = 50, limit: Int? = nil) throws {
     try mirror.grow(by: count, earlier: false, limit: limit)
   }
 
-  /// Shows another part of the target.
+  /// Shows another part of the target, and forgets any paging.
   public func move(to extent: WindowExtent) throws { try mirror.refresh(to: extent) }
 
   private var state: WindowState {
@@ -51,7 +64,8 @@ public final class ListWindow<Item: ListElement>: ListAdapterEditing {
 }
 
 extension ListWindow where Item: ListItem {
-  /// Loads part of a target. With `skippingCollapsed`, the items of collapsed sections do not count.
+  /// Loads part of a target. With `skippingCollapsed`, the items of collapsed sections do not count, and
+  /// an insertion or append goes to an open section if the list has one.
   public convenience init(store: ListStore, target: Target, extent: WindowExtent, skippingCollapsed: Bool = false)
     throws
   {

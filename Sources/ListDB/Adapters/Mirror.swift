@@ -35,7 +35,7 @@ class Mirror: Observable {
   typealias Edit = @MainActor (EditSite) throws -> Void
 
   let store: ListStore
-  /// What is held.
+  /// What it was opened on.
   let target: Target
   let rows: RowTable
   let hub: AdapterHub
@@ -45,6 +45,7 @@ class Mirror: Observable {
   /// The completion of the local batch that is being delivered.
   var completion: Completion?
   private(set) var adapters: [Weak<AdapterCore>] = []
+  private var waitingForDelivery: [@MainActor () -> Void] = []
   private var nextSweep: Int = 16
   private var lastRevision: Int
   private let registrar: ObservationRegistrar = ObservationRegistrar()
@@ -81,38 +82,45 @@ class Mirror: Observable {
 
   /// Commits an edit, or adds it to the batch that is being drafted.
   func perform(for adapter: AdapterCore, _ edit: @escaping Edit) throws {
-    let receipt: Receipt = try store.transact { writer in
-      try writer.edit(target.list) { try edit(site(for: adapter, in: $0, unnamed: UnnamedSlices())) }
-    }.receipt
-    hub.deliver(through: receipt)
+    throw ListDBError(.misuse, "this adapter takes no edits")
   }
 
   func site(for adapter: AdapterCore, in editor: ListEditor, unnamed: UnnamedSlices) throws -> EditSite {
     let part: Part = adapter.scope.part
-    let range: Range<Int>? = editor.layout.range(of: part, within: target.part)
+    let parent: Layout.Region? = editor.layout.region(of: part)
     if let slice = adapter.scope.unnamedID.flatMap({ unnamed[$0] }), let section = slice.section,
-      editor.layout.position(ofSection: section) != nil || adapter.hasExisted
+      parent != nil || part != .section(section)
     {
       let home: Layout.Region = try editor.region(of: .section(section))
       let rows: Range<Int> = slice.rows.shifted(by: home.range.lowerBound).clamped(to: home.range)
-      // It outlives the named slice that it was cut from, but not its section or what the mirror holds.
-      let hasParent: Bool =
-        range.map { rows.clamped(to: $0) == rows } == true && editor.layout.region(of: part)?.section == home.section
-      let parent: Part = hasParent ? part : target.isList ? .section(section) : target.part
-      return EditSite(editor: editor, part: parent, range: rows.clamped(to: try editor.region(of: parent).range))
+      // It outlives the named slice that it was cut from, but not its section.
+      let hasParent: Bool = parent.map { $0.section == home.section && rows.clamped(to: $0.range) == rows } ?? false
+      return EditSite(editor: editor, part: hasParent ? part : .section(section), range: rows)
     }
     // Adding creates a list, or a section that never was. One that was removed stays so.
-    guard range != nil || part == .whole || (part.sectionID != nil && !adapter.hasExisted) else {
+    guard parent != nil || part == .whole || (part.sectionID != nil && !adapter.hasExisted) else {
       throw Target(list: target.list, part: part).missing
     }
-    let whole: Range<Int> = range ?? 0..<0
+    let whole: Range<Int> = parent?.range ?? 0..<0
     return EditSite(editor: editor, part: part, range: adapter.scope.unnamedID == nil ? whole : whole.prefix(0))
   }
 
   /// Applies and publishes what is waiting, unless a callback or a batch further up the stack will.
-  func drain() {}
+  final func drain() {
+    guard !isBusy else { return }
+    deliverWaiting()
+    if !waitingForDelivery.isEmpty { holdingCommits(waitingForDelivery.removeFirst()) }
+  }
 
-  func holdingCommits(_ body: () -> Void) {
+  func deliverWaiting() {}
+
+  /// Runs an action once the commits made so far are shown: at once, unless in a callback or a batch.
+  func afterDelivery(_ action: @escaping @MainActor () -> Void) {
+    waitingForDelivery.append(action)
+    drain()
+  }
+
+  func holdingCommits(_ body: @MainActor () -> Void) {
     let wasBusy: Bool = exchange(&isBusy, with: true)
     body()
     isBusy = wasBusy
@@ -132,9 +140,17 @@ class Mirror: Observable {
 
   func report(_ error: ListDBError) { subscribers.send { _ in [.error(error)] } }
 
-  /// Tells observers and subscribers of one commit. `change` is asked once for each live adapter, by its position
-  /// in `adapters`, and says whether the adapter moved and what changed in it.
-  func publish(revision: Int, _ change: (Int, AdapterCore) -> (hasShifted: Bool, change: ListChange?)) {
+  /// What a commit did to one adapter.
+  struct News {
+    var change: ListChange?
+    var hasShifted: Bool = false
+    /// Whether it may show other sections, which a change set does not tell of while no row comes or goes.
+    var hasOtherSections: Bool = false
+  }
+
+  /// Tells observers and subscribers of one commit. `news` is asked once for each live adapter, by its position
+  /// in `adapters`.
+  func publish(revision: Int, _ news: (Int, AdapterCore) -> News) {
     var notices: [ObjectIdentifier: [SubscriberTable.Notice]] = [:]
     var affected: [Weak<AdapterCore>] = []
     var hasDead: Bool = false
@@ -143,9 +159,12 @@ class Mirror: Observable {
         hasDead = true
         continue
       }
-      let (hasShifted, change): (Bool, ListChange?) = change(position, adapter)
-      if hasShifted || change != nil { affected.append(entry) }
-      guard let change else { continue }
+      let news: News = news(position, adapter)
+      if news.hasShifted || news.hasOtherSections || news.change != nil { affected.append(entry) }
+      guard let change = news.change else {
+        if news.hasOtherSections { notices[ObjectIdentifier(adapter)] = [.sectionsChanged] }
+        continue
+      }
       adapter.hasExisted = adapter.hasExisted || change.isCreated || change.count > 0
       let errors: [SubscriberTable.Notice] = change.items.compactMap {
         (rows.row(id: $0.id) as? UndecodableRow).map { .error($0.error) }

@@ -28,11 +28,9 @@ final class RowTable: ItemTable {
     func setLeaf(of keys: some Sequence<Int>, to leaf: Int) { for key in keys { leaves[key] = leaf } }
   }
 
-  /// The part of the list that is held.
-  let part: Part
   let hold: @Sendable (Record) -> HeldRow
-  /// The flat index of the first row.
-  var base: Int = 0
+  /// Where the rows stand in the list. A window keeps that for itself, and leaves this empty.
+  private(set) var indices: IndexRuns = .init()
   private(set) var count: Int = 0
   /// Changes whenever the rows do.
   private(set) var version: Int = 0
@@ -43,9 +41,13 @@ final class RowTable: ItemTable {
   /// Rows between the two halves of a move.
   private var lifted: [Key: HeldRow] = [:]
 
-  init(part: Part, hold: @escaping @Sendable (Record) -> HeldRow) {
-    self.part = part
-    self.hold = hold
+  init(hold: @escaping @Sendable (Record) -> HeldRow) { self.hold = hold }
+
+  /// Holds the records at a range of flat indices.
+  convenience init(_ records: [Record], at range: Range<Int>, hold: @escaping @Sendable (Record) -> HeldRow) {
+    self.init(hold: hold)
+    for record in records { insert(hold(record), at: count) }
+    indices = IndexRuns([range])
   }
 
   subscript(index: Int) -> HeldRow { self[index..<index + 1][0] }
@@ -74,6 +76,7 @@ final class RowTable: ItemTable {
 
   @discardableResult
   func remove(_ range: Range<Int>) -> [HeldRow] {
+    guard !range.isEmpty else { return [] }
     count -= range.count
     version += 1
     return inTree { try $0.remove(range, under: 1) }.compactMap { key in
@@ -84,7 +87,7 @@ final class RowTable: ItemTable {
     }
   }
 
-  /// Applies the change set of the part that is held.
+  /// Applies a change set whose indices are positions in the table.
   func apply(_ change: ListChange) {
     var moved: [Int: HeldRow] = [:]
     for move in change.moves { moved[move.to] = self[move.from] }
@@ -97,36 +100,74 @@ final class RowTable: ItemTable {
     }
   }
 
+  /// Takes in the items that it lacks to hold `wanted`, which covers all that it holds. They ascend by flat index.
+  func hold(_ items: [StoredItem], toCover wanted: IndexRuns) {
+    for item in items { insert(hold(item.record), at: wanted.position(of: item.index)) }
+    indices = wanted
+  }
+
+  /// Takes the rows through a commit, after which it holds `wanted`. It throws, unchanged, if that takes a row that
+  /// it does not have and the commit does not list.
+  ///
+  /// `own` is the change of the mirror's target, with that target's old and new range.
+  func follow(
+    _ effect: NetEffect, holding wanted: IndexRuns, own: (change: ListChange?, old: Range<Int>, new: Range<Int>)
+  ) throws {
+    if indices.equals(own.old) && wanted.equals(own.new) {
+      if let change = own.change { apply(change) }
+      indices = wanted
+      return
+    }
+    // Without the rows that the commit touched, the list is the same before and after, and so indices compare.
+    let had: IndexRuns = indices.removing { index in effect.old.partitionPoint { $0.index >= index } }
+    let kept: IndexRuns = wanted.removing { index in effect.new.partitionPoint { $0.index >= index } }
+    guard kept.ranges.allSatisfy(had.contains) else { throw Layout.misfit }
+    var touched: [Key: HeldRow] = [:]
+    for item in effect.old.reversed() {
+      for row in remove(indices.positions(of: item.index..<item.index + 1)) { touched[Key(item.id)] = row }
+    }
+    for unwanted in had.ranges.flatMap(kept.gaps(in:)).reversed() { remove(had.positions(of: unwanted)) }
+    for item in effect.new where wanted.contains(item.index..<item.index + 1) {
+      let known: HeldRow? = touched[Key(item.id)].flatMap { $0.record == item.record ? $0 : nil }
+      insert(known ?? hold(item.record), at: wanted.position(of: item.index))
+    }
+    indices = wanted
+  }
+
   func records(at spot: Spot, count: Int) throws -> [Record] {
-    guard spot.index >= base, spot.index - base + count <= self.count else { throw Layout.misfit }
-    return self[(0..<count).shifted(by: spot.index - base)].map(\.record)
+    let positions: Range<Int> = indices.positions(of: spot.index..<spot.index + count)
+    guard positions.count == count else { throw Layout.misfit }
+    return self[positions].map(\.record)
   }
 
   func record(id: String) -> Record? { (row(id: id) ?? lifted[Key(id)])?.record }
 
-  func index(of id: String, in layout: Layout) -> Int? { index(of: id).map { $0 + base } }
+  func index(of id: String, in layout: Layout) -> Int? { index(of: id).map(indices.index(at:)) }
 
-  /// Applies an edit of a draft, which stays within the part that is held.
+  /// Applies an edit of a draft, which touches only rows that are held.
   func apply(_ edit: ResolvedEdit, layout: Layout) throws {
-    base = layout.region(of: part)?.range.lowerBound ?? 0
     switch edit {
     case .insert(let spot, let records, let motion):
+      let start: Int = indices.position(of: spot.index)
       for (offset, record) in records.enumerated() {
         let key: Key = Key(record.id)
         if keys[key] != nil || (!motion.keepsItem && lifted[key] != nil) {
-          remove((0..<offset).shifted(by: spot.index - base))
+          remove((0..<offset).shifted(by: start))
           throw ListEditor.duplicate(record.id)
         }
-        insert(lifted.removeValue(forKey: key) ?? hold(record), at: spot.index - base + offset)
+        insert(lifted.removeValue(forKey: key) ?? hold(record), at: start + offset)
       }
+      indices.insertRows(at: records.indices.shifted(by: spot.index))
     case .remove(let spot, let records, let motion):
-      for row in remove(records.indices.shifted(by: spot.index - base)) where motion.keepsItem {
-        lifted[Key(row.record.id)] = row
-      }
+      let gone: Range<Int> = records.indices.shifted(by: spot.index)
+      for row in remove(indices.positions(of: gone)) where motion.keepsItem { lifted[Key(row.record.id)] = row }
+      indices.removeRows(at: gone)
     case .update(let spot, _, let new):
-      remove((0..<1).shifted(by: spot.index - base))
-      insert(hold(new), at: spot.index - base)
+      let position: Int = indices.position(of: spot.index)
+      remove(position..<position + 1)
+      insert(hold(new), at: position)
     case .moveSection(let move):
+      // Only a whole list moves sections, and its positions are flat indices.
       for (offset, row) in remove(move.start..<move.start + move.count).enumerated() {
         insert(row, at: move.newStart + offset)
       }

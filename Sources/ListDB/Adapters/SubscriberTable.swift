@@ -25,6 +25,12 @@ final class SubscriberTable {
     case event(ListEvent)
     /// A batch has ended, during which a view was attached.
     case draftEnded
+    /// The adapter may show other sections, though it has no change set.
+    case sectionsChanged
+    /// For one view: it has moved a row by itself, and the adapter is about to.
+    case dragBegan(BatchUpdates.Move)
+    /// For that view: the adapter shows what became of the move.
+    case dragEnded
   }
 
   private struct Slot: Hashable {
@@ -76,6 +82,14 @@ final class SubscriberTable {
       for notice in notices(adapter) where subscription.isLive { subscription.action?(notice) }
     }
     if hasDead { sweep() }
+  }
+
+  /// Calls one view of an adapter, and returns whether it is attached.
+  @discardableResult
+  func send(_ notice: Notice, toView view: AnyObject, of adapter: AdapterCore) -> Bool {
+    guard let subscription = bySlot[slot(view, adapter, .batches)], subscription.isLive else { return false }
+    subscription.action?(notice)
+    return true
   }
 
   private func slot(_ owner: AnyObject, _ adapter: AdapterCore, _ topic: Topic) -> Slot {

@@ -5,14 +5,13 @@ final class WindowMirror: Mirror {
 
   private(set) var state: WindowState
   private var courier: Courier<WindowState, Update>?
-  /// A refresh that was asked for inside a callback, with the extent to move to.
-  private var isRefreshWaiting: Bool = false
-  private var waitingExtent: WindowExtent?
+  /// What was asked of it inside a callback, and waits until that has returned.
+  private var waiting: WindowState.Request?
 
   init(store: ListStore, state: WindowState, hold: @escaping @Sendable (Record) -> HeldRow) {
     self.state = state
     super.init(
-      store: store, target: state.target, rows: RowTable(part: state.target.part, hold: hold),
+      store: store, target: state.target, rows: RowTable(hold: hold),
       revision: state.listRevision)
     for item in state.rows { rows.insert(hold(item.record), at: rows.count) }
     courier = Courier(
@@ -61,56 +60,46 @@ final class WindowMirror: Mirror {
     }
   }
 
-  override func start(of site: EditSite) throws -> Int {
-    guard state.range.lowerBound > 0 else { return site.range.lowerBound }
-    for row in state.rows { if let index = try site.editor.index(of: row.id, within: site.range) { return index } }
-    return min(site.range.upperBound, site.range.lowerBound + state.range.lowerBound)
+  override func start(of site: EditSite) throws -> Int { try frontOfRows(at: site) }
+
+  override func perform(for adapter: AdapterCore, _ edit: @escaping Edit) throws {
+    var arrivals: [(id: String, motion: Motion)] = []
+    let receipt: Receipt = try store.transact { writer in
+      writer.transaction.observer = { edit in
+        if case .insert(_, let records, let motion) = edit { arrivals += records.map { ($0.id, motion) } }
+      }
+      try writer.edit(target.list) { editor in
+        try edit(site(for: adapter, in: editor, unnamed: UnnamedSlices()))
+        // A replacement has its exact place, and a transfer names its section.
+        try keepInSight(arrivals.filter { $0.motion == .plain || $0.motion == .move }.map(\.id), with: editor)
+      }
+    }.receipt
+    if state.hasPaged || waiting != nil {
+      waiting = waiting ?? WindowState.Request()
+      waiting?.arrivals.formUnion(arrivals.filter { !$0.motion.keepsItem }.map { Key($0.id) })
+    }
+    hub.deliver(through: receipt)
   }
 
   /// Grows the window at one end. Past `limit` rows, it lets go of rows at the other.
   func grow(by count: Int, earlier: Bool, limit: Int?) throws {
-    var extent: WindowExtent = waitingExtent ?? state.extent
-    let count: Int = WindowExtent.bounded(count)
-    let origin: Int = waitingExtent == nil ? state.anchorIndex : 0
-    // An extent may reach past an end of the list, or have slid there, so a window grows from where it is.
-    if waitingExtent == nil {
-      let room: Int = limit == nil ? extent.offsets.count : state.range.count
-      extent.offsets =
-        if case .end = extent.anchor { -room..<0 } else { (0..<room).shifted(by: state.range.lowerBound - origin) }
-    }
-    var (lower, upper): (Int, Int) = (extent.offsets.lowerBound, extent.offsets.upperBound)
-    if earlier {
-      lower -= min(count, state.range.lowerBound)
-    } else {
-      upper += min(count, state.total - state.range.upperBound)
-    }
-    if let limit = limit.map(WindowExtent.bounded), upper - lower > limit {
-      if earlier { upper = lower + limit } else { lower = upper - limit }
-    }
-    extent.offsets = lower..<upper
-    // Once it no longer reaches the end, it holds on to a row, so that new rows at the end do not scroll it.
-    if case .end = extent.anchor, upper < 0, waitingExtent == nil, let first = state.rows.first {
-      extent = WindowExtent(
-        anchor: .item(id: first.id, index: first.index),
-        offsets: extent.offsets.shifted(by: origin - state.range.lowerBound))
-    }
-    try refresh(to: extent)
+    waiting = waiting ?? WindowState.Request()
+    waiting?.pages.append(WindowPaging.Page(isEarlier: earlier, count: count, limit: limit))
+    try refresh()
   }
 
   func refresh(to extent: WindowExtent? = nil) throws {
-    guard !isBusy else {
-      (isRefreshWaiting, waitingExtent) = (true, extent ?? waitingExtent)
-      return
-    }
+    let request: WindowState.Request = extent.map { .init(extent: $0) } ?? waiting ?? .init()
+    waiting = isBusy ? request : nil
+    guard !isBusy else { return }
     var next: WindowState = state
-    next.extent = extent ?? next.extent
-    let change: ListChange? = try store.sessions.read { try next.refresh(in: $0, extentChanged: extent != nil) }
+    let change: ListChange? = try store.sessions.read { try next.refresh(in: $0, request) }
     accept((next, change))
   }
 
-  func refreshReportingErrors(to extent: WindowExtent? = nil) {
+  func refreshReportingErrors() {
     do {
-      try refresh(to: extent)
+      try refresh()
     } catch {
       report(ListDBError(wrapping: error))
     }
@@ -118,19 +107,16 @@ final class WindowMirror: Mirror {
 
   private func accept(_ update: Update) {
     guard !isBusy else {
-      isRefreshWaiting = true
+      waiting = waiting ?? WindowState.Request()
       return
     }
     let old: WindowState = exchange(&state, with: update.state)
     courier?.move(to: state)
     guard update.change != nil || old.listRevision != state.listRevision || old.range != state.range else { return }
     if let change = update.change { rows.apply(change) }
-    holdingCommits { publish(revision: state.listRevision) { _, _ in (true, update.change) } }
+    let news: News = .init(change: update.change, hasShifted: true, hasOtherSections: true)
+    holdingCommits { publish(revision: state.listRevision) { _, _ in news } }
   }
 
-  override func drain() {
-    if !isBusy && exchange(&isRefreshWaiting, with: false) {
-      refreshReportingErrors(to: exchange(&waitingExtent, with: nil))
-    }
-  }
+  override func deliverWaiting() { if waiting != nil { refreshReportingErrors() } }
 }

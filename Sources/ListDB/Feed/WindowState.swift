@@ -1,7 +1,18 @@
 /// Part of a target at one revision, and the way to bring it to the latest.
 struct WindowState: Sendable {
+  /// What a refresh is to do besides catching up.
+  struct Request {
+    /// The extent to move to, before any pages are turned.
+    var extent: WindowExtent?
+    var pages: [WindowPaging.Page] = []
+    /// The rows that edits through the window inserted.
+    var arrivals: Set<Key> = []
+  }
+
   let target: Target
-  var extent: WindowExtent
+  private var extent: WindowExtent
+  /// Once it is set, it places the window instead of `extent`.
+  private var paging: WindowPaging?
   /// Whether the items of collapsed sections are left out, as if they were not in the target.
   let skipsCollapsed: Bool
   private(set) var cursor: Cursor?
@@ -12,8 +23,6 @@ struct WindowState: Sendable {
   /// Where the rows stand among the `total` that the window could show.
   private(set) var range: Range<Int> = 0..<0
   private(set) var total: Int = 0
-  /// Where the extent's offsets count from.
-  private(set) var anchorIndex: Int = 0
 
   /// Past this, reading the rows afresh is cheaper than following the feed.
   private static let foldLimit: Int = 256
@@ -25,8 +34,17 @@ struct WindowState: Sendable {
     _ = try store.sessions.read { try refresh(in: $0) }
   }
 
-  /// Moves to the latest revision and the current extent. Only rows that enter from outside are read.
-  mutating func refresh(in session: Session, extentChanged: Bool = false) throws -> ListChange? {
+  var hasPaged: Bool { paging != nil }
+
+  /// The flat index at which its rows begin, or would.
+  var firstIndex: Int {
+    if let first = rows.first { return first.index }
+    return flatIndices(of: range.lowerBound..<total).first?.lowerBound ?? shown.last?.upperBound ?? 0
+  }
+
+  /// Moves to the latest revision, and does what is asked. Only rows that enter from outside are read.
+  mutating func refresh(in session: Session, _ request: Request = .init()) throws -> ListChange? {
+    let extentChanged: Bool = request.extent != nil || !request.pages.isEmpty
     try session.refresh()
     guard cursor != session.head.cursor || extentChanged else { return nil }
     let isReset: Bool = try cursor.map { try session.feed.resolve($0) == nil } ?? false
@@ -47,7 +65,8 @@ struct WindowState: Sendable {
     let effect: NetEffect? = try commits.map { try fold($0, in: session) }
     next.listRevision = list.rows.revision
     next.layout = list.editor.layout
-    let wanted: [Range<Int>] = try next.place(in: list.editor, after: effect)
+    try next.place(request, from: self, in: list.editor, after: effect)
+    let wanted: [Range<Int>] = next.flatIndices(of: next.range)
     let (rows, local): ([StoredItem], NetEffect) = try gather(wanted, from: list.editor, after: effect)
     next.rows = rows
 
@@ -92,24 +111,78 @@ struct WindowState: Sendable {
     return tracker.finish(at: layout)
   }
 
-  /// Settles `range` and `total`, and returns the flat indices to hold.
-  private mutating func place(in editor: ListEditor, after effect: NetEffect?) throws -> [Range<Int>] {
-    let shown: [Range<Int>] = shown
-    total = shown.reduce(0) { $0 + $1.count }
-    anchorIndex = if case .end = extent.anchor { total } else { 0 }
-    if case .item(var id, let last) = extent.anchor {
-      let whole: Range<Int> = layout.region(of: target.part)?.range ?? 0..<0
-      var index: Int? = try editor.index(of: id, within: whole)
-      if index == nil {
-        guard let last else { throw ListEditor.missing(id, in: target) }
-        let mapped: Int = effect.map { $0.newIndex(ofUntouched: last) } ?? last
-        index = max(whole.lowerBound, min(mapped, whole.upperBound - 1))
-        if let index, !whole.isEmpty { id = try editor.item(at: index).record.id }
-      }
-      extent.anchor = .item(id: id, index: index)
-      anchorIndex = shown.reduce(0) { $0 + $1.clamped(to: 0..<(index ?? 0)).count }
+  /// Settles `range` and `total` for the new layout.
+  private mutating func place(
+    _ request: Request, from old: WindowState, in editor: ListEditor, after effect: NetEffect?
+  ) throws {
+    let showable: IndexRuns = .init(shown)
+    total = showable.count
+    if let new = request.extent {
+      (extent, paging) = (new, nil)
+    } else if paging == nil && !request.pages.isEmpty {
+      paging = WindowPaging(extent: extent, count: rows.count)
     }
-    range = extent.rows(total: total, anchorIndex: anchorIndex)
+    if var paging {
+      let survivors: [WindowPaging.Survivor] = try survivors(and: request.arrivals, in: editor, after: effect)
+        .filter { showable.contains($0.index..<$0.index + 1) }
+        .map { WindowPaging.Survivor(index: showable.position(of: $0.index), fate: $0.fate) }
+      let vacancy: Int = showable.position(of: effect?.newIndex(ofUntouched: old.firstIndex) ?? old.firstIndex)
+      range = paging.follow(
+        survivors, vacancy: vacancy, from: WindowPaging.Before(range: old.range, total: old.total), total: total,
+        then: request.pages.first)
+      self.paging = paging
+    } else {
+      range = extent.rows(total: total, anchorIndex: try findAnchor(among: showable, in: editor, after: effect))
+    }
+    for page in request.pages {
+      var paging: WindowPaging = paging ?? .init(extent: extent, count: range.count)
+      range = paging.turn(page, from: range, total: total)
+      self.paging = paging
+    }
+  }
+
+  /// Where the extent's offsets count from. An item that is gone hands over to the one that took its place.
+  private mutating func findAnchor(among showable: IndexRuns, in editor: ListEditor, after effect: NetEffect?) throws
+    -> Int
+  {
+    guard case .item(var id, let last) = extent.anchor else {
+      if case .end = extent.anchor { return total }
+      return 0
+    }
+    let whole: Range<Int> = layout.region(of: target.part)?.range ?? 0..<0
+    var index: Int? = try editor.index(of: id, within: whole)
+    if index == nil {
+      guard let last else { throw ListEditor.missing(id, in: target) }
+      let mapped: Int = effect.map { $0.newIndex(ofUntouched: last) } ?? last
+      index = max(whole.lowerBound, min(mapped, whole.upperBound - 1))
+      if let index, !whole.isEmpty { id = try editor.item(at: index).record.id }
+    }
+    extent.anchor = .item(id: id, index: index)
+    return showable.position(of: index ?? 0)
+  }
+
+  /// The old rows and the arrivals that are still in the list, ascending by their new flat indices.
+  private func survivors(and arrivals: Set<Key>, in editor: ListEditor, after effect: NetEffect?) throws
+    -> [WindowPaging.Survivor]
+  {
+    var survivors: [WindowPaging.Survivor] = []
+    for row in rows where !arrivals.contains(Key(row.id)) {
+      if let effect, !effect.touchesOld(row.index) {
+        survivors.append(.init(index: effect.newIndex(ofUntouched: row.index), fate: .stayed))
+      } else if let index = try editor.table.index(of: row.id, in: layout) {
+        survivors.append(.init(index: index, fate: effect?.stayed(atNew: index) == true ? .stayed : .mayHaveMoved))
+      }
+    }
+    for id in arrivals {
+      if let index = try editor.table.index(of: id.text, in: layout) {
+        survivors.append(.init(index: index, fate: .arrived))
+      }
+    }
+    return survivors.sorted { $0.index < $1.index }
+  }
+
+  /// The flat indices of some of the rows that the window could show.
+  private func flatIndices(of range: Range<Int>) -> [Range<Int>] {
     var start: Int = 0
     return shown.compactMap { stretch in
       defer { start += stretch.count }
@@ -152,23 +225,5 @@ struct WindowState: Sendable {
     }
     local.old = rows.indices.filter { !isKept[$0] }.map { rows[$0].at($0) }
     return (result, local)
-  }
-}
-
-extension NetEffect {
-  fileprivate func touchesOld(_ index: Int) -> Bool {
-    let position: Int = old.partitionPoint { $0.index >= index }
-    return position < old.count && old[position].index == index
-  }
-
-  fileprivate func stayed(atNew index: Int) -> Bool {
-    let position: Int = new.partitionPoint { $0.index >= index }
-    return position < new.count && new[position].index == index && stayed[position]
-  }
-
-  /// The new index of the first untouched item at or after an old index.
-  fileprivate func newIndex(ofUntouched index: Int) -> Int {
-    let rank: Int = index - old.partitionPoint { $0.index >= index }
-    return rank + new.indices.partitionPoint { new[$0].index - $0 > rank }
   }
 }

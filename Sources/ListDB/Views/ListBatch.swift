@@ -87,17 +87,16 @@ extension ListAdapterOutput {
     drafting?.hasDraftViews = true
     var planner: BatchPlanner = BatchPlanner(contents: handle.viewContents, isDraft: drafting != nil)
     handle.mirror.subscribers.add(owner, to: handle, topic: .batches) { [unowned handle] notice in
-      var change: ListChange?
-      switch notice {
-      case .change(let news): change = news
-      case .draftEnded: break
-      case .error, .event: return
-      }
-      let batches: [ListBatch<Item>] = planner.advance(by: change, to: handle.viewContents).map { stage in
+      let isAnimated: Bool =
+        switch notice {
+        case .change(let change): change.animated
+        case .dragEnded: true
+        default: false
+        }
+      let batches: [ListBatch<Item>] = planner.stages(for: notice, contents: handle.viewContents).map { stage in
         ListBatch(
           updates: stage.updates, data: ListData(header: planner.header, sections: stage.sections),
-          redrawnRows: stage.redrawn,
-          animated: change?.animated ?? false)
+          redrawnRows: stage.redrawn, animated: isAnimated)
       }
       if !batches.isEmpty { onBatches(batches) }
     }

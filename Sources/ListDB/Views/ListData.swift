@@ -16,6 +16,10 @@ public struct RowPath: Hashable, Comparable, Sendable, CustomStringConvertible {
 
   /// The path as `[section, row]`.
   public var description: String { "[\(section), \(row)]" }
+
+  static func noSuchDrag(from source: RowPath, to destination: RowPath) -> ListDBError {
+    ListDBError(.outOfRange, "cannot drag a row from \(source) to \(destination): there is no such place")
+  }
 }
 
 /// Where a row stands on its section's card.
@@ -31,7 +35,7 @@ public enum CardPosition: Sendable {
 
   /// The position of a row among so many.
   public init(row: Int, count: Int) {
-    self = row == 0 ? (count == 1 ? .single : .top) : (row == count - 1 ? .bottom : .middle)
+    self = row == 0 ? (count == 1 ? .single : .top) : (row < count && row == count - 1 ? .bottom : .middle)
   }
 
   /// Whether a separator follows the row. None follows the last.
@@ -43,6 +47,18 @@ struct ViewSection: Sendable {
   var heading: Heading
   /// Empty while the section is collapsed.
   var rows: [HeldRow]
+}
+
+extension [ViewSection] {
+  /// Moves a row as a view does at the end of a drag, or throws and stays as it was.
+  mutating func moveRow(from source: RowPath, to destination: RowPath) throws {
+    guard indices.contains(source.section), self[source.section].rows.indices.contains(source.row),
+      indices.contains(destination.section), destination.row >= 0,
+      destination.row <= self[destination.section].rows.count - (source.section == destination.section ? 1 : 0)
+    else { throw RowPath.noSuchDrag(from: source, to: destination) }
+    let row: HeldRow = self[source.section].rows.remove(at: source.row)
+    self[destination.section].rows.insert(row, at: destination.row)
+  }
 }
 
 /// What a view shows at one moment. A view reads this, never the adapter, which may be a batch ahead.
@@ -64,14 +80,19 @@ public struct ListData<Item: ListElement>: Sendable {
     /// The number of visible rows.
     public var endIndex: Int { base.rows.count }
 
-    /// A row.
-    public subscript(row: Int) -> ListEntry<Item> { ListEntry(row: base.rows[row]) }
+    /// A row. Out of range, it is an entry with an empty id, no item and an error that says so.
+    public subscript(row: Int) -> ListEntry<Item> {
+      guard !base.rows.indices.contains(row) else { return ListEntry(row: base.rows[row]) }
+      let error: ListDBError = .init(
+        .outOfRange, "row \(row) is out of range: the section shows \(counted(count, "row"))")
+      return ListEntry(row: UndecodableRow(Record(id: "", value: JSON(string: "")), error: error))
+    }
   }
 
   /// The list's header.
   public let header: JSON?
   /// The sections.
-  public let sections: [Section]
+  public private(set) var sections: [Section]
 
   /// No sections.
   public init() { self.init(header: nil, sections: []) }
@@ -85,6 +106,15 @@ public struct ListData<Item: ListElement>: Sendable {
   public subscript(path: RowPath) -> ListEntry<Item>? {
     sections.indices.contains(path.section) && sections[path.section].indices.contains(path.row)
       ? sections[path.section][path.row] : nil
+  }
+
+  /// Moves a row to the path that it has afterwards, for a view in which the user has dragged it there.
+  ///
+  /// Then call ``ListAdapterEditing/reorder(from:to:shownBy:)``. O(sections + rows of the two sections).
+  public mutating func moveRow(from source: RowPath, to destination: RowPath) throws {
+    var moved: [ViewSection] = sections.map(\.base)
+    try moved.moveRow(from: source, to: destination)
+    sections = moved.map(Section.init)
   }
 
   /// Where a row stands on its card, or `nil` if there is no such row.

@@ -11,11 +11,40 @@ struct ViewDiff {
   /// The rows that stay visible and have a new value.
   private(set) var updated: [BatchUpdates.Move] = []
 
+  /// The difference that an adapter's change makes.
   init(old: [SectionInfo], new: [SectionInfo], change: ListChange) {
+    let movers: Set<Key> = Set(change.sectionChanges.moves.compactMap { change.sections?[$0.to].heading.id })
+    self.init(old: old, new: new, change: change.changeSet, movers: movers, hidesRows: \.isCollapsed)
+  }
+
+  /// The difference between any two states of a view, by ids. O(n log n).
+  init(from old: [ViewSection], to new: [ViewSection]) {
+    func flatten(_ sections: [ViewSection]) -> (infos: [SectionInfo], items: [StoredItem]) {
+      var (infos, items): ([SectionInfo], [StoredItem]) = ([], [])
+      for section in sections {
+        let range: Range<Int> = section.rows.indices.shifted(by: items.count)
+        infos.append(SectionInfo(index: infos.count, range: range, heading: section.heading))
+        items += zip(range, section.rows).map {
+          StoredItem(index: $0, section: section.heading.id.text, record: $1.record)
+        }
+      }
+      return (infos, items)
+    }
+    let (oldInfos, oldItems): ([SectionInfo], [StoredItem]) = flatten(old)
+    let (newInfos, newItems): ([SectionInfo], [StoredItem]) = flatten(new)
+    var effect: NetEffect = .init(old: oldItems, new: newItems, stayed: newItems.map { _ in false })
+    effect.compareSections(old: old.map(\.heading), new: new.map(\.heading)) { _ in true }
+    let change: ChangeSet = effect.changes(from: oldItems.indices, to: newItems.indices, spansSections: true).set
+    // These rows are all visible, even one that was dropped into a collapsed section.
+    self.init(old: oldInfos, new: newInfos, change: change, movers: effect.movedSections) { _ in false }
+  }
+
+  private init(
+    old: [SectionInfo], new: [SectionInfo], change: ChangeSet, movers: Set<Key>, hidesRows: (SectionInfo) -> Bool
+  ) {
     // 1. Sections. Where either of two could be called the mover, the change set says which it was.
     let isSameOrder: Bool = old.elementsEqual(new) { $0.heading.id == $1.heading.id }
     let matches: [Int] = isSameOrder ? Array(old.indices) : matchIDs(old: old.map(\.id), new: new.map(\.id))
-    let movers: Set<Key> = Set(change.sectionChanges.moves.compactMap { change.sections?[$0.to].heading.id })
     sections = ChangeSet(
       oldIndices: old.indices, newIndices: new.indices, origins: matches,
       role: { isSameOrder ? .stayed : movers.contains(new[$0].heading.id) ? .moved : .mayStay },
@@ -28,7 +57,7 @@ struct ViewDiff {
     structure.movedSections = sections.moves
 
     // 2. Rows count only in sections that are open before and after. The others come, go or fold as a whole.
-    let open: [Bool] = zip(new, matches).map { $1 >= 0 && !old[$1].isCollapsed && !$0.isCollapsed }
+    let open: [Bool] = zip(new, matches).map { $1 >= 0 && !hidesRows(old[$1]) && !hidesRows($0) }
     func isOpen(_ index: Int?) -> Bool { index.map { open[$0] } ?? false }
     func path(_ index: Int, in sections: [SectionInfo]) -> RowPath {
       let section: Int = sections.partitionPoint { $0.range.upperBound > index }
@@ -47,8 +76,8 @@ struct ViewDiff {
       let (from, to): (RowPath, RowPath) = (path(move.from, in: old), path(move.to, in: new))
       if isOpen(destinations[from.section]) && isOpen(to.section) { sources[to] = from }
     }
-    for (index, origin) in matches.enumerated() where origin >= 0 && old[origin].isCollapsed != new[index].isCollapsed {
-      if new[index].isCollapsed {
+    for (index, origin) in matches.enumerated() where origin >= 0 && hidesRows(old[origin]) != hidesRows(new[index]) {
+      if hidesRows(new[index]) {
         leaving[index] = Array(0..<old[origin].count)
       } else {
         arriving[index] = Array(0..<new[index].count)

@@ -2,6 +2,10 @@ import ListDB
 import TestSupport
 import Testing
 
+extension ListAdapterOutput {
+  var ids: [String] { entries.map(\.id) }
+}
+
 @MainActor
 struct WindowTests {
   let sandbox: Sandbox

@@ -125,6 +125,47 @@ struct ViewStateTests {
     #expect((0..<2).map(list.cardPosition) == [.top, .bottom] && !CardPosition.bottom.hasSeparator)
   }
 
+  @Test(arguments: [Int.min, Int.min + 1, -1, Int.max - 1, Int.max]) func noIntegerTraps(wild: Int) throws {
+    let (list, view) = (ListAdapter<Row>(), StrictListView<Row>())
+    try list.reload(items: rows("a b c"))
+    list.attach(view)
+    let (first, paths) = (
+      RowPath(section: 0, row: 0), [RowPath(section: wild, row: 0), RowPath(section: 0, row: wild)]
+    )
+    #expect(CardPosition(row: 1, count: wild) == .middle && CardPosition(row: wild, count: 3) == .middle)
+    #expect(view.data.sections[0][wild].error != nil)
+    let extents: [WindowExtent] = [
+      .first(wild), .last(wild), .around(id: "b", count: wild), .range(.min..<wild), .range(wild..<Int.max),
+    ]
+    let windows = try extents.map { try ListWindow<Row>(store: list.store, list: "list", extent: $0) }
+    for window in windows {
+      try window.loadEarlier(wild, limit: wild)
+      try window.loadLater(wild)
+      #expect(window.text == (wild < 0 ? "" : "a b c") && window.storedItem(at: wild) == nil)
+    }
+    let adapters: [any ListAdapterEditing<Row>] = [list, try list[1..<3], windows[0]]
+    for adapter in adapters {
+      let (selection, layout) = (ListSelection(adapter), RowLayout(adapter, sizing: .fixed(1), breadth: 1))
+      selection.select(at: wild)
+      selection.deselect(at: wild)
+      adapter.subscribe(owner, onEvent: { if case .scroll = $0 {} else { Issue.record("heard \($0)") } })
+      for event: ListEvent in [.select(wild), .reorder(from: wild, to: 0), .scroll(offset: 0, visible: .min..<wild)] {
+        adapter.report(event)
+      }
+      #expect(!selection.contains(wild) && layout.frame(at: wild) == nil)
+      #expect(adapter.path(at: wild) == nil && adapter.cardPosition(at: wild) == nil)
+      for path in paths {
+        #expect(adapter.index(at: path) == nil && failure { try adapter.reorder(from: first, to: path) } != nil)
+      }
+    }
+    for path in paths {
+      var updates = BatchUpdates()
+      (updates.insertedSections, updates.deletedRows) = ([path.section], [path])
+      #expect(throws: BatchViolation.self) { try view.apply(ListBatch(updates: updates, data: view.data)) }
+      #expect(view.data.cardPosition(at: path) == nil && failure { try view.dragRow(from: first, to: path) } != nil)
+    }
+  }
+
   @Test(arguments: Backend.allCases) func eventsGoToTheOwningSliceInItsIndices(backend: Backend) throws {
     let list = try backend.list(in: sandbox)
     try list.apply(snapshot(["A: a b c d", "B: e"]))

@@ -55,18 +55,6 @@ struct Layout: Sendable {
     }
   }
 
-  /// The flat indices of a part, if it exists and is `outer` or nested in it.
-  func range(of part: Part, within outer: Part) -> Range<Int>? {
-    guard let inner = region(of: part) else { return nil }
-    if outer == .whole { return inner.range }
-    guard let around = region(of: outer), inner.section == around.section else { return nil }
-    guard let parent = around.slice else { return inner.range }
-    guard let slice = inner.slice, slices[parent].open <= slices[slice].open,
-      slices[slice].close <= slices[parent].close
-    else { return nil }
-    return inner.range
-  }
-
   /// The place of the item at a flat index, and how many items from there on share its section and slot.
   func run(at index: Int) -> (spot: Spot, length: Int) {
     let (position, row): (Int, Int) = sections.locate(index)

@@ -7,7 +7,9 @@ struct UnnamedSlices: Sendable {
     let id: Int
     /// The unnamed slices that it was cut from.
     let ancestors: [Int]
-    /// `nil` until the list has a section.
+    /// Whether it was cut from the list itself. A flat list never sees its section, so such a slice outlives it.
+    let isOfList: Bool
+    /// `nil` while the list has no section.
     var section: Key?
     var rows: Range<Int>
     /// While it is empty, where it stands among the named slices' marks.
@@ -20,6 +22,11 @@ struct UnnamedSlices: Sendable {
   /// The slices that a lifted item was in, by its id, and those that a replaced item was in, by its old flat index.
   private var movedFrom: [Key: [Int]] = [:]
   private var replacedIn: [Int: [Int]] = [:]
+  private var sectionCount: Int
+  /// Whether the list had at most one section when the current commit began.
+  private var wasFlat: Bool = true
+
+  init(sectionCount: Int = 0) { self.sectionCount = sectionCount }
 
   var isEmpty: Bool { slices.isEmpty }
 
@@ -47,11 +54,26 @@ struct UnnamedSlices: Sendable {
     (slices[position].section, slices[position].rows, slices[position].slot) = (section, rows, slot)
   }
 
+  /// Takes over the places of the slices that another state has.
+  mutating func restore(_ other: UnnamedSlices) {
+    for slice in other.slices { place(slice.id, in: slice.section, rows: slice.rows, slot: slice.slot) }
+    sectionCount = other.sectionCount
+  }
+
+  /// Called before the first edit of a commit. One that removes several sections does not make the list flat on the way.
+  mutating func beginCommit() { wasFlat = sectionCount <= 1 }
+
+  /// Settles each slice's section when the edits that led to these sections are not known.
+  mutating func skip(toSections sections: [Key]) {
+    if sections.isEmpty && sectionCount == 1 { releaseFlatSection() }
+    if let first = sections.first { adopt(first) }
+    sectionCount = sections.count
+  }
+
   /// `through` is the unnamed slice that the edit was made through.
   mutating func apply(_ edit: ResolvedEdit, through: Int?) {
-    guard !slices.isEmpty else { return }
     switch edit {
-    case .insert(let spot, let records, let motion):
+    case .insert(let spot, let records, let motion) where !isEmpty:
       for (offset, record) in records.enumerated() {
         let place: Spot = spot.advanced(by: offset)
         let former: [Int]? =
@@ -62,10 +84,11 @@ struct UnnamedSlices: Sendable {
     case .remove(let spot, let records, let motion):
       remove(records, at: spot, motion: motion)
     case .addSection(_, let heading):
-      for position in slices.indices where slices[position].section == nil { slices[position].section = heading.id }
-    case .removeSection(_, let heading) where heading.id == Key(""):
-      // A flat list never sees its section, so its slices outlive it.
-      for position in slices.indices where slices[position].section == heading.id { slices[position].section = nil }
+      sectionCount += 1
+      adopt(heading.id)
+    case .removeSection(_, let heading):
+      sectionCount -= 1
+      if heading.id == Key("") && sectionCount == 0 && wasFlat { releaseFlatSection() }
     case .addSlice(let span):
       for position in slices.indices where slices[position].section == span.section {
         let (slot, row): (Int, Int) = (slices[position].slot, slices[position].rows.lowerBound)
@@ -80,6 +103,16 @@ struct UnnamedSlices: Sendable {
         slices[position].slot -= (span.open < slot ? 1 : 0) + (span.close < slot ? 1 : 0)
       }
     default: break
+    }
+  }
+
+  private mutating func adopt(_ section: Key) {
+    for position in slices.indices where slices[position].section == nil { slices[position].section = section }
+  }
+
+  private mutating func releaseFlatSection() {
+    for position in slices.indices where slices[position].isOfList && slices[position].section == Key("") {
+      slices[position].section = nil
     }
   }
 

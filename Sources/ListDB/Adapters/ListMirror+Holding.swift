@@ -1,0 +1,50 @@
+/// Which rows a mirror holds: its target's, and those of every slice that was cut from it, wherever that goes.
+///
+/// An item enters a slice only by an edit that lists it, so following the feed needs no row from the store. Only a
+/// named slice that is already somewhere else has to be read.
+extension ListMirror {
+  /// The flat indices that its adapters show.
+  var wantedIndices: IndexRuns {
+    let own: Range<Int> = flatRange(of: .part(target.part)) ?? 0..<0
+    guard !target.isList else { return IndexRuns([own]) }
+    let scopes: [Scope] =
+      adapters.compactMap { $0.object?.scope } + unnamed.slices.map { .unnamed(id: $0.id, parent: .whole) }
+    return IndexRuns([own] + scopes.compactMap(flatRange).filter { $0.clamped(to: own) != $0 })
+  }
+
+  /// Makes sure that it holds the rows of a named slice, and returns whether it can. It cannot if the revision that it
+  /// shows can no longer be read, while a callback or a batch keeps it from catching up.
+  func hold(slice name: Key) throws -> Bool {
+    guard let range = flatRange(of: .part(.slice(name))), !rows.indices.contains(range) else { return true }
+    try refuseReentry()
+    if try withoutDraft({ try load(slice: name) }) { return true }
+    guard !isBusy else { return false }
+    try hub.catchUp()
+    return try load(slice: name)
+  }
+
+  private func load(slice name: Key) throws -> Bool {
+    guard let range = flatRange(of: .part(.slice(name))) else { return true }
+    let gaps: [Range<Int>] = rows.indices.gaps(in: range)
+    let items: [StoredItem]? = try store.read { reader in
+      guard let past = try shownList(in: reader), past.layout.region(of: .slice(name))?.range == range else {
+        return nil
+      }
+      return try gaps.flatMap(past.items(in:))
+    }
+    // A row that is held at another index shows that the store was replaced.
+    guard let items, items.allSatisfy({ rows.row(id: $0.id) == nil }) else { return false }
+    rows.hold(items, toCover: IndexRuns(rows.indices.ranges + [range]))
+    return true
+  }
+
+  /// The stored list at the revision that the mirror shows, if that can still be read.
+  private func shownList(in reader: ListReader) throws -> ListEditor? {
+    let (session, list): (Session, Session.List) = try (reader.session(), reader.list(target.list))
+    guard try session.feed.resolve(seen) != nil else {
+      // Commits to other lists push a quiet list's last one out of the history.
+      return try seen.revision < reader.oldestRevision() && list.rows.revision == revision ? list.editor : nil
+    }
+    return try ListReader(session: session, atRevision: seen.revision).editor(target.list)
+  }
+}

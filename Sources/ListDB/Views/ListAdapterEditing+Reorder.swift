@@ -1,0 +1,89 @@
+/// Dragging a row in a view.
+extension ListAdapterEditing {
+  /// Carries out a drag from one path to another, and reports it to the slices that have the row before and after.
+  ///
+  /// Every attached view gets the move. For a view that has made it already, use ``reorder(from:to:shownBy:)``.
+  public func reorder(from source: RowPath, to destination: RowPath) throws {
+    try carryOutDrag(from: source, to: destination).report()
+  }
+
+  /// Carries out a drag that a view already shows, and tells that view only what it has not done.
+  ///
+  /// If the row lands where the view has it, the view gets no operations, and at most some
+  /// ``ListBatch/redrawnRows``. Otherwise it gets the batches that lead from what it shows to what the adapter shows:
+  /// when another process's commit comes first, when the row lands elsewhere, and when this throws. Other views get the
+  /// move as usual.
+  ///
+  /// ```swift
+  /// try data.moveRow(from: source, to: destination)
+  /// try todos.reorder(from: source, to: destination, shownBy: self)
+  /// ```
+  ///
+  /// - Parameters:
+  ///   - source: Where the row was.
+  ///   - destination: Where the view has it now.
+  ///   - view: A view that is attached to this adapter, or the owner of an `onBatches` subscription to it.
+  /// - Throws: ``ListDBError``, with the code `misuse` if `view` is neither.
+  public func reorder(from source: RowPath, to destination: RowPath, shownBy view: AnyObject) throws {
+    let (handle, subscribers): (AdapterCore, SubscriberTable) = (handle, handle.mirror.subscribers)
+    guard subscribers.send(.dragBegan(BatchUpdates.Move(from: source, to: destination)), toView: view, of: handle)
+    else { throw ListDBError(.misuse, "the view that shows the drag is not attached to this adapter") }
+    let outcome: Result<DraggedRow, any Error> = .init { try carryOutDrag(from: source, to: destination) }
+    handle.mirror.afterDelivery { [weak view] in
+      if let view { subscribers.send(.dragEnded, toView: view, of: handle) }
+    }
+    try outcome.get().report()
+  }
+
+  private func carryOutDrag(from source: RowPath, to destination: RowPath) throws -> DraggedRow {
+    let sections: [SectionInfo] = sections
+    let isWithinSection: Bool = source.section == destination.section
+    guard let from = index(at: source), sections.indices.contains(destination.section), destination.row >= 0,
+      destination.row <= sections[destination.section].count - (isWithinSection ? 1 : 0)
+    else { throw RowPath.noSuchDrag(from: source, to: destination) }
+    let shown: ShownRows = handle.shown
+    let row: DraggedRow = .init(id: try shown.id(at: from), mirror: handle.mirror)
+    guard handle.target.isList, source != destination else {
+      try moveItem(at: from, to: sections[destination.section].range.lowerBound + destination.row)
+      return row
+    }
+    // A path names its section, so the row is placed among that section's rows alone.
+    let section: SectionInfo = sections[destination.section]
+    let neighbours: ShownRows = .init(
+      mirror: handle.mirror, range: section.range.shifted(by: shown.range.lowerBound), target: handle.target)
+    let offset: Int = destination.row + (isWithinSection && source.row < destination.row ? 1 : 0)
+    try handle.perform { site in
+      let (part, origin): (Part, Int) = (.section(section.heading.id), try shown.index(of: row.id, in: site))
+      let home: EditSite = .init(editor: site.editor, part: part, range: try site.editor.region(of: part).range)
+      var next: Int = try neighbours.landing(at: offset, in: home, skipping: isWithinSection ? [source.row] : [])
+      if home.range.contains(origin) && origin < next { next -= 1 }
+      try site.editor.move(from: origin, to: home.position(next), in: part, into: isWithinSection ? nil : part)
+    }
+    return row
+  }
+}
+
+/// A row that is being dragged, and where each adapter had it before.
+@MainActor
+private struct DraggedRow {
+  let id: String
+  private let mirror: Mirror
+  private let before: [(adapter: AdapterCore, index: Int)]
+
+  init(id: String, mirror: Mirror) {
+    (self.id, self.mirror) = (id, mirror)
+    before = mirror.adapters.compactMap(\.object).compactMap { adapter in adapter.index(of: id).map { (adapter, $0) } }
+  }
+
+  /// Tells the adapters that still have it.
+  func report() {
+    mirror.holdingCommits {
+      mirror.subscribers.send { adapter in
+        guard let old = before.first(where: { $0.adapter === adapter })?.index, let new = adapter.index(of: id) else {
+          return []
+        }
+        return [.event(.reorder(from: old, to: new))]
+      }
+    }
+  }
+}
