@@ -149,7 +149,7 @@ package struct Model: Equatable {
     tokens.insert(.open(name), at: first)
   }
 
-  func allowsSlice(_ range: Range<Int>, in target: Target) -> Bool {
+  package func allowsSlice(_ range: Range<Int>, in target: Target) -> Bool {
     let inside = Set(positions(target)[range])
     return Set(inside.map(section(at:))).count <= 1
       && targets.allSatisfy {

@@ -143,6 +143,31 @@ struct RandomEditTests {
     #expect(try list.items == store.model().rows() && store.check() == [])
   }
 
+  /// Adapters of every sort and paged windows, against a model that shares no code with them, while another writer
+  /// races them, trims the history and restores backups.
+  @Test(arguments: 0..<scaled(32, 1000)) func everyAdapterAndWindowShowsWhatTheModelSays(seed: Int) throws {
+    let world = try World(seed: seed, backend: seed % 4 == 0 ? .file : .memory)
+    typealias Step = @MainActor () throws -> Void
+    let adapterSteps: [Step] = [world.openAdapter, world.cutAdapter, world.cutAdapter, world.editThroughAdapter]
+    let windowSteps: [Step] = [world.openWindow, world.pageWindow, world.pageWindow, world.editThroughWindow]
+    let fill = { try world.raceToFill(world.random.pick(["", "", "a", "b"])) }
+    // Each seed leaves some kinds of step out, so that the rest meet more often.
+    let extras: [Step] = [
+      world.trimHistory, world.backUpOrRestore, world.raceToUndermine, world.editInBatch, world.dragInList,
+      world.editThroughAdapter, world.refresh,
+    ]
+    let steps: [Step] =
+      [adapterSteps, windowSteps, adapterSteps + windowSteps][seed % 3] + [world.raceAtRandom, world.raceAtRandom]
+      + extras.filter { _ in world.random.chance(65) }
+    for _ in 0..<world.random.below(4) { try fill() }
+    for _ in 0..<120 {
+      if world.model.rows().count < 10 && world.random.chance(15) { try fill() }
+      try world.random.pick(steps)()
+    }
+    try world.refresh()
+    #expect(try world.store.check() == [], "seed \(seed)")
+  }
+
   @Test(arguments: seeds) func reloadsMakeTheFewestMoves(seed: Int) throws {
     let store = ListStore.inMemory()
     var (model, generator) = (Model(), EditGenerator(seed: seed))
