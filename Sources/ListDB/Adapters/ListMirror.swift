@@ -175,7 +175,7 @@ final class ListMirror: Mirror {
       }
     }
     queue = []
-    // It is still needed only if our commit could not be delivered.
+    // A lookahead outlasts the queue only while it is ahead, as when our commit could not be delivered.
     if let last = ahead?.cursor, last.revision <= seen.revision { ahead = nil }
   }
 
@@ -235,9 +235,12 @@ final class ListMirror: Mirror {
     do {
       (cursor, listRevision, new) = try store.read { reader in
         let stored: ListEditor = try reader.editor(target.list)
-        unnamed.restore(
-          try unnamed.isEmpty
-            ? UnnamedSlices(sectionCount: stored.layout.sections.count) : lookahead(in: reader).unnamed)
+        if unnamed.isEmpty {
+          unnamed = UnnamedSlices(sectionCount: stored.layout.sections.count)
+        } else {
+          unnamed.restore(try lookahead(in: reader).unnamed)
+        }
+        // Which rows to read depends on where the adapters stand now.
         editor.layout = stored.layout
         return try (reader.cursor, reader.revision(of: target.list), wantedIndices.ranges.flatMap(stored.items(in:)))
       }

@@ -159,7 +159,7 @@ struct RandomEditTests {
     let steps: [Step] =
       [adapterSteps, windowSteps, adapterSteps + windowSteps][seed % 3] + [world.raceAtRandom, world.raceAtRandom]
       + extras.filter { _ in world.random.chance(65) }
-    for _ in 0..<world.random.below(4) { try fill() }
+    for section in ["b", "a", ""].suffix(world.random.below(4)) { try world.raceToFill(section) }
     for _ in 0..<120 {
       if world.model.rows().count < 10 && world.random.chance(15) { try fill() }
       try world.random.pick(steps)()

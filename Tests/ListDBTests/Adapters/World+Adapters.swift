@@ -58,7 +58,7 @@ extension World {
   func openAdapter() throws {
     try refresh()
     let (section, slice) = (random.pick(model.sections + ["a"]), random.pick(model.slices + ["p"]))
-    switch random.below(3) {
+    switch probes.isEmpty && random.chance(50) ? 0 : random.below(3) {
     case 0: add(AdapterProbe(try ListAdapter<Row>(store: store, list: "l"), of: nil, target: "l"))
     case 1:
       let adapter = try ListSectionAdapter<Row>(store: store, list: "l", section: section)

@@ -77,11 +77,16 @@ final class World {
 
   /// Removes or folds what adapters stand on, which random edits seldom do.
   func raceToUndermine() throws {
-    guard let target = model.targets.dropFirst().randomElement(using: &random) else { return }
+    let parents = probes.compactMap { $0.parent?.target }
+    let sections = probes.compactMap { $0.cut?.section }.map { Target(list: "l", section: $0) }
+    let candidates = model.targets.dropFirst().flatMap { target in
+      [target] + (parents + sections).filter { $0 == target }
+    }
+    guard let target = candidates.randomElement(using: &random) else { return }
     let name = JSON(string: target.description)
     if target.slice != nil { return try race([["op": "removeSlice", "target": name]]) }
     let fold: JSON = ["op": "setSection", "target": name, "header": 0, "collapsed": JSON(bool: random.chance(70))]
-    try race([random.chance(50) ? fold : ["op": "removeSection", "target": name]])
+    try race([!windows.isEmpty && random.chance(60) ? fold : ["op": "removeSection", "target": name]])
   }
 
   func trimHistory() throws {
