@@ -86,6 +86,9 @@ extension ListStore {
   public func check() throws -> [String] {
     do {
       return try sessions.read { session in
+        guard session.enclosingWrite == nil else {
+          throw ListDBError(.misuse, "a store in memory cannot be checked in the middle of a write")
+        }
         session.forget()
         session.db.forgetCachedPages()
         return try StoreCheck(session: session).run()

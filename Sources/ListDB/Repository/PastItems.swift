@@ -34,6 +34,19 @@ final class PastItems: ItemTable {
     return states
   }
 
+  /// A read-only editor over a list as it was before a transaction that is still open.
+  static func rewind(_ present: ListEditor, toBefore transaction: Transaction) throws -> ListEditor {
+    let former: Former = .init()
+    var layout: Layout = present.layout
+    var table: PieceTable = .init(count: layout.count)
+    try transaction.rewind(Key(present.name)) { edit in
+      try layout.apply(edit.inverse)
+      try takeBack(edit, in: &table, keepingItemsIn: former)
+    }
+    let items: PastItems = .init(present: present, former: former, pieces: table.pieces)
+    return ListEditor(name: present.name, layout: layout, table: items)
+  }
+
   private static func takeBack(_ edit: ResolvedEdit, in table: inout PieceTable, keepingItemsIn former: Former) throws {
     func place(_ records: [Record], at index: Int) throws {
       table.insert([PieceTable.Piece(origin: nil, known: former.ids.count, length: records.count)], at: index)

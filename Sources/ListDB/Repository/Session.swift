@@ -11,6 +11,14 @@ final class Session {
       self.rows = rows
       editor = ListEditor(name: rows.name, layout: Layout(), table: rows)
     }
+
+    /// The list as it was before a transaction that is still open.
+    init(_ name: String, before transaction: Transaction) throws {
+      let present: List = try transaction.session.list(name)
+      let items: CommittedItems = try .init(of: present.editor, before: transaction)
+      rows = present.rows
+      editor = ListEditor(name: name, layout: items.layout, table: items)
+    }
   }
 
   /// `nil` for a store in memory.
@@ -26,6 +34,10 @@ final class Session {
   private var lists: [Key: List] = [:]
   /// If `db` is an upgraded copy of a store in an older format, the data version of the store when it was copied.
   private var copiedVersion: Int?
+  /// The write transaction that it is in.
+  weak var write: Transaction?
+  /// The write that shares its connection, and whose edits it must not show.
+  private(set) var enclosingWrite: Transaction?
 
   private static var nowhere: FeedTable.Mark { FeedTable.Mark(cursor: Cursor(revision: -1), totalBytes: 0) }
 
@@ -90,7 +102,12 @@ final class Session {
   }
 
   /// In memory, the session for a read inside another transaction.
-  func forNestedRead() -> Session { self }
+  func forNestedRead() -> Session {
+    guard let write else { return self }
+    let nested: Session = .init(db: db, link: nil)
+    nested.enclosingWrite = write
+    return nested
+  }
 
   /// Drops whatever other sessions' commits have made stale. Called at the start of a transaction that reads lists.
   func refresh() throws {
@@ -160,14 +177,19 @@ final class Session {
     if let cached, cached.checkedAt == head.cursor.revision { return cached }
     try Limits.check(listName: name)
     lists[key] = nil
+    let list: List = try enclosingWrite.map { try List(name, before: $0) } ?? load(name, reusing: cached)
+    list.checkedAt = head.cursor.revision
+    lists[key] = list
+    return list
+  }
+
+  private func load(_ name: String, reusing cached: List?) throws -> List {
     let list: List = cached ?? List(rows: ListRows(name: name, db: db, nodes: nodes))
     let known: Int = list.rows.revision
     let (exists, header): (Bool, JSON?) = try list.rows.loadSummary(head: head.cursor.revision)
     if try cached == nil || (known != list.rows.revision && !catchUp(list, from: known)) {
       list.editor.layout = try list.rows.loadLayout(exists: exists, header: header)
     }
-    list.checkedAt = head.cursor.revision
-    lists[key] = list
     return list
   }
 

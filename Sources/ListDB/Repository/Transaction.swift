@@ -40,6 +40,7 @@ final class Transaction {
     self.session = session
     self.author = author
     receipt = Receipt(cursor: session.head.cursor)
+    session.write = self
   }
 
   private var revision: Int { session.head.cursor.revision + 1 }
@@ -72,6 +73,17 @@ final class Transaction {
     }
   }
 
+  /// Visits the edits that have been made to a list so far, newest first.
+  func rewind(_ list: Key, _ body: (ResolvedEdit) throws -> Void) throws {
+    try checkHealth()
+    guard touched[list] != nil else { return }
+    var unsealed: EditEncoder = encoder
+    let soFar: Commit = .init(
+      info: CommitInfo(cursor: Cursor(revision: revision)), totalBytes: 0, chunkCount: chunkCount, lists: [],
+      lastChunk: unsealed.seal(revision: revision, number: chunkCount))
+    try session.feed.forEachEdit(of: soFar, reversed: true) { if $0 == list { try body($1) } }
+  }
+
   func checkMayRevert() throws {
     guard changed.isEmpty else { throw Transaction.revertsAlone }
   }
@@ -101,11 +113,11 @@ final class Transaction {
     try session.db.sql("BEGIN IMMEDIATE").run()
     try writeBookmarks()
     try session.commit()
-    session.link?.checkpointIfDue()
     return receipt
   }
 
   func end() {
+    session.write = nil
     if !isSettled { abandon() }
     for entry in touched.values { entry.list.editor.journal = { _ in } }
     if hasBulkCache, let file = session.link {
@@ -224,7 +236,6 @@ final class Transaction {
     session.didCommit(commit, base: base)
     receipt.entry = (commit, receipt.cursor)
     receipt.cursor = commit.info.cursor
-    session.link?.checkpointIfDue()
   }
 
   /// The lists of the newest commit have a NULL revision, so rows change only when the set of lists does.

@@ -26,8 +26,6 @@ extension FileLink {
 
   var lock: WriterLock? { db.exclusively { writing?.lock } }
 
-  func checkpointIfDue() {}
-
   /// Takes the writer lock. Returns false, without it, if this connection is outdated and another must be made.
   func lock(for call: StoreCall) throws -> Bool {
     guard let writing = try db.exclusively(currentWriting) else { return false }
