@@ -39,7 +39,7 @@ class Mirror: Observable {
   let target: Target
   let rows: RowTable
   let hub: AdapterHub
-  let subscribers: SubscriberTable = SubscriberTable()
+  let subscribers: SubscriberTable
   /// Whether subscribers are being called, or a batch is being drafted. Commits wait meanwhile.
   var isBusy: Bool = false
   /// The completion of the local batch that is being delivered.
@@ -56,6 +56,7 @@ class Mirror: Observable {
     self.rows = rows
     lastRevision = revision
     hub = AdapterHub.of(store)
+    subscribers = SubscriberTable(store: store)
   }
 
   /// The last commit to the list that has been applied.

@@ -54,7 +54,12 @@ final class SubscriberTable {
   private var bySlot: [Slot: Subscription] = [:]
   private var nextSweep: Int = 16
   private var isPatrolled: Bool = false
+  private let store: ListStore
+  /// Set while the store is suspended, to take up the patrol again when it resumes.
+  private(set) var resumption: Wakeups.Listener?
   private static var patrolled: [Weak<SubscriberTable>] = []
+
+  init(store: ListStore) { self.store = store }
 
   func add(_ owner: AnyObject, to adapter: AdapterCore, topic: Topic, action: @escaping @MainActor (Notice) -> Void) {
     let subscription: Subscription = Subscription(slot: slot(owner, adapter, topic))
@@ -97,7 +102,7 @@ final class SubscriberTable {
   }
 
   /// A callback that captures its adapter keeps it alive, and nothing tells us when the owner goes. So one timer
-  /// looks for released owners, for as long as any table has subscribers.
+  /// looks for released owners, for as long as any table has subscribers and its store is not suspended.
   private static func patrol(_ table: SubscriberTable) {
     patrolled.append(Weak(object: table))
     guard patrolled.count == 1 else { return }
@@ -105,9 +110,20 @@ final class SubscriberTable {
       for table in exchange(&patrolled, with: []).compactMap(\.object) {
         if !table.subscriptions.allSatisfy(\.isLive) { table.sweep() }
         table.isPatrolled = !table.subscriptions.isEmpty
-        if table.isPatrolled { patrol(table) }
+        guard table.isPatrolled else { continue }
+        if table.store.sessions.isSuspended { table.restUntilResumed() } else { patrol(table) }
       }
     }
+  }
+
+  private func restUntilResumed() {
+    resumption = store.listen(to: .forAdapters) { [weak self] _ in { [weak self] in self?.stopResting() } }
+    // Another thread may have resumed the store before there was a listener to hear of it.
+    if !store.sessions.isSuspended { stopResting() }
+  }
+
+  private func stopResting() {
+    if exchange(&resumption, with: nil) != nil { SubscriberTable.patrol(self) }
   }
 
   private func sweep() {

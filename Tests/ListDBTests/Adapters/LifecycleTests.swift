@@ -1,8 +1,9 @@
-import ListDB
 import ListDBTesting
 import Observation
 import TestSupport
 import Testing
+
+@testable import ListDB
 
 /// Slices, batches and subscribers at awkward moments.
 @MainActor
@@ -36,6 +37,19 @@ struct LifecycleTests {
     try list.appendItem(Row("b"))
     #expect(resets == [false, true] && list.text == "a b c d e")
     #expect(completions == 1)
+  }
+
+  @Test func theLookForReleasedOwnersRestsWhileTheStoreIsSuspended() async throws {
+    var (owner, list): (Owner?, ListAdapter<Row>?) = (Owner(), try list("a"))
+    weak let kept = list
+    let subscribers = try #require(list).handle.mirror.subscribers
+    list?.subscribe(try #require(owner), onResize: { [list] _, _ in _ = list })
+    store.suspend()
+    try await settle { subscribers.resumption != nil }
+    (owner, list) = (nil, nil)
+    #expect(kept != nil)
+    store.resume()
+    try await settle { kept == nil }
   }
 
   @Test func everyOfManyUnnamedSlicesLives() throws {
