@@ -73,7 +73,7 @@ struct WindowState: Sendable {
     var info: CommitInfo = CommitInfo(cursor: Cursor(revision: next.listRevision), process: ThisProcess.key)
     if isTouched {
       info =
-        try commits?.last?.info ?? session.feed.commit(next.listRevision)?.info
+        try commits?.last?.info ?? session.feed.soundCommit(next.listRevision)?.info
         ?? CommitInfo(cursor: session.head.cursor)
     }
     let whole: NetEffect = effect ?? NetEffect(old: [], oldLayout: layout, new: [], newLayout: next.layout)
