@@ -40,6 +40,9 @@ func run() -> Int32 {
       ListDBError(ListDBError.Code(rawValue: "usage"), error.message),
       hint: "Run \"listdb help\(topic.map { " \($0)" } ?? "")\" for help.")
     return 2
+  } catch ListDBError.Code.suspended {
+    // Only `closeWhenInterrupted` suspends the store, and it is about to end the process by the signal that it caught.
+    while true { pause() }
   } catch {
     console.fail(ListDBError(wrapping: error))
     return 1

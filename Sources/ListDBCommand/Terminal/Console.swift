@@ -62,11 +62,11 @@ final class Console {
     try send(buffer)
   }
 
-  /// Holds back what `body` prints until it has returned, and drops it if `body` throws.
+  /// Holds back what `body` prints until it has returned, and drops it if `body` throws. If the disk has no room for
+  /// that, it goes out as it comes.
   func spooling(_ body: () throws -> Void) throws {
     try flush()
-    let held: Spool = Spool()
-    spool = held
+    spool = Spool()
     do {
       try body()
       try flush()
@@ -74,9 +74,7 @@ final class Console {
       (spool, buffer) = (nil, [])
       throw error
     }
-    spool = nil
-    let next: () throws -> [UInt8] = held.chunks()
-    while case let chunk = try next(), !chunk.isEmpty { try OpenFile.standardOutput.write(chunk) }
+    try releaseSpool()
   }
 
   /// Tells the user of something that is not a failure.
@@ -104,7 +102,17 @@ final class Console {
   }
 
   private func send(_ bytes: [UInt8]) throws {
-    if let spool { try spool.append(bytes) } else { try OpenFile.standardOutput.write(bytes) }
+    do {
+      if let spool { return try spool.append(bytes) }
+    } catch ListDBError.Code.diskFull {
+      try releaseSpool()
+    }
+    try OpenFile.standardOutput.write(bytes)
+  }
+
+  private func releaseSpool() throws {
+    guard let next = exchange(&spool, with: nil)?.chunks() else { return }
+    while case let chunk = try next(), !chunk.isEmpty { try OpenFile.standardOutput.write(chunk) }
   }
 
   private func tell(_ text: String) {
