@@ -25,6 +25,15 @@ func play(role: String, arguments: [String]) throws -> Never {
     while read(events, &buffer, buffer.count) > 0 {
       if exchange(&seen, with: db.newestKey()) != seen { say(String(monotonicSeconds())) }
     }
+  case "waiter":
+    let store: ListStore = try .init(path: path, timeout: .infinity)
+    say("ready")
+    try store.write { _ in }
+  case "reader":
+    try ListStore(path: path).read { reader in
+      say(String(try reader.count(of: "l")))
+      pause()
+    }
   case "load":
     let store: ListStore = try ListStore(path: path, durability: .normal)
     say(

@@ -18,7 +18,7 @@ func runBenchmarks() throws {
     "patterns": { try bench.patterns(tracePath: option("--trace") ?? "") }, "load": bench.loading,
     "import": bench.importing,
     "show": bench.showing, "window": bench.windowMemory, "diff": bench.diffing, "add": bench.adding,
-    "scaling": bench.scaling, "history": bench.history, "values": bench.largeValues,
+    "scaling": bench.scaling, "history": bench.history, "values": bench.largeValues, "stalls": bench.stalls,
     "shrink": bench.shrinking, "huge": bench.tenTimesLarger,
   ]
   let chosen: [String] =
