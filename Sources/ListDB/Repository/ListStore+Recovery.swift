@@ -32,7 +32,8 @@ extension ListStore {
     try source.beginReading()
     var report: RecoveryReport = .init()
     try StoreFile.create(destination, from: file.path, as: "recovered copy") { draft in
-      report = try Recovery(from: Salvage(db: source.db)).fill(storeAt: draft)
+      let salvage: Salvage = .init(db: source.db, fileSize: link.status.size)
+      report = try Recovery(from: salvage).fill(storeAt: draft)
       try link.confirmRead()
     }
     return report

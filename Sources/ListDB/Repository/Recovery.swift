@@ -31,6 +31,10 @@ final class Recovery {
     store.suspend()
     try Connection(path: path).execute("PRAGMA journal_mode = DELETE")
     report.problems += salvage.damagedTables.map { "part of the table \($0) cannot be read" }
+    if let cutOff = salvage.cutOff, case let count = cutOff.items.count + cutOff.nodes.count, count > 0 {
+      report.problems.append(
+        "\(counted(count, "row")) had to be taken from pages that were cut off, and may lack the last changes")
+    }
     return report
   }
 

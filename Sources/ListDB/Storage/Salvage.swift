@@ -21,15 +21,27 @@ final class Salvage {
     let parent: Int
     let isLeaf: Bool
     let children: [Int]
+
+    /// The children that are spelled rightly are kept, whatever has become of the rest.
+    init(parent: Int, height: Int, children text: some Collection<UInt8>) {
+      (self.parent, isLeaf) = (parent, height == 0)
+      children = text.split { !$0.isDigit }.compactMap { Int(String(decoding: $0, as: UTF8.self)) }
+    }
   }
 
   /// One end of a slice: its rank among its section's marks, and its distance from the mark before.
   typealias Mark = (name: Key, rank: Int, gap: Int)
 
   private let db: Connection
+  private let fileSize: Int
   private(set) var damagedTables: [String] = []
+  /// Looked for only once a table has turned out to be damaged.
+  private(set) var cutOff: CutOffRows?
 
-  init(db: Connection) { self.db = db }
+  init(db: Connection, fileSize: Int) {
+    self.db = db
+    self.fileSize = fileSize
+  }
 
   func lists() throws -> [Int: List] {
     var lists: [Int: List] = [:]
@@ -80,12 +92,9 @@ final class Salvage {
   func nodes() throws -> [Int: Node] {
     var nodes: [Int: Node] = [:]
     try scan("nodes", "SELECT id, parent, height, children FROM nodes WHERE id >= ? ORDER BY id") { row in
-      // The children that are spelled rightly are kept, whatever has become of the rest.
-      let children: [Int] = row.bytes(3).split { !$0.isDigit }.compactMap { Int(String(decoding: $0, as: UTF8.self)) }
-      nodes[row.int(0)] = Node(
-        parent: row.int(1), isLeaf: row.int(2) == 0, children: children)
+      nodes[row.int(0)] = Node(parent: row.int(1), height: row.int(2), children: row.bytes(3))
     }
-    return nodes
+    return try nodes.merging(cutOffRows(of: "nodes")?.nodes ?? [:]) { reached, _ in reached }
   }
 
   /// Visits the place that each item's own row claims for it.
@@ -93,15 +102,19 @@ final class Salvage {
     try scan("items", "SELECT key, list, leaf FROM items WHERE key >= ? ORDER BY key") {
       body($0.int(0), $0.int(1), $0.int(2))
     }
+    for (key, item) in try cutOffRows(of: "items")?.items.sorted(by: { $0.key < $1.key }) ?? [] {
+      body(key, item.list, item.leaf)
+    }
   }
 
   /// An item's id, and its record if that is sound. `nil` if its row cannot be read.
   func item(_ key: Int) throws -> (id: String, record: Record?)? {
-    try tolerate("items") {
+    if let (id, kind, value) = cutOff?.item(key) {
+      return Self.item(id: id, kind: kind.map { String(decoding: $0, as: UTF8.self) }, value: value)
+    }
+    return try tolerate("items") {
       try db.sql("SELECT id, kind, value FROM items WHERE key = ?").bind(key).first { row in
-        let id: String? = String(exactly: row.bytes(0))
-        let record: Record? = try? id.map { Record(id: $0, kind: row.optionalText(1), value: try row.json(2)) }
-        return (row.text(0), (try? record?.validate()) == nil ? nil : record)
+        Self.item(id: Array(row.bytes(0)), kind: row.optionalText(1), value: Array(row.bytes(2)))
       }
     } ?? nil
   }
@@ -127,6 +140,19 @@ final class Salvage {
   func retention() throws -> Retention? { try tolerate("store") { try FeedTable(db: db).base().retention } }
 
   func revision() throws -> Int? { try tolerate("commits") { try FeedTable(db: db).head().cursor.revision } }
+
+  private static func item(id: [UInt8], kind: String?, value: [UInt8]) -> (id: String, record: Record?) {
+    let record: Record? = try? id.withUnsafeBufferPointer(String.init(exactly:)).map { id in
+      Record(id: id, kind: kind, value: try value.withUnsafeBufferPointer { try JSON(bytes: $0) })
+    }
+    return (String(decoding: id, as: UTF8.self), (try? record?.validate()) == nil ? nil : record)
+  }
+
+  private func cutOffRows(of table: String) throws -> CutOffRows? {
+    guard damagedTables.contains(table) else { return nil }
+    if cutOff == nil { cutOff = try CutOffRows(db: db, fileSize: fileSize) }
+    return cutOff
+  }
 
   @discardableResult
   private func tolerate<Value>(_ table: String, _ body: () throws -> Value) throws -> Value? {

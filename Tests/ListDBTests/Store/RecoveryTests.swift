@@ -86,6 +86,37 @@ struct RecoveryTests {
     #expect(problems.contains { $0.contains("another order") }, "\(problems)")
   }
 
+  @Test(arguments: [["items"], ["nodes"], ["items", "nodes"]]) func rowsOutliveThePagesThatLeadToThem(tables: [String])
+    throws
+  {
+    // These lie on both sides of the sizes at which a row spills onto a first and a second overflow page.
+    let sizes = Array(4030..<4070) + Array(8110..<8170) + [70_000]
+    let values = sizes.map { JSON(string: String((0..<$0).map { "\($0 % 7)".first! })) }
+    do {
+      let store = try sandbox.store()
+      try store.edit { try $0.insert(values.map { NewItem(kind: "k", value: $0) }, into: "large") }
+      // Their pages are freed with the rows still on them.
+      try store.edit { try $0.insert((0..<3000).map { NewItem(id: "gone\($0)", value: 1) }, into: "gone") }
+      try sandbox.tamper(
+        "PRAGMA secure_delete = OFF; DELETE FROM items WHERE id LIKE 'gone%'; DELETE FROM sections WHERE list > 4")
+      try store.edit { try $0.insert((0..<3000).map { NewItem(value: JSON(int: $0)) }, into: "long") }
+    }
+    var bytes = sandbox.bytes("lists.db")
+    for table in tables {
+      let root = try Connection(path: sandbox.db).sql("SELECT rootpage FROM sqlite_schema WHERE name = ?").bind(table)
+        .number()
+      try #require(bytes[(root - 1) * 4096] == 5)
+      bytes[(root - 1) * 4096] = 4
+    }
+    try sandbox.write("lists.db", bytes)
+    let (store, problems) = try recover()
+    let large = try store.read { try $0.items(in: "large") }
+    #expect(large.map(\.value) == values && large.allSatisfy { $0.kind == "k" })
+    #expect(try store.text("l/a") == order.joined(separator: " ") && store.text("gone") == "")
+    #expect(try store.read { try $0.items(in: "long") }.map(\.value.int) == Array(0..<3000))
+    #expect(problems.contains { $0.contains("cut off") } && !problems.joined().contains("lost"), "\(problems)")
+  }
+
   @Test func whateverPageIsDestroyedEachItemIsSavedOrALossIsNamed() throws {
     let original = sandbox.bytes("lists.db")
     var (random, named) = (Random(seed: 5), 0)
@@ -106,7 +137,7 @@ struct RecoveryTests {
       #expect(missing.isEmpty || !problems.isEmpty, "page \(page)")
       #expect(saved == order.filter { !missing.contains($0) } || report.contains("order") || report.contains("is lost"))
       // One page holds fewer than 150 of these items.
-      if page % 3 != 0 { #expect(missing.count < 150 || report.contains("table items"), "page \(page)") }
+      if page % 3 != 0 { #expect(missing.count < 150, "page \(page)") }
       if !missing.isEmpty && missing.allSatisfy({ report.contains("\"\($0)\"") }) { named += 1 }
     }
     #expect(named > 3)
