@@ -33,6 +33,19 @@ struct BrokenValueTests {
       try store.read { try $0.item(.id("b"), in: "l").value } == ["damaged": value == "'{'" ? "{" : "\"\u{FFFD}\""])
   }
 
+  @Test func slicesAndSectionsAroundItCanBeEdited() throws {
+    let store = try brokenStore("'{'")
+    try store.write { try $0.addSlice("l@all", range: 0..<3) }
+    try store.write { try $0.addSlice("l@some", range: 1..<2, in: "l@all") }
+    try store.write { try $0.addSection("l/t") }
+    try store.write { try $0.apply(["op": "moveSection", "target": "l/s", "to": 1]) }
+    try store.write { try $0.apply(["op": "removeSlice", "target": "l@all"]) }
+    #expect(
+      try store.read { try $0.slices(of: "l").map(\.name) + $0.sections(of: "l").map(\.id) } == ["some", "t", "s"])
+    try store.write { try $0.drop("l") }
+    #expect(try store.check() == [])
+  }
+
   @Test func whatNeedsTheValueNamesTheItem() throws {
     let store = try brokenStore("'{'")
     let errors = [

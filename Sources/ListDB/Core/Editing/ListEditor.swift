@@ -3,8 +3,8 @@ protocol ItemTable: AnyObject {
   /// Reads up to `count` items of one section, starting at `spot`, and at least one. A table that has to load them
   /// stops once it has ``ListEditor/runBytes``.
   func records(at spot: Spot, count: Int) throws -> [Record]
-  /// The same for items that are about to be removed or overwritten. A damaged value must not prevent that, so it is
-  /// read as ``JSON/init(damaged:)``.
+  /// The same for items that are about to be removed or overwritten, or are only listed. A damaged value must not
+  /// prevent that, so it is read as ``JSON/init(damaged:)``.
   func outgoingRecords(at spot: Spot, count: Int) throws -> [Record]
   /// Reads an item that is in the list, or lifted from it by a move.
   func record(id: String) throws -> Record?
@@ -71,12 +71,14 @@ final class ListEditor {
   }
 
   /// Visits the items at these flat indices, a bounded run at a time.
-  func forEachRun(in range: Range<Int>, _ body: (Spot, [Record]) throws -> Void) throws {
+  func forEachRun(in range: Range<Int>, allowingDamage: Bool = false, _ body: (Spot, [Record]) throws -> Void) throws {
     guard range.upperBound <= layout.count else { throw Layout.misfit }
     var index: Int = range.lowerBound
     while index < range.upperBound {
       let (spot, length): (Spot, Int) = layout.run(at: index)
-      let records: [Record] = try table.records(at: spot, count: min(length, range.upperBound - index, Self.runLength))
+      let count: Int = min(length, range.upperBound - index, Self.runLength)
+      let records: [Record] =
+        try allowingDamage ? table.outgoingRecords(at: spot, count: count) : table.records(at: spot, count: count)
       try body(spot, records)
       index += records.count
     }
@@ -152,6 +154,6 @@ final class ListEditor {
   }
 
   private func witness(_ range: Range<Int>) throws {
-    try forEachRun(in: range) { try emit(.witness($0, $1)) }
+    try forEachRun(in: range, allowingDamage: true) { try emit(.witness($0, $1)) }
   }
 }
