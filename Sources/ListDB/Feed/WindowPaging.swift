@@ -37,12 +37,15 @@ struct WindowPaging: Sendable {
   /// Whether the reader is among the first rows, not the last.
   private var isReadingEarlier: Bool
   private var limit: Int
+  /// How many rows it was opened for. When the list grows or shrinks, it fills up to as many again.
+  private let openingCount: Int
   /// Whether rows that come in front of the very first one are news, as in a list that was opened at its top.
   private let followsStart: Bool
 
   /// For a window of `count` rows that is about to turn its first page.
   init(extent: WindowExtent, count: Int) {
     (isReadingEarlier, limit) = (true, count + Self.headroom)
+    openingCount = extent.offsets.count
     followsStart = if case .start = extent.anchor { true } else { false }
   }
 
@@ -68,8 +71,10 @@ struct WindowPaging: Sendable {
     -> Range<Int>
   {
     let kept: Range<Int> = span(of: survivors, count: before.range.count) ?? vacancy..<vacancy
-    let start: Int = followsStart && before.range.lowerBound == 0 ? 0 : kept.lowerBound
     let end: Int = before.range.upperBound == before.total ? total : kept.upperBound
+    // News at the front joins only while there is room, so that it evicts nothing.
+    let takesNews: Bool = followsStart && before.range.lowerBound == 0
+    let start: Int = takesNews ? min(kept.lowerBound, max(0, end - limit)) : kept.lowerBound
     // Whoever adds a row on an edge is looking at that edge.
     for row in survivors where row.fate == .arrived {
       if row.index == start { isReadingEarlier = true }
@@ -81,9 +86,10 @@ struct WindowPaging: Sendable {
       let upper: Int = min(end, kept.lowerBound + room)
       range = max(start, upper - room)..<upper
     }
-    // It makes up for rows that it lost, from behind if it can.
-    let upper: Int = min(total, max(range.upperBound, range.lowerBound + before.range.count))
-    return max(0, min(range.lowerBound, upper - before.range.count))..<upper
+    // It makes up for rows that it lost or never had, from behind if it can.
+    let count: Int = max(before.range.count, total == before.total ? 0 : min(openingCount, limit))
+    let upper: Int = min(total, max(range.upperBound, range.lowerBound + count))
+    return max(0, min(range.lowerBound, upper - count))..<upper
   }
 
   private func trimmed(_ range: Range<Int>) -> Range<Int> {

@@ -72,6 +72,30 @@ struct PagingTests {
     #expect(feed.text == "m2000 m0 m1 m2" && chat.text == "m0 m1 m2")
   }
 
+  @Test func newsAtTheFrontNeverEvictsTheRowsBeingRead() throws {
+    let feed = try window(.first(50))
+    try feed.loadLater(100, limit: 100)
+    try feed.loadEarlier(50, limit: 120)
+    try post(2000..<2200, at: .index(0))
+    try feed.refresh()
+    #expect(feed.ids == messages(0..<120))
+  }
+
+  @Test(arguments: [false, true]) func anEmptyWindowFillsAgain(wasEverFull: Bool) throws {
+    if !wasEverFull { try store.edit { try $0.drop("l") } }
+    let chat = try window(.last(20))
+    try chat.loadEarlier(20, limit: 50)
+    if wasEverFull { try store.edit { try $0.trim("l", keepingLast: 0) } }
+    try chat.refresh()
+    try chat.appendItem(Row("mine"))
+    #expect(chat.text == "mine")
+    try store.edit { try $0.drop("l") }
+    try chat.refresh()
+    try post(0..<100)
+    try chat.refresh()
+    #expect(chat.ids == messages(80..<100))
+  }
+
   @Test func withoutALimitAHugeCommitIsStillNotLoadedWhole() throws {
     let window = try window(.last(1))
     try window.loadEarlier(1)

@@ -9,6 +9,7 @@ final class WindowProbe {
   let window: ListWindow<Row>
   let target: Target
   let skipsCollapsed: Bool
+  var openingCount = 0
   /// Which of all the rows its extent stands for, until it pages. That is not known for one around an item.
   var extent: (([String]) -> [String])?
   /// Its last paging. The direction is not known after an insertion of its own, which may count as one.
@@ -43,7 +44,7 @@ extension World {
     if let id = model.ids(target).randomElement(using: &random) { choices.append((.around(id: id, count: count), nil)) }
     let (extent, rows) = random.pick(choices)
     let probe = try WindowProbe(store: store, target: target, extent: extent, skipsCollapsed: random.chance(50))
-    probe.extent = rows
+    (probe.extent, probe.openingCount) = (rows, count)
     note("open a window on \(target) with \(probe.window.ids), skipping: \(probe.skipsCollapsed)")
     windows = windows.suffix(2) + [probe]
     try compare()
@@ -102,14 +103,18 @@ extension World {
     let old = probe.shown.rows
     let problem = "a paged window went from \(old) to \(rows) of \(all)"
     try check(rows.count <= limit, problem)
+    try check(rows.count >= min(probe.openingCount, limit, all.count) || all.count == probe.shown.all.count, problem)
     guard !old.isEmpty, all.stretch(over: old) == old else { return }
     let (wasAtStart, wasAtEnd) = (old.first == probe.shown.all.first, old.last == probe.shown.all.last)
-    guard wasAtStart || wasAtEnd else { return try check(rows == old, problem) }
+    guard wasAtStart || wasAtEnd else {
+      let mayFill = old.count < min(probe.openingCount, limit)
+      return try check(mayFill ? rows.stretch(over: old) == old : rows == old, problem)
+    }
     let reach = all.stretch(over: old + [wasAtStart ? all.first! : old[0], wasAtEnd ? all.last! : old[0]])
     let fits = reach.count <= limit
     if wasAtEnd && (fits || isEarlier == false) { try check(rows.last == all.last, problem + ", and left the end") }
-    // At its limit, it lets go of rows only to follow an end that it last paged towards.
-    let mayEvict = !fits && ((wasAtEnd && isEarlier != true) || (wasAtStart && isEarlier != false))
+    // At its limit, it lets go of rows only to follow the end, if it last paged towards that.
+    let mayEvict = !fits && wasAtEnd && isEarlier != true
     if !mayEvict { try check(rows.stretch(over: old) == old, problem) }
   }
 }
