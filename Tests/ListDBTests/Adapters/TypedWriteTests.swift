@@ -98,6 +98,31 @@ struct TypedWriteTests {
         == #""title":"t","new":1,"data":"AA==""#)
   }
 
+  @Test func removingOneOfTwoEqualElementsKeepsTheOther() throws {
+    let parts = #""parts":[{"size":1,"z":1},{"size":2,"z":2},{"size":1,"z":3}]"#
+    #expect(try modified(parts) { $0.parts!.removeFirst() } == #""parts":[{"size":2,"z":2},{"size":1,"z":3}]"#)
+    #expect(try modified(parts) { $0.parts!.removeLast() } == #""parts":[{"size":1,"z":1},{"size":2,"z":2}]"#)
+  }
+
+  @Test func elementsThatTheModelPassesOverStay() throws {
+    struct Post: ListItem {
+      enum Tag: String, Codable { case x, y }
+      var id = "a"
+      var tags: [Tag]
+
+      init(from decoder: any Decoder) throws {
+        let names = try decoder.container(keyedBy: CodingKeys.self).decode([String].self, forKey: .tags)
+        tags = names.compactMap(Tag.init)
+      }
+    }
+    try store.write { try $0.insert([NewItem(value: ["id": "a", "tags": ["x", "new", "y"]])], into: "l") }
+    let posts = try ListAdapter<Post>(store: store, list: "l")
+    try posts.modifyItem(id: "a") { $0.tags.append(.x) }
+    #expect(try stored().value["tags"] == ["x", "new", "y", "x"])
+    try posts.modifyItem(id: "a") { $0.tags.removeFirst() }
+    #expect(try stored().value["tags"] == ["new", "y", "x"])
+  }
+
   @Test func elementsKeepTheirOwnFields() throws {
     let named = #""parts":[{"id":"p","size":1,"z":1},{"id":"q","size":2,"z":2}]"#
     #expect(

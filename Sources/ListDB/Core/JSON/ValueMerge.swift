@@ -68,29 +68,51 @@ struct ValueMerge {
   }
 
   private mutating func mergeArray(_ stored: [JSON], _ base: EncodedValue, _ changed: EncodedValue) -> JSON {
-    let old: [(stored: JSON, base: EncodedValue)] = Self.elements(stored, seenAs: base)
+    let old: StoredElements = .init(stored, seenAs: base)
     let new: [EncodedValue] = changed.elements ?? []
-    let origins: [Int] = ElementPairing(old: old.map(\.base), new: new, arrangement: changed.arrangement).origins
-    return changed.array(
-      of: zip(origins, new).map { origin, element in
-        origin < 0 ? element.json : merge(old[origin].stored, old[origin].base, element)
-      })
+    let origins: [Int] = ElementPairing(old: old.known.map(\.base), new: new, arrangement: changed.arrangement).origins
+    // An element that the model passed over stays behind the nearest one before it that is left.
+    let survivors: [Int] = origins.filter { $0 >= 0 }.sorted()
+    var unknownBehind: [Int: [JSON]] = [:]
+    for (element, countBefore) in old.unknown where mayKeepNextPart() {
+      let predecessor: Int? = survivors[..<survivors.partitionPoint { $0 >= countBefore }].last
+      unknownBehind[predecessor ?? -1, default: []].append(element)
+    }
+    var result: [JSON] = unknownBehind[-1] ?? []
+    for (origin, element) in zip(origins, new) {
+      guard origin >= 0 else {
+        result.append(element.json)
+        continue
+      }
+      result.append(merge(old.known[origin].stored, old.known[origin].base, element))
+      result += unknownBehind[origin] ?? []
+    }
+    return changed.array(of: result)
   }
+}
 
-  /// Each stored element beside the model's view of it. A set forgets the stored order, and a decoder may sort or
-  /// filter, so where the collection's type is known each element is decoded by itself.
-  private static func elements(_ stored: [JSON], seenAs base: EncodedValue) -> [(stored: JSON, base: EncodedValue)] {
+/// The elements of a stored array beside the model's view of them. A set forgets the stored order, and a decoder may
+/// sort or filter, so where the collection's type is known each element is decoded by itself.
+private struct StoredElements {
+  private(set) var known: [(stored: JSON, base: EncodedValue)] = []
+  /// Those that the model cannot decode, such as a later version's enum case.
+  private(set) var unknown: [(stored: JSON, countBefore: Int)] = []
+
+  init(_ stored: [JSON], seenAs base: EncodedValue) {
     guard let type = base.collection as? any Codable.Type else {
-      guard let seen = base.elements, base.arrangement == .sequence, seen.count == stored.count else { return [] }
-      return zip(stored, seen).map { ($0, $1) }
+      guard let seen = base.elements, base.arrangement == .sequence, seen.count == stored.count else { return }
+      known = zip(stored, seen).map { ($0, $1) }
+      return
     }
     let width: Int = base.arrangement.width
-    return stride(from: 0, through: stored.count - width, by: width).compactMap { start in
+    for start in stride(from: 0, through: stored.count - width, by: width) {
       let alone: JSON = .init(elements: Array(stored[start..<start + width]))
-      guard let decoded = try? alone.decode(type), let seen = try? EncodedValue(decoded).elements?.first else {
-        return nil
+      let element: JSON = width == 1 ? stored[start] : alone
+      if let decoded = try? alone.decode(type), let seen = try? EncodedValue(decoded).elements?.first {
+        known.append((element, seen))
+      } else {
+        unknown.append((element, known.count))
       }
-      return (width == 1 ? stored[start] : alone, seen)
     }
   }
 }
@@ -107,10 +129,7 @@ private struct ElementPairing {
     (self.old, self.new) = (old, new)
     origins = .init(repeating: -1, count: new.count)
     isTaken = .init(repeating: false, count: old.count)
-    // This comes first so that editing one of two equal elements does not swap them.
-    if old.count == new.count {
-      for position in new.indices where old[position].meansTheSame(as: new[position]) { pair(position, with: position) }
-    }
+    pairUnmoved()
     pairRest { $0 }
     pairRest { arrangement == .pairs ? $0.elements?.first : Self.id(of: $0) }
     if arrangement == .sequence { pairEditedInPlace() }
@@ -123,6 +142,19 @@ private struct ElementPairing {
   private mutating func pair(_ position: Int, with origin: Int) {
     origins[position] = origin
     isTaken[origin] = true
+  }
+
+  /// Pairs equal elements by their place, so that editing or removing one of two equal elements does not swap them.
+  private mutating func pairUnmoved() {
+    let shift: Int = old.count - new.count
+    guard shift != 0 else {
+      for position in new.indices where old[position].meansTheSame(as: new[position]) { pair(position, with: position) }
+      return
+    }
+    let front: Int = zip(old, new).prefix { $0.meansTheSame(as: $1) }.count
+    let back: Int = zip(old[front...].reversed(), new[front...].reversed()).prefix { $0.meansTheSame(as: $1) }.count
+    for position in 0..<front { pair(position, with: position) }
+    for position in new.indices.suffix(back) { pair(position, with: position + shift) }
   }
 
   /// Pairs the elements, among those still single, that have the same `sign`.
