@@ -108,6 +108,7 @@ public struct FeedEncoder {
         ("cursor", JSON(string: cursor.description)),
         ("time", JSON(string: timestamp(milliseconds: wallClockNanoseconds() / 1_000_000))),
         ("latest", snapshot.map { JSON(int: try $0.session().head.cursor.revision) }),
+        ("droppedLists", snapshot.flatMap { try droppedLists(ifEmpty: $0) }),
         ("target", target.flatMap { $0.isList ? nil : JSON(string: $0.description) }),
         ("list", target.map { JSON(string: $0.list) }),
       ], write)
@@ -130,6 +131,17 @@ public struct FeedEncoder {
   public mutating func line(for change: ListChange) -> JSON {
     defer { (after, part) = change.isLast ? (change.revision, 0) : (after, part + 1) }
     return change.json(adding: [("after", JSON(int: after)), ("part", part > 0 ? JSON(int: part) : nil)])
+  }
+
+  /// For a snapshot without a list, the feed's lists that the store remembers having dropped. By these a replica
+  /// tells its own source from a store that never had its lists.
+  private func droppedLists(ifEmpty snapshot: ListReader) throws -> JSON? {
+    let db: Connection = try snapshot.session().db
+    let isEmpty: Bool = try target.map { try !snapshot.exists(Target(list: $0.list)) } ?? snapshot.lists().isEmpty
+    guard isEmpty else { return nil }
+    return JSON(
+      elements: try db.sql("SELECT name FROM lists WHERE dropped AND name = coalesce(?, name) ORDER BY name")
+        .bind(target?.list).all { JSON(string: $0.text(0)) })
   }
 
   /// Writes an object but for its closing brace.

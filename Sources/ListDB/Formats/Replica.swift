@@ -142,8 +142,8 @@ public final class Replica {
     }
     var next: Progress = progress ?? Progress(cursor: line.cursor, time: "", rewound: "", list: list)
     if progress != nil && line.cursor.revision <= next.cursor.revision { next.rewound = line.time }
-    let mayNotDrop: Bool = try !allowsEmptySource && isFromEmptyStranger(line, to: progress)
-    overwritten = try restore(snapshots ?? [], of: line, to: &next, in: writer, mayNotDrop: mayNotDrop)
+    let droppable: Set<Key>? = try allowsEmptySource ? nil : listsThatMayGo(by: line, after: progress?.cursor)
+    overwritten = try restore(snapshots ?? [], of: line, to: &next, in: writer, droppingOnly: droppable)
     progress = next
     return true
   }
@@ -151,13 +151,13 @@ public final class Replica {
   /// Makes the copy's lists equal their snapshots, and returns those that lost edits made in the copy.
   private func restore(
     _ snapshots: [FeedLine.Contents], of line: FeedLine, to next: inout Progress, in writer: ListWriter,
-    mayNotDrop: Bool
+    droppingOnly droppable: Set<Key>?
   ) throws -> [String] {
     var overwritten: [String] = []
     // A snapshot of every list also tells which lists are gone.
     var outdated: Set<Key> = line.contents.lists == nil ? [] : Set(next.revisions.keys)
     func overwrite(_ list: Key, _ body: (ListEditor) throws -> Void) throws {
-      if mayNotDrop, try writer.exists(Target(list: list.text)) { throw refusal(toDrop: list) }
+      if droppable?.contains(list) == false, try writer.exists(Target(list: list.text)) { throw refusal(toDrop: list) }
       let wasCopied: Bool = next.revisions[list] != nil
       let hasEdits: Bool = try isEdited(list, since: next, in: writer)
       // Adding to a list that was never copied loses nothing. Adding to one that was can undo a removal.
@@ -175,14 +175,14 @@ public final class Replica {
     return overwritten
   }
 
-  /// Whether a snapshot has no list, has no later commit to bring one, and cannot be a later state of the copy's source.
-  private func isFromEmptyStranger(_ line: FeedLine, to progress: Progress?) throws -> Bool {
+  /// The only lists that a snapshot may drop, if it has none and no later commit to bring one. `nil` means any.
+  private func listsThatMayGo(by line: FeedLine, after saved: Cursor?) throws -> Set<Key>? {
     let fields: Fields = line.contents.fields
     let isEmpty: Bool = try line.contents.lists?.isEmpty ?? (fields.bool("exists") == false)
-    guard isEmpty, try fields.int("latest") ?? 0 <= line.cursor.revision else { return false }
-    guard let saved = progress?.cursor else { return true }
-    // A drop at the true source takes a revision.
-    return line.cursor.revision <= saved.revision && line.cursor != saved
+    guard isEmpty, try fields.int("latest") ?? 0 <= line.cursor.revision, line.cursor != saved else { return nil }
+    // A drop at the true source takes a revision, and is remembered there. 1.0.0 does not say what it remembers.
+    guard let saved, line.cursor.revision > saved.revision else { return [] }
+    return try fields.array("droppedLists").map { Set($0.compactMap(\.string).map(Key.init)) }
   }
 
   private func refusal(toDrop list: Key) -> ListDBError {

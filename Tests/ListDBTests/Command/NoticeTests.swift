@@ -23,6 +23,14 @@ struct NoticeTests {
     #expect(try sandbox.listdb("lists") == "")
   }
 
+  @Test(arguments: ["", "l"]) func norDoesAStrangerWithALongerHistory(target: String) throws {
+    try sandbox.listdb("--db", "source.db", "add", "l", "x", "--id", "x")
+    _ = try sync(from: "source.db", target)
+    try sandbox.shell("export LISTDB_PATH=other.db; listdb add m a; listdb add m b; listdb drop m")
+    let refused = try sync(from: "other.db", target)
+    #expect(try refused.status == 1 && refused.errors.contains("--allow-empty") && sandbox.store().text() == "x")
+  }
+
   @Test(arguments: ["l", "l --from 0", ""]) func norDoesItOnAFirstReplay(tail: String) throws {
     try sandbox.listdb("add", "l", "x", "--id", "x")
     // The feed of every list drops only lists that it brought.
