@@ -34,8 +34,8 @@ final class Session {
   private var lists: [Key: List] = [:]
   /// If `db` is an upgraded copy of a store in an older format, the data version of the store when it was copied.
   private var copiedVersion: Int?
-  /// The write transaction that it is in.
-  weak var write: Transaction?
+  /// The write transaction that it is in, which clears this when it ends. A weak reference would slow every commit.
+  var write: Transaction?
   /// The write that shares its connection, and whose edits it must not show.
   private(set) var enclosingWrite: Transaction?
 
