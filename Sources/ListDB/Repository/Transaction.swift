@@ -158,11 +158,7 @@ final class Transaction {
       try session.db.execute(StoreFile.bulkSettings)
     }
     let chunk: [UInt8] = encoder.seal(revision: revision, number: chunkCount)
-    if chunk.count > FeedTable.largeChunkBytes {
-      try session.feed.append(largeChunk: chunk, revision: revision, number: chunkCount)
-    } else {
-      try session.feed.append(chunk: chunk, revision: revision, number: chunkCount)
-    }
+    try session.feed.append(chunk: chunk, revision: revision, number: chunkCount)
     chunkCount += 1
     chunkBytes += chunk.count
   }

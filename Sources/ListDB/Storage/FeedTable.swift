@@ -132,10 +132,6 @@ struct FeedTable {
     return try decoder.edits()
   }
 
-  func append(chunk: [UInt8], revision: Int, number: Int) throws {
-    try db.sql("INSERT INTO commit_chunks VALUES (?, ?, ?)").bind(revision).bind(number).bind(blob: chunk).run()
-  }
-
   func append(_ commit: Commit) throws {
     let info: CommitInfo = commit.info
     try db.sql(
