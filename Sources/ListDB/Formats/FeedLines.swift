@@ -102,13 +102,15 @@ public struct FeedEncoder {
     at cursor: Cursor, isReset: Bool, snapshot: ListReader?, range: Range<Int>? = nil, write: ([UInt8]) throws -> Void
   ) throws {
     (after, part) = (cursor.revision, 0)
+    let allLists: [ListInfo] = try target == nil ? snapshot?.lists() ?? [] : []
+    let hasList: Bool = try target.map { try snapshot?.exists(Target(list: $0.list)) == true } ?? !allLists.isEmpty
     try FeedEncoder.open(
       [
         ("type", isReset ? "reset" : "ready"), ("revision", JSON(int: cursor.revision)),
         ("cursor", JSON(string: cursor.description)),
         ("time", JSON(string: timestamp(milliseconds: wallClockNanoseconds() / 1_000_000))),
         ("latest", snapshot.map { JSON(int: try $0.session().head.cursor.revision) }),
-        ("droppedLists", snapshot.flatMap { try droppedLists(ifEmpty: $0) }),
+        ("droppedLists", hasList ? nil : snapshot.map(droppedLists)),
         ("target", target.flatMap { $0.isList ? nil : JSON(string: $0.description) }),
         ("list", target.map { JSON(string: $0.list) }),
       ], write)
@@ -116,7 +118,7 @@ public struct FeedEncoder {
       try FeedEncoder.contents(of: target, range: range, in: snapshot, write)
     } else if let snapshot {
       try write(Array(",\"lists\":[".utf8))
-      for (number, list) in try snapshot.lists().enumerated() {
+      for (number, list) in allLists.enumerated() {
         if number > 0 { try write([.comma]) }
         try FeedEncoder.open([("list", JSON(string: list.name))], write)
         try FeedEncoder.contents(of: Target(list: list.name), range: nil, in: snapshot, write)
@@ -135,10 +137,8 @@ public struct FeedEncoder {
 
   /// For a snapshot without a list, the feed's lists that the store remembers having dropped. By these a replica
   /// tells its own source from a store that never had its lists.
-  private func droppedLists(ifEmpty snapshot: ListReader) throws -> JSON? {
+  private func droppedLists(in snapshot: ListReader) throws -> JSON {
     let db: Connection = try snapshot.session().db
-    let isEmpty: Bool = try target.map { try !snapshot.exists(Target(list: $0.list)) } ?? snapshot.lists().isEmpty
-    guard isEmpty else { return nil }
     return JSON(
       elements: try db.sql("SELECT name FROM lists WHERE dropped AND name = coalesce(?, name) ORDER BY name")
         .bind(target?.list).all { JSON(string: $0.text(0)) })
