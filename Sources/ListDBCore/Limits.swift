@@ -8,6 +8,15 @@ public enum Limits {
   public static let nameBytes: Int = 4096
   /// The length of one line or record of input: 64 MiB.
   public static let lineBytes: Int = 64 << 20
+  /// The length of a query's condition, search, sort or group as text: 1 MiB.
+  public static let queryBytes: Int = 1 << 20
+  /// How deeply `and`, `or`, `not` and parentheses may nest in a condition.
+  public static let conditionDepth: Int = 64
+
+  static func check(queryText text: String, _ role: String) throws {
+    guard text.utf8.count > queryBytes else { return }
+    throw ListDBError(.limitExceeded, "a \(role) has \(text.utf8.count) bytes; the limit is \(queryBytes) (1 MiB)")
+  }
 
   package static func check(name: String, _ role: String, mayBeEmpty: Bool = false) throws {
     let length: Int = name.utf8.count

@@ -5,6 +5,10 @@ extension ListEditor {
   package func insert(
     into part: Part, at position: Position, ifExists policy: ExistingItemPolicy = .fail, next: () throws -> NewItem?
   ) throws -> Bool {
+    if let link {
+      try insert(through: link, into: part, at: position, ifExists: policy, next: next)
+      return true
+    }
     if layout.region(of: part) == nil {
       // Refuse a bad position before anything is created.
       if case .slice = part { _ = try region(of: part) }
@@ -65,6 +69,7 @@ extension ListEditor {
   }
 
   package func remove(_ range: Range<Int>, motion: Motion = .plain) throws {
+    guard link == nil else { return try remove([range]) }
     var remaining: Int = range.count
     while remaining > 0 {
       let (spot, length): (Spot, Int) = layout.run(at: range.lowerBound)
@@ -78,6 +83,7 @@ extension ListEditor {
 
   /// Removes ranges of flat indices, which may overlap and all refer to the list as it is now.
   package func remove(_ ranges: [Range<Int>]) throws {
+    guard link == nil else { return try inSource(at: ranges.joined()) { try $0.remove($1.map { $0..<$0 + 1 }) } }
     var merged: [Range<Int>] = []
     for range in ranges.sorted(by: { $0.lowerBound < $1.lowerBound }) {
       if let last = merged.last, range.lowerBound <= last.upperBound {
@@ -98,12 +104,16 @@ extension ListEditor {
   }
 
   package func update(_ old: (spot: Spot, record: Record), to new: Record) throws {
+    guard link == nil else { return try inSource(at: [old.spot.index]) { try $0.update(at: $1[0], to: new) } }
     try new.validate()
     if old.record != new { try emit(.update(old.spot, old: old.record, new: new)) }
   }
 
   /// Puts each record in the exact place of the item at its flat index, which may have another id.
   package func replace(_ replacements: [(index: Int, record: Record)]) throws {
+    guard link == nil else {
+      return try inSource(at: replacements.map(\.index)) { try $0.replace(zip($1, replacements).map { ($0, $1.record) }) }
+    }
     var swaps: [(spot: Spot, old: Record, new: Record)] = []
     for (index, new) in replacements.sorted(by: { $0.index < $1.index }) {
       try new.validate()
@@ -117,6 +127,7 @@ extension ListEditor {
 
   /// Moves the item at a flat index. With `into`, it lands as a new item inserted through that target would.
   package func move(from source: Int, to position: Position, in part: Part, into: Part? = nil) throws {
+    if let link { return try move(through: link, from: source, to: position, in: into ?? part) }
     let (index, region): (Int, Layout.Region) = try destination(position, in: into ?? part, lifting: source)
     let (origin, record): (Spot, Record) = try item(at: source)
     if into == nil, index == source, region.section.map({ layout.sections[$0].heading.id == origin.section }) ?? true {
@@ -139,7 +150,7 @@ extension ListEditor {
   }
 
   /// The flat index that `position` names once the item at `lifting` is out, and the section and slice to go through.
-  private func destination(_ position: Position, in part: Part, lifting: Int?) throws -> (Int, Layout.Region) {
+  func destination(_ position: Position, in part: Part, lifting: Int?) throws -> (index: Int, region: Layout.Region) {
     var region: Layout.Region = try region(of: part)
     func lifted(_ index: Int) -> Int { lifting.map { $0 < index ? index - 1 : index } ?? index }
     let range: Range<Int> = lifted(region.range.lowerBound)..<lifted(region.range.upperBound)

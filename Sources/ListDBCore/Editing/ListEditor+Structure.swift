@@ -12,6 +12,7 @@ extension ListEditor {
   }
 
   package func drop() throws {
+    try refuseIfQuery()
     _ = try region(of: .whole)
     for section in layout.sections.map(\.heading.id).reversed() { try removeSection(section) }
     try setHeader(nil)
@@ -49,6 +50,7 @@ extension ListEditor {
   }
 
   package func removeSection(_ id: Key) throws {
+    try refuseIfQuery()
     let position: Int = try position(ofSection: id)
     try remove(layout.range(ofSection: position))
     try removeSlices(inSection: position)

@@ -9,6 +9,12 @@ package protocol ItemTable: AnyObject {
   /// Reads an item that is in the list, or lifted from it by a move.
   func record(id: String) throws -> Record?
   func index(of id: String, in layout: Layout) throws -> Int?
+  /// Visits the items at some flat indices of its editor, in any order. It may pass over those that a search cannot find.
+  func scan(
+    _ range: Range<Int>, of editor: ListEditor, narrowedBy search: TextSearch?,
+    _ visit: (ItemPlace, BorrowedItem) throws -> Void) throws
+  /// Reads an item that a scan has found.
+  func record(at place: ItemPlace, in layout: Layout) throws -> Record
   /// Applies an edit that `layout` has just accepted.
   func apply(_ edit: ResolvedEdit, layout: Layout) throws
 }
@@ -36,6 +42,8 @@ package final class ListEditor {
   package var layout: Layout
   /// Whoever sets it clears it when it has finished, since it holds the editor in turn.
   package var journal: (any EditJournal)?
+  /// Set while a caller edits a stored query's list, whose edits go to its source.
+  package var link: (any QueryLink)?
   /// How many edits have been applied, or begun and not undone.
   package private(set) var editCount: Int = 0
   /// Set by an edit that is made of steps which may cancel out.
@@ -48,6 +56,7 @@ package final class ListEditor {
   }
 
   package func emit(_ edit: ResolvedEdit) throws {
+    try refuseIfQuery()
     switch edit {
     case .moveSection(let move):
       try witness(move.start..<move.start + move.count)
@@ -115,9 +124,10 @@ package final class ListEditor {
     return (spot, try table.outgoingRecords(at: spot, count: 1)[0])
   }
 
-  /// The same by id, or `nil` if the list has no such item.
+  /// The same by id, or `nil` if the list has no such item. Through a query, any id that the source has is taken.
   package func outgoingRecord(id: String) throws -> Record? {
-    try table.index(of: id, in: layout).map { try outgoingItem(at: $0).record }
+    if let link { return try link.source.outgoingRecord(id: id) }
+    return try table.index(of: id, in: layout).map { try outgoingItem(at: $0).record }
   }
 
   /// The flat index of an item, if it is within `range`.

@@ -44,6 +44,7 @@ package struct Reload {
     _ source: any ItemSource, in part: Part, bounds: Range<Int>? = nil, sections: [Key] = [], prune: Bool = false,
     editor: ListEditor
   ) throws {
+    try editor.refuseIfQuery()
     try editor.ensure(part)
     var part: Part = part
     if part == .whole, let bounds, !editor.layout.sections.isEmpty {

@@ -73,8 +73,7 @@ extension JSON {
     while offset < bytes.count {
       let byte: UInt8 = bytes[offset]
       if byte == .quote {
-        offset += 1
-        while bytes[offset] != .quote { offset += bytes[offset] == .backslash ? 2 : 1 }
+        offset = JSONString.end(ofLiteralAt: offset, in: bytes) - 1
       } else if byte == .openBrace || byte == .openBracket {
         depth += 1
       } else if depth > 0 {

@@ -58,6 +58,11 @@ public struct JSON: Sendable, Hashable, CustomStringConvertible {
     self.text = text
   }
 
+  /// Whether bytes are a value in our own spelling, but for their encoding. It makes no copy of them.
+  package static func isCompact(_ bytes: Bytes) -> Bool {
+    (try? JSONScanner.scan(bytes, maximumDepth: Limits.valueDepth)) == true
+  }
+
   /// What stands in the feed for a stored value that is not JSON: `{"damaged":TEXT}`. Undo brings this back.
   package init(damaged bytes: Bytes) {
     // An escape takes up to six bytes, and the result must be within the limit.

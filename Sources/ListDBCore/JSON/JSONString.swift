@@ -31,6 +31,21 @@ package enum JSONString {
     return String(decoding: output, as: UTF8.self)
   }
 
+  /// The same as bytes, which are copied only if they have escapes.
+  @inline(__always)
+  static func withText<Result>(of literal: Bytes, _ body: (Bytes) -> Result) -> Result {
+    let text: Bytes = literal.part(1..<literal.count - 1)
+    return text.contains(.backslash) ? decode(literal).withBytes(body) : body(text)
+  }
+
+  /// The offset just past the valid string whose opening quote is at `start`.
+  @inline(__always)
+  static func end(ofLiteralAt start: Int, in bytes: Bytes) -> Int {
+    var offset: Int = start + 1
+    while bytes[offset] != .quote { offset += bytes[offset] == .backslash ? 2 : 1 }
+    return offset + 1
+  }
+
   /// Rewrites valid JSON without white space, and with our spelling of escapes.
   static func compact(_ bytes: Bytes) -> [UInt8] {
     var output: [UInt8] = []

@@ -1,0 +1,37 @@
+#if canImport(Darwin)
+  import Darwin
+#else
+  import Glibc
+#endif
+
+extension Bytes {
+  var isASCII: Bool { reduce(0, |) < 0x80 }
+
+  /// Negative if these bytes sort first, and 0 if they are the same.
+  func compare(_ other: Bytes) -> Int {
+    guard let left = baseAddress, let right = other.baseAddress else { return count - other.count }
+    let order: Int32 = memcmp(left, right, Swift.min(count, other.count))
+    return order == 0 ? count - other.count : Int(order)
+  }
+
+  /// Whether `part` stands at some offset that passes a test.
+  func contains(_ part: Bytes, at isAllowed: (Int) -> Bool = { _ in true }) -> Bool {
+    guard let first = part.first else { return true }
+    guard part.count <= count else { return false }
+    return (0...count - part.count).contains { offset in
+      self[offset] == first && sameBytes(self.part(offset..<offset + part.count), part) && isAllowed(offset)
+    }
+  }
+}
+
+extension [UInt8] {
+  /// Negative if these bytes sort first, and 0 if they are the same.
+  package func compare(_ other: [UInt8]) -> Int {
+    withUnsafeBufferPointer { left in other.withUnsafeBufferPointer(left.compare) }
+  }
+
+  /// Reverses the order in which the bytes from an offset on sort.
+  mutating func invert(from start: Int) {
+    for offset in start..<count { self[offset] = ~self[offset] }
+  }
+}

@@ -1,0 +1,150 @@
+/// A condition, made ready to be tried on many items.
+indirect enum ConditionMatcher {
+  case all([ConditionMatcher])
+  case any([ConditionMatcher])
+  case not(ConditionMatcher)
+  case test(FieldReader, FieldTest)
+
+  init(_ condition: ListCondition) throws {
+    switch condition.node {
+    case .all(let parts): self = .all(try parts.map(ConditionMatcher.init))
+    case .any(let parts): self = .any(try parts.map(ConditionMatcher.init))
+    case .not(let inner): self = .not(try ConditionMatcher(inner))
+    case .test(let field, let test): self = .test(FieldReader(field), FieldTest(test))
+    case .invalid(let error): throw error
+    }
+  }
+
+  func matches(_ item: BorrowedItem, in section: Key, using scratch: inout [UInt8]) -> Bool {
+    switch self {
+    case .all(let parts): parts.allSatisfy { $0.matches(item, in: section, using: &scratch) }
+    case .any(let parts): parts.contains { $0.matches(item, in: section, using: &scratch) }
+    case .not(let inner): !inner.matches(item, in: section, using: &scratch)
+    case .test(let field, let test): field.read(from: item, in: section) { test.passes($0, using: &scratch) }
+    }
+  }
+
+  func containsTest(where isWanted: (FieldReader, FieldTest) -> Bool) -> Bool {
+    switch self {
+    case .all(let parts), .any(let parts): parts.contains { $0.containsTest(where: isWanted) }
+    case .not(let inner): inner.containsTest(where: isWanted)
+    case .test(let field, let test): isWanted(field, test)
+    }
+  }
+}
+
+/// What a condition asks of one field.
+final class FieldTest {
+  private let test: ListCondition.Test
+  private var booleans: [Bool] = []
+  /// Each of these is sorted. The texts are as they are, and the numbers are sort keys.
+  private var texts: [[UInt8]] = []
+  private var numbers: [[UInt8]] = []
+  /// The numbers, and the texts that are spelled as numbers: what a field that is a number is compared with.
+  private var numerics: [[UInt8]] = []
+  /// The text that is compared with as a sort key, or the one that is looked for, folded.
+  private var pattern: [UInt8]?
+
+  init(_ test: ListCondition.Test) {
+    self.test = test
+    switch test {
+    case .isNull: break
+    case .isIn(let values): for value in values { add(value) }
+    case .compare(_, let value):
+      add(value)
+      pattern = value.string?.withBytes { Self.key(of: .text($0)) }
+    case .contains(let value):
+      add(value)
+      pattern = value.string.map(TextFolding.fold)
+    }
+    (texts, numbers, numerics) = (Self.sorted(texts), Self.sorted(numbers), Self.sorted(numerics))
+  }
+
+  var foldsText: Bool { pattern != nil }
+
+  func passes(_ value: FieldValue, using scratch: inout [UInt8]) -> Bool {
+    switch (test, value) {
+    case (.isNull, .null): return true
+    case (.isIn, _): return isListed(value, using: &scratch)
+    case (.compare(let comparison, _), _): return order(of: value, using: &scratch).map(comparison.holds) ?? false
+    case (.contains, .text(let text)):
+      guard let pattern else { return false }
+      scratch.removeAll(keepingCapacity: true)
+      TextFolding.append(text, to: &scratch)
+      return scratch.withUnsafeBufferPointer { text in pattern.withUnsafeBufferPointer { text.contains($0) } }
+    case (.contains, .compound(let json)) where json[0] == .openBracket:
+      var isFound: Bool = false
+      JSON.forEachPart(of: json) { _, element in
+        isFound = isFound || FieldValue.read(element) { isListed($0, using: &scratch) }
+      }
+      return isFound
+    default: return false
+    }
+  }
+
+  private func add(_ literal: JSON) {
+    literal.text.withBytes { json in
+      FieldValue.read(json) { value in
+        if case .bool(let isTrue) = value { booleans.append(isTrue) }
+        if case .text(let text) = value { texts.append(Array(text)) }
+        if case .number = value { numbers.append(Self.key(of: value)) }
+        if case .number = value.numeric { numerics.append(Self.key(of: value.numeric)) }
+      }
+    }
+  }
+
+  private func isListed(_ value: FieldValue, using scratch: inout [UInt8]) -> Bool {
+    if case .bool(let isTrue) = value { return booleans.contains(isTrue) }
+    if case .text(let text) = value, Self.has(text, in: texts) { return true }
+    guard let (number, others) = numbers(beside: value) else { return false }
+    return Self.withKey(of: number, using: &scratch) { Self.has($0, in: others) }
+  }
+
+  /// Negative if the value sorts before the test's own, or `nil` if they are not both numbers or both text.
+  private func order(of value: FieldValue, using scratch: inout [UInt8]) -> Int? {
+    if let (number, others) = numbers(beside: value) {
+      return Self.withKey(of: number, using: &scratch) { others[0].withUnsafeBufferPointer($0.compare) }
+    }
+    guard case .text = value, let pattern else { return nil }
+    return Self.withKey(of: value, using: &scratch) { pattern.withUnsafeBufferPointer($0.compare) }
+  }
+
+  /// A value as a number, with the numbers to compare it with, if there are any. Text counts as a number only beside one.
+  private func numbers(beside value: FieldValue) -> (FieldValue, [[UInt8]])? {
+    if case .number = value { return numerics.isEmpty ? nil : (value, numerics) }
+    guard !numbers.isEmpty, case let number = value.numeric, case .number = number else { return nil }
+    return (number, numbers)
+  }
+
+  private static func withKey<Result>(of value: FieldValue, using scratch: inout [UInt8], _ body: (Bytes) -> Result)
+    -> Result
+  {
+    scratch.removeAll(keepingCapacity: true)
+    value.appendKey(to: &scratch)
+    return scratch.withUnsafeBufferPointer(body)
+  }
+
+  private static func key(of value: FieldValue) -> [UInt8] {
+    var key: [UInt8] = []
+    value.appendKey(to: &key)
+    return key
+  }
+
+  private static func sorted(_ keys: [[UInt8]]) -> [[UInt8]] { keys.sorted { $0.compare($1) < 0 } }
+
+  private static func has(_ bytes: Bytes, in sorted: [[UInt8]]) -> Bool {
+    let position: Int = sorted.partitionPoint { $0.withUnsafeBufferPointer(bytes.compare) <= 0 }
+    return position < sorted.count && sorted[position].withUnsafeBufferPointer { sameBytes($0, bytes) }
+  }
+}
+
+extension ListCondition.Comparison {
+  fileprivate func holds(for order: Int) -> Bool {
+    switch self {
+    case .less: order < 0
+    case .atMost: order <= 0
+    case .greater: order > 0
+    case .atLeast: order >= 0
+    }
+  }
+}

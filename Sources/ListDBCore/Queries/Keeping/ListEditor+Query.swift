@@ -1,0 +1,90 @@
+/// What ties a stored query's list to its source while a caller edits through it.
+package protocol QueryLink: AnyObject {
+  var query: ListQuery { get }
+  var source: ListEditor { get }
+
+  /// Brings the query's list up to date with the source.
+  func catchUp() throws
+}
+
+/// A caller's edits through a stored query. Each is made in the source, and the query follows before the next. Any
+/// edit that has no counterpart here is refused.
+extension ListEditor {
+  /// Runs edits of the source, which is given with the flat indices there of some of this list's rows. For a list that
+  /// is no query, that is the list itself.
+  package func inSource(at indices: some Sequence<Int>, _ body: (ListEditor, [Int]) throws -> Void) throws {
+    guard let link else { return try body(self, Array(indices)) }
+    let found: [Int] = try indices.map { try link.source.index(of: .id(id(at: $0)), in: .whole) }
+    try throughSource(link) { try body(link.source, found) }
+  }
+
+  func insert(
+    through link: any QueryLink, into part: Part, at position: Position, ifExists policy: ExistingItemPolicy,
+    next: () throws -> NewItem?
+  ) throws {
+    try checkPlacing(through: link)
+    try ensure(part)
+    let place: Position = try place(at: destination(position, in: part, lifting: nil).index, for: position, lifting: nil)
+    try throughSource(link) {
+      try link.source.insert(into: link.query.source.part, at: place, ifExists: policy, next: next)
+    }
+  }
+
+  func move(through link: any QueryLink, from origin: Int, to position: Position, in part: Part) throws {
+    try checkPlacing(through: link)
+    let index: Int = try destination(position, in: part, lifting: origin).index
+    guard index != origin else { return }
+    let place: Position = try place(at: index, for: position, lifting: origin)
+    try inSource(at: [origin]) { try $0.move(from: $1[0], to: place, in: link.query.source.part) }
+  }
+
+  /// Throws if a caller is editing through a query.
+  func refuseIfQuery() throws {
+    if let link { throw link.query.refusal(by: name) }
+  }
+
+  private func checkPlacing(through link: any QueryLink) throws {
+    guard !link.query.keepsOrder else { return }
+    throw link.query.source.refusalToPlace(in: "query \(quoted(name))")
+  }
+
+  /// The place in the source beside the shown neighbour: the one that the caller named, or else the one before.
+  private func place(at index: Int, for position: Position, lifting origin: Int?) throws -> Position {
+    func id(ofRow row: Int) throws -> String { try self.id(at: row < origin ?? .max ? row : row + 1) }
+    switch position {
+    case .before, .after: return position
+    case .index, .end:
+      guard layout.count > 0 else { return .end }
+      return try index == 0 ? .before(id(ofRow: 0)) : .after(id(ofRow: index - 1))
+    }
+  }
+
+  private func id(at index: Int) throws -> String { try outgoingItem(at: index).record.id }
+
+  private func throughSource(_ link: any QueryLink, _ body: () throws -> Void) throws {
+    try body()
+    self.link = nil
+    defer { self.link = link }
+    try link.catchUp()
+  }
+}
+
+extension ListQuery {
+  /// The error for an edit that a stored query cannot take.
+  package func refusal(by name: String) -> ListDBError {
+    ListDBError(
+      .invalidInput,
+      "\(quoted(name)) is a query, so only its items can be edited; make this edit in its source, "
+        + "\(quoted(source.description)), or change or remove the query")
+  }
+}
+
+extension Target {
+  /// The error for inserting or moving through a sorted or grouped view of this target.
+  package func refusalToPlace(in view: String) -> ListDBError {
+    ListDBError(
+      .invalidInput,
+      "items cannot be inserted or moved in \(view), where a sort or a group decides their places; do that in the "
+        + "source, \(quoted(description))")
+  }
+}

@@ -1,0 +1,133 @@
+/// Which items a ``ListQuery`` picks. It is true or false of each item, and never unknown.
+///
+/// Build it from a ``ListField`` and values, so that a user's text never has to be quoted into it:
+///
+/// ```swift
+/// let built = ListField("done") == false && (ListField("priority") >= 2 || ListField("tags").contains("urgent"))
+/// let parsed = try ListCondition(parsing: "done = false and (priority >= 2 or tags contains 'urgent')")
+/// ```
+///
+/// Building never throws. A value that cannot be compared, such as NaN, is reported when the query is used.
+public struct ListCondition: Sendable, Equatable, CustomStringConvertible {
+  enum Comparison: String, CaseIterable {
+    case atMost = "<="
+    case atLeast = ">="
+    case less = "<"
+    case greater = ">"
+  }
+
+  /// Each value is text, a number or a Boolean.
+  enum Test: Equatable {
+    case isNull
+    case isIn([JSON])
+    case compare(Comparison, JSON)
+    case contains(JSON)
+  }
+
+  indirect enum Node: Equatable {
+    case test(ListField, Test)
+    case not(ListCondition)
+    case all([ListCondition])
+    case any([ListCondition])
+    /// It could not be built. Whatever is built from it is the same.
+    case invalid(ListDBError)
+  }
+
+  let node: Node
+  /// Bounded, so that no walk of a condition can run out of stack.
+  private let depth: Int
+
+  /// Reads a condition, such as `done = false and title contains 'tax'`. An error gives the column and the cause.
+  public init(parsing text: String) throws { self = try QueryParser.condition(text) }
+
+  init(_ node: Node) {
+    let parts: [ListCondition] = node.parts
+    let depth: Int = parts.map { $0.depth + 1 }.max() ?? 0
+    let failure: ListDBError? =
+      depth > Limits.conditionDepth ? Self.tooDeep : parts.lazy.compactMap(\.failure).first
+    self.node = failure.map(Node.invalid) ?? node
+    self.depth = failure == nil ? depth : 0
+  }
+
+  /// Keeps the error that `build` throws.
+  init(_ build: () throws -> ListCondition) {
+    do {
+      self = try build()
+    } catch {
+      self.init(.invalid(ListDBError(wrapping: error)))
+    }
+  }
+
+  /// True where every one of the conditions is, and so always if there are none.
+  public static func all(_ conditions: [ListCondition]) -> ListCondition {
+    let parts: [ListCondition] = conditions.flatMap { if case .all(let parts) = $0.node { parts } else { [$0] } }
+    return parts.count == 1 ? parts[0] : ListCondition(.all(parts))
+  }
+
+  /// True where any of the conditions is, and so never if there are none.
+  public static func any(_ conditions: [ListCondition]) -> ListCondition {
+    let parts: [ListCondition] = conditions.flatMap { if case .any(let parts) = $0.node { parts } else { [$0] } }
+    return parts.count == 1 ? parts[0] : ListCondition(.any(parts))
+  }
+
+  /// True where both are.
+  public static func && (left: ListCondition, right: ListCondition) -> ListCondition { all([left, right]) }
+
+  /// True where either is.
+  public static func || (left: ListCondition, right: ListCondition) -> ListCondition { any([left, right]) }
+
+  /// True where the condition is false.
+  public static prefix func ! (condition: ListCondition) -> ListCondition { ListCondition(.not(condition)) }
+
+  /// The condition as text that ``init(parsing:)`` reads.
+  public var description: String {
+    switch node {
+    case .test(let field, let test): return "\(field) \(test.text)"
+    case .not(let inner):
+      if case .test(let field, let test) = inner.node, let text = test.negatedText { return "\(field) \(text)" }
+      return "not \(inner.operandText)"
+    case .all(let parts): return parts.isEmpty ? "true" : parts.map(\.operandText).joined(separator: " and ")
+    case .any(let parts): return parts.isEmpty ? "false" : parts.map(\.description).joined(separator: " or ")
+    case .invalid(let error): return "(invalid: \(error))"
+    }
+  }
+
+  static var tooDeep: ListDBError {
+    ListDBError(.limitExceeded, "a condition nests more than \(Limits.conditionDepth) levels deep")
+  }
+
+  var failure: ListDBError? { if case .invalid(let error) = node { error } else { nil } }
+
+  /// As an operand of `and` or `not`.
+  private var operandText: String { node.parts.count > 1 ? "(\(self))" : description }
+}
+
+extension ListCondition.Node {
+  fileprivate var parts: [ListCondition] {
+    switch self {
+    case .not(let inner): [inner]
+    case .all(let parts), .any(let parts): parts
+    case .test, .invalid: []
+    }
+  }
+}
+
+extension ListCondition.Test {
+  fileprivate var text: String {
+    switch self {
+    case .isNull: "is null"
+    case .isIn(let values) where values.count == 1: "= \(QueryParser.spelling(of: values[0]))"
+    case .isIn(let values): "in (\(values.map(QueryParser.spelling(of:)).joined(separator: ", ")))"
+    case .compare(let comparison, let value): "\(comparison.rawValue) \(QueryParser.spelling(of: value))"
+    case .contains(let value): "contains \(QueryParser.spelling(of: value))"
+    }
+  }
+
+  fileprivate var negatedText: String? {
+    switch self {
+    case .isNull: "is not null"
+    case .isIn(let values): (values.count == 1 ? "!" : "not ") + text
+    case .compare, .contains: nil
+    }
+  }
+}

@@ -1,0 +1,96 @@
+/// A path into an item's value, or one of `$id`, `$kind`, `$section` and `$value`. A missing field is null.
+///
+/// Comparing a field makes a ``ListCondition``:
+///
+/// ```swift
+/// let isOpen = ListField("done") == false && ListField("author.name").contains("bach")
+/// ```
+public struct ListField: Sendable, Hashable, CustomStringConvertible {
+  /// What a path starts from. The raw value is its name in a condition.
+  enum Root: String, CaseIterable {
+    case value = "$value"
+    case id = "$id"
+    case kind = "$kind"
+    case section = "$section"
+  }
+
+  let root: Root
+  /// Empty unless the root is the value.
+  let keys: [Key]
+
+  init(root: Root, keys: [Key] = []) {
+    self.root = root
+    self.keys = keys
+  }
+
+  /// A field as a condition spells it, such as `author.name` or `$id`. Only a key that has a dot needs its quotes.
+  public init(_ path: String) {
+    let keys: [Substring] = path.split(separator: ".", omittingEmptySubsequences: false)
+    self = (try? QueryParser.field(path)) ?? ListField(keys: keys.map(String.init))
+  }
+
+  /// A path of keys that are taken as they are. In an array, a key that is a number is an index.
+  public init(keys: [String]) { self.init(root: .value, keys: keys.map(Key.init)) }
+
+  /// The field as a condition spells it.
+  public var description: String {
+    keys.isEmpty ? root.rawValue : keys.map { QueryParser.spelling(ofKey: $0.text) }.joined(separator: ".")
+  }
+}
+
+/// A value to compare with is a string, a number or a Boolean, or anything that is encoded as one, as a date, a UUID
+/// or an enum with raw values is.
+extension ListField {
+  /// True where the field is missing or null.
+  public var isNull: ListCondition { ListCondition(.test(self, .isNull)) }
+
+  /// True where the field is the same as the value: numbers by value, and text by its bytes. `nil` means ``isNull``.
+  public static func == (field: ListField, value: some Encodable) -> ListCondition { field.isIn([value]) }
+
+  /// True where `==` is false, and so also where the field is missing.
+  public static func != (field: ListField, value: some Encodable) -> ListCondition { !field.isIn([value]) }
+
+  /// True where both are numbers or both are text, and the field sorts first.
+  public static func < (field: ListField, value: some Encodable) -> ListCondition { field.compare(.less, value) }
+
+  /// True where both are numbers or both are text, and the field does not sort last.
+  public static func <= (field: ListField, value: some Encodable) -> ListCondition { field.compare(.atMost, value) }
+
+  /// True where both are numbers or both are text, and the field sorts last.
+  public static func > (field: ListField, value: some Encodable) -> ListCondition { field.compare(.greater, value) }
+
+  /// True where both are numbers or both are text, and the field does not sort first.
+  public static func >= (field: ListField, value: some Encodable) -> ListCondition { field.compare(.atLeast, value) }
+
+  /// True where the field is `==` to one of the values. O(log values) for each item.
+  public func isIn(_ values: some Sequence<some Encodable>) -> ListCondition {
+    ListCondition {
+      let all: [JSON] = try values.map(literal)
+      let listed: ListCondition = .init(.test(self, .isIn(all.compactMap(\.nonNull))))
+      guard all.contains(where: \.isNull) else { return listed }
+      return all.count == 1 ? isNull : isNull || listed
+    }
+  }
+
+  /// True where the field is text that holds the text, ignoring case and accents, or an array with an element that is
+  /// `==` to the value.
+  public func contains(_ value: some Encodable) -> ListCondition { test(value, ListCondition.Test.contains) }
+
+  private func compare(_ comparison: ListCondition.Comparison, _ value: some Encodable) -> ListCondition {
+    test(value) { .compare(comparison, $0) }
+  }
+
+  /// Nothing stands in any order to null, or contains it.
+  private func test(_ value: some Encodable, _ make: (JSON) -> ListCondition.Test) -> ListCondition {
+    ListCondition { try literal(value).nonNull.map { ListCondition(.test(self, make($0))) } ?? .any([]) }
+  }
+
+  private func literal(_ value: some Encodable) throws -> JSON {
+    let json: JSON = try JSON(encoding: value)
+    guard json.firstByte != .openBrace, json.firstByte != .openBracket else {
+      throw ListDBError(
+        .invalidInput, "\(self) can be compared with text, a number, true or false, but not with \(type(of: value))")
+    }
+    return json
+  }
+}
