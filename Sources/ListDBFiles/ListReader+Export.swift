@@ -20,18 +20,30 @@ extension ListReader {
   public func export(_ target: Target, options: ExportOptions = ExportOptions(), write: ([UInt8]) throws -> Void) throws
     -> [String]
   {
+    try export(listing(of: target), options: options, write: write)
+  }
+
+  /// Writes the items that a query picks, and at most `limit` of them, as ``export(_:options:write:)`` does a target's.
+  @discardableResult
+  public func export(
+    matching query: ListQuery, limit: Int? = nil, options: ExportOptions = ExportOptions(),
+    write: ([UInt8]) throws -> Void
+  ) throws -> [String] {
+    try export(listing(of: query.keepingSections, limit: limit), options: options, write: write)
+  }
+
+  private func export(_ items: Listing, options: ExportOptions, write: ([UInt8]) throws -> Void) throws -> [String] {
     let isTable: Bool = options.format == .csv || options.format == .tsv
     guard isTable || (options.idColumn ?? options.sectionColumn) == nil else {
       throw ListDBError(.invalidInput, "the format \(options.format.rawValue) has no columns to put ids or sections in")
     }
     var notes: [String] = []
-    let sections: [SectionInfo] = target.isList ? try sections(of: target.list) : []
     switch options.format {
-    case .csv, .tsv: notes = try exportTable(target, options: options, write: write)
-    case .markdown: notes = try exportMarkdown(target, sections: sections, write: write)
+    case .csv, .tsv: notes = try exportTable(items, options: options, write: write)
+    case .markdown: notes = try exportMarkdown(items, write: write)
     case .lines:
       var blanks: Int = 0
-      try forEachItem(in: target) { item in
+      try items.visit { item in
         let line: [UInt8] = try ListReader.line(for: item)
         if line.allSatisfy(\.isJSONSpace) { blanks += 1 }
         try write(line)
@@ -39,11 +51,12 @@ extension ListReader {
       if blanks > 0 { notes.append("\(counted(blanks, "value")) gave a blank line, which import passes over") }
     case .json:
       try write([.openBracket])
-      try forEachItem(in: target) { try write(Array((($0.index == 0 ? "\n" : ",\n") + $0.json.text).utf8)) }
+      var separator: String = "\n"
+      try items.visit { try write(Array((exchange(&separator, with: ",\n") + $0.json.text).utf8)) }
       try write(Array("\n]\n".utf8))
-    default: try forEachItem(in: target) { try write($0.jsonBytes + [.lineFeed]) }
+    default: try items.visit { try write($0.jsonBytes + [.lineFeed]) }
     }
-    if sections.contains(where: { !$0.id.isEmpty }),
+    if items.sections.contains(where: { !$0.id.isEmpty }),
       options.format == .lines || (isTable && options.sectionColumn == nil)
     {
       let remedy: String = isTable ? "; \(options.names.exportedSectionColumn) adds them" : ""
@@ -62,7 +75,7 @@ extension ListReader {
   }
 
   /// The columns are the keys of all the values, in the order in which they first appear.
-  private func exportTable(_ target: Target, options: ExportOptions, write: ([UInt8]) throws -> Void) throws -> [String]
+  private func exportTable(_ items: Listing, options: ExportOptions, write: ([UInt8]) throws -> Void) throws -> [String]
   {
     var names: [String] = []
     var positions: [Key: Int] = [:]
@@ -71,19 +84,19 @@ extension ListReader {
       positions[Key(name)] = names.count
       names.append(name)
     }
-    try forEachItem(in: target) { for (key, _) in $0.value.cells { add(key) } }
+    try items.visit { for (key, _) in $0.value.cells { add(key) } }
     let extras: [String?] = [options.idColumn, options.sectionColumn].map { wanted in
       wanted.map { name in names.first { $0.resembles(name) } ?? name }
     }
     let own: [String] = exchange(&names, with: [])
     positions = [:]
     for name in extras.compactMap({ $0 }).filter({ !own.contains($0) }) + own { add(name) }
-    guard try count(of: target) > 0 else { return [] }
+    guard items.count > 0 else { return [] }
     var hidden: Int = 0
     if names.isEmpty { add("value") }
     let delimiter: UInt8 = options.format == .tsv ? .tab : .comma
     try write(ListReader.row(names, delimiter: delimiter))
-    try forEachItem(in: target) { item in
+    try items.visit { item in
       var row: [String] = [String](repeating: "", count: names.count)
       for (key, text) in item.value.cells { row[positions[Key(key)] ?? 0] = text }
       for case (let name?, let text) in zip(extras, [item.id, item.section]) {
@@ -116,7 +129,7 @@ extension ListReader {
     return bytes
   }
 
-  private func exportMarkdown(_ target: Target, sections: [SectionInfo], write: ([UInt8]) throws -> Void) throws
+  private func exportMarkdown(_ items: Listing, write: ([UInt8]) throws -> Void) throws
     -> [String]
   {
     var (others, depthLimit, isAtTop): (Int, Int, Bool) = (0, 0, true)
@@ -146,8 +159,8 @@ extension ListReader {
       try write(bytes)
       isAtTop = false
     }
-    if !target.isList { try forEachItem(in: target, writeItem) }
-    for section in sections {
+    if items.sections.isEmpty { try items.visit(writeItem) }
+    for section in items.sections {
       if !section.id.isEmpty || section.index > 0 {
         let level: Int? = section.header?["level"]?.int
         let title: String = level.flatMap { _ in section.header?["title"]?.string } ?? section.id
@@ -158,7 +171,7 @@ extension ListReader {
         isAtTop = false
       }
       depthLimit = 0
-      try forEachItem(in: target, range: section.range, writeItem)
+      try items.visit(at: section.range, writeItem)
     }
     return others == 0 ? [] : ["\(counted(others, "value")) had more than Markdown can hold; jsonl keeps everything"]
   }

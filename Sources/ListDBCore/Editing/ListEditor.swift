@@ -46,6 +46,8 @@ package final class ListEditor {
   package var link: (any QueryLink)?
   /// How many edits have been applied, or begun and not undone.
   package private(set) var editCount: Int = 0
+  /// Changes with every edit that can give an item another index.
+  package private(set) var reorderCount: Int = 0
   /// Set by an edit that is made of steps which may cancel out.
   package var mayCancelOut: Bool = false
 
@@ -67,6 +69,7 @@ package final class ListEditor {
     }
     try layout.apply(edit)
     editCount += 1
+    if edit.reorders { reorderCount += 1 }
     do {
       try table.apply(edit, layout: layout)
     } catch let error as ListDBError where error.code == .duplicateID {

@@ -21,6 +21,13 @@ package enum ResolvedEdit: Sendable, Equatable {
   case addSlice(SliceSpan)
   case removeSlice(SliceSpan)
 
+  var reorders: Bool {
+    switch self {
+    case .insert, .remove, .moveSection: true
+    default: false
+    }
+  }
+
   package var inverse: ResolvedEdit {
     switch self {
     case .create: .drop

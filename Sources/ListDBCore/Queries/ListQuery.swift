@@ -34,6 +34,12 @@ public struct ListQuery: Sendable, Equatable {
 
   /// Whether its items stand as they do in the source, without sections.
   package var keepsOrder: Bool { sort.isEmpty && group == nil }
+
+  /// The same items in the same order, under their list's sections unless a sort or a group takes them out of those.
+  package var keepingSections: ListQuery {
+    guard keepsOrder, source.isList else { return self }
+    return ListQuery(from: source, where: condition, search: search, groupedBy: ListSort(ListField(root: .section)))
+  }
 }
 
 /// One field to sort or group by.

@@ -232,6 +232,7 @@ public final class Replica {
     _ list: Key, to progress: inout Progress, in writer: ListWriter, _ body: (ListEditor) throws -> Void
   ) throws {
     let (isChanged, exists): (Bool, Bool) = try writer.edit(list.text) { editor in
+      try editor.refuseIfQuery()
       let before: Int = editor.editCount
       try body(editor)
       return (editor.editCount != before, editor.layout.exists)

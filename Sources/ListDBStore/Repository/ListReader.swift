@@ -93,12 +93,14 @@ public class ListReader {
     let whole: Range<Int> = try self.range(of: target)
     let wanted: Range<Int> = range?.clamped(to: 0..<whole.count).shifted(by: whole.lowerBound) ?? whole
     let editor: ListEditor = try editor(target.list)
-    let count: Int = editor.layout.count
+    let (count, reorderCount): (Int, Int) = (editor.layout.count, editor.reorderCount)
+    // An update can move a query's rows, which its caller would not expect.
+    let isQuery: Bool = try session().catalog?.queries[Key(target.list)] != nil
     try editor.forEachRun(in: wanted) { spot, records in
       for (offset, record) in records.enumerated() {
         try body(StoredItem(index: spot.index + offset - whole.lowerBound, section: spot.section.text, record: record))
-        guard editor.layout.count == count else {
-          throw ListDBError(.misuse, "items cannot be inserted or removed during forEachItem; use items(in:)")
+        guard editor.layout.count == count, !isQuery || editor.reorderCount == reorderCount else {
+          throw ListReader.reorderedDuringVisit
         }
       }
     }
@@ -121,6 +123,11 @@ public class ListReader {
   /// The net change to a target from an earlier revision to the one that is being read.
   public func changes(in target: Target, since revision: Int) throws -> ListChange {
     try session().difference(in: target, from: revision, to: self.revision)
+  }
+
+  static var reorderedDuringVisit: ListDBError {
+    ListDBError(
+      .misuse, "items cannot be inserted or removed during forEachItem, or moved in a query; get them as an array first")
   }
 
   func end() {

@@ -52,7 +52,11 @@ extension ListStore {
   public func compact(keepingCommits count: Int? = nil) throws {
     if let count {
       guard count >= 0 else { throw ListDBError(.invalidInput, "cannot keep \(count) commits") }
-      try trim(to: Retention(commits: max(1, count), bytes: .max)) { if count == 0 { try $0.erase() } }
+      try trim(to: Retention(commits: max(1, count), bytes: .max)) { feed in
+        guard count == 0 else { return }
+        try feed.erase()
+        try CatalogTable(db: feed.db).erase()
+      }
     }
     try sessions.withWriter { session in
       try session.checkFormat()

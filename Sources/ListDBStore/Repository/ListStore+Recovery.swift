@@ -10,7 +10,8 @@ public struct RecoveryReport: Sendable {
 
 extension ListStore {
   /// Copies all that can be read of a damaged store into a new one: its lists with their items in order, their
-  /// sections, slices and headers, and the bookmarks. The history is not copied, and revisions go on from the last.
+  /// sections, slices and headers, and the bookmarks. Queries and search indexes are made afresh. The history is not
+  /// copied, and revisions go on from the last.
   ///
   /// ```swift
   /// let report = try ListStore.recover("music.db", to: "recovered.db")
@@ -29,7 +30,8 @@ extension ListStore {
       for: StoreCall(timeout: file.timeout), toleratingDamage: true)
     // Nothing is to be written to a damaged file, not even its own WAL.
     defer { connection.close(checkpointing: false) }
-    let source: Session = try .init(reading: connection)
+    // An older format is read as it is, since damage could fail its upgrade.
+    let source: Session = .init(over: connection)
     try source.beginReading()
     var report: RecoveryReport = .init()
     try StoreFile.create(destination, from: file.path, as: "recovered copy") { draft in

@@ -2,7 +2,7 @@ extension ListWriter {
   /// Reverses a list's latest commit that is not yet undone, and returns that commit's revision.
   ///
   /// It must be the transaction's only edit. A commit that spans lists is reversed whole, or refused with
-  /// ``ListDBError/Code/conflict`` if one of the others has changed since.
+  /// ``ListDBError/Code/conflict`` if one of the others has changed since. Stored queries only follow it.
   @discardableResult
   public func undo(_ list: String) throws -> Int { try revert(list, isRedo: false) }
 
@@ -14,6 +14,10 @@ extension ListWriter {
     try transaction.checkMayRevert()
     let verb: String = isRedo ? "redo" : "undo"
     guard try list(name).rows.revision > 0 else { throw Target(list: name).missing }
+    if let source = try queryText(named: name).map({ Target($0.source).list }) {
+      throw ListDBError(
+        .invalidInput, "\(quoted(name)) is a query, which has no edits of its own; \(verb) in its source, \(quoted(source))")
+    }
     var history: UndoHistory = .init(session: try session())
     func candidate(in other: Key) throws -> Int? {
       try history.candidate(in: other, from: list(other.text).rows.revision, isRedo: isRedo)
@@ -21,15 +25,16 @@ extension ListWriter {
     guard let commit = try candidate(in: Key(name)).map(history.commit) else {
       throw ListDBError(.nothingToUndo, "there is nothing to \(verb) in list \(quoted(name))")
     }
-    for (other, _) in commit.lists where try candidate(in: other) != commit.revision {
+    for (other, _) in commit.editedLists where try candidate(in: other) != commit.revision {
       throw ListDBError(
         .conflict,
         "cannot \(verb) revision \(commit.revision): it also changed list \(quoted(other.text)), which has changed since"
       )
     }
     // The lists are exactly as that commit left them, so its inverse edits fit as they are.
+    let edited: Set<Key> = .init(commit.editedLists.map(\.name))
     try session().feed.forEachEdit(of: commit, reversed: true) { list, edit in
-      if edit.isWitness { return }
+      if edit.isWitness || !edited.contains(list) { return }
       try self.edit(list.text) { try $0.emit(edit.inverse) }
     }
     transaction.reverts = isRedo ? -commit.revision : commit.revision
@@ -39,7 +44,7 @@ extension ListWriter {
 
 /// Finds the commit that an undo or redo would reverse.
 private struct UndoHistory {
-  private typealias Links = (reverts: Int, previous: [Key: Int])
+  private typealias Links = (reverts: Int, previous: [Key: Int], queries: [Key])
 
   private let session: Session
   /// The walk of every list that a commit spans passes through it, so it is read only once.
@@ -52,7 +57,9 @@ private struct UndoHistory {
   mutating func candidate(in name: Key, from latest: Int, isRedo: Bool) throws -> Int? {
     var next: Int = latest
     while next > 0 {
-      let reverts: Int = try links(of: next).reverts
+      let (reverts, _, queries): Links = try links(of: next)
+      // A list's history ends where its name was a query's.
+      if queries.contains(name) { return nil }
       guard isRedo ? reverts < 0 : reverts > 0 else { return isRedo && reverts == 0 ? nil : next }
       guard let previous = try links(of: abs(reverts)).previous[name] else {
         throw try commit(abs(reverts)).lacking(name)
@@ -73,7 +80,10 @@ private struct UndoHistory {
   private mutating func links(of revision: Int) throws -> Links {
     if let links = known[revision] { return links }
     let commit: Commit = try commit(revision)
-    let links: Links = (commit.info.reverts, Dictionary(commit.lists.map { ($0.name, $0.previous) }) { $1 })
+    let links: Links = (
+      commit.info.reverts, Dictionary(commit.lists.map { ($0.name, $0.previous) }) { $1 },
+      commit.lists.suffix(commit.queryCount).map(\.name)
+    )
     known[revision] = links
     return links
   }

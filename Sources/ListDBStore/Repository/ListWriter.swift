@@ -176,11 +176,14 @@ public final class ListWriter: ListReader {
   override func list(_ name: String) throws -> Session.List {
     let list: Session.List = try super.list(name)
     if let precondition { try check(list, unchangedSince: precondition) }
+    if let query = transaction.session.catalog?.queries[Key(name)] { try transaction.catchUp(query) }
     return list
   }
 
   package func edit<Value>(_ name: String, _ body: (ListEditor) throws -> Value) throws -> Value {
-    try transaction.edit(list(name), body)
+    let list: Session.List = try list(name)
+    guard let query = transaction.session.catalog?.queries[Key(name)] else { return try transaction.edit(list, body) }
+    return try transaction.edit(list, through: query, body)
   }
 
   /// With `readsValue` false, `change` must replace the value, which may then be a damaged one.

@@ -1,4 +1,4 @@
-/// What a transaction did.
+/// What a transaction did. Its counts are of the caller's edits, and leave out how stored queries followed them.
 public struct Receipt: Sendable {
   /// The most items that a transaction can touch and still have its ``change`` reported.
   public static let reportLimit: Int = 100_000
@@ -24,13 +24,26 @@ public struct Receipt: Sendable {
   var entry: (commit: Commit, after: Cursor)?
   /// The size of the edits that ``change`` would be made from.
   var reportBytes: Int = 0
+  /// If ``change`` is a query's, how many items the edits of queries touched.
+  var queryItemCount: Int = 0
 
   /// The cursor's revision.
   public var revision: Int { cursor.revision }
   /// Whether the edits touched more than ``reportLimit`` items or 40 MiB of values, so that ``change`` is not reported.
   public var isTooLargeToReport: Bool {
-    itemCount > Receipt.reportLimit || reportBytes > Receipt.reportByteLimit
+    max(itemCount, queryItemCount) > Receipt.reportLimit || reportBytes > Receipt.reportByteLimit
   }
 
   var itemCount: Int { inserted + removed + moved + updated }
+
+  mutating func count(_ edit: ResolvedEdit) {
+    switch edit {
+    case .insert(_, let records, let motion):
+      if motion.keepsItem { moved += records.count } else { inserted += records.count }
+    case .remove(_, let records, let motion) where !motion.keepsItem: removed += records.count
+    case .update: updated += 1
+    case .moveSection(let move): moved += move.count
+    default: break
+    }
+  }
 }

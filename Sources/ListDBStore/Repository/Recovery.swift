@@ -20,7 +20,12 @@ final class Recovery {
     let revision: Int = try salvage.revision() ?? 0
     try store.sessions.withWriter { try $0.feed.start(after: revision) }
     try store.write { writer in
-      try copyLists(to: writer)
+      let (queries, indexedLists): ([(name: String, text: QueryText)], [Key]) = try salvage.catalog()
+      try copyLists(to: writer, except: Set(queries.map { Key($0.name) }))
+      for (name, text) in queries { try addQuery(name, text, to: writer) }
+      for list in indexedLists where (try? writer.exists(Target(list: list.text))) == true {
+        try writer.addSearchIndex(list.text)
+      }
       for (name, value) in try salvage.bookmarks() {
         let isSaved: Bool = value != nil && (try? writer.setBookmark(name, to: value)) != nil
         if !isSaved { report.problems.append("the bookmark \(quoted(name)) is lost") }
@@ -38,12 +43,21 @@ final class Recovery {
     return report
   }
 
-  private func copyLists(to writer: ListWriter) throws {
+  private func addQuery(_ name: String, _ text: QueryText, to writer: ListWriter) throws {
+    guard (try? writer.store(text.parse(), as: name)) != nil else {
+      return report.problems.append("the query \(quoted(name)) is lost")
+    }
+    report.lists += 1
+    report.items += try writer.count(of: Target(list: name))
+  }
+
+  private func copyLists(to writer: ListWriter, except queries: Set<Key>) throws {
     let lists: [Int: Salvage.List] = try salvage.lists()
     for id in Set(lists.keys).union(order.keysByList.keys).sorted() {
       let list: Salvage.List? = lists[id]
       guard list?.isDropped != true || order.keysByList[id] != nil else { continue }
       var name: String = list?.name ?? ""
+      guard !queries.contains(Key(name)) else { continue }
       if try (try? Limits.check(listName: name)) == nil || writer.exists(Target(list: name)) {
         name = "recovered-\(generateID())"
         report.problems.append("a list's name is lost; it is now \(quoted(name))")

@@ -28,6 +28,9 @@ final class Session {
   let nodes: NodeTable
   var listTable: ListTable { ListTable(db: db) }
   var bookmarks: BookmarkTable { BookmarkTable(db: db) }
+  var catalogTable: CatalogTable { CatalogTable(db: db) }
+  /// Current during a write.
+  private(set) var catalog: Catalog?
   private(set) var head: FeedTable.Mark = Session.nowhere
   /// The lists that the newest commit changed, if this session made it.
   private var headLists: [Key]?
@@ -130,12 +133,15 @@ final class Session {
       // Erasing the history forgets dropped lists without taking a revision.
       headLists = nil
       try refresh()
+      if try catalog?.version != catalogTable.version() { try loadCatalog() }
       return try feed.base()
     } catch {
       db.rollBack()
       throw error
     }
   }
+
+  func loadCatalog() throws { catalog = try Catalog(from: catalogTable, after: catalog) }
 
   /// Ends a write transaction.
   func commit() throws { try fileConnection?.commit() ?? db.commit() }
@@ -148,6 +154,7 @@ final class Session {
 
   func forget() {
     afterCommit = nil
+    catalog = nil
     lists = [:]
     nodes.forget()
     headLists = nil

@@ -20,6 +20,10 @@ final class StoreCheck {
       let names: [Key] = try session.listTable.names()
       for name in names { try attempt("list \(quoted(name.text))") { try checkList(name) } }
       if problems.isEmpty { try checkForStrayRows() }
+      for (name, text) in try session.catalogTable.queries() {
+        try attempt("query \(quoted(name))") { try checkQuery(StoredQuery(name: name, text: text)) }
+      }
+      try attempt("the search index", checkSearchIndex)
       try attempt("the feed") { try checkFeed(of: names) }
     }
     return problems
@@ -64,6 +68,28 @@ final class StoreCheck {
       }
       if !item.hasJSONValue { note("the value of item \(quoted(item.id)) is not JSON") }
     }
+  }
+
+  private func checkQuery(_ query: StoredQuery) throws {
+    let update: QueryUpdate = try .init(
+      of: session.list(query.name).editor, by: query.evaluator, from: session.list(query.source).editor)
+    if let difference = try update.firstDifference() {
+      throw ListDBError.corrupt("\(difference); remove the query and add it again")
+    }
+  }
+
+  private func checkSearchIndex() throws {
+    let lists: [Session.List] = try session.catalogTable.indexedLists().map { try session.list($0.text) }
+    guard !lists.isEmpty else { return }
+    let table: SearchTable = .init(db: session.db)
+    for list in lists {
+      guard case let stale = try table.countStale(of: list.rows.id), stale > 0 else { continue }
+      note(
+        "the search index of list \(quoted(list.rows.name)) is wrong about \(counted(stale, "item")); "
+          + "remove it and add it again")
+    }
+    let strays: Int = try table.count() - lists.map(\.editor.layout.count).reduce(0, +)
+    if strays > 0 { note("the table search_terms has \(counted(strays, "row")) that nothing refers to") }
   }
 
   private func checkForStrayRows() throws {

@@ -3,14 +3,17 @@
 /// It has three stages:
 /// 1. ``edit(_:_:)`` runs each of the caller's edits. The list's editor changes the rows, and records the resolved
 ///    edits here, where they are encoded for the feed.
-/// 2. ``finish(for:reporting:dryRun:)`` gives each ``TransactionObserver`` its turn, writes the feed entry, commits if
-///    the edits have a net effect, and wakes followers.
+/// 2. ``finish(for:reporting:dryRun:)`` gives each ``TransactionObserver`` its turn, brings stored queries up to
+///    date, writes the feed entry, commits if the edits have a net effect, and wakes followers.
 /// 3. ``end()`` rolls back whatever was not committed.
 final class Transaction: EditJournal {
   private struct Touched {
     let list: Session.List
     let oldCount: Int
     let oldEditCount: Int
+    let isQuery: Bool
+
+    var hasChanged: Bool { list.editor.editCount != oldEditCount }
   }
 
   let session: Session
@@ -20,7 +23,14 @@ final class Transaction: EditJournal {
   /// The error of an edit that failed half-way, which the caller may have caught.
   private var failure: (any Error)?
   private var touched: [Key: Touched] = [:]
+  /// The lists that the caller has changed, and the queries that have followed.
   private var changed: [Session.List] = []
+  private var changedQueries: [Session.List] = []
+  private var hasChangedCatalog: Bool = false
+  /// Whether the edits that are being recorded are a query's, and how large and how many all of those are.
+  private var isDeriving: Bool = false
+  private var derivedBytes: Int = 0
+  private var followed: Receipt
   private var effectiveCalls: Int = 0
   private var encoder: EditEncoder = EditEncoder()
   private var chunkCount: Int = 0
@@ -46,6 +56,7 @@ final class Transaction: EditJournal {
     self.session = session
     self.author = author
     receipt = Receipt(cursor: session.head.cursor)
+    followed = receipt
     session.write = self
   }
 
@@ -56,14 +67,8 @@ final class Transaction: EditJournal {
     try checkHealth()
     guard reverts == 0 else { throw Transaction.revertsAlone }
     let editor: ListEditor = list.editor
-    let name: Key = Key(editor.name)
     let before: Int = editor.editCount
-    let isFirst: Bool = touched[name].map { $0.oldEditCount == before } ?? true
-    if isFirst {
-      touched[name] = Touched(list: list, oldCount: editor.layout.count, oldEditCount: before)
-      editor.mayCancelOut = false
-      editor.journal = self
-    }
+    let isFirst: Bool = try touch(list, asQuery: false)
     defer {
       if editor.editCount != before {
         effectiveCalls += 1
@@ -79,6 +84,56 @@ final class Transaction: EditJournal {
     }
   }
 
+  /// Runs edits of a stored query's list. They reach the feed like any others, but are not the caller's.
+  func derive(_ name: String, _ body: (ListEditor) throws -> Void) throws {
+    try wholly {
+      let list: Session.List = try session.list(name)
+      let (isFirst, before): (Bool, Int) = (try touch(list, asQuery: true), list.editor.editCount)
+      let link: (any QueryLink)? = exchange(&list.editor.link, with: nil)
+      isDeriving = true
+      defer { (list.editor.link, isDeriving) = (link, false) }
+      try body(list.editor)
+      if isFirst && list.editor.editCount != before { changedQueries.append(list) }
+    }
+  }
+
+  /// Changes the stored queries or the search indexes. `query` is the name of a query that is to come, change or go.
+  func changeCatalog(for query: String? = nil, _ body: (CatalogTable) throws -> Void) throws {
+    guard reverts == 0 else { throw Transaction.revertsAlone }
+    if let query { _ = try touch(session.list(query), asQuery: true) }
+    try wholly {
+      hasChangedCatalog = true
+      try body(session.catalogTable)
+      try session.loadCatalog()
+    }
+  }
+
+  /// Runs work that the transaction cannot do without, once it has begun.
+  private func wholly(_ body: () throws -> Void) throws {
+    try checkHealth()
+    do {
+      try body()
+    } catch {
+      failure = error
+      throw error
+    }
+  }
+
+  /// Makes a list ready to be edited, and returns whether it is still as it was before the transaction.
+  private func touch(_ list: Session.List, asQuery isQuery: Bool) throws -> Bool {
+    let (editor, name): (ListEditor, Key) = (list.editor, Key(list.rows.name))
+    list.rows.isIndexed = session.catalog?.indexedLists.contains(name) == true
+    if let known = touched[name], known.hasChanged {
+      guard known.isQuery != isQuery else { return false }
+      // Undo could not take such a commit apart.
+      throw ListDBError(.invalidInput, "\(quoted(name.text)) cannot be both a list and a query in one transaction")
+    }
+    touched[name] = Touched(list: list, oldCount: editor.layout.count, oldEditCount: editor.editCount, isQuery: isQuery)
+    if !isQuery { editor.mayCancelOut = false }
+    editor.journal = self
+    return true
+  }
+
   /// Visits the edits that have been made to a list so far, newest first.
   func rewind(_ list: Key, _ body: (ResolvedEdit) throws -> Void) throws {
     try checkHealth()
@@ -91,7 +146,7 @@ final class Transaction: EditJournal {
   }
 
   func checkMayRevert() throws {
-    guard changed.isEmpty else { throw Transaction.revertsAlone }
+    guard changed.isEmpty, !hasChangedCatalog else { throw Transaction.revertsAlone }
   }
 
   private static var revertsAlone: ListDBError {
@@ -101,7 +156,8 @@ final class Transaction: EditJournal {
   func finish(for writer: ListWriter, reporting target: Target?, dryRun: Bool) throws -> Receipt {
     for observer in observers { try observer.transactionWillCommit(writer) }
     try checkHealth()
-    if !changed.isEmpty {
+    for list in changed { try catchUpQueries(on: list) }
+    if !changed.isEmpty || hasChangedCatalog {
       let commit: Commit = try writeEntry()
       if try hasNetEffect(commit) {
         receipt.changed = true
@@ -144,21 +200,19 @@ final class Transaction: EditJournal {
 
   func record(_ edit: ResolvedEdit, in list: Key) throws {
     for observer in observers { observer.transactionDidApply(edit, in: list) }
-    switch edit {
-    case .insert(_, let records, let motion):
-      if motion.keepsItem { receipt.moved += records.count } else { receipt.inserted += records.count }
-    case .remove(_, let records, let motion) where !motion.keepsItem: receipt.removed += records.count
-    case .update: receipt.updated += 1
-    case .moveSection(let move):
-      receipt.moved += move.count
-      movesSections = true
-    default: break
-    }
     let start: Int = encoder.bytes.count
     encoder.add(edit, in: list)
-    if edit.isWitness { witnessBytes += encoder.bytes.count - start }
+    if isDeriving {
+      derivedBytes += encoder.bytes.count - start
+      followed.count(edit)
+    } else {
+      if edit.isWitness { witnessBytes += encoder.bytes.count - start }
+      if case .moveSection = edit { movesSections = true }
+      receipt.count(edit)
+      try noteForQueries(edit, in: list)
+    }
     guard encoder.bytes.count >= Transaction.chunkSize else { return }
-    if !hasBulkCache, session.fileConnection != nil, receipt.itemCount >= Transaction.bulkItemCount {
+    if !hasBulkCache, session.fileConnection != nil, receipt.itemCount + followed.itemCount >= Transaction.bulkItemCount {
       hasBulkCache = true
       try session.db.enlargeCache()
     }
@@ -177,14 +231,15 @@ final class Transaction: EditJournal {
     let commit: Commit = Commit(
       info: info,
       totalBytes: session.head.totalBytes + chunkBytes + chunk.count + author.utf8.count + Transaction.rowOverhead,
-      chunkCount: chunkCount, lists: changed.map { (Key($0.rows.name), $0.rows.revision) }, lastChunk: chunk)
+      chunkCount: chunkCount, lists: (changed + changedQueries).map { (Key($0.rows.name), $0.rows.revision) },
+      lastChunk: chunk, queryCount: changedQueries.count)
     try session.feed.append(commit)
     return commit
   }
 
   /// Edits can cancel out. Most transactions plainly do not, and only the rest pay for a closer look.
   private func hasNetEffect(_ commit: Commit) throws -> Bool {
-    if reverts != 0 || (effectiveCalls == 1 && !changed[0].editor.mayCancelOut) { return true }
+    if reverts != 0 || hasChangedCatalog || (effectiveCalls == 1 && !changed[0].editor.mayCancelOut) { return true }
     if touched.values.contains(where: { $0.oldCount != $0.list.editor.layout.count }) { return true }
     let isLarge: Bool = chunkBytes > ResolvedEdit.digestThreshold
     return try changes(by: commit, to: changed.map { Target(list: $0.rows.name) }) { edit in
@@ -196,8 +251,10 @@ final class Transaction: EditJournal {
 
   private func report(_ commit: Commit, to target: Target?) throws {
     // Otherwise the items that are only listed are in no change set, and need not be held.
-    let needsWitnesses: Bool = movesSections || target?.slice != nil
-    receipt.reportBytes = chunkBytes + commit.lastChunk.count - (needsWitnesses ? 0 : witnessBytes)
+    let isQuery: Bool = target.flatMap { touched[Key($0.list)] }?.isQuery == true
+    let needsWitnesses: Bool = movesSections || target?.slice != nil || isQuery
+    let ownBytes: Int = chunkBytes + commit.lastChunk.count - derivedBytes - (needsWitnesses ? 0 : witnessBytes)
+    (receipt.reportBytes, receipt.queryItemCount) = isQuery ? (derivedBytes, followed.itemCount) : (ownBytes, 0)
     guard let target, !receipt.isTooLargeToReport, touched[Key(target.list)] != nil else { return }
     func change(to target: Target) throws -> ListChange? {
       try changes(by: commit, to: [target]) { $0.isWitness && !needsWitnesses ? nil : $0 }.first
@@ -224,10 +281,11 @@ final class Transaction: EditJournal {
   }
 
   private func complete(_ commit: Commit) throws {
-    for list in changed { try list.rows.saveLayout(list.editor.layout) }
+    let lists: [Session.List] = changed + changedQueries
+    for list in lists { try list.rows.saveLayout(list.editor.layout) }
     try session.nodes.save()
     try session.listTable.advanceHead(
-      from: session.head.cursor.revision, whichChanged: session.listsChangedByHead(), to: changed.map { $0.rows })
+      from: session.head.cursor.revision, whichChanged: session.listsChangedByHead(), to: lists.map { $0.rows })
     try writeBookmarks()
     base.mark = try session.feed.trim(
       to: base.retention, base: base.mark,

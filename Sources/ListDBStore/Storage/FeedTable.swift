@@ -9,8 +9,13 @@ struct Commit: Sendable {
   /// walked without reading other lists' commits.
   let lists: [(name: Key, previous: Int)]
   let lastChunk: [UInt8]
+  /// How many of `lists`, at its end, are stored queries. Their edits only follow the user's.
+  var queryCount: Int = 0
 
   var revision: Int { info.cursor.revision }
+
+  /// The lists that the user edited.
+  var editedLists: ArraySlice<(name: Key, previous: Int)> { lists.dropLast(queryCount) }
 
   func previous(of list: Key) -> Int? { lists.first { $0.name == list }?.previous }
 
@@ -154,7 +159,7 @@ struct FeedTable {
     )
     .bind(commit.revision).bind(info.cursor.token).bind(commit.totalBytes).bind(info.time).bind(info.author)
     .bind(info.pid).bind(info.process).bind(info.reverts).bind(commit.chunkCount)
-    .bind(blob: FeedTable.encode(commit.lists, revision: commit.revision)).bind(blob: commit.lastChunk).run()
+    .bind(blob: FeedTable.encodeLists(of: commit)).bind(blob: commit.lastChunk).run()
   }
 
   /// Drops old commits if the feed is past `retention`. Unless `isExact`, it drops up to 1% more, so that most
@@ -213,13 +218,14 @@ struct FeedTable {
     try db.sql("DELETE FROM lists WHERE dropped AND revision <= ?").bind(last).run()
   }
 
-  private static func encode(_ lists: [(name: Key, previous: Int)], revision: Int) -> [UInt8] {
+  /// If there are queries among them, an empty name with their number comes last.
+  private static func encodeLists(of commit: Commit) -> [UInt8] {
     var encoder: EditEncoder = .init()
-    for (name, previous) in lists {
+    for (name, number) in commit.queryCount == 0 ? commit.lists : commit.lists + [(Key(""), commit.queryCount)] {
       encoder.put(name.text)
-      encoder.put(previous)
+      encoder.put(number)
     }
-    return encoder.seal(revision: revision, number: -1)
+    return encoder.seal(revision: commit.revision, number: -1)
   }
 
   private func mark(at revision: Int) throws -> Mark? {
@@ -241,11 +247,13 @@ struct FeedTable {
     var decoder: EditDecoder = try EditDecoder(sealed: row.bytes(9), revision: revision, number: -1)
     var lists: [(name: Key, previous: Int)] = []
     while !decoder.isAtEnd { lists.append(try (decoder.key(), decoder.number())) }
+    let queryCount: Int = lists.last?.name.text.isEmpty == true ? lists.removeLast().previous : 0
     // Links point backwards only, so no walk of the history can loop.
     guard lists.allSatisfy({ $0.previous < revision }), info.reverts.magnitude < revision else {
       throw ListDBError.corrupt("the feed entry of revision \(revision) points forwards")
     }
     return try Commit(
-      info: info, totalBytes: mark.totalBytes, chunkCount: row.number(8), lists: lists, lastChunk: Array(row.bytes(10)))
+      info: info, totalBytes: mark.totalBytes, chunkCount: row.number(8), lists: lists, lastChunk: Array(row.bytes(10)),
+      queryCount: queryCount)
   }
 }

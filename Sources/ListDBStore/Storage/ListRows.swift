@@ -15,6 +15,8 @@ final class ListRows: ItemTable {
   /// The sections and slices that have rows to write.
   var staleSections: Set<Key> = []
   var staleSlices: Set<Key> = []
+  /// Whether the list has a search index to keep up to date. A transaction sets it before it edits.
+  var isIndexed: Bool = false
   /// The item that a move has just lifted, which saves looking it up to put it back.
   private var lifted: (id: Key, key: Int)?
 
@@ -42,9 +44,17 @@ final class ListRows: ItemTable {
     let found: (key: Int, leaf: Int)? = try db.sql("SELECT key, leaf FROM items WHERE list = ? AND id = ?")
       .bind(id).bind(itemID).first { ($0.int(0), $0.int(1)) }
     guard let found else { return nil }
-    let (root, row): (Int, Int) = try tree.locate(found.key, inLeaf: found.leaf)
+    guard let index = try index(ofKey: found.key, inLeaf: found.leaf, of: layout) else {
+      throw ListDBError.corrupt("item \(quoted(itemID)) is in no section of list \(quoted(name))")
+    }
+    return index
+  }
+
+  /// `nil` only if the store is damaged.
+  func index(ofKey key: Int, inLeaf leaf: Int, of layout: Layout) throws -> Int? {
+    let (root, row): (Int, Int) = try tree.locate(key, inLeaf: leaf)
     guard let section = sectionsByRoot[root], let range = layout.region(of: .section(section))?.range, row < range.count
-    else { throw ListDBError.corrupt("item \(quoted(itemID)) is in no section of list \(quoted(name))") }
+    else { return nil }
     return range.lowerBound + row
   }
 
@@ -60,6 +70,7 @@ final class ListRows: ItemTable {
       let key: Int = try tree.keys(in: spot.row..<spot.row + 1, under: root(of: spot.section))[0]
       try db.sql("UPDATE items SET kind = ?, value = ? WHERE key = ?").bind(new.kind).bind(new.value.text).bind(key)
         .run()
+      if isIndexed { try SearchTable(db: db).set(new.value, for: key) }
     default: break
     }
     try applyToStructure(edit, layout: layout)
@@ -84,6 +95,7 @@ final class ListRows: ItemTable {
         _ = try remove(offset + 1, at: spot, keepingRows: false)
         throw ListEditor.duplicate(record.id)
       }
+      if isIndexed { try SearchTable(db: db).set(record.value, for: key) }
     }
   }
 
@@ -100,7 +112,10 @@ final class ListRows: ItemTable {
 
   private func remove(_ count: Int, at spot: Spot, keepingRows: Bool) throws -> [Int] {
     let keys: [Int] = try tree.remove(spot.row..<spot.row + count, under: root(of: spot.section))
-    for key in keys where !keepingRows { try db.sql("DELETE FROM items WHERE key = ?").bind(key).run() }
+    for key in keys where !keepingRows {
+      try db.sql("DELETE FROM items WHERE key = ?").bind(key).run()
+      if isIndexed { try SearchTable(db: db).remove(key) }
+    }
     return keys
   }
 
@@ -126,9 +141,9 @@ final class ListRows: ItemTable {
     return records
   }
 
-  private var missingItem: ListDBError { .corrupt("an item of list \(quoted(name)) is missing") }
+  var missingItem: ListDBError { .corrupt("an item of list \(quoted(name)) is missing") }
 
-  private func record(from row: SQLRow, allowsDamage: Bool) throws -> Record {
+  func record(from row: SQLRow, allowsDamage: Bool) throws -> Record {
     let (itemID, value): (String, JSON?) = (row.text(0), try? row.json(2))
     guard value != nil || allowsDamage else {
       throw ListDBError.corrupt(

@@ -20,7 +20,7 @@ struct ListTable {
   ///
   /// The lists of the newest commit have a NULL revision, so rows change only when the set of lists does.
   func advanceHead(from head: Int, whichChanged previous: [Key], to changed: [ListRows]) throws {
-    if previous.count == 1 && changed.count == 1 && previous[0] == Key(changed[0].name) { return }
+    if previous.elementsEqual(changed, by: { $0 == Key($1.name) }) { return }
     for name in previous {
       try db.sql("UPDATE lists SET revision = ? WHERE name = ?").bind(head).bind(name.text).run()
     }

@@ -137,6 +137,13 @@ final class Salvage {
     return bookmarks
   }
 
+  /// The stored queries, and the lists that have a search index. Format 1 has neither.
+  func catalog() throws -> (queries: [(name: String, text: QueryText)], indexedLists: [Key]) {
+    guard try Migrator.format(of: db) > 1 else { return ([], []) }
+    let table: CatalogTable = .init(db: db)
+    return try (tolerate("queries", table.queries) ?? [], tolerate("search_indexes", table.indexedLists) ?? [])
+  }
+
   func retention() throws -> Retention? { try tolerate("store") { try FeedTable(db: db).base().retention } }
 
   func revision() throws -> Int? { try tolerate("commits") { try FeedTable(db: db).head().cursor.revision } }

@@ -33,7 +33,10 @@ final class WindowArrivals: TransactionObserver {
   }
 
   func transactionWillCommit(_ writer: ListWriter) throws {
-    guard window.skipsCollapsed, window.target.isList else { return }
+    // A query decides the sections of its rows.
+    guard window.skipsCollapsed, window.target.isList, try writer.queryText(named: window.target.list) == nil else {
+      return
+    }
     try writer.edit(window.target.list, keepInSight)
   }
 

@@ -1,5 +1,5 @@
 /// What ties a stored query's list to its source while a caller edits through it.
-package protocol QueryLink: AnyObject {
+package protocol QueryLink {
   var query: ListQuery { get }
   var source: ListEditor { get }
 
@@ -15,7 +15,8 @@ extension ListEditor {
   package func inSource(at indices: some Sequence<Int>, _ body: (ListEditor, [Int]) throws -> Void) throws {
     guard let link else { return try body(self, Array(indices)) }
     let found: [Int] = try indices.map { try link.source.index(of: .id(id(at: $0)), in: .whole) }
-    try throughSource(link) { try body(link.source, found) }
+    try body(link.source, found)
+    try link.catchUp()
   }
 
   func insert(
@@ -25,9 +26,8 @@ extension ListEditor {
     try checkPlacing(through: link)
     try ensure(part)
     let place: Position = try place(at: destination(position, in: part, lifting: nil).index, for: position, lifting: nil)
-    try throughSource(link) {
-      try link.source.insert(into: link.query.source.part, at: place, ifExists: policy, next: next)
-    }
+    try link.source.insert(into: link.query.source.part, at: place, ifExists: policy, next: next)
+    try link.catchUp()
   }
 
   func move(through link: any QueryLink, from origin: Int, to position: Position, in part: Part) throws {
@@ -39,7 +39,7 @@ extension ListEditor {
   }
 
   /// Throws if a caller is editing through a query.
-  func refuseIfQuery() throws {
+  package func refuseIfQuery() throws {
     if let link { throw link.query.refusal(by: name) }
   }
 
@@ -60,13 +60,6 @@ extension ListEditor {
   }
 
   private func id(at index: Int) throws -> String { try outgoingItem(at: index).record.id }
-
-  private func throughSource(_ link: any QueryLink, _ body: () throws -> Void) throws {
-    try body()
-    self.link = nil
-    defer { self.link = link }
-    try link.catchUp()
-  }
 }
 
 extension ListQuery {

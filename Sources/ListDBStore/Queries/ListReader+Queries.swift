@@ -1,0 +1,77 @@
+/// Running a query once, and reading what is stored of queries and search indexes.
+extension ListReader {
+  /// The items that a query picks, in its order, and at most `limit` of them. O(source), and less with a search index.
+  ///
+  /// An item's `index` is its index in the source. If the query has a group, its `section` is the group's id.
+  public func items(matching query: ListQuery, limit: Int? = nil) throws -> [StoredItem] {
+    var items: [StoredItem] = []
+    try forEachItem(matching: query, limit: limit) { items.append($0) }
+    return items
+  }
+
+  /// Visits the same items, holding only one value at a time.
+  public func forEachItem(matching query: ListQuery, limit: Int? = nil, _ body: (StoredItem) throws -> Void) throws {
+    try listing(of: query, limit: limit).visit(body)
+  }
+
+  /// The number of items that a query picks.
+  public func count(matching query: ListQuery) throws -> Int {
+    var count: Int = 0
+    try editor(query.source.list).forEachMatch(of: QueryEvaluator(query), in: range(of: query.source)) { _, _, _ in
+      count += 1
+    }
+    return count
+  }
+
+  /// Every stored query, ordered by the bytes of its name. Definitions have no history.
+  public func queries() throws -> [(name: String, query: ListQuery)] {
+    try queryTexts().map { ($0, try $1.definition(of: $0)) }
+  }
+
+  /// The definition of a stored query, or `nil` if there is none of that name.
+  public func query(named name: String) throws -> ListQuery? { try queryText(named: name)?.definition(of: name) }
+
+  /// Whether a list has a search index.
+  public func hasSearchIndex(_ list: String) throws -> Bool { try session().catalogTable.isIndexed(list) }
+
+  package func queryTexts() throws -> [(name: String, text: QueryText)] { try session().catalogTable.queries() }
+
+  package func queryText(named name: String) throws -> QueryText? { try session().catalogTable.query(named: name) }
+
+  /// All of a target's items, with its sections if it is a list.
+  package func listing(of target: Target) throws -> Listing {
+    try Listing(count: count(of: target), sections: target.isList ? sections(of: target.list) : []) {
+      try self.forEachItem(in: target, range: $0, $1)
+    }
+  }
+
+  /// The items that a query picks, with its groups.
+  package func listing(of query: ListQuery, limit: Int?) throws -> Listing {
+    if let limit, limit < 0 { throw ListDBError(.outOfRange, "the limit must be 0 or more, not \(limit)") }
+    let editor: ListEditor = try editor(query.source.list)
+    let selection: Selection = try .init(
+      QueryEvaluator(query), over: range(of: query.source), in: editor, limit: limit ?? .max)
+    let reorderCount: Int = editor.reorderCount
+    return Listing(count: selection.count, sections: selection.groups) { positions, body in
+      for position in positions {
+        try body(selection.storedItem(at: position))
+        guard editor.reorderCount == reorderCount else { throw ListReader.reorderedDuringVisit }
+      }
+    }
+  }
+}
+
+/// Items in an order, for code that shows or exports a target and a query's result alike. It works only as long as the
+/// reader that made it.
+package struct Listing {
+  package let count: Int
+  /// With ranges among the items. A flat listing may have none.
+  package let sections: [SectionInfo]
+  fileprivate let read: (Range<Int>, (StoredItem) throws -> Void) throws -> Void
+
+  package func visit(_ body: (StoredItem) throws -> Void) throws { try read(0..<count, body) }
+
+  package func visit(at positions: Range<Int>, _ body: (StoredItem) throws -> Void) throws {
+    try read(positions.clamped(to: 0..<count), body)
+  }
+}

@@ -1,0 +1,111 @@
+/// Editing what a query picks.
+extension ListWriter {
+  /// Removes the items that a query picks, and returns how many they were.
+  @discardableResult
+  public func remove(matching query: ListQuery) throws -> Int {
+    try editMatches(of: query) { editor, indices in try editor.remove(indices.map { $0..<$0 + 1 }) }
+  }
+
+  /// Applies a JSON merge patch (RFC 7386) to each item that a query picks, and returns how many they were.
+  @discardableResult
+  public func merge(_ patch: JSON, matching query: ListQuery) throws -> Int {
+    try Limits.check(value: patch)
+    return try editMatches(of: query) { editor, indices in
+      for index in indices {
+        let old: (spot: Spot, record: Record) = try editor.item(at: index)
+        try editor.update(old, to: Record(id: old.record.id, kind: old.record.kind, value: old.record.value.merging(patch)))
+      }
+    }
+  }
+
+  /// Reorders a target for good, each section on its own, with the fewest moves. Ties keep their order.
+  public func sort(_ target: Target, by order: [ListSort]) throws {
+    let evaluator: QueryEvaluator = try .init(ListQuery(from: target, sortedBy: order))
+    try edit(target.list) { editor in
+      try editor.refuseIfQuery()
+      _ = try editor.region(of: target.part)
+      for part in target.isList ? editor.layout.sections.map({ Part.section($0.heading.id) }) : [target.part] {
+        try Reload.run(Selection(evaluator, over: editor.region(of: part).range, in: editor), in: part, editor: editor)
+      }
+    }
+  }
+
+  /// All matches are found before any is edited. If the source is a stored query, `body` gets that query's own source.
+  private func editMatches(of query: ListQuery, _ body: (ListEditor, [Int]) throws -> Void) throws -> Int {
+    let evaluator: QueryEvaluator = try .init(query)
+    return try edit(query.source.list) { editor in
+      var indices: [Int] = []
+      try editor.forEachMatch(of: evaluator, in: editor.region(of: query.source.part).range) { place, _, _ in
+        indices.append(place.index)
+      }
+      try editor.inSource(at: indices.sorted(), body)
+      return indices.count
+    }
+  }
+}
+
+/// Storing queries and search indexes. Neither is an edit that ``undo(_:)`` reverses.
+extension ListWriter {
+  /// Stores a query, or changes the one of that name. From then on it is a list, which every commit to its source keeps
+  /// up to date. O(source), unless the definition is the same, which commits nothing.
+  ///
+  /// It throws if a list has the name, or if the source is missing or is a query.
+  public func setQuery(_ name: String, to query: ListQuery) throws {
+    let (present, text): (QueryText?, QueryText) = (try queryText(named: name), QueryText(query))
+    // A query outlives its source, and can be changed meanwhile.
+    if present.map({ Key($0.source) }) != Key(text.source) { _ = try session().list(query.source.list).editor.region(of: query.source.part) }
+    try store(query, as: name)
+  }
+
+  /// Removes a stored query. Its source stays as it is.
+  public func removeQuery(_ name: String) throws {
+    let isList: Bool = try exists(Target(list: name))
+    guard try queryText(named: name) != nil else {
+      throw ListDBError(.notFound, isList ? "\(quoted(name)) is a list, not a query" : "there is no query \(quoted(name))")
+    }
+    try transaction.changeCatalog(for: name) { try $0.setQuery(name, to: nil) }
+    try transaction.derive(name) { if $0.layout.exists { try $0.drop() } }
+  }
+
+  /// Gives a list an index of its words, unless it has one. Searches then give the same results, and for a word that
+  /// few items have they no longer look at the others. Each edit keeps the index up to date.
+  public func addSearchIndex(_ list: String) throws {
+    _ = try range(of: Target(list: list))
+    guard try !hasSearchIndex(list) else { return }
+    try transaction.changeCatalog { try $0.addIndex(of: self.list(list).rows) }
+  }
+
+  /// Removes a list's search index, if it has one.
+  public func removeSearchIndex(_ list: String) throws {
+    guard try hasSearchIndex(list) else { return _ = try range(of: Target(list: list)) }
+    try transaction.changeCatalog { try $0.removeIndex(of: self.list(list).rows) }
+  }
+
+  /// Like ``setQuery(_:to:)``, but a missing source counts as empty.
+  func store(_ query: ListQuery, as name: String) throws {
+    _ = try QueryEvaluator(query)
+    let text: QueryText = .init(query)
+    // Every writer will read it from its text, which has limits of its own.
+    _ = try text.parse()
+    try checkNames(ofQuery: name, from: query.source)
+    guard try queryText(named: name) != text else { return }
+    try transaction.changeCatalog(for: name) { try $0.setQuery(name, to: text) }
+    if let stored = try session().catalog?.queries[Key(name)] { try transaction.update(stored) { try $0.rebuild() } }
+  }
+
+  private func checkNames(ofQuery name: String, from source: Target) throws {
+    try Limits.check(listName: source.list)
+    if try exists(Target(list: name)), try queryText(named: name) == nil {
+      throw ListDBError(.alreadyExists, "there is already a list \(quoted(name)), so a query cannot have that name")
+    }
+    if let other = try session().catalog?.queriesBySource[Key(name)]?.first {
+      throw ListDBError(.alreadyExists, "the name \(quoted(name)) is taken by the source of query \(quoted(other.name))")
+    }
+    if let inner = try queryText(named: source.list) {
+      throw ListDBError(
+        .invalidInput,
+        "\(quoted(source.list)) is a query, which no stored query can start from; start from \(quoted(inner.source))")
+    }
+    if Key(source.list) == Key(name) { throw ListDBError(.invalidInput, "query \(quoted(name)) starts from itself") }
+  }
+}

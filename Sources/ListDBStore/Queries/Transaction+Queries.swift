@@ -1,0 +1,52 @@
+/// Keeping stored queries in step with a transaction's edits.
+///
+/// Each edit is only noted in the backlogs of its list's queries. A query follows its backlog when the caller next uses
+/// it, or else just before the commit, so many edits to one item cost it one.
+extension Transaction {
+  func noteForQueries(_ edit: ResolvedEdit, in list: Key) throws {
+    guard let queries = session.catalog?.queriesBySource[list] else { return }
+    let count: Int = try session.list(list.text).editor.layout.count
+    for query in queries { try query.backlog.note(edit, for: query.evaluator, sourceCount: count) }
+  }
+
+  func catchUpQueries(on list: Session.List) throws {
+    for query in session.catalog?.queriesBySource[Key(list.rows.name)] ?? [] { try catchUp(query) }
+  }
+
+  func catchUp(_ query: StoredQuery) throws {
+    guard !query.backlog.isEmpty else { return }
+    let backlog: QueryBacklog = exchange(&query.backlog, with: QueryBacklog())
+    try update(query) { try $0.follow(backlog) }
+  }
+
+  func update(_ query: StoredQuery, _ body: (inout QueryUpdate) throws -> Void) throws {
+    try derive(query.name) { result in
+      var update: QueryUpdate = try .init(of: result, by: query.evaluator, from: session.list(query.source).editor)
+      try body(&update)
+    }
+  }
+
+  /// Runs one of the caller's edits on a query's list, which passes it on to the source.
+  func edit<Value>(_ list: Session.List, through query: StoredQuery, _ body: (ListEditor) throws -> Value) throws
+    -> Value
+  {
+    try edit(session.list(query.source)) { source in
+      let link: Link = .init(query: try query.evaluator.query, source: source, stored: query, transaction: self)
+      let outer: (any QueryLink)? = exchange(&list.editor.link, with: link)
+      defer {
+        list.editor.link = outer
+        if exchange(&list.editor.mayCancelOut, with: false) { source.mayCancelOut = true }
+      }
+      return try body(list.editor)
+    }
+  }
+
+  private struct Link: QueryLink {
+    let query: ListQuery
+    let source: ListEditor
+    let stored: StoredQuery
+    let transaction: Transaction
+
+    func catchUp() throws { try transaction.catchUp(stored) }
+  }
+}

@@ -1,0 +1,67 @@
+/// The FTS5 table `search_terms`, with a row for each item of a list that has a search index, under the item's key.
+///
+/// The terms are those of ``TextSearch``, so FTS5 only has to split them at spaces. It keeps a copy of them, and so
+/// takes out exactly what was put in, even if the process that removes an item would fold its letters otherwise.
+struct SearchTable {
+  unowned let db: Connection
+
+  /// More terms would narrow little more, and each costs a pass over the items that have it.
+  private static let termLimit: Int = 16
+
+  func set(_ value: JSON, for key: Int) throws { try set(terms: value.text.withBytes(TextSearch.terms), for: key) }
+
+  func remove(_ key: Int) throws { try db.sql("DELETE FROM search_terms WHERE rowid = ?").bind(key).run() }
+
+  /// Makes the table if it is missing. FTS5 is fastest with ascending keys.
+  func addAll(of list: Int?) throws {
+    try db.execute(
+      "CREATE VIRTUAL TABLE IF NOT EXISTS search_terms USING fts5(terms, tokenize=ascii, detail=none, columnsize=0)")
+    for key in try keys(of: list) { try set(terms: terms(ofItem: key), for: key) }
+  }
+
+  func removeAll(of list: Int?) throws { for key in try keys(of: list) { try remove(key) } }
+
+  func drop() throws { try db.execute("DROP TABLE IF EXISTS search_terms") }
+
+  /// FTS5 only marks a removed row's terms as deleted. This writes the index afresh without them.
+  func rebuild() throws { try db.execute("INSERT INTO search_terms (search_terms) VALUES ('rebuild')") }
+
+  /// The items of a list that a search may find, or `nil` if the index cannot tell or gives more than `limit`.
+  func candidates(for search: TextSearch, in list: Int?, limit: Int) throws -> [(key: Int, leaf: Int)]? {
+    // A term has no quote or other ASCII punctuation, so nothing in it is syntax to FTS5.
+    let prefixes: String = search.terms.prefix(Self.termLimit).map { "\"\($0)\"*" }.joined(separator: " ")
+    guard !prefixes.isEmpty else { return nil }
+    let found: [(key: Int, leaf: Int)] = try db.sql(
+      """
+      SELECT key, leaf FROM search_terms CROSS JOIN items ON key = search_terms.rowid
+      WHERE search_terms MATCH ? AND +list = ? LIMIT ?
+      """
+    )
+    .bind(prefixes).bind(list).bind(limit + 1).all { ($0.int(0), $0.int(1)) }
+    return found.count > limit ? nil : found
+  }
+
+  /// How many items of a list have other terms in the index than they should.
+  func countStale(of list: Int?) throws -> Int {
+    try keys(of: list).count { key in
+      let kept: String? = try db.sql("SELECT terms FROM search_terms WHERE rowid = ?").bind(key).first { $0.text(0) }
+      return try kept.map(Key.init) != Key(terms(ofItem: key))
+    }
+  }
+
+  func count() throws -> Int { try db.sql("SELECT count(*) FROM search_terms").number() }
+
+  private func keys(of list: Int?) throws -> [Int] {
+    try db.sql("SELECT key FROM items WHERE list = ?").bind(list).all { $0.int(0) }.sorted()
+  }
+
+  /// A damaged value has none.
+  private func terms(ofItem key: Int) throws -> String {
+    let value: JSON? = try db.sql("SELECT value FROM items WHERE key = ?").bind(key).first { try? $0.json(0) } ?? nil
+    return value?.text.withBytes(TextSearch.terms) ?? ""
+  }
+
+  private func set(terms: String, for key: Int) throws {
+    try db.sql("REPLACE INTO search_terms (rowid, terms) VALUES (?, ?)").bind(key).bind(terms).run()
+  }
+}
