@@ -36,6 +36,8 @@ final class Bench {
   let command: String
   let folder: String = OpenFile.temporaryPath()
   var items: Items = Items(seed: 1)
+  /// The stores that the benchmarks of queries have made, and delete when they are done.
+  var episodePaths: [String] = []
   private var loaded: Set<String> = []
 
   init(isQuick: Bool, command: String) throws {

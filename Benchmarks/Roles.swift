@@ -17,6 +17,16 @@ func play(role: String, arguments: [String]) throws -> Never {
   case "window":
     kept.append(try ListWindow<Track>(store: ListStore(path: path), list: "l", extent: .last(200)))
     say("ready")
+  case "top-window":
+    let window: ListWindow<Episode> = try .init(store: ListStore(path: path), list: arguments[1], extent: .first(50))
+    window.subscribe(window, onChange: { _ in say(String(monotonicSeconds())) })
+    kept.append(window)
+    say("ready")
+  case "load-episodes":
+    say(String(try seconds { try ListStore(path: path, durability: .normal).loadEpisodes(Int(arguments[1]) ?? 0) }))
+  case "make-query":
+    let store: ListStore = try .init(path: path, durability: .normal)
+    say(String(try seconds { try store.write { try $0.setQuery("q", to: Episode.unplayedByDay) } }))
   case "bare-follower":
     let (db, events): (Baseline, Int32) = (try Baseline(path: path), inotify_init())
     var (buffer, seen): ([UInt8], Int) = ([UInt8](repeating: 0, count: 4096), db.newestKey())

@@ -19,7 +19,7 @@ func runBenchmarks() throws {
     "import": bench.importing,
     "show": bench.showing, "window": bench.windowMemory, "diff": bench.diffing, "add": bench.adding,
     "scaling": bench.scaling, "history": bench.history, "values": bench.largeValues, "stalls": bench.stalls,
-    "shrink": bench.shrinking, "huge": bench.tenTimesLarger,
+    "shrink": bench.shrinking, "queries": bench.queries, "results": bench.liveResults, "huge": bench.tenTimesLarger,
   ]
   let chosen: [String] =
     option("--only")?.split(separator: ",").map(String.init) ?? all.map(\.key).filter { $0 != "huge" }

@@ -63,9 +63,11 @@ struct Invocation {
     return try OpenFile(path: path, .read)
   }
 
-  /// Commits an edit and prints what it did to `target`.
+  /// Commits an edit, unless `--dry-run` is given, and prints what it did to `target`.
   func edit(_ target: Target, _ access: Access = .write, _ body: (ListWriter) throws -> Void) throws {
-    try report(store(access).commit(ifRevision: precondition, reporting: target, body))
+    let isDryRun: Bool = arguments.has("dry-run")
+    let receipt: Receipt = try store(access).commit(ifRevision: precondition, reporting: target, dryRun: isDryRun, body)
+    try report(receipt, isDryRun: isDryRun)
   }
 
   /// Status 1 would say that nothing changed, so failing to print a commit is only remarked on.
@@ -124,6 +126,15 @@ struct Invocation {
     try arguments.exclude(name, "before", "after")
     return try arguments.text(name).map { $0 == "end" ? .end : .index(try Arguments.index($0, for: "--\(name)")) }
       ?? arguments.text("before").map(Position.before) ?? arguments.text("after").map(Position.after)
+  }
+
+  /// Prints rows as JSON Lines or as a table.
+  func table<Row>(_ rows: [Row], json: (Row) -> JSON, cells: (Row) -> [String]) throws {
+    if console.wantsJSON {
+      for row in rows { try console.json(json(row)) }
+    } else {
+      for line in aligned(rows.map(cells)) { try console.line(line) }
+    }
   }
 
   func value(_ text: String) throws -> JSON {

@@ -116,6 +116,46 @@ struct WatchTests {
     #expect(try screen.child.finish().status == 0 && screen.isRestored)
   }
 
+  @Test func slashSearchesAsYouTypeAndEditsNothing() throws {
+    try sandbox.shell(
+      "seq 3000 | sed 's/^2500$/Order tea/; s/^2900$/order more/' | listdb import l/two - --format lines")
+    let (screen, before) = (try Screen("l", in: sandbox), try ids())
+    try screen.expect { screen.cursorLine.contains("item a") }
+    screen.type("/order")
+    try screen.expect { screen.cursorLine.contains("Order tea") && screen.lines.last == "/order" }
+    screen.type("x")
+    try screen.expect { screen.cursorLine.contains("item a") && screen.shows("no match") }
+    screen.type("\u{7F}\rn")
+    try screen.expect { screen.cursorLine.contains("*order more") }
+    screen.type("nN/item d")
+    try screen.expect { screen.cursorLine.contains("item d") }
+    screen.type("\u{1B}")
+    try screen.expect { screen.cursorLine.contains("│ order more") }
+    #expect(try ids() == before)
+  }
+
+  @Test func aColonGoesToAnIndex() throws {
+    try sandbox.shell("seq 4 3000 | listdb import l/two - --format lines; listdb section set l/one --collapse")
+    let screen = try Screen("l", in: sandbox)
+    try screen.expect { screen.cursorLine.contains("item d") }
+    screen.type(":2000\r")
+    try screen.expect { screen.cursorLine.contains(" 2000 ") }
+    screen.type(":9999\r")
+    try screen.expect { screen.shows("index 9999 is out of range") }
+    screen.type("\u{15}1\r")
+    try screen.expect { screen.shows("folded") && screen.cursorLine.contains(" 2000 ") }
+  }
+
+  @Test func aQueryIsEditedAndUndoneThroughItsSource() throws {
+    try sandbox.listdb("query", "add", "q", "--from", "l", "--sort", "$id desc")
+    let screen = try Screen("q", in: sandbox)
+    try screen.expect { screen.cursorLine.contains("item d") }
+    screen.type("d")
+    try screen.expect { try ids() == "a b c" }
+    screen.type("u")
+    try screen.expect { try ids() == "a b c d" && screen.shows("item d") }
+  }
+
   @Test func keysEditTheList() throws {
     let screen = try Screen("l", in: sandbox)
     try screen.expect { screen.cursorLine.contains("item a") }

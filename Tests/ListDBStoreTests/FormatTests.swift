@@ -22,7 +22,7 @@ struct FormatTests {
     try store.edit { try $0.insert(newItems("a"), into: "l") }
     let feed = try ListFeed(store: store)
     // This stays in the WAL, so the database file does not change.
-    try sandbox.tamper("PRAGMA user_version = 2")
+    try sandbox.tamper("PRAGMA user_version = 3")
     let uses: [() throws -> Any] = [
       { try store.text() }, { try store.edit { try $0.insert(newItems("b"), into: "l") } }, { try store.info() },
       { try store.edit { try $0.setBookmark("b", to: 1) } }, { try feed.poll() }, { try store.check() },
@@ -41,18 +41,20 @@ struct FormatTests {
 
   /// 1.0.0 goes by the format in the database file's header, and commits with this statement.
   @Test(arguments: [false, true]) func anUpgradeStopsTheFirstRelease(hasReader: Bool) throws {
-    try sandbox.listdb("add", "l", "a")
+    try FileManager.default.copyItem(atPath: projectRoot + "/Tests/Fixtures/format-1.db", toPath: sandbox.db)
     let old = try Connection(path: sandbox.db)
-    let commit = "BEGIN; INSERT INTO commits VALUES (9, 0, 0, 0, '', 0, 0, 0, 0, x'', x''); ROLLBACK"
+    try old.execute("PRAGMA journal_mode = WAL")
+    let commit = "BEGIN; INSERT INTO commits VALUES (999, 0, 0, 0, '', 0, 0, 0, 0, x'', x''); ROLLBACK"
     try old.execute(commit)
     if hasReader { try old.execute("BEGIN; SELECT * FROM items") }
-    let store = try laterVersion(timeout: 0.1)
+    let store = try sandbox.store(timeout: 0.1)
+    try store.edit { try $0.setQuery("all", to: ListQuery(from: "todo")) }
     old.rollBack()
     #expect(try old.fileBytes(4, at: 60).bigEndian(at: 0) == (hasReader ? 1 : 2))
     #expect(failure { try old.execute(commit) } != nil)
     old.rollBack()
-    try store.edit { try $0.insert(newItems("b"), into: "l") }
-    #expect(try store.check() == [])
+    try store.edit { try $0.insert(newItems("new"), into: "todo") }
+    #expect(try store.text("all") == store.text("todo") && store.check() == [])
   }
 
   @Test func anOlderFormatIsReadWithoutBeingChanged() throws {
@@ -60,7 +62,7 @@ struct FormatTests {
     let bytes = sandbox.bytes("lists.db")
     let store = try laterVersion(readOnly: true)
     #expect(try store.read { try $0.items(in: "l") }.map(\.kind) == ["upgraded"])
-    #expect(try store.info().format == 1 && store.check() == [])
+    #expect(try store.info().format == 2 && store.check() == [])
     try store.backup(to: sandbox.path("backup.db"))
     store.suspend()
     #expect(try sandbox.bytes("lists.db") == bytes && sandbox.listdb("--db", "backup.db", "count", "l") == "1\n")
@@ -70,6 +72,6 @@ struct FormatTests {
     try sandbox.listdb("add", "l", "b", "--id", "b")
     #expect(try feed.poll().map(\.insertions) == [[1]])
     try laterVersion().edit { try $0.insert(newItems("c"), into: "l") }
-    #expect(try feed.poll().map(\.insertions) == [[2]] && store.text() == "a b c" && store.info().format == 2)
+    #expect(try feed.poll().map(\.insertions) == [[2]] && store.text() == "a b c" && store.info().format == 3)
   }
 }

@@ -107,7 +107,7 @@ struct RecoveryTests {
     for table in tables {
       let root = try Connection(path: sandbox.db).sql("SELECT rootpage FROM sqlite_schema WHERE name = ?").bind(table)
         .number()
-      try #require(bytes[(root - 1) * 4096] == 5)
+      try #require(bytes[(root - 1) * 4096] == UInt8(5))
       bytes[(root - 1) * 4096] = 4
     }
     try sandbox.write("lists.db", bytes)

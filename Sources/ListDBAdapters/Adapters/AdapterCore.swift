@@ -8,6 +8,8 @@ public class AdapterCore: Observable {
   let scope: Scope
   /// For an unnamed slice, a slice with an empty name, which no named slice has.
   let target: Target
+  /// Whether it is live results, whose rows and sections are not the list's.
+  let isDerived: Bool
   /// Whether the target has been there at any time since the adapter was made.
   var hasExisted: Bool
   /// The unnamed slice that its insertions join: itself, or the one that it was cut from.
@@ -18,6 +20,7 @@ public class AdapterCore: Observable {
     self.source = source
     self.scope = scope
     target = Target(list: source.target.list, part: scope.unnamedID == nil ? scope.part : .slice(Key("")))
+    isDerived = source is any DerivedRowSource
     hasExisted = source.flatRange(of: scope) != nil
     through = scope.unnamedID
     source.register(self)
@@ -70,7 +73,7 @@ public class AdapterCore: Observable {
 
   /// The source, for a batch or a slice.
   func batchingSource() throws -> any BatchingRowSource {
-    guard let batching = source.batching else { throw ListDBError(.misuse, "a window has no batches or slices") }
+    guard let batching = source.batching else { throw ListDBError(.misuse, "this adapter has no batches or slices") }
     return batching
   }
 }

@@ -107,8 +107,7 @@ public final class ListAdapter<Item: ListElement>: ListAdapterInput {
       let from: Int = try site.editor.index(of: .id(stored), in: .whole)
       var next: Int = site.range.upperBound
       if let offset { next = try shown.landing(at: offset, in: site, skipping: moving) }
-      if site.range.contains(from) && from < next { next -= 1 }
-      try site.editor.move(from: from, to: site.position(next), in: .whole, into: site.part)
+      try site.editor.move(from: from, to: site.position(before: next, from: from), in: .whole, into: site.part)
     }
   }
 

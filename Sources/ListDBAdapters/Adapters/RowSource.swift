@@ -21,7 +21,7 @@ enum Scope {
 /// To move on, a source changes its rows and calls ``publish(_:revision:)``. While its group is busy it must stay as it
 /// is, and keep the news for ``deliverWaiting()``.
 ///
-/// ``ListMirror`` holds a whole target, and ``WindowMirror`` a part of one.
+/// ``ListMirror`` holds a whole target, and ``WindowMirror`` a part of one. ``ResultSource`` shows some of another adapter's rows.
 @MainActor
 protocol RowSource: AnyObject {
   associatedtype Rows: RowLookup
@@ -60,6 +60,8 @@ protocol RowSource: AnyObject {
 protocol BatchingRowSource: RowSource {
   /// The batch that is being drafted.
   var draft: Draft? { get }
+  /// Whether its rows may have edits that are not committed.
+  var showsDraft: Bool { get }
 
   func batch(animated: Bool, completion: (@MainActor () -> Void)?, _ body: () throws -> Void) throws
   /// Cuts an unnamed slice from a range of an adapter's indices.
@@ -68,6 +70,15 @@ protocol BatchingRowSource: RowSource {
   func hold(slice name: Key) throws -> Bool
   /// Stops following the unnamed slices that no adapter of the group needs any more.
   func forgetUnusedSlices()
+}
+
+/// A source whose rows are worked out from those of another adapter of its group, the *base*.
+@MainActor
+protocol DerivedRowSource: RowSource {
+  var base: AdapterCore { get }
+
+  /// Takes the rows through a change that the base already shows, and says what that did to them.
+  func follow(_ change: ListChange) -> ListChange?
 }
 
 extension RowSource {

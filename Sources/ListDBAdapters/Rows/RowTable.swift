@@ -13,53 +13,21 @@ extension RowLookup {
   subscript(position: Int) -> HeldRow { self[position..<position + 1][0] }
 }
 
-/// The rows that an adapter holds in memory, in the same counted tree that orders them on disk.
+/// The rows that an adapter holds in memory.
 final class RowTable: RowLookup, ItemTable {
-  private final class Nodes: NodeStore {
-    /// Element 0 is unused, and element 1 is the root.
-    var nodes: [OrderNode?] = [nil, OrderNode(id: 1, parent: 0, height: 0)]
-    var freeIDs: [Int] = []
-    /// The leaf of each key.
-    var leaves: [Int] = []
-
-    func node(_ id: Int) -> OrderNode {
-      guard let node = nodes[id] else { preconditionFailure("a discarded node is still linked") }
-      return node
-    }
-
-    func makeNode(parent: Int, height: Int) -> OrderNode {
-      let node: OrderNode = OrderNode(id: freeIDs.popLast() ?? nodes.count, parent: parent, height: height)
-      if node.id == nodes.count { nodes.append(node) } else { nodes[node.id] = node }
-      return node
-    }
-
-    func discard(_ node: OrderNode) {
-      nodes[node.id] = nil
-      freeIDs.append(node.id)
-    }
-
-    func changed(_ node: OrderNode, _ staleness: OrderNode.Staleness) {}
-
-    func setLeaf(of keys: ArraySlice<Int>, to leaf: Int) { for key in keys { leaves[key] = leaf } }
-  }
-
   private let decoder: any RowDecoder
   /// Where the rows stand in the list. A window keeps that for itself, and leaves this empty.
   private(set) var indices: IndexRuns = .init()
   private(set) var count: Int = 0
   private(set) var version: Int = 0
-  private let nodes: Nodes = .init()
-  private let tree: OrderTree
+  private let order: KeyOrder = .init()
   private var rows: [HeldRow?] = []
   private var freeKeys: [Int] = []
   private var keys: [Key: Int] = [:]
   /// Rows between the two halves of a move.
   private var lifted: [Key: HeldRow] = [:]
 
-  init(decoder: any RowDecoder) {
-    self.decoder = decoder
-    tree = OrderTree(store: nodes)
-  }
+  init(decoder: any RowDecoder) { self.decoder = decoder }
 
   /// Holds the records at a range of flat indices.
   convenience init(_ records: [Record], at range: Range<Int>, decoder: any RowDecoder) {
@@ -68,24 +36,17 @@ final class RowTable: RowLookup, ItemTable {
     indices = IndexRuns([range])
   }
 
-  subscript(range: Range<Int>) -> [HeldRow] { inTree { try $0.keys(in: range, under: 1) }.compactMap { rows[$0] } }
+  subscript(range: Range<Int>) -> [HeldRow] { order[range].compactMap { rows[$0] } }
 
   func row(id: String) -> HeldRow? { keys[Key(id)].flatMap { rows[$0] } }
 
-  func position(of id: String) -> Int? {
-    keys[Key(id)].map { key in inTree { try $0.locate(key, inLeaf: nodes.leaves[key]).index } }
-  }
+  func position(of id: String) -> Int? { keys[Key(id)].flatMap(order.position(of:)) }
 
   private func insert(_ row: HeldRow, at index: Int) {
     let key: Int = freeKeys.popLast() ?? rows.count
-    if key == rows.count {
-      rows.append(nil)
-      nodes.leaves.append(0)
-    }
-    rows[key] = row
+    if key == rows.count { rows.append(row) } else { rows[key] = row }
     keys[Key(row.record.id)] = key
-    let leaf: Int = inTree { try $0.insert(key, at: index, under: 1) }
-    nodes.leaves[key] = leaf
+    order.insert(key, at: index)
     count += 1
     version += 1
   }
@@ -95,7 +56,7 @@ final class RowTable: RowLookup, ItemTable {
     guard !range.isEmpty else { return [] }
     count -= range.count
     version += 1
-    return inTree { try $0.remove(range, under: 1) }.compactMap { key in
+    return order.remove(range).compactMap { key in
       guard let row = exchange(&rows[key], with: nil) else { return nil }
       keys[Key(row.record.id)] = nil
       freeKeys.append(key)
@@ -192,15 +153,6 @@ final class RowTable: RowLookup, ItemTable {
         insert(row, at: move.newStart + offset)
       }
     default: break
-    }
-  }
-
-  /// The tree throws only for damaged nodes, and nothing can damage these.
-  private func inTree<Value>(_ body: (OrderTree) throws -> Value) -> Value {
-    do {
-      return try body(tree)
-    } catch {
-      preconditionFailure("an adapter's order tree is inconsistent: \(error)")
     }
   }
 }

@@ -43,7 +43,9 @@ extension ListAdapterEditing {
     else { throw RowPath.noSuchDrag(from: source, to: destination) }
     let shown: ShownRows = handle.shown
     let row: DraggedRow = .init(id: try shown.id(at: from), source: handle.source)
-    guard handle.target.isList, source != destination else {
+    // Live results take no drag out of a section, however short.
+    if handle.isDerived && !isWithinSection { try handle.perform { _ = try $0.position(before: 0) } }
+    guard handle.target.isList, !handle.isDerived, source != destination else {
       try moveItem(at: from, to: sections[destination.section].range.lowerBound + destination.row)
       return row
     }
@@ -55,9 +57,9 @@ extension ListAdapterEditing {
     try handle.perform { site in
       let (part, origin): (Part, Int) = (.section(section.heading.id), try shown.index(of: row.id, in: site))
       let home: EditSite = .init(editor: site.editor, part: part, range: try site.editor.region(of: part).range)
-      var next: Int = try neighbours.landing(at: offset, in: home, skipping: isWithinSection ? [source.row] : [])
-      if home.range.contains(origin) && origin < next { next -= 1 }
-      try site.editor.move(from: origin, to: home.position(next), in: part, into: isWithinSection ? nil : part)
+      let next: Int = try neighbours.landing(at: offset, in: home, skipping: isWithinSection ? [source.row] : [])
+      try site.editor.move(
+        from: origin, to: home.position(before: next, from: origin), in: part, into: isWithinSection ? nil : part)
     }
     return row
   }
@@ -72,7 +74,8 @@ private struct DraggedRow {
 
   init(id: String, source: any RowSource) {
     (self.id, self.source) = (id, source)
-    before = source.group.adapters.compactMap { adapter in adapter.index(of: id).map { (adapter, $0) } }
+    let adapters: [AdapterCore] = source.group.adapters + source.group.derivedAdapters
+    before = adapters.compactMap { adapter in adapter.index(of: id).map { (adapter, $0) } }
   }
 
   /// Tells the adapters that still have it.

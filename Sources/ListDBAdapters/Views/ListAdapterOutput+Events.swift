@@ -16,7 +16,8 @@ extension ListAdapterOutput {
   /// Ends an owner's `onEvent` and `onSelect` subscriptions.
   public func unsubscribe(fromEvents owner: AnyObject) { handle.unsubscribe(owner, from: .event, .select) }
 
-  /// Passes on an event of the view that shows this adapter, to it and to each section and slice that has the row.
+  /// Passes on an event of the view that shows this adapter, to it and to each section, slice and live result that
+  /// has the row.
   ///
   /// An edit that a handler makes shows once all have heard, so that each gets the right index.
   public func report(_ event: ListEvent) {
@@ -24,7 +25,11 @@ extension ListAdapterOutput {
     guard let flat = event.rebased(to: 0..<own.count)?.rebased(to: -own.lowerBound..<own.count) else { return }
     handle.source.holdingCommits {
       handle.source.group.subscribers.send { adapter in
-        flat.rebased(to: adapter.source.positions(of: adapter.scope)).map { [.event($0)] } ?? []
+        let theirs: ListEvent? =
+          adapter.source === handle.source
+          ? flat.rebased(to: adapter.source.positions(of: adapter.scope))
+          : flat.translated { adapter.index(of: handle.source.rows[$0].record.id) }
+        return theirs.map { [.event($0)] } ?? []
       }
     }
   }

@@ -12,7 +12,7 @@ let fileCommands: [Command] = [
       Option("replace", nil, "Make the target equal the file, writing only the difference"),
       Option("prune", nil, "With --replace, drop the sections that the file lacks"),
       Option("allow-empty", nil, "With --replace, accept a file without items"),
-      Option("dry-run", nil, "Show what would change, and write nothing"),
+      .dryRun,
       Option("format", "FORMAT", formatNames.joined(separator: ", "), choices: formatNames),
       Option("id-column", "NAME", "The column that holds ids (default: one called id), or '' for none"),
       Option("section-column", "NAME", "The column that holds sections"),
@@ -35,7 +35,7 @@ let fileCommands: [Command] = [
       Option("format", "FORMAT", "jsonl (default), json, csv, tsv, lines or markdown", choices: formatNames),
       Option("id-column", "NAME", "Give a table a column of ids"),
       Option("section-column", "NAME", "Give a table a column of sections"),
-      .atRevision,
+      .condition, .search, .sort, .limit, .atRevision,
     ],
     examples: [
       "listdb export todo --format markdown",
@@ -47,14 +47,19 @@ let fileCommands: [Command] = [
       call.arguments.text("id-column"), call.arguments.text("section-column")
     )
     options.names = .flags
+    let limit: Int? = try call.arguments.count("limit")
+    let query: ListQuery? = try call.query() ?? limit.map { _ in ListQuery(from: call.target) }
     var notes: [String] = []
     try call.read { reader in
       let progress: Progress = Progress(console: call.console, isEnabled: !call.console.isTerminal)
       defer { call.console.progress(nil) }
-      notes = try reader.export(call.target, options: options) { bytes in
+      @MainActor func write(_ bytes: [UInt8]) throws {
         progress.tick("exporting: \(progress.ticks) rows")
         try call.console.data(bytes)
       }
+      notes =
+        try query.map { try reader.export(matching: $0, limit: limit, options: options, write: write) }
+        ?? reader.export(call.target, options: options, write: write)
     }
     for note in notes { call.console.note(note) }
   },
@@ -230,7 +235,7 @@ private func applyEdits(_ call: Invocation) throws {
   while let edits = try next() {
     let receipt: Receipt = try atLine(number) { try store.commit { try apply(edits, in: $0) } }
     if call.precondition != nil && receipt.changed {
-      for list in ListWriter.lists(namedIn: edits) { own[Key(list)] = receipt.revision }
+      for list in ListWriter.lists(namedIn: edits).map(Key.init) + receipt.changedLists { own[list] = receipt.revision }
     }
     try acknowledge(receipt)
   }

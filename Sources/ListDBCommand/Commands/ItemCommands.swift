@@ -40,10 +40,24 @@ let itemCommands: [Command] = [
     }
   },
   Command(
-    name: "set", usage: "TARGET (N | --id ID) VALUE", summary: "Replace an item's value", arity: 2...3,
-    options: [.id, .valueJSON, Option("merge", nil, "Apply the value as a JSON merge patch"), .kind],
-    examples: ["listdb set todo 0 'Buy oat milk'", "listdb set todo --id report --merge '{\"done\":true}'"]
+    name: "set", usage: "TARGET (N | --id ID) VALUE", summary: "Replace an item's value",
+    details: "With --merge, --where and --search can pick many items instead, for one commit.", arity: 2...3,
+    options: [
+      .id, .valueJSON, Option("merge", nil, "Apply the value as a JSON merge patch"), .kind, .condition, .search,
+      .dryRun,
+    ],
+    examples: [
+      "listdb set todo 0 'Buy oat milk'", "listdb set todo --id report --merge '{\"done\":true}'",
+      "listdb set todo --where \"due < '2027'\" --merge '{\"late\":true}' --dry-run",
+    ]
   ) { call in
+    if let query = try call.queryToEdit() {
+      guard call.arguments.has("merge"), call.positionals.count == 2,
+        !["id", "kind"].contains(where: call.arguments.has)
+      else { throw UsageError("--where and --search go with --merge, and without an index, --id or --kind") }
+      let patch: JSON = try call.value(call.positionals[1])
+      return try call.edit(call.target) { try $0.merge(patch, matching: query) }
+    }
     let (item, rest): (ItemReference, [String]) = try call.item(followedBy: 1)
     let value: JSON = try call.value(rest[0])
     try call.edit(call.target) { writer in
@@ -69,9 +83,15 @@ let itemCommands: [Command] = [
   },
   Command(
     name: "remove", usage: "TARGET (N | RANGE | --id ID)...", summary: "Remove items",
-    details: "All indices refer to the contents before the command.", arity: 1...Int.max,
-    options: [Option("id", "ID", "The item with this id; may be repeated", isRepeatable: true)],
-    examples: ["listdb remove todo 0", "listdb remove todo 0..1 --id report"]
+    details: "All indices refer to the contents before the command. --where and --search can pick the items instead.",
+    arity: 1...Int.max,
+    options: [
+      Option("id", "ID", "The item with this id; may be repeated", isRepeatable: true), .condition, .search, .dryRun,
+    ],
+    examples: [
+      "listdb remove todo 0", "listdb remove todo 0..1 --id report",
+      "listdb remove todo --where 'done = true' --dry-run",
+    ]
   ) { call in
     var items: [ItemReference] = call.arguments.texts("id").map(ItemReference.id)
     var ranges: [Range<Int>] = []
@@ -82,8 +102,28 @@ let itemCommands: [Command] = [
         items.append(.index(try Arguments.index(word, for: "an index")))
       }
     }
-    guard !items.isEmpty || !ranges.isEmpty else { throw UsageError("say what to remove: an index, a range or --id") }
-    try call.edit(call.target) { try $0.remove(items, ranges: ranges, from: call.target) }
+    let (query, namesItems): (ListQuery?, Bool) = (try call.queryToEdit(), !items.isEmpty || !ranges.isEmpty)
+    guard namesItems == (query == nil) else {
+      throw UsageError("say what to remove: either by an index, a range or --id, or by --where and --search")
+    }
+    try call.edit(call.target) { writer in
+      if let query {
+        try writer.remove(matching: query)
+      } else {
+        try writer.remove(items, ranges: ranges, from: call.target)
+      }
+    }
+  },
+  Command(
+    name: "sort", usage: "TARGET FIELDS", summary: "Reorder items for good",
+    details: """
+      Each section is sorted on its own, in one commit with the fewest moves. After a field, desc reverses the order, \
+      and numeric reads text as numbers.
+      """,
+    arity: 2...2, options: [.dryRun], examples: ["listdb sort todo/work 'due desc, title'"]
+  ) { call in
+    let order: [ListSort] = try ListSort.parse(call.positionals[1])
+    try call.edit(call.target) { try $0.sort(call.target, by: order) }
   },
   Command(
     name: "trim", usage: "TARGET --keep-last N", summary: "Remove all but the last items", arity: 1...1,

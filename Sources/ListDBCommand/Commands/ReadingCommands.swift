@@ -8,14 +8,23 @@ let readingCommands: [Command] = [
   Command(
     name: "show", usage: "TARGET", summary: "Print items", arity: 1...1,
     options: [
-      Option("range", "RANGE", "Only these indices; the range is clamped"), Option("last", "N", "Only the last N"),
-      .atRevision,
+      .condition, .search, .sort, .limit, Option("last", "N", "Only the last N"),
+      Option("range", "RANGE", "Only these indices; the range is clamped"), .atRevision,
       Option("snapshot", nil, "Print one JSON object, like the first line of tail --json --snapshot"),
     ],
-    examples: ["listdb show todo", "listdb show todo --last 10 --json", "listdb show todo --at-revision 1"]
+    examples: [
+      "listdb show todo", "listdb show todo --last 10 --json", "listdb show todo --at-revision 1",
+      "listdb show todo --where 'done = false' --search 'tax ret' --sort 'due desc, title' --limit 20",
+    ]
   ) { call in
-    try call.arguments.exclude("range", "last")
-    let (wanted, last): (Range<Int>?, Int?) = try (call.arguments.range("range"), call.arguments.count("last"))
+    try call.arguments.exclude("range", "last", "limit")
+    for option in ["where", "search", "sort"] {
+      try call.arguments.exclude(option, "range")
+      try call.arguments.exclude(option, "snapshot")
+    }
+    let (limit, last): (Int?, Int?) = try (call.arguments.count("limit"), call.arguments.count("last"))
+    if let query = try call.query() { return try show(query, limit: limit, last: last, for: call) }
+    let wanted: Range<Int>? = try call.arguments.range("range") ?? limit.map { 0..<$0 }
     try call.read { reader in
       let all: Range<Int> = 0..<(try reader.count(of: call.target))
       let range: Range<Int> = wanted?.clamped(to: all) ?? all.suffix(last ?? .max)
@@ -51,11 +60,13 @@ let readingCommands: [Command] = [
     }
   },
   Command(
-    name: "count", usage: "TARGET", summary: "Print the number of items", arity: 1...1, options: [.atRevision],
-    examples: ["listdb count todo"]
+    name: "count", usage: "TARGET", summary: "Print the number of items", arity: 1...1,
+    options: [.condition, .search, .atRevision],
+    examples: ["listdb count todo", "listdb count todo --where 'due is null'"]
   ) { call in
+    let query: ListQuery? = try call.query()
     try call.read { reader in
-      let count: JSON = JSON(int: try reader.count(of: call.target))
+      let count: JSON = JSON(int: try query.map(reader.count(matching:)) ?? reader.count(of: call.target))
       try call.console.json(call.console.wantsJSON ? ["count": count] : count)
     }
   },
@@ -70,3 +81,15 @@ let readingCommands: [Command] = [
     try WatchSession.run(store: call.store(.create), target: call.target, palette: call.console.palette)
   },
 ]
+
+@MainActor
+private func show(_ query: ListQuery, limit: Int?, last: Int?, for call: Invocation) throws {
+  try call.read { reader in
+    let items: Listing = try reader.listing(of: query, limit: limit)
+    let positions: Range<Int> = (0..<items.count).suffix(last ?? .max)
+    guard call.console.wantsJSON else {
+      return try ListText(console: call.console).write(items, at: positions, of: query, in: reader)
+    }
+    try items.visit(at: positions) { try call.console.data($0.jsonBytes + [.lineFeed]) }
+  }
+}

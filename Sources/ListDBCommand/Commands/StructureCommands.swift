@@ -15,15 +15,6 @@ extension Invocation {
   }
 
   fileprivate var wholeList: Target { Target(list: target.list) }
-
-  /// Prints rows as JSON Lines or as a table.
-  fileprivate func table<Row>(_ rows: [Row], json: (Row) -> JSON, cells: (Row) -> [String]) throws {
-    if console.wantsJSON {
-      for row in rows { try console.json(json(row)) }
-    } else {
-      for line in aligned(rows.map(cells)) { try console.line(line) }
-    }
-  }
 }
 
 let structureCommands: [Command] = [
@@ -32,14 +23,21 @@ let structureCommands: [Command] = [
     options: [Option("names", nil, "Only their names")], examples: ["listdb lists"]
   ) { call in
     try call.read { reader in
-      try call.table(reader.lists()) { list in
+      let rows: [(list: ListInfo, source: String?, isIndexed: Bool)] = try reader.lists().map {
+        try ($0, reader.queryText(named: $0.name)?.source, reader.hasSearchIndex($0.name))
+      }
+      try call.table(rows) { list, source, isIndexed in
         [
           "name": JSON(string: list.name), "count": JSON(int: list.count), "sections": JSON(int: list.sectionCount),
           "slices": JSON(int: list.sliceCount), "revision": JSON(int: list.revision), "header": list.header,
+          "from": source.map { JSON(string: $0) }, "searchIndex": isIndexed ? true : nil,
         ]
-      } cells: { list in
-        [list.name.escaped()]
-          + (call.arguments.has("names") ? [] : [counted(list.count, "item"), "revision \(list.revision)"])
+      } cells: { list, source, isIndexed in
+        let remarks: [String?] = [source.map { "query of \($0.escaped())" }, isIndexed ? "search index" : nil]
+        let facts: [String] = [
+          counted(list.count, "item"), "revision \(list.revision)", remarks.compactMap { $0 }.joined(separator: ", "),
+        ]
+        return [list.name.escaped()] + (call.arguments.has("names") ? [] : facts)
       }
     }
   },

@@ -50,7 +50,7 @@ struct ListText {
       return section.range.isEmpty
         ? isEverything || flat.contains(section.range.lowerBound) : section.range.overlaps(flat)
     }[...]
-    let hasHeadings: Bool = sections.count > 1 || sections.first?.title.isEmpty == false
+    let hasHeadings: Bool = sections.needHeadings
     let slices: [SliceInfo] = try reader.slices(of: target.list)
     var margin: SliceMargin = SliceMargin(slices: slices, range: flat)
     let empties: [Key: [SliceInfo]] = Dictionary(grouping: slices.filter(\.range.isEmpty)) { Key($0.section) }
@@ -67,13 +67,38 @@ struct ListText {
     if target.slice != nil { try rows.write(flat, empties: [], margin: &margin) }
     while let section = sections.popFirst() {
       let state: String = section.isCollapsed ? " (collapsed)" : section.count == 0 ? " (empty)" : ""
-      if hasHeadings {
-        try console.line(paint(section.title.isEmpty ? "(no section)" : section.title, .bold) + paint(state, .dim))
-      }
+      if hasHeadings { try console.line(heading(of: section) + paint(state, .dim)) }
       try rows.write(section.range.clamped(to: flat), empties: empties[Key(section.id)] ?? [], margin: &margin)
       if let footer = section.footer { try console.line(indent + paint(footer.display, .dim)) }
     }
   }
+
+  /// What a query picks, under the headings of a list's sections unless a sort mixes those.
+  func write(_ items: Listing, at positions: Range<Int>, of query: ListQuery, in reader: ListReader) throws {
+    let sections: [SectionInfo] =
+      query.keepsOrder && query.source.isList ? try reader.sections(of: query.source.list) : []
+    var waiting: ArraySlice<SectionInfo> = sections.needHeadings ? sections[...] : []
+    var idWidth: Int = 0
+    try items.visit(at: positions.prefix(200)) { idWidth = max(idWidth, $0.id.escaped().cellWidth) }
+    let rows: Rows = .init(
+      console: console, reader: reader, target: query.source, start: 0, indent: waiting.isEmpty ? "" : "  ",
+      indexWidth: String(max(0, try reader.count(of: query.source) - 1)).count, idWidth: min(40, idWidth))
+    try items.visit(at: positions) { item in
+      let reached: ArraySlice<SectionInfo> = waiting.prefix { $0.range.lowerBound <= item.index }
+      waiting.removeFirst(reached.count)
+      if let section = reached.last { try console.line(heading(of: section)) }
+      try rows.write(item)
+    }
+  }
+
+  private func heading(of section: SectionInfo) -> String {
+    console.palette(section.title.isEmpty ? "(no section)" : section.title, .bold)
+  }
+}
+
+extension Collection<SectionInfo> {
+  /// A flat list has one section, without a title.
+  fileprivate var needHeadings: Bool { count > 1 || first?.title.isEmpty == false }
 }
 
 /// Writes runs of a target's rows in aligned columns.
@@ -101,15 +126,19 @@ private struct Rows {
   }
 
   private func write(_ flat: Range<Int>, margin: inout SliceMargin) throws {
-    let paint: Palette = console.palette
     try reader.forEachItem(in: target, range: flat.shifted(by: -start)) { item in
-      let (brackets, names): (String, String) = margin.row(at: item.index + start)
-      let cells: [String] = [
-        paint(String(item.index).padded(to: indexWidth, onLeft: true), .dim),
-        (brackets.isEmpty ? "" : paint(brackets, .magenta) + " ") + paint(item.id.escaped().padded(to: idWidth), .cyan),
-        item.kind.map { paint("(\($0.escaped()))", .dim) } ?? "", item.value.display, paint(names, .magenta),
-      ]
-      try console.line(indent + cells.filter { !$0.isEmpty }.joined(separator: "  "))
+      try write(item, slices: margin.row(at: item.index + start))
     }
+  }
+
+  func write(_ item: StoredItem, slices: (brackets: String, names: String) = ("", "")) throws {
+    let paint: Palette = console.palette
+    let (brackets, names): (String, String) = slices
+    let cells: [String] = [
+      paint(String(item.index).padded(to: indexWidth, onLeft: true), .dim),
+      (brackets.isEmpty ? "" : paint(brackets, .magenta) + " ") + paint(item.id.escaped().padded(to: idWidth), .cyan),
+      item.kind.map { paint("(\($0.escaped()))", .dim) } ?? "", item.value.display, paint(names, .magenta),
+    ]
+    try console.line(indent + cells.filter { !$0.isEmpty }.joined(separator: "  "))
   }
 }

@@ -19,6 +19,7 @@ struct Command: Sendable {
 
   static let groups: KeyValuePairs<String, [Command]> = [
     "Items": itemCommands, "Reading": readingCommands, "Lists, sections and slices": structureCommands,
+    "Queries": queryCommands,
     "Files": fileCommands, "The feed and history": feedCommands, "The store": storeCommands, "Help": helpCommands,
   ]
 

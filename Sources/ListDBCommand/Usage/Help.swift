@@ -28,7 +28,7 @@ enum Help {
     var lines: [String] =
       ["listdb: \(tagline)", "", "Usage: listdb [OPTION...] COMMAND [ARGUMENT...]", ""] + wrap(basics)
     for (title, commands) in Command.groups {
-      lines += ["", "\(title):"] + columns(commands.map { ($0.name, $0.summary) }, width: 14)
+      lines += ["", "\(title):"] + columns(commands.map { ($0.name, $0.summary) }, width: 19)
     }
     lines +=
       ["", "Options, before or after the command:"] + columns(Option.global.map { ($0.synopsis, $0.help) }, width: 19)

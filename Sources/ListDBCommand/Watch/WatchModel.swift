@@ -41,6 +41,11 @@ final class WatchModel: BatchUpdatingView {
   /// The window's index of the item under the cursor.
   var itemIndex: Int? { if case .item = current?.id { selection.indices.first } else { nil } }
 
+  /// The item under the cursor, or else the next, or else the last. Its index is its flat one in the list.
+  var nearestItem: StoredItem? { nearestLine.flatMap { window.index(at: $0.path) }.flatMap(window.storedItem(at:)) }
+
+  private var nearestLine: Line? { lines.dropFirst(cursor).first(where: \.isItem) ?? lines.last(where: \.isItem) }
+
   var section: SectionInfo? { current.map { window.sections[$0.path.section] } }
 
   func reloadData(_ data: ListData<RawItem>) { show(data) }
@@ -63,13 +68,19 @@ final class WatchModel: BatchUpdatingView {
     step(toEnd ? lines.count : -lines.count)
   }
 
+  /// Takes the window and the cursor to an item, wherever it is.
+  func reveal(_ id: String) throws {
+    try window.move(to: .around(id: id, count: WatchModel.reach(height)))
+    anchor = nil
+    focus(on: .item(Key(id)))
+  }
+
   func focus(on id: LineID) { cursor = lines.firstIndex { $0.id == id } ?? cursor }
 
   /// Centres the window on the cursor's item, so that it follows that item through others' edits, and scrolls to it.
   func settle(height: Int) throws {
     self.height = height
-    let nearest: Line? = lines.dropFirst(cursor).first(where: \.isItem) ?? lines.last(where: \.isItem)
-    if case .item(let id) = nearest?.id, anchor?.id != id || anchor?.reach != WatchModel.reach(height) {
+    if case .item(let id) = nearestLine?.id, anchor?.id != id || anchor?.reach != WatchModel.reach(height) {
       anchor = (id, WatchModel.reach(height))
       do {
         try window.move(to: .around(id: id.text, count: WatchModel.reach(height)))

@@ -10,6 +10,7 @@ struct WatchScreen {
 
   static let keys: KeyValuePairs<String, String> = [
     "j k ↓ ↑": "move the cursor", "PgDn PgUp": "a page at a time", "g G": "go to the start, or the end",
+    "/": "search as you type", "n N": "go to the next match, or the one before", ":": "go to an index, counted from 0",
     "a i": "add an item after, or before", "e Enter": "edit the item", "x": "tick or untick a task",
     "d": "delete the item",
     "J K": "move the item or section down, or up", "Space": "fold or unfold the section", "u U": "undo, or redo",
@@ -31,7 +32,7 @@ struct WatchScreen {
     ([""] + aligned(WatchScreen.keys.map { ["  " + $0.key, $0.value] })).map { $0.clipped(to: columns) }
   }
 
-  func cards(height: Int, flashing: Set<Key>) -> [String] {
+  func cards(height: Int, flashing: Set<Key>, marking search: TextSearch?) -> [String] {
     guard !model.lines.isEmpty else {
       return ["", paint("  Nothing here yet. Press a to add an item.".clipped(to: columns), .dim)]
     }
@@ -66,9 +67,12 @@ struct WatchScreen {
         let inner: Int = max(0, columns - 5 - margin.width)
         let label: String = names.isEmpty ? "" : " " + names.clipped(to: inner / 3)
         let room: Int = max(0, inner - label.cellWidth)
-        let text: String = (model.data[line.path]?.value.display ?? "").clipped(to: room).padded(to: room)
-        let ink: Palette.Ink? = flashing.contains(id) ? .flash : number == model.cursor ? .reverse : nil
-        let mark: String = flashing.contains(id) ? "•" : " "
+        let value: JSON = model.data[line.path]?.value ?? ""
+        let text: String = value.display.clipped(to: room).padded(to: room)
+        let isMatch: Bool = search?.matches(value) == true
+        let ink: Palette.Ink? =
+          flashing.contains(id) ? .flash : number == model.cursor ? .reverse : isMatch ? .yellow : nil
+        let mark: String = flashing.contains(id) ? "•" : isMatch ? "*" : " "
         return pointer + paint(brackets, .magenta) + paint("│", .dim) + mark + paint(text, ink) + paint(label, .magenta)
           + paint(" │", .dim)
       }

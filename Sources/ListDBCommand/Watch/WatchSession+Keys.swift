@@ -5,7 +5,9 @@ extension WatchSession {
     if key == .control("c") && prompt == nil { leave(status: 0) }
     if var current = prompt {
       switch key {
-      case .escape, .control("c"): prompt = nil
+      case .escape, .control("c"):
+        prompt = nil
+        try current.cancel?()
       case .enter:
         // If it fails, the prompt stays, and with it what was typed.
         try current.submit(current.editor.text)
@@ -29,6 +31,11 @@ extension WatchSession {
     case .pageUp, .control("b"): model.step(-listHeight)
     case .character("g"), .home: try model.jump(toEnd: false)
     case .character("G"), .end: try model.jump(toEnd: true)
+    case .character("/"): startSearch()
+    case .character("n"): try findNext(backwards: false)
+    case .character("N"): try findNext(backwards: true)
+    case .character(":"): startJump()
+    case .escape: search = nil
     case .character("a"): add(before: false)
     case .character("i"): add(before: true)
     case .character("e"), .enter: if model.itemIndex == nil { try fold() } else { edit() }
@@ -37,8 +44,8 @@ extension WatchSession {
     case .character("J"): try reorder(by: 1)
     case .character("K"): try reorder(by: -1)
     case .character(" "): try fold()
-    case .character("u"): try write { try $0.undo(target.list) }
-    case .character("U"), .control("r"): try write { try $0.redo(target.list) }
+    case .character("u"): try write { try $0.undo(editedList(in: $0)) }
+    case .character("U"), .control("r"): try write { try $0.redo(editedList(in: $0)) }
     default: break
     }
   }
@@ -48,6 +55,11 @@ extension WatchSession {
   private func write(_ body: (ListWriter) throws -> Void) throws {
     try store.write(body)
     try model.window.refresh()
+  }
+
+  /// The list that has the edits which are made here: for a query, its source.
+  private func editedList(in reader: ListReader) throws -> String {
+    try reader.queryText(named: target.list).map { Target($0.source).list } ?? target.list
   }
 
   /// Text that is a JSON object or array is taken as one.

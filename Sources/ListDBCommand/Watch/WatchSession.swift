@@ -7,6 +7,9 @@ final class WatchSession {
   struct Prompt {
     let label: String
     var editor: LineEditor
+    /// Called with the text so far, after the keys that came together.
+    var preview: (@MainActor (String) throws -> Void)?
+    var cancel: (@MainActor () throws -> Void)?
     let submit: @MainActor (String) throws -> Void
   }
 
@@ -15,6 +18,8 @@ final class WatchSession {
   let model: WatchModel
   let terminal: RawTerminal = RawTerminal()
   var prompt: Prompt?
+  /// The words that `/` last looked for. Rows that have them are marked.
+  var search: String?
   var isShowingHelp: Bool = false
   var isShowingFeed: Bool = true
   private let palette: Palette
@@ -63,15 +68,22 @@ final class WatchSession {
     case .input(let bytes):
       for key in decoder.keys(from: bytes) {
         message = nil
-        do {
+        attempt {
           try model.settle(height: listHeight)
           try press(key)
-        } catch {
-          fail(error)
         }
       }
+      if let prompt { attempt { try prompt.preview?(prompt.editor.text) } }
     }
     draw()
+  }
+
+  func attempt(_ body: () throws -> Void) {
+    do {
+      try body()
+    } catch {
+      fail(error)
+    }
   }
 
   private func fail(_ error: any Error) {
@@ -113,13 +125,12 @@ final class WatchSession {
     func fill(_ lines: [String], to count: Int) -> [String] {
       lines.prefix(count) + [String](repeating: "", count: max(0, count - lines.count))
     }
-    var lines: [String] =
-      [screen.title()]
-      + (isShowingHelp
-        ? screen.help() : fill(screen.cards(height: listHeight, flashing: Set(flashes.keys)), to: listHeight))
+    let cards: [String] = screen.cards(
+      height: listHeight, flashing: Set(flashes.keys), marking: search.flatMap(TextSearch.init))
+    var lines: [String] = [screen.title()] + (isShowingHelp ? screen.help() : fill(cards, to: listHeight))
     if paneHeight > 0 && !isShowingHelp { lines += screen.pane(feed, height: paneHeight) }
     var status: String = palette(
-      " a add  e edit  d delete  J/K move  Space fold  u undo  ? keys  q leave".clipped(to: columns), .dim)
+      " a add  e edit  d delete  J/K move  / search  u undo  ? keys  q leave".clipped(to: columns), .dim)
     var caret: String = "\u{1B}[?25l"
     if let prompt {
       let label: String = (message.map { $0.clipped(to: columns / 2) + " " } ?? "") + prompt.label

@@ -41,6 +41,13 @@ public struct ChangeSet: Sendable, Equatable {
       role: { _ in .mayStay }, differs: { _, _ in false })
   }
 
+  /// The difference, given each new element's old index or -1. `keptOrder` saves looking for moves.
+  package init(origins: [Int], oldCount: Int, keptOrder: Bool) {
+    self.init(
+      oldIndices: 0..<oldCount, newIndices: origins.indices, origins: origins,
+      role: { _ in keptOrder ? .stayed : .mayStay }, differs: { _, _ in false })
+  }
+
   /// The new index of the element at an old index, or `nil` if it is gone or no element can have that index.
   /// O(log n), or O(moves) for a removal.
   public func newIndex(forOld index: Int) -> Int? {

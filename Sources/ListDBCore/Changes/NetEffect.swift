@@ -17,11 +17,17 @@ package struct NetEffect: Sendable {
 
   /// The changes to a target, with the items that they concern, all in the target's indices.
   package struct Changes: Sendable {
-    package var set: ChangeSet = ChangeSet()
+    package var set: ChangeSet
     /// The item at each inserted or updated index.
-    var items: [StoredItem] = []
+    var items: [StoredItem]
     /// The items that are gone.
-    var removed: [StoredItem] = []
+    var removed: [StoredItem]
+
+    package init(set: ChangeSet = ChangeSet(), items: [StoredItem] = [], removed: [StoredItem] = []) {
+      self.set = set
+      self.items = items
+      self.removed = removed
+    }
   }
 
   package init(old: [StoredItem] = [], new: [StoredItem] = [], stayed: [Bool] = []) {

@@ -112,7 +112,9 @@ extension ListEditor {
   /// Puts each record in the exact place of the item at its flat index, which may have another id.
   package func replace(_ replacements: [(index: Int, record: Record)]) throws {
     guard link == nil else {
-      return try inSource(at: replacements.map(\.index)) { try $0.replace(zip($1, replacements).map { ($0, $1.record) }) }
+      return try inSource(at: replacements.map(\.index)) {
+        try $0.replace(zip($1, replacements).map { ($0, $1.record) })
+      }
     }
     var swaps: [(spot: Spot, old: Record, new: Record)] = []
     for (index, new) in replacements.sorted(by: { $0.index < $1.index }) {

@@ -33,6 +33,11 @@ package struct Layout: Sendable {
 
   package func position(ofSection id: Key) -> Int? { sections.position(of: id) }
 
+  /// A section that is missing has a plain one.
+  package func heading(ofSection id: Key) -> Heading {
+    position(ofSection: id).map { sections[$0].heading } ?? Heading(id: id)
+  }
+
   func range(ofSection position: Int) -> Range<Int> {
     (0..<sections[position].count).shifted(by: sections.start(of: position))
   }
@@ -79,7 +84,7 @@ package struct Layout: Sendable {
     sections[position].markSlices.enumerated().filter { slices[$1].open == $0 }.map { span(ofSlice: $1) }
   }
 
-  func sectionInfo(at position: Int) -> SectionInfo {
+  package func sectionInfo(at position: Int) -> SectionInfo {
     SectionInfo(index: position, range: range(ofSection: position), heading: sections[position].heading)
   }
 

@@ -31,10 +31,13 @@ struct QueryParser {
     try read(text, as: "group", next: "desc, numeric") { try $0.sort() }
   }
 
-  static func field(_ text: String) throws -> ListField { try read(text, as: "field", next: "a dot") { try $0.field() } }
+  static func field(_ text: String) throws -> ListField {
+    try read(text, as: "field", next: "a dot") { try $0.field() }
+  }
 
   static func spelling(ofKey key: String) -> String {
-    let isBare: Bool = !key.isEmpty && key.unicodeScalars.allSatisfy(\.isKeyPart) && !reserved.contains(key.lowercased())
+    let isBare: Bool =
+      !key.isEmpty && key.unicodeScalars.allSatisfy(\.isKeyPart) && !reserved.contains(key.lowercased())
     return isBare ? key : enclose(key, in: "\"")
   }
 
@@ -99,7 +102,7 @@ struct QueryParser {
   private mutating func literals() throws -> [JSON] {
     guard take("(") else { throw expected("a list in parentheses, such as (1, 2)") }
     if take(")") { return [] }
-    let values: [JSON] = try separated({ $0.take(",") }) { try $0.literal() }
+    let values: [JSON] = try separated({ $0.take(",") }, { try $0.literal() })
     guard take(")") else { throw expected("a comma or )") }
     return values
   }
@@ -114,7 +117,9 @@ struct QueryParser {
       offset += word.unicodeScalars.count
       return JSON(trusted: word)
     }
-    if word.lowercased() == "null" { throw failure("null is not a value to compare with; write is null or is not null") }
+    if word.lowercased() == "null" {
+      throw failure("null is not a value to compare with; write is null or is not null")
+    }
     guard word.isEmpty else {
       throw failure("\(quoted(word)) is not a number, true or false; if it is text, quote it: '\(word.prefix(60))'")
     }

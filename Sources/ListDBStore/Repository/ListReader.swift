@@ -127,7 +127,8 @@ public class ListReader {
 
   static var reorderedDuringVisit: ListDBError {
     ListDBError(
-      .misuse, "items cannot be inserted or removed during forEachItem, or moved in a query; get them as an array first")
+      .misuse, "items cannot be inserted or removed during forEachItem, or moved in a query; get them as an array first"
+    )
   }
 
   func end() {

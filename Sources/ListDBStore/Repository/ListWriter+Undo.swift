@@ -16,7 +16,8 @@ extension ListWriter {
     guard try list(name).rows.revision > 0 else { throw Target(list: name).missing }
     if let source = try queryText(named: name).map({ Target($0.source).list }) {
       throw ListDBError(
-        .invalidInput, "\(quoted(name)) is a query, which has no edits of its own; \(verb) in its source, \(quoted(source))")
+        .invalidInput,
+        "\(quoted(name)) is a query, which has no edits of its own; \(verb) in its source, \(quoted(source))")
     }
     var history: UndoHistory = .init(session: try session())
     func candidate(in other: Key) throws -> Int? {

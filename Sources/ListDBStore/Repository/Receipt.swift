@@ -34,6 +34,9 @@ public struct Receipt: Sendable {
     max(itemCount, queryItemCount) > Receipt.reportLimit || reportBytes > Receipt.reportByteLimit
   }
 
+  /// The lists and queries that the commit changed.
+  package var changedLists: [Key] { entry?.commit.lists.map(\.name) ?? [] }
+
   var itemCount: Int { inserted + removed + moved + updated }
 
   mutating func count(_ edit: ResolvedEdit) {

@@ -212,7 +212,8 @@ final class Transaction: EditJournal {
       try noteForQueries(edit, in: list)
     }
     guard encoder.bytes.count >= Transaction.chunkSize else { return }
-    if !hasBulkCache, session.fileConnection != nil, receipt.itemCount + followed.itemCount >= Transaction.bulkItemCount {
+    if !hasBulkCache, session.fileConnection != nil, receipt.itemCount + followed.itemCount >= Transaction.bulkItemCount
+    {
       hasBulkCache = true
       try session.db.enlargeCache()
     }

@@ -6,7 +6,7 @@ import ListDB
 
 /// Each parser with what must hold of its result. Bad input may throw; anything else that goes wrong traps.
 enum FuzzTarget: String, CaseIterable {
-  case json, edits, entries, signal, targets, csv, markdown, records, replay, editor
+  case json, edits, entries, signal, targets, csv, markdown, records, replay, editor, query
 
   /// Valid inputs to start from.
   var seeds: [[UInt8]] {
@@ -20,6 +20,12 @@ enum FuzzTarget: String, CaseIterable {
       case .markdown: ["# A\n\n- [x] b\n  - c\n    d\n\nE\n===\n1. \\[ ] f\n```\n- g\n```\n<!-- h -->\n"]
       case .records: [#"{"index":0,"id":"a","section":"a","kind":"k","value":1} [2] "x""#, #"[{"id":1},{"value":2}]"#]
       case .replay: [FuzzTarget.feed()]
+      case .query:
+        [
+          #"n >= 1e0 and not ("a b".0 contains 'it''s' or $id in ('w', -2.5, true)) or $kind is not null"#,
+          "$value != 'x'\nx 日本\nn numeric desc, $section\n$value desc\n{\"n\":\"1.50\",\"é\":[\"É\"]}",
+          "\n\n$id desc\nn\n{\"n\":[1]}",
+        ]
       case .editor: [try! FuzzTarget.store().read { try EditableText("l", in: $0).text } + "new\n"]
       }
     guard texts.isEmpty else { return texts.map { Array($0.utf8) } }
@@ -122,6 +128,20 @@ enum FuzzTarget: String, CaseIterable {
       try FuzzTarget.checking { store in
         let document = try store.read { try EditableText("l", in: $0) }
         try store.write { try document.apply(document.parse(bytes), in: $0) }
+      }
+    case .query:
+      // A line each for the condition, search, sort and group, and one for a value to try them on.
+      let lines = text.components(separatedBy: "\n") + ["", "", "", ""]
+      let query = try QueryText(source: "l", condition: lines[0], search: lines[1], sort: lines[2], group: lines[3])
+        .parse()
+      let spelled = QueryText(query)
+      precondition(QueryText(try! spelled.parse()) == spelled)
+      let value = (try? JSON(parsing: lines[4])) ?? JSON(string: lines[4])
+      try FuzzTarget.checking { store in
+        try store.write { try $0.setQuery("q", to: query) }
+        try store.write { try $0.insert([NewItem(id: "new", value: value)], into: "l/a", at: .index(1)) }
+        try store.write { try $0.addSearchIndex("l") }
+        precondition(try! store.read { try $0.items(matching: query).map(\.id) == $0.items(in: "q").map(\.id) })
       }
     }
   }

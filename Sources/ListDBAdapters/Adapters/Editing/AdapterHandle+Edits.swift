@@ -12,9 +12,8 @@ extension AdapterHandle {
     guard !records.isEmpty else { return }
     try perform { [codec] site in
       for record in records { try codec.refuseDuplicate(of: record.id, in: site.editor.outgoingRecord(id:)) }
-      let exists: Bool = site.editor.layout.region(of: site.part) != nil
-      let flat: Int = try index.map { try shown.landing(at: $0, in: site) } ?? site.range.upperBound
-      try site.editor.insert(records, into: site.part, at: exists ? site.position(flat) : .end)
+      let flat: Int = try index.map { try shown.landing(at: $0, in: site) } ?? site.end(of: shown)
+      try site.editor.insert(records, into: site.part, at: site.position(before: flat))
     }
   }
 
@@ -77,12 +76,10 @@ extension AdapterHandle {
       for id in ids { _ = try shown.index(of: id, in: site) }
       guard !isInPlace else { return }
       var next: Int = try shown.landing(at: offset, in: site, skipping: moving)
-      let start: Int = try site.editor.region(of: site.part).range.lowerBound
       for id in ids {
         let origin: Int = try shown.index(of: id, in: site)
-        let destination: Int = origin < next ? next - 1 : next
-        try site.editor.move(from: origin, to: .index(destination - start), in: site.part)
-        next = destination + 1
+        try site.editor.move(from: origin, to: site.position(before: next, from: origin), in: site.part)
+        if origin >= next { next += 1 }
       }
       if ids.count > 1 { site.editor.mayCancelOut = true }
     }

@@ -3,20 +3,50 @@ typealias AdapterEdit = @MainActor (EditSite) throws -> Void
 
 /// Where an adapter's edit applies: in its draft, or in the store, which may be further on.
 struct EditSite {
+  /// What an edit through live results must know of them.
+  struct View {
+    let shows: (_ id: String) -> Bool
+    /// Whether the item was there, shown or not, when the edit was made.
+    let knows: (_ id: String) -> Bool
+    let refusalToPlace: ListDBError?
+  }
+
   let editor: ListEditor
   /// The named target to edit through.
   let part: Part
   /// The flat indices of the adapter's items there.
   let range: Range<Int>
+  var view: View?
 
-  /// A flat index as a position in `part`.
-  func position(_ index: Int) -> Position { .index(index - (editor.layout.region(of: part)?.range.lowerBound ?? 0)) }
+  /// The position in `part` of an item that is to stand just before the one now at the flat index `next`. `origin` is
+  /// where it is moved from.
+  func position(before next: Int, from origin: Int? = nil) throws -> Position {
+    if let refusal = view?.refusalToPlace { throw refusal }
+    guard let start = editor.layout.region(of: part)?.range.lowerBound else { return .end }
+    // Naming the shown neighbour keeps the item in its section.
+    if let view, range.contains(next - 1), try view.shows(id(at: next - 1)) { return .after(try id(at: next - 1)) }
+    if let view, range.contains(next), try view.shows(id(at: next)) { return .before(try id(at: next)) }
+    return .index(next - start - (origin.map { range.contains($0) && $0 < next } == true ? 1 : 0))
+  }
+
+  /// The flat index past the last row that is shown, and past any that were added there and do not show yet.
+  @MainActor
+  func end(of shown: ShownRows) throws -> Int {
+    guard let view else { return range.upperBound }
+    return try (shown.landing(at: shown.count, in: self)..<range.upperBound).first { try view.knows(id(at: $0)) }
+      ?? range.upperBound
+  }
+
+  /// The flat index of an item, if it is here.
+  func index(of id: String) throws -> Int? { view?.shows(id) == false ? nil : try editor.index(of: id, within: range) }
 
   /// Removes those of the items that are here.
   func remove(ids: [String]) throws {
-    let indices: [Int] = try ids.compactMap { try editor.index(of: $0, within: range) }
+    let indices: [Int] = try ids.compactMap(index(of:))
     try editor.remove(indices.map { $0..<$0 + 1 })
   }
+
+  private func id(at index: Int) throws -> String { try editor.outgoingItem(at: index).record.id }
 }
 
 extension EditSite {

@@ -53,7 +53,7 @@ struct ShownRows {
   }
 
   func index(of id: String, in site: EditSite) throws -> Int {
-    guard let index = try site.editor.index(of: id, within: site.range) else {
+    guard let index = try site.index(of: id) else {
       throw ListEditor.missing(id, in: target)
     }
     return index

@@ -75,6 +75,8 @@ final class ListMirror: BatchingRowSource {
 
   var showsWholeTarget: Bool { true }
 
+  var showsDraft: Bool { draft != nil || isEditing }
+
   func flatRange(of scope: Scope) -> Range<Int>? {
     guard let id = scope.unnamedID else { return editor.layout.region(of: scope.part)?.range }
     return slices.flatRange(of: id)

@@ -1,6 +1,7 @@
 import Observation
 
-/// The adapters that share a ``RowSource``: one that was opened, and the sections and slices that were cut from it.
+/// The adapters that share a ``RowSource``: one that was opened, and the sections and slices that were cut from it. The live
+/// results of any of them are served with them.
 ///
 /// Everything here runs on the main actor, so the only concurrency is re-entry: a subscriber or a batch may edit, and
 /// so cause commits, in the middle of being served. ``isBusy`` is set for as long as either runs. A source then only
@@ -14,6 +15,8 @@ final class AdapterGroup: Observable {
   /// The completion of the local batch that is being delivered.
   var completion: Completion?
   fileprivate var members: [Weak<AdapterCore>] = []
+  /// Each comes after its base.
+  fileprivate var derivedMembers: [Weak<AdapterCore>] = []
   fileprivate var waitingForDelivery: [@MainActor () -> Void] = []
   fileprivate var nextSweep: Int = 16
   private var lastRevision: Int
@@ -25,6 +28,9 @@ final class AdapterGroup: Observable {
   }
 
   var adapters: [AdapterCore] { members.live }
+
+  /// The live results, which have sources of their own.
+  var derivedAdapters: [AdapterCore] { derivedMembers.live }
 
   /// The last commit to the list that is shown.
   fileprivate(set) var revision: Int {
@@ -49,19 +55,24 @@ struct AdapterNews {
 /// How any source serves its group.
 extension RowSource {
   func register(_ adapter: AdapterCore) {
+    guard !adapter.isDerived else {
+      group.derivedMembers = (group.derivedAdapters + [adapter]).map { Weak(object: $0) }
+      return
+    }
     group.members.append(Weak(object: adapter))
     if group.members.count >= group.nextSweep && !group.isBusy { forgetReleasedAdapters() }
   }
 
   /// Tells observers and subscribers of one commit, which the rows already show. The group is busy meanwhile.
-  func publish(_ allNews: [AdapterNews], revision: Int) {
+  func publish(_ ownNews: [AdapterNews], revision: Int) {
+    let allNews: [AdapterNews] = group.derivedMembers.isEmpty ? ownNews : passOnToResults(ownNews)
     var notices: [ObjectIdentifier: [SubscriberTable.Notice]] = [:]
     for news in allNews {
       guard let notice = news.notice, let adapter = news.adapter else { continue }
       notices[ObjectIdentifier(adapter)] = [notice]
       guard case .change(let change) = notice else { continue }
       if change.isCreated || change.count > 0 { adapter.hasExisted = true }
-      for item in change.items {
+      for item in adapter.isDerived ? [] : change.items {
         if let error = rows.row(id: item.id)?.error { notices[ObjectIdentifier(adapter)]?.append(.error(error)) }
       }
     }
@@ -105,7 +116,22 @@ extension RowSource {
     return try body()
   }
 
+  /// Takes live results through their bases' changes, and adds their news.
+  private func passOnToResults(_ ownNews: [AdapterNews]) -> [AdapterNews] {
+    var allNews: [AdapterNews] = ownNews
+    for adapter in group.derivedAdapters {
+      guard let results = adapter.source as? any DerivedRowSource,
+        case .change(let change)? = allNews.first(where: { $0.adapter === results.base })?.notice,
+        let own = results.follow(change)
+      else { continue }
+      allNews.append(AdapterNews(adapter: adapter, notice: .change(own)))
+    }
+    return allNews
+  }
+
   private func forgetReleasedAdapters() {
+    // Only their own source knows what the adapters leave behind.
+    guard !(self is any DerivedRowSource) else { return }
     group.members.removeAll { $0.object == nil }
     group.nextSweep = 2 * group.members.count + 16
     batching?.forgetUnusedSlices()

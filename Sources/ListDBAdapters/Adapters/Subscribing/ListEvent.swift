@@ -15,14 +15,20 @@ public enum ListEvent: Sendable, Equatable {
 
   /// The event for an adapter that has the rows at `range`, or `nil` if it is none of its business.
   func rebased(to range: Range<Int>) -> ListEvent? {
-    func own(_ index: Int) -> Int? { range.contains(index) ? index - range.lowerBound : nil }
+    guard case .scroll(let offset, let visible) = self else {
+      return translated { range.contains($0) ? $0 - range.lowerBound : nil }
+    }
+    return .scroll(offset: offset, visible: visible.clamped(to: range).shifted(by: -range.lowerBound))
+  }
+
+  /// The event in other indices. A scroll has none, since its rows need not stand side by side there.
+  func translated(by own: (Int) -> Int?) -> ListEvent? {
     switch self {
     case .select(let index): return own(index).map(ListEvent.select)
     case .deselect(let index): return own(index).map(ListEvent.deselect)
     case .willDisplay(let index): return own(index).map(ListEvent.willDisplay)
     case .didEndDisplay(let index): return own(index).map(ListEvent.didEndDisplay)
-    case .scroll(let offset, let visible):
-      return .scroll(offset: offset, visible: visible.clamped(to: range).shifted(by: -range.lowerBound))
+    case .scroll: return nil
     case .reorder(let from, let to): return own(from).flatMap { from in own(to).map { .reorder(from: from, to: $0) } }
     }
   }

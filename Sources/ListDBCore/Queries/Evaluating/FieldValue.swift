@@ -45,7 +45,9 @@ enum FieldValue {
   }
 
   /// The same, or a number if it is text that is spelled as one.
-  var numeric: FieldValue { if case .text(let text) = self, let number = DecimalNumber(text) { .number(number) } else { self } }
+  var numeric: FieldValue {
+    if case .text(let text) = self, let number = DecimalNumber(text) { .number(number) } else { self }
+  }
 
   /// Appends bytes that sort as the values do. No key starts another, so those of several fields can be joined.
   func appendKey(to key: inout [UInt8]) {

@@ -25,12 +25,14 @@ package final class QueryEvaluator {
     groupField = query.group.map { FieldReader($0.field) }
     sortsBySection = query.sort.contains { $0.field.root == .section }
     keepsSections = groupField?.root == .section
-    readsSection = sortsBySection || keepsSections || matcher?.containsTest { field, _ in field.root == .section } == true
+    readsSection =
+      sortsBySection || keepsSections || matcher?.containsTest { field, _ in field.root == .section } == true
     foldsText = search != nil || matcher?.containsTest { _, test in test.foldsText } == true
   }
 
   func matches(_ item: BorrowedItem, in section: Key) -> Bool {
-    matcher?.matches(item, in: section, using: &scratch) != false && search?.matches(item.value, using: &scratch) != false
+    matcher?.matches(item, in: section, using: &scratch) != false
+      && search?.matches(item.value, using: &scratch) != false
   }
 
   /// Whether any process would pick the item. One that was built with another version of Swift may fold a letter
@@ -53,7 +55,7 @@ package final class QueryEvaluator {
   /// The section of the result that an item belongs in. `source` is the layout of the list that it is from.
   func heading(of item: BorrowedItem, in section: Key, of source: Layout) -> Heading {
     guard let groupField, let group = query.group else { return Heading(id: Key("")) }
-    if keepsSections { return source.position(ofSection: section).map { source.sections[$0].heading } ?? Heading(id: section) }
+    if keepsSections { return source.heading(ofSection: section) }
     return groupField.read(from: item, in: section) { Heading(grouping: group.isNumeric ? $0.numeric : $0) }
   }
 

@@ -78,9 +78,11 @@ private struct Collector {
   mutating func add(_ place: ItemPlace, _ item: BorrowedItem, in section: Key) {
     let keyStart: Int = keys.count
     evaluator.appendKey(of: item, in: section, to: &keys)
-    let group: Int32 = evaluator.query.group == nil ? 0 : group(for: evaluator.heading(of: item, in: section, of: layout))
+    let group: Int32 =
+      evaluator.query.group == nil ? 0 : group(for: evaluator.heading(of: item, in: section, of: layout))
     matches.append(
-      Selection.Match(place: place, group: group, keyLength: Int32(clamping: keys.count - keyStart), keyStart: keyStart))
+      Selection.Match(place: place, group: group, keyLength: Int32(clamping: keys.count - keyStart), keyStart: keyStart)
+    )
     // Without groups, whose order a later item can change, what is past the limit now stays past it.
     if headings.isEmpty && (matches.count - 1024) / 2 > limit { dropPastLimit() }
   }

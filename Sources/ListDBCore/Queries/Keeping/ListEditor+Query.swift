@@ -25,7 +25,8 @@ extension ListEditor {
   ) throws {
     try checkPlacing(through: link)
     try ensure(part)
-    let place: Position = try place(at: destination(position, in: part, lifting: nil).index, for: position, lifting: nil)
+    let place: Position = try place(
+      at: destination(position, in: part, lifting: nil).index, for: position, lifting: nil)
     try link.source.insert(into: link.query.source.part, at: place, ifExists: policy, next: next)
     try link.catchUp()
   }

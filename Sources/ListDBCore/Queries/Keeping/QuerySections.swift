@@ -19,7 +19,9 @@ struct QuerySections {
 
   /// Gives the sections the order and the headings that they have in the source. O(sections).
   func followSource(moving lifted: Set<Key>) throws {
-    let shown: [Heading] = source.layout.sections.map(\.heading).filter { result.layout.position(ofSection: $0.id) != nil }
+    let shown: [Heading] = source.layout.sections.map(\.heading).filter {
+      result.layout.position(ofSection: $0.id) != nil
+    }
     let order: [Key] = evaluator.query.group?.isDescending == true ? shown.reversed().map(\.id) : shown.map(\.id)
     if !order.elementsEqual(result.layout.sections.lazy.map(\.heading.id)) {
       try result.arrangeSections(order, prune: false, moving: Set(order.indices.filter { lifted.contains(order[$0]) }))
@@ -36,7 +38,8 @@ struct QuerySections {
     for id in touched + arrivals.map(\.id) where seen.insert(id).inserted {
       guard let region = result.layout.region(of: .section(id)), let current = region.section else { continue }
       let old: Heading = result.layout.sections[current].heading
-      guard let new = try certain[id] ?? (old.mayGiveWay ? nil : heading(ofRows: region.range)), new.id == id, new != old
+      guard let new = try certain[id] ?? (old.mayGiveWay ? nil : heading(ofRows: region.range)), new.id == id,
+        new != old
       else { continue }
       try result.updateSection(id) { $0 = new }
       try result.moveSection(id, to: position(for: new, passingOver: current))

@@ -82,8 +82,10 @@ package struct QueryUpdate {
     }
     var difference: String?
     try result.forEachRun(in: 0..<selection.count) { spot, records in
-      for (index, record) in zip(spot.index..., records) where try difference == nil && selection.record(at: index) != record {
-        difference = "at index \(index) it differs from item \(quoted(try selection.record(at: index).id)) of its source"
+      for (index, record) in zip(spot.index..., records)
+      where try difference == nil && selection.record(at: index) != record {
+        difference =
+          "at index \(index) it differs from item \(quoted(try selection.record(at: index).id)) of its source"
       }
     }
     return difference
@@ -103,7 +105,8 @@ package struct QueryUpdate {
         heading: record.borrowed { evaluator.heading(of: $0, in: spot.section, of: source.layout) })
       if let (held, copy) = try heldIndex.map(result.outgoingItem(at:)) {
         (entry.held, entry.isChanged) = (held, copy != record)
-        entry.keepsPlace = !wasLifted && held.section == entry.heading.id && key(of: copy, in: spot.section) == entry.key
+        entry.keepsPlace =
+          !wasLifted && held.section == entry.heading.id && key(of: copy, in: spot.section) == entry.key
       }
       groups[entry.heading.id, default: []].append(entry)
     }

@@ -13,7 +13,8 @@ extension ListWriter {
     return try editMatches(of: query) { editor, indices in
       for index in indices {
         let old: (spot: Spot, record: Record) = try editor.item(at: index)
-        try editor.update(old, to: Record(id: old.record.id, kind: old.record.kind, value: old.record.value.merging(patch)))
+        try editor.update(
+          old, to: Record(id: old.record.id, kind: old.record.kind, value: old.record.value.merging(patch)))
       }
     }
   }
@@ -51,18 +52,17 @@ extension ListWriter {
   ///
   /// It throws if a list has the name, or if the source is missing or is a query.
   public func setQuery(_ name: String, to query: ListQuery) throws {
-    let (present, text): (QueryText?, QueryText) = (try queryText(named: name), QueryText(query))
+    let present: QueryText? = try queryText(named: name)
     // A query outlives its source, and can be changed meanwhile.
-    if present.map({ Key($0.source) }) != Key(text.source) { _ = try session().list(query.source.list).editor.region(of: query.source.part) }
+    if present.map({ Key($0.source) }) != Key(query.source.description) {
+      _ = try session().list(query.source.list).editor.region(of: query.source.part)
+    }
     try store(query, as: name)
   }
 
   /// Removes a stored query. Its source stays as it is.
   public func removeQuery(_ name: String) throws {
-    let isList: Bool = try exists(Target(list: name))
-    guard try queryText(named: name) != nil else {
-      throw ListDBError(.notFound, isList ? "\(quoted(name)) is a list, not a query" : "there is no query \(quoted(name))")
-    }
+    _ = try existingQuery(name)
     try transaction.changeCatalog(for: name) { try $0.setQuery(name, to: nil) }
     try transaction.derive(name) { if $0.layout.exists { try $0.drop() } }
   }
@@ -77,8 +77,18 @@ extension ListWriter {
 
   /// Removes a list's search index, if it has one.
   public func removeSearchIndex(_ list: String) throws {
-    guard try hasSearchIndex(list) else { return _ = try range(of: Target(list: list)) }
+    guard try hasSearchIndex(list) else {
+      _ = try range(of: Target(list: list))
+      return
+    }
     try transaction.changeCatalog { try $0.removeIndex(of: self.list(list).rows) }
+  }
+
+  package func existingQuery(_ name: String) throws -> QueryText {
+    let isList: Bool = try exists(Target(list: name))
+    if let text = try queryText(named: name) { return text }
+    throw ListDBError(
+      .notFound, isList ? "\(quoted(name)) is a list, not a query" : "there is no query \(quoted(name))")
   }
 
   /// Like ``setQuery(_:to:)``, but a missing source counts as empty.
@@ -99,7 +109,8 @@ extension ListWriter {
       throw ListDBError(.alreadyExists, "there is already a list \(quoted(name)), so a query cannot have that name")
     }
     if let other = try session().catalog?.queriesBySource[Key(name)]?.first {
-      throw ListDBError(.alreadyExists, "the name \(quoted(name)) is taken by the source of query \(quoted(other.name))")
+      throw ListDBError(
+        .alreadyExists, "the name \(quoted(name)) is taken by the source of query \(quoted(other.name))")
     }
     if let inner = try queryText(named: source.list) {
       throw ListDBError(

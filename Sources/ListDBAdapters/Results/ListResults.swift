@@ -1,0 +1,62 @@
+/// Those of an adapter's items that pass a filter, sorted and grouped by Swift closures, and kept in step with it.
+///
+/// ```swift
+/// let found = queue.results(where: { $0.title.hasPrefix("A") }, sortedBy: { $0.title < $1.title })
+/// found.subscribe(owner, onResize: { insertions, removals in print(insertions, removals) })
+/// found.filter = { $0.title.hasPrefix("Ar") }  // subscribers get the difference
+/// ```
+///
+/// Results store nothing, share the adapter's decoded items, and leave out rows that cannot be decoded. Each item that
+/// a commit changes costs them O(log n). In a batch, they show its edits once it has been committed.
+///
+/// Updating or deleting through them edits the adapter's item. An insertion or a move lands beside the shown neighbour,
+/// and is refused if they are sorted or grouped.
+@MainActor
+public final class ListResults<Item: ListElement>: ListAdapterEditing {
+  /// What stands behind the adapter.
+  @_documentation(visibility: internal)
+  public let handle: AdapterHandle<Item>
+  private let source: ResultSource<Item>
+
+  /// Which items are shown, or `nil` for all. Setting it asks it of every item, so set it again when anything else that
+  /// it reads has changed. Inside a callback or a batch, that shows in its turn.
+  public var filter: ((Item) -> Bool)? {
+    didSet { source.setFilter(filter) }
+  }
+
+  /// Whether one item comes before another, or `nil` for the adapter's order, which ties keep too. It is asked only of
+  /// items that pass the filter. Setting it gives subscribers the fewest moves.
+  public var sort: ((Item, Item) -> Bool)? {
+    didSet { source.setSort(sort) }
+  }
+
+  fileprivate init(
+    of base: AdapterHandle<Item>, filter: ((Item) -> Bool)?, sort: ((Item, Item) -> Bool)?,
+    grouping: ResultGrouping<Item>?
+  ) {
+    (self.filter, self.sort) = (filter, sort)
+    source = ResultSource(of: base, rules: ResultRules(filter: filter, sort: sort, grouping: grouping))
+    handle = AdapterHandle(source: source, scope: .part(.whole), codec: base.codec)
+  }
+}
+
+extension ListAdapterOutput {
+  /// Live results: the items that pass a filter, in an order. O(n), and O(log n) more for each item that is sorted.
+  ///
+  /// They are flat, unless `keepingSections` gives them those of the adapter's sections that have any.
+  public func results(
+    where filter: ((Item) -> Bool)? = nil, sortedBy sort: ((Item, Item) -> Bool)? = nil, keepingSections: Bool = false
+  ) -> ListResults<Item> {
+    ListResults(of: handle, filter: filter, sort: sort, grouping: keepingSections ? .sections : nil)
+  }
+
+  /// Live results with a section for each value of `group`. Its id is the value's text, and its header is the value.
+  ///
+  /// The sections stand in the order of a query's groups, unless `groupOrder` says whether one comes before another.
+  public func results<Group: Hashable & Encodable>(
+    where filter: ((Item) -> Bool)? = nil, sortedBy sort: ((Item, Item) -> Bool)? = nil,
+    groupedBy group: @escaping (Item) -> Group, groupsSortedBy groupOrder: ((Group, Group) -> Bool)? = nil
+  ) -> ListResults<Item> {
+    ListResults(of: handle, filter: filter, sort: sort, grouping: .values(of: group, orderedBy: groupOrder))
+  }
+}

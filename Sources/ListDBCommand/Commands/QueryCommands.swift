@@ -1,0 +1,124 @@
+import ListDB
+
+extension Option {
+  static let condition: Option = .init(
+    "where", "CONDITION", "Only items of which this is true; see listdb help query add")
+  static let search: Option = .init("search", "WORDS", "Only items with words that start so, whatever their case")
+  static let sort: Option = .init("sort", "FIELDS", "In this order, such as \"due desc, title\"")
+  static let limit: Option = .init("limit", "N", "Only the first N")
+  static let dryRun: Option = .init("dry-run", nil, "Show what would change, and write nothing")
+
+  fileprivate static let definition: [Option] = [
+    Option("from", "TARGET", "Where its items come from"),
+    Option("where", "CONDITION", "Only items of which this is true"), .search, .sort,
+    Option("group", "FIELD", "A section for each value of this field; $section keeps the source's"),
+  ]
+}
+
+extension Invocation {
+  /// What `--where`, `--search` and `--sort` ask of the target, or `nil` if none is given.
+  func query() throws -> ListQuery? {
+    guard ["where", "search", "sort"].contains(where: arguments.has) else { return nil }
+    return try changing(QueryText(source: positionals[0])).parse()
+  }
+
+  /// The same for an edit. A shell variable that is not set must not make it an edit of every item.
+  func queryToEdit() throws -> ListQuery? {
+    if let blank = ["where", "search"].first(where: { arguments.text($0)?.isBlank == true }) {
+      throw UsageError("--\(blank) is empty, and would pick every item; if that is meant, give --where true")
+    }
+    return try query()
+  }
+
+  /// A definition with the parts that the options give.
+  fileprivate func changing(_ old: QueryText) -> QueryText {
+    QueryText(
+      source: arguments.text("from") ?? old.source, condition: arguments.text("where") ?? old.condition,
+      search: arguments.text("search") ?? old.search, sort: arguments.text("sort") ?? old.sort,
+      group: arguments.text("group") ?? old.group)
+  }
+}
+
+extension QueryText {
+  /// The parts that it has, by the names of their options.
+  fileprivate var givenParts: [(name: String, text: String)] {
+    [("from", source), ("where", condition), ("search", search), ("sort", sort), ("group", group)].filter {
+      !$1.isEmpty
+    }
+  }
+}
+
+let queryCommands: [Command] = [
+  Command(
+    name: "query add", usage: "NAME --from TARGET", summary: "Store a query, as a list that stays up to date",
+    details: """
+      A CONDITION compares fields by =, !=, <, <=, >, >=, in (...), contains, is null and is not null, joined by and, \
+      or, not and parentheses. Text goes in single quotes. A field is a path into the value, such as author.name, or \
+      $id, $kind, $section or $value; a key with other characters goes in double quotes. After a field to sort or \
+      group by, desc reverses the order, and numeric reads text as numbers.
+      """,
+    arity: 1...1, options: Option.definition,
+    examples: [
+      "listdb query add open --from todo --where 'done = false' --sort due --group project",
+      "listdb query add urgent --from todo/work --where \"priority >= 2 or tags contains 'urgent'\"",
+    ]
+  ) { call in
+    guard call.arguments.has("from") else { throw UsageError("say where its items come from with --from") }
+    let (name, query): (String, ListQuery) = try (call.target.wholeList(), call.changing(QueryText(source: "")).parse())
+    try call.edit(call.target) { writer in
+      guard try writer.queryText(named: name) == nil else {
+        throw ListDBError(.alreadyExists, "there is already a query \(quoted(name)); change it with listdb query set")
+      }
+      try writer.setQuery(name, to: query)
+    }
+  },
+  Command(
+    name: "query set", usage: "NAME", summary: "Change the parts of a query that are given",
+    details: "An empty value clears a part. Followers get the difference.", arity: 1...1, options: Option.definition,
+    examples: ["listdb query set done --sort 'due desc' --group ''"]
+  ) { call in
+    guard Option.definition.contains(where: { call.arguments.has($0.name) }) else {
+      throw UsageError("say what to change: --from, --where, --search, --sort or --group")
+    }
+    let name: String = try call.target.wholeList()
+    try call.edit(call.target) { try $0.setQuery(name, to: call.changing($0.existingQuery(name)).parse()) }
+  },
+  Command(
+    name: "query list", usage: "", summary: "Print the stored queries", arity: 0...0, examples: ["listdb query list"]
+  ) { call in
+    try call.read { reader in
+      let rows: [(name: String, count: Int, parts: [(name: String, text: String)])] = try reader.queryTexts().map {
+        ($0, try reader.count(of: Target(list: $0)), $1.givenParts)
+      }
+      try call.table(rows) { name, count, parts in
+        JSON(
+          members: [("name", JSON(string: name)), ("count", JSON(int: count))] + parts.map { ($0, JSON(string: $1)) })
+      } cells: { name, count, parts in
+        [name.escaped(), counted(count, "item"), parts.map { "\($0) \($1.escaped())" }.joined(separator: " · ")]
+      }
+    }
+  },
+  Command(
+    name: "query remove", usage: "NAME", summary: "Remove a query, keeping its source's items", arity: 1...1,
+    examples: ["listdb query remove done"]
+  ) { call in
+    let name: String = try call.target.wholeList()
+    // Its rows would read as items that were removed.
+    try call.report(call.store(.write).commit(ifRevision: call.precondition) { try $0.removeQuery(name) })
+  },
+  Command(
+    name: "search-index add", usage: "LIST", summary: "Index a list's words, to search it fast",
+    details: "Every edit keeps the index up to date. Results are the same with it and without.", arity: 1...1,
+    examples: ["listdb search-index add todo"]
+  ) { call in
+    let list: String = try call.target.wholeList()
+    try call.edit(call.target) { try $0.addSearchIndex(list) }
+  },
+  Command(
+    name: "search-index remove", usage: "LIST", summary: "Remove a list's search index", arity: 1...1,
+    examples: ["listdb search-index remove todo"]
+  ) { call in
+    let list: String = try call.target.wholeList()
+    try call.edit(call.target) { try $0.removeSearchIndex(list) }
+  },
+]
