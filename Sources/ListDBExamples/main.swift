@@ -16,12 +16,24 @@ extension StrictListView {
   }
 }
 
-/// The follower of `scripts/demo`: it prints what the wallet's slices hear, until the list is dropped.
+/// The follower of `scripts/demo`: it prints what the wallet's slices and a query hear, until the list is dropped.
 @MainActor
 func followWallet(path: String) async throws {
   let wallet: Wallet = try Wallet(path: path)
+  let ownRows: ListCondition = !ListField("$id").isIn(["pockets", "cards"])
+  try await wallet.list.store.write {
+    try $0.setQuery("by-title", to: ListQuery(from: "wallet", where: ownRows, sortedBy: ["title"]))
+  }
+  let byTitle: ListAdapter<WalletRow> = try .init(store: wallet.list.store, list: "by-title")
+  byTitle.subscribe(byTitle, onResize: { print("by-title: inserted \($0), removed \($1)") })
+  // It waits until both adapters have had their turn at the commit.
   func show() {
-    print("  pockets \(wallet.pockets.rows.items.map(\.title)), cards \(wallet.cards.rows.items.map(\.title))")
+    Task {
+      let titles: [[String]] = [wallet.pockets.rows.items, wallet.cards.rows.items, byTitle.items].map {
+        $0.map(\.title)
+      }
+      print("  pockets \(titles[0]), cards \(titles[1]), by-title \(titles[2])")
+    }
   }
   setvbuf(stdout, nil, _IOLBF, 0)
   await withCheckedContinuation { continuation in

@@ -18,7 +18,8 @@ struct ProjectTests {
     try Child([binaries + "/ListDBExamples"] + arguments, in: sandbox).finish().checked(#_sourceLocation)
   }
 
-  @Test(arguments: ["README.md", "docs/cli.md", "docs/files.md"]) func terminalSessionsPrintWhatTheyShow(file: String)
+  @Test(arguments: ["README.md", "docs/cli.md", "docs/files.md", "docs/queries.md"])
+  func terminalSessionsPrintWhatTheyShow(file: String)
     throws
   {
     func steady(_ text: String) -> String {
@@ -69,6 +70,7 @@ struct ProjectTests {
     try sandbox.write("readme.swift", sample.utf8)
     try sandbox.write("small.swift", sample.replacing("import ListDB", with: "import ListDBAdapters").utf8)
     try sandbox.write("library.swift", blocks("swift", in: "docs/library.md")[0].utf8)
+    try sandbox.write("queries.swift", blocks("swift", in: "docs/queries.md")[0].utf8)
     try sandbox.write("examples.swift", docCommentExamples().utf8)
     try sandbox.write(
       "app.swift",
@@ -80,6 +82,7 @@ struct ProjectTests {
         targets: [
           .executableTarget(name: "readme", dependencies: ["ListDB", "Other"]),
           .executableTarget(name: "library", dependencies: ["ListDB", .product(name: "ListDBTesting", package: "ListDB")]),
+          .executableTarget(name: "queries", dependencies: ["ListDB"]),
           .executableTarget(name: "small", dependencies: [.product(name: "ListDBAdapters", package: "ListDB")]),
         ])
       """.utf8)
@@ -94,18 +97,20 @@ struct ProjectTests {
       """.utf8)
     let output = try sandbox.shell(
       """
-      mkdir -p ListDB App/Sources/{readme,library,small} Other/Sources/{CSQLite,TestSupport}
+      mkdir -p ListDB App/Sources/{readme,library,queries,small} Other/Sources/{CSQLite,TestSupport}
       cp -r "$1"/{Package.swift,Sources,Tests,Benchmarks,migrations} ListDB
       (cd ListDB; git init -qb main; git add .; git -c user.name=test -c user.email=test@example.invalid commit -qm release)
       mv other.swift Other/Package.swift; touch Other/Sources/{CSQLite,TestSupport}/empty.swift
       cd App; mv ../app.swift Package.swift; mv ../examples.swift Sources/library
-      for name in readme library small; do mv ../$name.swift Sources/$name/main.swift; done
+      for name in readme library queries small; do mv ../$name.swift Sources/$name/main.swift; done
       swift build >&2
-      .build/debug/readme; .build/debug/library wallet.db; rm music.db*; .build/debug/small
+      .build/debug/readme; .build/debug/library wallet.db; .build/debug/queries; rm music.db*; .build/debug/small
       for name in readme small; do nm .build/debug/$name | grep -q MarkdownImport && echo "$name reads Markdown" || true; done
       """, projectRoot, timeout: 600)
-    let printed = try (readme: blocks("text", in: "README.md")[0], library: blocks("text", in: "docs/library.md")[0])
-    #expect(output == printed.readme + printed.library + printed.readme + "readme reads Markdown\n")
+    let printed = try ["README.md", "docs/library.md", "docs/queries.md", "README.md"].map {
+      try blocks("text", in: $0)[0]
+    }
+    #expect(output == printed.joined() + "readme reads Markdown\n")
   }
 
   @Test func theWalletKeepsItsRowsOnASecondLaunch() throws {
@@ -130,9 +135,9 @@ struct ProjectTests {
 
   @Test func everyCommandHasHelpWhoseExamplesWork() throws {
     let names = try sandbox.listdb("--help").split(separator: "\n").compactMap {
-      $0.firstMatch(of: /^ {2}([a-z]+( [a-z]+)?) {2}/)?.1
+      $0.firstMatch(of: /^ {2}([a-z][a-z-]+( [a-z]+)?) {2}/)?.1
     }
-    #expect(names.count > 30)
+    #expect(names.count > 30 && names.contains("search-index remove"))
     let reference = try String(contentsOfFile: projectRoot + "/docs/cli.md", encoding: .utf8)
     for name in names {
       #expect(reference.contains("`\(name)"), "\(name) is not in docs/cli.md")
@@ -146,6 +151,7 @@ struct ProjectTests {
           """
           export LISTDB_PATH=$(mktemp -d)/a.db EDITOR=true; printf 'isbn,title\\n1,Emma\\n' > books.csv
           echo '[{"op":"insert","target":"todo/work","items":[{"value":1},{"value":2},{"id":"'$2'","value":{}}]},{"op":"addSlice","target":"todo@top","start":0,"end":1}]' | listdb apply
+          listdb query add done --from todo --where 'done = true'
           eval "$1"
           """, String(line), name == "add" ? "other" : "report")
       }

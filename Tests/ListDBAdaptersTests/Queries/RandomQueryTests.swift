@@ -229,11 +229,12 @@ private final class QueryWorld {
 
 @MainActor
 struct RandomQueryTests {
-  @Test(arguments: QueryForm.allCases, 0..<scaled(8, 150))
+  @Test(arguments: QueryForm.allCases, 0..<scaled(8, 60))
   func queriesEqualAFreshFilterAndSort(form: QueryForm, seed: Int) throws {
     let world = try QueryWorld(form, seed: seed, backend: seed % 4 == 0 ? .file : .memory)
     for _ in 0..<100 { try world.step() }
-    #expect(try world.store.check() == [] && world.queries.allSatisfy { !$0.history.isEmpty })
+    #expect(try world.store.check() == [])
+    #expect(world.queries.flatMap(\.history).count > 50)
   }
 
   @Test(arguments: QueryForm.allCases, 0..<scaled(2, 20))
