@@ -15,12 +15,16 @@ package protocol ItemTable: AnyObject {
     _ visit: (ItemPlace, BorrowedItem) throws -> Void) throws
   /// Reads an item that a scan has found.
   func record(at place: ItemPlace, in layout: Layout) throws -> Record
+  /// An item of the same section, at most `distance` before `spot`, that is cheap to read again, with its flat index.
+  func landmark(near spot: Spot, within distance: Int) throws -> (index: Int, record: Record)?
   /// Applies an edit that `layout` has just accepted.
   func apply(_ edit: ResolvedEdit, layout: Layout) throws
 }
 
 extension ItemTable {
   package func outgoingRecords(at spot: Spot, count: Int) throws -> [Record] { try records(at: spot, count: count) }
+
+  package func landmark(near spot: Spot, within distance: Int) throws -> (index: Int, record: Record)? { nil }
 }
 
 /// Keeps a record of what a ``ListEditor`` does: a transaction for its feed entry, a draft to take it back.

@@ -14,6 +14,8 @@ package final class OrderNode {
   @exclusivity(unchecked) package var count: Int = 0
   /// What has changed since the node was last saved.
   @exclusivity(unchecked) package var staleness: Staleness = .none
+  /// A leaf's first item, if a search has read it since the leaf or any of its items last changed.
+  @exclusivity(unchecked) package var firstRecord: Record?
 
   package enum Staleness: Int {
     case none

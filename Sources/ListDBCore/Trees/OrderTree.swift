@@ -42,11 +42,17 @@ package struct OrderTree {
     var keys: [Int] = []
     keys.reserveCapacity(range.count)
     while keys.count < range.count {
-      let (leaf, offset): (OrderNode, Int) = try descend(from: root, to: range.lowerBound + keys.count, adding: 0)
-      guard offset < leaf.count else { throw leaf.damage("has fewer items than are read from it") }
+      let (leaf, offset): (OrderNode, Int) = try leaf(at: range.lowerBound + keys.count, under: root)
       keys.append(contentsOf: leaf.children[offset...].prefix(range.count - keys.count))
     }
     return keys
+  }
+
+  /// The leaf that holds the item at an index, and the item's offset there.
+  package func leaf(at index: Int, under root: Int) throws -> (leaf: OrderNode, offset: Int) {
+    let (leaf, offset): (OrderNode, Int) = try descend(from: root, to: index, adding: 0)
+    guard offset < leaf.count else { throw leaf.damage("has fewer items than are read from it") }
+    return (leaf, offset)
   }
 
   package func locate(_ key: Int, inLeaf leaf: Int) throws -> (root: Int, index: Int) {

@@ -141,7 +141,10 @@ final class Session {
     }
   }
 
-  func loadCatalog() throws { catalog = try Catalog(from: catalogTable, after: catalog) }
+  func loadCatalog() throws {
+    catalog = try Catalog(from: catalogTable, after: catalog)
+    nodes.isSearched = catalog?.queries.isEmpty == false
+  }
 
   /// Ends a write transaction.
   func commit() throws { try fileConnection?.commit() ?? db.commit() }

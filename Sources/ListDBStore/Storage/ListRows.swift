@@ -33,6 +33,16 @@ final class ListRows: ItemTable {
     try run(at: spot, count: count, allowsDamage: true)
   }
 
+  /// The first item of a leaf, which stays in the cache with it if it is small. So once the cache is warm, a binary
+  /// search reads no row until it is down to one leaf.
+  func landmark(near spot: Spot, within distance: Int) throws -> (index: Int, record: Record)? {
+    let (leaf, offset): (OrderNode, Int) = try tree.leaf(at: spot.row, under: root(of: spot.section))
+    guard offset <= distance else { return nil }
+    let record: Record = try leaf.firstRecord ?? outgoingRecords(at: spot.advanced(by: -offset), count: 1)[0]
+    if record.byteCount <= 1024 { leaf.firstRecord = record }
+    return (spot.index - offset, record)
+  }
+
   func record(id itemID: String) throws -> Record? {
     try db.sql("SELECT id, kind, value FROM items WHERE list = ? AND id = ?").bind(id).bind(itemID).first {
       try record(from: $0, allowsDamage: false)
@@ -67,7 +77,9 @@ final class ListRows: ItemTable {
       let keys: [Int] = try remove(records.count, at: spot, keepingRows: motion.keepsItem)
       lifted = motion.keepsItem ? (Key(records[0].id), keys[0]) : nil
     case .update(let spot, _, let new):
-      let key: Int = try tree.keys(in: spot.row..<spot.row + 1, under: root(of: spot.section))[0]
+      let (leaf, offset): (OrderNode, Int) = try tree.leaf(at: spot.row, under: root(of: spot.section))
+      let key: Int = leaf.children[offset]
+      leaf.firstRecord = nil
       try db.sql("UPDATE items SET kind = ?, value = ? WHERE key = ?").bind(new.kind).bind(new.value.text).bind(key)
         .run()
       if isIndexed { try SearchTable(db: db).set(new.value, for: key) }

@@ -7,7 +7,11 @@ final class NodeTable: NodeStore {
   private var lastItemKey: Int?
   private var text: [UInt8] = []
 
-  private static let cacheLimit: Int = 4096
+  /// Whether edits search whole trees, as those of stored queries do. The cache then has room for a million items and a
+  /// query of them, at about a kilobyte a node.
+  var isSearched: Bool = false
+
+  private var cacheLimit: Int { isSearched ? 24_576 : 4096 }
 
   init(db: Connection) { self.db = db }
 
@@ -43,6 +47,7 @@ final class NodeTable: NodeStore {
   }
 
   func changed(_ node: OrderNode, _ staleness: OrderNode.Staleness) {
+    node.firstRecord = nil
     if node.staleness == .none { stale.append(node) }
     if node.staleness.rawValue < staleness.rawValue { node.staleness = staleness }
   }
@@ -77,11 +82,11 @@ final class NodeTable: NodeStore {
 
   /// Bounds the cache. Called between tree operations, when nobody holds a node.
   func trimCache() throws {
-    guard cache.count > NodeTable.cacheLimit else { return }
+    guard cache.count > cacheLimit else { return }
     try save()
     let inner: [OrderNode] = cache.values.filter { $0.height > 0 }
     cache.removeAll(keepingCapacity: true)
-    for node in inner.prefix(NodeTable.cacheLimit / 2) { cache[node.id] = node }
+    for node in inner.prefix(cacheLimit / 2) { cache[node.id] = node }
   }
 
   func forget() {

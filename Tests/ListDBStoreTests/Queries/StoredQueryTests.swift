@@ -159,6 +159,42 @@ struct StoredQueryTests {
     }
   }
 
+  /// Long enough for many leaves. The sorts have no ties, long runs of them, and nothing else; the matches are uneven.
+  @Test(arguments: 0..<scaled(2, 20)) func singleEditsFindTheirPlacesInALongList(seed: Int) throws {
+    var random = Random(seed: seed)
+    func value(_ index: Int) -> JSON {
+      [
+        "n": JSON(int: random.below(1 << 30)), "few": JSON(int: random.below(5)),
+        "on": JSON(bool: random.chance(index < 300 ? 95 : 20)),
+      ]
+    }
+    let sorts: [[ListSort]] = [["n"], ["few desc"], []]
+    try store.write {
+      try $0.insert((0..<2000).map { NewItem(value: value($0)) }, into: "long")
+      for (number, sort) in sorts.enumerated() {
+        try $0.setQuery("long\(number)", to: ListQuery(from: "long", where: ListField("on") == true, sortedBy: sort))
+      }
+    }
+    for step in 0..<600 {
+      // Through the query, edits come more often to the first rows of its leaves.
+      let (index, other, first) = (random.below(2000), random.below(2000), 96 * random.below(4) + random.below(3))
+      try store.write {
+        switch step % 3 {
+        case 0: try $0.update(.index(index), in: "long", value: value(index))
+        case 1: try $0.move(.index(index), in: "long", to: .index(other))
+        default: try $0.update(.index(first), in: "long\(random.below(2))", value: value(0))
+        }
+      }
+    }
+    let all = try store.read { try $0.items(in: "long") }.filter { $0.value["on"] == true }
+    let expected = [
+      all.sorted { $0.value["n"]!.int! < $1.value["n"]!.int! },
+      all.sorted { $0.value["few"]!.int! > $1.value["few"]!.int! }, all,
+    ]
+    #expect(
+      try sorts.indices.map { try store.text("long\($0)") } == expected.map { $0.map(\.id).joined(separator: " ") })
+  }
+
   @Test func aDamagedDefinitionCanBeReplaced() throws {
     try sandbox.tamper("UPDATE queries SET condition = '('; UPDATE store SET catalog = 1")
     let error = failure { try store.write { try $0.insert(newItems("d"), into: "l") } }

@@ -123,7 +123,7 @@ package struct QueryUpdate {
     var ranks: Range<Int> = first..<settledCount(before: rows.upperBound)
     for (position, entry) in entries[group].enumerated() {
       let known: Int? = entry.keepsPlace ? entry.held.map { settledCount(before: $0.index) } : nil
-      let rank: Int = try known ?? ranks.partitionPoint { try precedes(entry, settledRowAt: $0) }
+      let rank: Int = try known ?? rank(of: entry, among: ranks)
       ranks = max(rank, ranks.lowerBound)..<ranks.upperBound
       entries[group][position].gap = ranks.lowerBound - first
     }
@@ -165,13 +165,34 @@ package struct QueryUpdate {
 
   private func settledCount(before index: Int) -> Int { index - unsettled.partitionPoint { $0 >= index } }
 
-  /// Finding the row in the source is the costly part, and only a tie needs that.
-  private func precedes(_ entry: Entry, settledRowAt rank: Int) throws -> Bool {
-    let record: Record = try result.outgoingItem(at: ChangeSet.index(ofSurvivor: rank, among: unsettled)).record
-    func sourceIndex() throws -> Int? { try source.table.index(of: record.id, in: source.layout) }
-    let section: Key? = evaluator.sortsBySection ? try sourceIndex().map(source.section(at:)) : nil
-    let order: Int = entry.key.compare(key(of: record, in: section ?? Key("")))
-    return order == 0 ? try entry.sourceIndex < sourceIndex() ?? 0 : order < 0
+  /// An entry's place among some settled rows. Finding a row in the source is the costly part, and only ties need that.
+  private func rank(of entry: Entry, among ranks: Range<Int>) throws -> Int {
+    func sourceIndex(of record: Record) throws -> Int? { try source.table.index(of: record.id, in: source.layout) }
+    var search: RankSearch = .init(
+      among: ranks, forIndex: entry.sourceIndex, within: sourceRange, allTie: entry.key.isEmpty)
+    while !search.rest.isEmpty {
+      let (rank, record): (Int, Record) = try search.guess.map(settledRow(at:)) ?? settledRow(inMiddleOf: search.rest)
+      let section: Key? = evaluator.sortsBySection ? try sourceIndex(of: record).map(source.section(at:)) : nil
+      switch entry.key.compare(key(of: record, in: section ?? Key(""))) {
+      case 0: search.narrow(at: rank, tyingAtIndex: try sourceIndex(of: record) ?? 0)
+      case let order: search.narrow(at: rank, itemComesFirst: order < 0)
+      }
+    }
+    return search.rest.lowerBound
+  }
+
+  private func settledRow(at rank: Int) throws -> (rank: Int, record: Record) {
+    (rank, try result.outgoingItem(at: ChangeSet.index(ofSurvivor: rank, among: unsettled)).record)
+  }
+
+  /// One that the table has at hand, if that is near enough.
+  private func settledRow(inMiddleOf ranks: Range<Int>) throws -> (rank: Int, record: Record) {
+    let middle: Int = ranks.lowerBound + ranks.count / 2
+    let spot: Spot = result.layout.run(at: ChangeSet.index(ofSurvivor: middle, among: unsettled)).spot
+    guard let (index, record) = try result.table.landmark(near: spot, within: ranks.count / 2),
+      case let rank = settledCount(before: index), ranks.contains(rank), settledCount(before: index + 1) > rank
+    else { return try settledRow(at: middle) }
+    return (rank, record)
   }
 
   private func key(of record: Record, in section: Key) -> [UInt8] {
