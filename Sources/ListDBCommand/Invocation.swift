@@ -43,6 +43,7 @@ struct Invocation {
         return try store(.create)
       }
     }
+    if access != .read, arguments.has("dry-run"), let copy = try store(.read).copyIfOutdated() { return copy }
     if access == .create && chosenPath == nil { try Files.makeFolders(defaultFolder()) }
     return try ListStore(
       path: storePath(), author: arguments.text("author") ?? environment("LISTDB_AUTHOR"), durability: durability,

@@ -47,6 +47,27 @@ struct QueryCommandTests {
     #expect(try output.contains(cause) && output.hasSuffix("status \(status)\n") && sandbox.store().revision == 2)
   }
 
+  @Test(arguments: [
+    ("count l --where 'N = 1'", "has the field N"), ("show l --where \"section = 'home'\"", "own is $section"),
+    ("export l --sort m", "field m"), ("sort l m", "field m"), ("remove l --where 'm != 1' --dry-run", "field m"),
+    ("query set q --group m", "field m"),
+    ("add q --id e 1", #"item "e" does not match the query, so it is only in "l""#),
+  ]) func likelyMistakesGetARemark(command: String, remark: String) throws {
+    try addTasks()
+    #expect(try sandbox.attempt("query", "add", "q", "--from", "l", "--where", "t is not null").errors == "")
+    #expect(try sandbox.shell("listdb \(command) 2>&1 >/dev/null").contains(remark))
+  }
+
+  @Test func aDryRunDoesNotUpgradeAStore() throws {
+    try FileManager.default.copyItem(atPath: projectRoot + "/Tests/Fixtures/format-1.db", toPath: sandbox.db)
+    let bytes = sandbox.bytes("lists.db")
+    #expect(try sandbox.listdb("remove", "todo", "--where", "true", "--dry-run").contains("removed"))
+    #expect(
+      try sandbox.listdb("import", "todo/new", "-", "--format", "lines", "--dry-run", input: "a").contains("1 inserted")
+    )
+    #expect(sandbox.bytes("lists.db") == bytes)
+  }
+
   @Test func aStoredQueryIsAListToEveryReader() throws {
     try addTasks()
     try sandbox.listdb("query", "add", "q", "--from", "l", "--where", "n>0", "--sort", "n", "--group", "$section")

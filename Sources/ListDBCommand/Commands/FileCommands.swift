@@ -51,6 +51,7 @@ let fileCommands: [Command] = [
     let query: ListQuery? = try call.query() ?? limit.map { _ in ListQuery(from: call.target) }
     var notes: [String] = []
     try call.read { reader in
+      if let query { try call.remarkOnMissingFields(of: query, in: reader) }
       let progress: Progress = Progress(console: call.console, isEnabled: !call.console.isTerminal)
       defer { call.console.progress(nil) }
       @MainActor func write(_ bytes: [UInt8]) throws {

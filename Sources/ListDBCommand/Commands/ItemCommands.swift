@@ -33,10 +33,14 @@ let itemCommands: [Command] = [
       call.position("at"), call.arguments.choice("if-exists")
     )
     let items: [NewItem] = try call.positionals.dropFirst().map {
-      NewItem(id: id, kind: call.arguments.text("kind"), value: try call.value($0))
+      // Ids are settled here, so that a remark can name them.
+      NewItem(try NewItem(id: id, kind: call.arguments.text("kind"), value: call.value($0)).record())
     }
-    try call.edit(call.target, .create) {
-      try $0.insert(items, into: call.target, at: position ?? .end, ifExists: policy ?? .fail)
+    try call.edit(call.target, .create) { writer in
+      try writer.insert(items, into: call.target, at: position ?? .end, ifExists: policy ?? .fail)
+      for case let id? in items.map(\.id) {
+        try writer.remark(onAdding: id, through: call.target).map(call.console.note)
+      }
     }
   },
   Command(
@@ -56,7 +60,10 @@ let itemCommands: [Command] = [
         !["id", "kind"].contains(where: call.arguments.has)
       else { throw UsageError("--where and --search go with --merge, and without an index, --id or --kind") }
       let patch: JSON = try call.value(call.positionals[1])
-      return try call.edit(call.target) { try $0.merge(patch, matching: query) }
+      return try call.edit(call.target) { writer in
+        try call.remarkOnMissingFields(of: query, in: writer)
+        try writer.merge(patch, matching: query)
+      }
     }
     let (item, rest): (ItemReference, [String]) = try call.item(followedBy: 1)
     let value: JSON = try call.value(rest[0])
@@ -108,6 +115,7 @@ let itemCommands: [Command] = [
     }
     try call.edit(call.target) { writer in
       if let query {
+        try call.remarkOnMissingFields(of: query, in: writer)
         try writer.remove(matching: query)
       } else {
         try writer.remove(items, ranges: ranges, from: call.target)
@@ -123,7 +131,10 @@ let itemCommands: [Command] = [
     arity: 2...2, options: [.dryRun], examples: ["listdb sort todo/work 'due desc, title'"]
   ) { call in
     let order: [ListSort] = try ListSort.parse(call.positionals[1])
-    try call.edit(call.target) { try $0.sort(call.target, by: order) }
+    try call.edit(call.target) { writer in
+      try writer.sort(call.target, by: order)
+      try call.remarkOnMissingFields(of: ListQuery(from: call.target, sortedBy: order), in: writer)
+    }
   },
   Command(
     name: "trim", usage: "TARGET --keep-last N", summary: "Remove all but the last items", arity: 1...1,

@@ -24,10 +24,35 @@ extension Invocation {
 
   /// The same for an edit. A shell variable that is not set must not make it an edit of every item.
   func queryToEdit() throws -> ListQuery? {
-    if let blank = ["where", "search"].first(where: { arguments.text($0)?.isBlank == true }) {
+    let query: ListQuery? = try query()
+    let isEmpty: KeyValuePairs<String, Bool> = [
+      "where": query?.condition == nil, "search": TextSearch(query?.search ?? "") == nil,
+    ]
+    if let blank = isEmpty.first(where: { $1 && arguments.has($0) })?.key {
       throw UsageError("--\(blank) is empty, and would pick every item; if that is meant, give --where true")
     }
-    return try query()
+    return query
+  }
+
+  /// A mistyped field is null in every item, which is no error, and would otherwise go unnoticed.
+  func remarkOnMissingFields(of query: ListQuery, in reader: ListReader) throws {
+    guard try reader.exists(query.source), try reader.count(of: query.source) > 0 else { return }
+    // Each that is missing costs a pass over the items.
+    for field in query.paths.prefix(8) {
+      guard try reader.listing(of: ListQuery(from: query.source, where: !field.isNull), limit: 1).count == 0 else {
+        continue
+      }
+      let advice: String = ["id", "kind", "section"].contains(field.description) ? "; an item's own is $\(field)" : ""
+      console.note("no item of \(quoted(query.source.description)) has the field \(field)\(advice)")
+    }
+  }
+
+  /// In a read of its own, since in the write `--if-revision` would apply to the source too. The query is stored by
+  /// now, so nothing may fail the command.
+  fileprivate func remarkOnMissingFields(ofQuery name: String) {
+    try? store(.read).read { reader in
+      try reader.query(named: name).map { try remarkOnMissingFields(of: $0, in: reader) }
+    }
   }
 
   /// A definition with the parts that the options give.
@@ -36,6 +61,16 @@ extension Invocation {
       source: arguments.text("from") ?? old.source, condition: arguments.text("where") ?? old.condition,
       search: arguments.text("search") ?? old.search, sort: arguments.text("sort") ?? old.sort,
       group: arguments.text("group") ?? old.group)
+  }
+}
+
+extension ListReader {
+  /// What to tell someone who has added an item through a query that does not show it. `nil` in any other case.
+  func remark(onAdding id: String, through target: Target) throws -> String? {
+    guard let source = try queryText(named: target.list)?.source, try index(of: id, in: target) == nil else {
+      return nil
+    }
+    return "item \(quoted(id)) does not match the query, so it is only in \(quoted(source))"
   }
 }
 
@@ -71,6 +106,7 @@ let queryCommands: [Command] = [
       }
       try writer.setQuery(name, to: query)
     }
+    call.remarkOnMissingFields(ofQuery: name)
   },
   Command(
     name: "query set", usage: "NAME", summary: "Change the parts of a query that are given",
@@ -82,6 +118,7 @@ let queryCommands: [Command] = [
     }
     let name: String = try call.target.wholeList()
     try call.edit(call.target) { try $0.setQuery(name, to: call.changing($0.existingQuery(name)).parse()) }
+    call.remarkOnMissingFields(ofQuery: name)
   },
   Command(
     name: "query list", usage: "", summary: "Print the stored queries", arity: 0...0, examples: ["listdb query list"]

@@ -66,6 +66,7 @@ let readingCommands: [Command] = [
   ) { call in
     let query: ListQuery? = try call.query()
     try call.read { reader in
+      if let query { try call.remarkOnMissingFields(of: query, in: reader) }
       let count: JSON = JSON(int: try query.map(reader.count(matching:)) ?? reader.count(of: call.target))
       try call.console.json(call.console.wantsJSON ? ["count": count] : count)
     }
@@ -85,6 +86,7 @@ let readingCommands: [Command] = [
 @MainActor
 private func show(_ query: ListQuery, limit: Int?, last: Int?, for call: Invocation) throws {
   try call.read { reader in
+    try call.remarkOnMissingFields(of: query, in: reader)
     let items: Listing = try reader.listing(of: query, limit: limit)
     let positions: Range<Int> = (0..<items.count).suffix(last ?? .max)
     guard call.console.wantsJSON else {

@@ -52,7 +52,7 @@ let storeCommands: [Command] = [
     if let first = problems.first {
       throw ListDBError(
         .corrupt,
-        "the store is damaged: \(counted(problems.count, "problem")), the first in \(first); listdb recover saves what is left"
+        "the store is damaged: \(counted(problems.count, "problem")), of which the first is: \(first); listdb recover saves what is left"
       )
     }
   },

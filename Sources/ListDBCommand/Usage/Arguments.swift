@@ -94,8 +94,10 @@ struct Arguments {
     let known: [Option] = (command?.options ?? []) + Option.global
     guard let option = known.first(where: { "--\($0.name)" == spelled }) else {
       let guess: String? = Arguments.nearest(to: String(spelled.drop { $0 == "-" }), among: known.map(\.name))
+      let owners: [String] = Command.all.filter { $0.options.contains { "--\($0.name)" == spelled } }.map(\.name)
       let advice: String =
         guess.map { "did you mean --\($0)?" }
+        ?? (command == nil || owners.isEmpty ? nil : "it is an option of \(owners.joined(separator: ", "))")
         ?? (command == nil ? "a command's own options go after it" : "put -- before a value that starts with -")
       throw UsageError("unknown option \(quoted(spelled)); \(advice)")
     }

@@ -86,6 +86,7 @@ extension WatchSession {
         try writer.insert(
           [NewItem(id: new.id, value: value)], into: home,
           at: anchor.map { before ? .before($0) : .after($0) } ?? .index(0))
+        message = try writer.remark(onAdding: new.id, through: target)?.escaped()
       }
       model.focus(on: .item(Key(new.id)))
     }

@@ -18,13 +18,14 @@ final class WatchSession {
   let model: WatchModel
   let terminal: RawTerminal = RawTerminal()
   var prompt: Prompt?
+  /// Shown on the status line until the next key.
+  var message: String?
   /// The words that `/` last looked for. Rows that have them are marked.
   var search: String?
   var isShowingHelp: Bool = false
   var isShowingFeed: Bool = true
   private let palette: Palette
   private var decoder: KeyDecoder = KeyDecoder()
-  private var message: String?
   private var feed: [ChangeText.Line] = []
   private var flashes: [Key: Deadline] = [:]
   private var drawn: [String] = []

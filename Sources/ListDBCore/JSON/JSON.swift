@@ -63,6 +63,9 @@ public struct JSON: Sendable, Hashable, CustomStringConvertible {
     (try? JSONScanner.scan(bytes, maximumDepth: Limits.valueDepth)) == true
   }
 
+  /// Whether bytes may be what ``init(damaged:)`` made.
+  static func standsForDamage(_ bytes: Bytes) -> Bool { bytes.starts(with: #"{"damaged":"#.utf8) }
+
   /// What stands in the feed for a stored value that is not JSON: `{"damaged":TEXT}`. Undo brings this back.
   package init(damaged bytes: Bytes) {
     // An escape takes up to six bytes, and the result must be within the limit.

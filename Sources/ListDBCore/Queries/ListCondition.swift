@@ -96,6 +96,8 @@ public struct ListCondition: Sendable, Equatable, CustomStringConvertible {
     ListDBError(.limitExceeded, "a condition nests more than \(Limits.conditionDepth) levels deep")
   }
 
+  var fields: [ListField] { if case .test(let field, _) = node { [field] } else { node.parts.flatMap(\.fields) } }
+
   var failure: ListDBError? { if case .invalid(let error) = node { error } else { nil } }
 
   /// As an operand of `and` or `not`.

@@ -35,6 +35,13 @@ public struct ListQuery: Sendable, Equatable {
   /// Whether its items stand as they do in the source, without sections.
   package var keepsOrder: Bool { sort.isEmpty && group == nil }
 
+  /// The paths into the value that it reads, each once.
+  package var paths: [ListField] {
+    var seen: Set<ListField> = []
+    let fields: [ListField] = (condition?.fields ?? []) + sort.map(\.field) + [group?.field].compactMap { $0 }
+    return fields.filter { !$0.keys.isEmpty && seen.insert($0).inserted }
+  }
+
   /// The same items in the same order, under their list's sections unless a sort or a group takes them out of those.
   package var keepingSections: ListQuery {
     guard keepsOrder, source.isList else { return self }

@@ -95,8 +95,9 @@ struct QueryParser {
     }
     if take(word: "in") { return condition(.isIn(try literals()), isNegated: isNegated) }
     if take(word: "contains") { return condition(.contains(try literal()), isNegated: isNegated) }
-    throw isNegated
-      ? expected("in or contains") : expected("=, !=, <, <=, >, >=, in, contains or is", advice: keyAdvice)
+    if isNegated { throw expected("in or contains") }
+    let standsAlone: Bool = peek() == nil || peek() == ")" || ["and", "or"].contains(run(\.isKeyPart).lowercased())
+    throw expected("=, !=, <, <=, >, >=, in, contains or is", advice: standsAlone ? "write \(field) = true" : keyAdvice)
   }
 
   private mutating func literals() throws -> [JSON] {
@@ -127,11 +128,14 @@ struct QueryParser {
   }
 
   private mutating func sort() throws -> ListSort {
+    guard peek() != "-" else { throw expected("a field", advice: "to reverse the order, write desc after it") }
     var sort: ListSort = .init(try field())
     sort.isNumeric = take(word: "numeric")
     if !take(word: "asc") { sort.isDescending = take(word: "desc") }
     if !sort.isNumeric { sort.isNumeric = take(word: "numeric") }
-    guard peek() == nil || peek() == "," else { throw expected("desc or numeric", advice: keyAdvice) }
+    guard peek() == nil || peek() == "," else {
+      throw expected("desc, numeric or a comma", advice: "write it like: due desc, \"key with spaces\"")
+    }
     return sort
   }
 
@@ -209,7 +213,9 @@ struct QueryParser {
     return true
   }
 
-  private var keyAdvice: String { "a key with other characters than letters, digits and _ goes in double quotes" }
+  private var keyAdvice: String {
+    "a key with other characters than letters, digits and _ goes in double quotes, and an index after a dot"
+  }
 
   private mutating func expected(_ what: String, advice: String? = nil) -> ListDBError {
     let found: String = peek() == nil ? "it ends there" : "found \(quoted(run { !$0.properties.isWhitespace }))"

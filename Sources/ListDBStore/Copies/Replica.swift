@@ -195,8 +195,12 @@ public final class Replica {
         + "check the source's path, or \(emptySourceRemedy) if that is meant")
   }
 
-  /// Whether anyone but this replica has written to a list of the copy.
+  /// Whether anyone but this replica has written to a list of the copy. It throws if a query has taken its name.
   private func isEdited(_ list: Key, since progress: Progress, in writer: ListWriter) throws -> Bool {
+    guard try writer.queryText(named: list.text) == nil else {
+      throw ListDBError(
+        .conflict, "the source has a list \(quoted(list.text)), and the copy a query of that name; remove that query")
+    }
     let exists: Bool = try writer.exists(Target(list: list.text))
     guard let copied = progress.revisions[list] else { return exists }
     return try !exists || writer.revision(of: list.text) > copied
@@ -232,7 +236,6 @@ public final class Replica {
     _ list: Key, to progress: inout Progress, in writer: ListWriter, _ body: (ListEditor) throws -> Void
   ) throws {
     let (isChanged, exists): (Bool, Bool) = try writer.edit(list.text) { editor in
-      try editor.refuseIfQuery()
       let before: Int = editor.editCount
       try body(editor)
       return (editor.editCount != before, editor.layout.exists)

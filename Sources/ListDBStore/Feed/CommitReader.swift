@@ -85,12 +85,16 @@ package struct CommitReader: Sendable {
       end: info.cursor, commits: listCommits(of: info) { take in for (list, edit) in edits { take(list, edit) } })
   }
 
-  /// Sorts the edits that `visitEdits` gives by their lists, and keeps those of ours.
+  /// Sorts the edits that `visitEdits` gives by their lists, and keeps those of ours. A query comes after its source.
   private func listCommits(of info: CommitInfo, _ visitEdits: (_ take: (Key, ResolvedEdit) -> Void) throws -> Void)
     rethrows -> [ListCommit]
   {
-    var edits: [Key: [ResolvedEdit]] = [:]
-    try visitEdits { list, edit in if lists.contains(list) { edits[list, default: []].append(edit) } }
-    return edits.map { ListCommit(list: $0.key, info: info, edits: $0.value) }
+    var (order, edits): ([Key], [Key: [ResolvedEdit]]) = ([], [:])
+    try visitEdits { list, edit in
+      guard lists.contains(list) else { return }
+      if edits[list] == nil { order.append(list) }
+      edits[list, default: []].append(edit)
+    }
+    return order.map { ListCommit(list: $0, info: info, edits: edits[$0] ?? []) }
   }
 }

@@ -57,6 +57,17 @@ public final class ListStore: Sendable {
   /// A new, empty store that lives in memory and behaves like any other.
   public static func inMemory() -> ListStore { ListStore() }
 
+  /// For a store of an older format that was opened read-only, an upgraded copy in a temporary file. Edits can be tried
+  /// out there, where opening the store itself for writing would upgrade it for good.
+  package func copyIfOutdated() throws -> ListStore? {
+    try sessions.withReader { session in
+      guard session.db !== session.fileConnection?.db else { return nil }
+      let copy: ListStore = .init()
+      copy.sessions.adopt(Session(db: try session.db.copy(at: ""), fileConnection: nil))
+      return copy
+    }
+  }
+
   /// Reads any lists at one revision, without loading them. Writers carry on meanwhile.
   ///
   /// - Parameters:

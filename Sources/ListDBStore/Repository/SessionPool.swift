@@ -49,6 +49,9 @@ final class SessionPool: Sendable {
     }
   }
 
+  /// Gives a store without a file its contents, before its first use.
+  func adopt(_ session: Session) { state.withLock { $0.writer = session } }
+
   /// Runs `body` in a read transaction.
   func read<Value>(_ body: (Session) throws -> Value) throws -> Value {
     if file == nil, writerTurn.isHeldByThisThread, let outer = state.withLock({ $0.writer }), outer.db.isInTransaction {

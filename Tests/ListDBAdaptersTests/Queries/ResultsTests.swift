@@ -153,6 +153,19 @@ struct ResultsTests {
     #expect(failure { try adapter.modifyItem(id: "b") { $0.title = "y" } }?.code == .notFound && list.count == 5)
   }
 
+  @Test(arguments: QueryForm.allCases) func anItemThatDoesNotShowYetIsEditedByItsID(form: QueryForm) throws {
+    let adapter = try marked(form)
+    adapter.subscribe(
+      owner,
+      onResize: { [owner] _, _ in
+        adapter.unsubscribe(owner)
+        try! adapter.appendItem(Row("f", "x"))
+        try! adapter.deleteItem(id: "f")
+      })
+    try adapter.deleteItem(at: 0)
+    #expect(list.text == "b c d e")
+  }
+
   @Test func unnamedSlicesTakeNoQuerysEditsForTheirOwn() throws {
     try store.edit { try $0.setQuery("q", to: ListQuery(from: "l", sortedBy: ["title"])) }
     let sorted = try ListAdapter<Row>(store: store, list: "q")

@@ -94,7 +94,8 @@ struct EvaluationTests {
     ("done = yes", "column 8", "quote it: 'yes'"), ("due < 2026-01-01", "column 7", "quote it: '2026-01-01'"),
     ("a = 'x", "column 5", "never closed"), ("(a = 1", "column 7", "or )"), ("a = 1 b", "column 7", "and, or"),
     ("Body Mass > 3", "column 6", "double quotes"), ("a = null", "column 5", "is null"), ("é =", "column 4", "a value"),
-    ("a = \"x\"", "column 5", "single quotes"), ("$idd = 1", "column 1", "$id"), ("a = 1 and", "column 10", "a field"),
+    ("a = \"x\"", "column 5", "single quotes"), ("done and a = 1", "column 6", "write done = true"),
+    ("$idd = 1", "column 1", "$id"), ("a = 1 and", "column 10", "a field"),
   ]) func errorsGiveTheColumnAndTheCause(condition: String, column: String, cause: String) {
     let error = failure { try ListCondition(parsing: condition) }
     #expect(error?.code == .invalidInput && error!.message.contains(column + ":") && error!.message.contains(cause))

@@ -73,6 +73,7 @@ struct StoredQueryTests {
       (.invalidInput, "source", { try $0.sort("q", by: ["a"]) }),
       (.invalidInput, "source", { try $0.addSlice("q@s", range: 0..<1) }),
       (.invalidInput, "source", { try $0.insert(newItems("d"), into: "q/s") }),
+      (.invalidInput, "every item", { try $0.remove(matching: ListQuery(from: "l", search: " \u{301}")) }),
       (.duplicateID, "\"b\"", { try $0.insert(newItems("b"), into: "q") }),
     ]
     for (code, cause, edit) in cases {
@@ -112,7 +113,9 @@ struct StoredQueryTests {
   }
 
   @Test func editsOfMatchesAreOneCommit() throws {
-    let merged = try store.commit { try #expect($0.merge(["title": "y"], matching: ListQuery(from: "q")) == 2) }
+    let merged = try store.commit {
+      try #expect($0.merge(["title": "y"], matching: ListQuery(from: "q", where: .all([]))) == 2)
+    }
     #expect(try merged.updated == 2 && store.text("q") == "")
     try store.write { try $0.remove(matching: ListQuery(from: "l", search: "Y")) }
     #expect(try store.text() == "b" && store.revision == 4)
@@ -136,14 +139,19 @@ struct StoredQueryTests {
   }
 
   @Test func aCopyGetsAPlainListAndHasQueriesOfItsOwn() throws {
-    let sync = "listdb tail --json --snapshot --no-follow $1 | listdb --db copy.db replay"
-    try sandbox.shell(sync)
+    try sandbox.shell("listdb tail --json --snapshot --no-follow | listdb --db copy.db replay")
     let copy = try ListStore(path: sandbox.path("copy.db"))
     try copy.write { try $0.setQuery("own", to: ListQuery(from: "q", sortedBy: ["$id desc"])) }
     try store.write { try $0.addSearchIndex("l") }
     try store.write { try $0.merge(["title": "x"], into: .id("b"), in: "l") }
     try sandbox.shell("listdb tail --json --no-follow --from 2 | listdb --db copy.db replay")
     #expect(try copy.text("own") == "c b a" && copy.read { try $0.query(named: "q") } == nil && copy.check() == [])
+    try store.write { try $0.create("own") }
+    for options in ["--from 4", "--snapshot"] {
+      let clash = try sandbox.shell(
+        "listdb tail --json --no-follow \(options) | listdb --db copy.db replay 2>&1 || true")
+      #expect(clash.contains("a query of that name; remove that query"))
+    }
   }
 
   @Test func aMisplacedRowIsReportedButNeverLostOrRepeated() throws {
@@ -193,6 +201,13 @@ struct StoredQueryTests {
     ]
     #expect(
       try sorts.indices.map { try store.text("long\($0)") } == expected.map { $0.map(\.id).joined(separator: " ") })
+  }
+
+  @Test func repairingADamagedItemRepairsItsQueries() throws {
+    try sandbox.tamper("UPDATE items SET value = '{oops' WHERE list = 1 AND id != 'b'")
+    try store.write { try $0.remove(.id("a"), from: "l") }
+    try store.write { try $0.update(.id("c"), in: "l", value: Row("c").json) }
+    #expect(try store.text("q") == "" && store.check() == [])
   }
 
   @Test func aDamagedDefinitionCanBeReplaced() throws {

@@ -37,8 +37,11 @@ struct EditSite {
       ?? range.upperBound
   }
 
-  /// The flat index of an item, if it is here.
-  func index(of id: String) throws -> Int? { view?.shows(id) == false ? nil : try editor.index(of: id, within: range) }
+  /// The flat index of an item, if it is here and not filtered out. One that does not show yet may be edited by its id.
+  func index(of id: String) throws -> Int? {
+    if let view, view.knows(id), !view.shows(id) { return nil }
+    return try editor.index(of: id, within: range)
+  }
 
   /// Removes those of the items that are here.
   func remove(ids: [String]) throws {

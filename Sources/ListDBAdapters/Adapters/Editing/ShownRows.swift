@@ -54,6 +54,7 @@ struct ShownRows {
 
   func index(of id: String, in site: EditSite) throws -> Int {
     guard let index = try site.index(of: id) else {
+      if site.view != nil { throw ListDBError(.notFound, "there is no item with id \(quoted(id)) in these results") }
       throw ListEditor.missing(id, in: target)
     }
     return index

@@ -4,7 +4,7 @@
 /// One thread may use it at a time.
 package final class QueryEvaluator {
   package let query: ListQuery
-  let search: TextSearch?
+  package let search: TextSearch?
   /// Whether `section` counts in any method here. If not, a caller need not find it out.
   let readsSection: Bool
   let sortsBySection: Bool
@@ -36,9 +36,9 @@ package final class QueryEvaluator {
   }
 
   /// Whether any process would pick the item. One that was built with another version of Swift may fold a letter
-  /// otherwise, but only outside ASCII.
+  /// otherwise, but only outside ASCII. And of a damaged value, nobody knows what it was.
   func mayMatch(_ item: BorrowedItem, in section: Key) -> Bool {
-    if matches(item, in: section) { return true }
+    if matches(item, in: section) || JSON.standsForDamage(item.value) { return true }
     guard foldsText else { return false }
     return !(item.value.isASCII && item.id.isASCII && item.kind?.isASCII != false && section.text.withBytes(\.isASCII))
   }

@@ -14,14 +14,14 @@ package struct TextSearch {
   /// A longer term would narrow little more.
   private static let termLength: Int = 24
 
-  /// `nil` if the text is blank.
+  /// `nil` if the text is blank, or has only accents.
   package init?(_ text: String) {
-    guard !text.isBlank else { return nil }
     let scalars: String.UnicodeScalarView = String(decoding: TextFolding.fold(text), as: UTF8.self).unicodeScalars
     hasWords = scalars.contains { $0.searchRole != .separator }
     let pieces: [Substring.UnicodeScalarView] =
       hasWords ? scalars.split { $0.searchRole == .separator } : scalars.split { $0.properties.isWhitespace }
     words = Set(pieces.map { Array(String($0).utf8) }).sorted { $0.count > $1.count }
+    if words.isEmpty { return nil }
   }
 
   /// What to ask an index, from the longest word on. With none, it cannot help.

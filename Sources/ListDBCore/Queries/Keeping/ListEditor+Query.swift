@@ -68,8 +68,8 @@ extension ListQuery {
   package func refusal(by name: String) -> ListDBError {
     ListDBError(
       .invalidInput,
-      "\(quoted(name)) is a query, so only its items can be edited; make this edit in its source, "
-        + "\(quoted(source.description)), or change or remove the query")
+      "\(quoted(name)) is a query, and takes only edits of single items; to change more, set or remove the query, "
+        + "or edit its source, \(quoted(source.description))")
   }
 }
 
@@ -78,7 +78,6 @@ extension Target {
   package func refusalToPlace(in view: String) -> ListDBError {
     ListDBError(
       .invalidInput,
-      "items cannot be inserted or moved in \(view), where a sort or a group decides their places; do that in the "
-        + "source, \(quoted(description))")
+      "a sort or group places the items of \(view), so insert or move them in the source, \(quoted(description))")
   }
 }

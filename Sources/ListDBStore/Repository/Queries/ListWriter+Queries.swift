@@ -1,12 +1,15 @@
 /// Editing what a query picks.
+///
+/// So that an empty search box cannot wipe a list, a query with neither a condition nor a word to search for is refused.
 extension ListWriter {
-  /// Removes the items that a query picks, and returns how many they were.
+  /// Removes the items that a query picks, and returns how many they were. It needs a condition or a search.
   @discardableResult
   public func remove(matching query: ListQuery) throws -> Int {
     try editMatches(of: query) { editor, indices in try editor.remove(indices.map { $0..<$0 + 1 }) }
   }
 
-  /// Applies a JSON merge patch (RFC 7386) to each item that a query picks, and returns how many they were.
+  /// Applies a JSON merge patch (RFC 7386) to each item that a query picks, and returns how many they were. It needs a
+  /// condition or a search.
   @discardableResult
   public func merge(_ patch: JSON, matching query: ListQuery) throws -> Int {
     try Limits.check(value: patch)
@@ -34,6 +37,10 @@ extension ListWriter {
   /// All matches are found before any is edited. If the source is a stored query, `body` gets that query's own source.
   private func editMatches(of query: ListQuery, _ body: (ListEditor, [Int]) throws -> Void) throws -> Int {
     let evaluator: QueryEvaluator = try .init(query)
+    guard query.condition != nil || evaluator.search != nil else {
+      throw ListDBError(
+        .invalidInput, "the query has no condition and no search; to edit every item, give it the condition .all([])")
+    }
     return try edit(query.source.list) { editor in
       var indices: [Int] = []
       try editor.forEachMatch(of: evaluator, in: editor.region(of: query.source.part).range) { place, _, _ in
