@@ -15,7 +15,7 @@ extension ResultRows {
       all[0..<all.count], shown[0..<count], layout.sectionInfos
     )
     let (baseIndices, oldIndices): ([Int], [Int]) = (positions(of: inBaseOrder), positions(of: old))
-    let passes: [Bool] = rows.map { [filter = rules.filter] row in row.map { filter?($0.value) != false } ?? false }
+    let passes: [Bool] = passing()
 
     var buckets: [Bucket] = oldSections.map { section in
       Bucket(heading: section.heading, staying: resorting ? [] : old[section.range].filter { passes[$0] })
@@ -38,6 +38,15 @@ extension ResultRows {
       set: set, items: items(at: set.insertions, of: new, in: layout.sectionInfos),
       removed: items(at: set.removals.filter { !passes[old[$0]] }, of: old, in: oldSections))
     return (effect, changes)
+  }
+
+  /// For each key, whether its row passes the filter.
+  private func passing() -> [Bool] {
+    var passes: [Bool] = []
+    passes.reserveCapacity(rows.count)
+    let filter: (Item) -> Bool = rules.filter ?? { _ in true }
+    for row in rows { if let row { passes.append(filter(row.value)) } else { passes.append(false) } }
+    return passes
   }
 
   /// For each key, its position among some, or -1.
@@ -83,8 +92,14 @@ extension ResultRows {
   /// Stable. The items are copied side by side first, since each is compared many times.
   private func sorted(_ keys: [Int]) -> [Int] {
     guard let sort = rules.sort else { return keys }
-    return keys.compactMap { rows[$0]?.value }.withUnsafeBufferPointer { items in
-      keys.indices.sorted { sort(items[$0], items[$1]) }.map { keys[$0] }
+    // Only as `inout` do they reach the closure without being copied again each time.
+    @inline(never) func precedes(_ left: inout Item, _ right: inout Item) -> Bool { sort(left, right) }
+    var items: [Item] = []
+    items.reserveCapacity(keys.count)
+    for key in keys { if let row = rows[key] { items.append(row.value) } }
+    return items.withUnsafeMutableBufferPointer { buffer in
+      guard let first = buffer.baseAddress else { return [] }
+      return keys.indices.sorted { precedes(&first[$0], &first[$1]) }.map { keys[$0] }
     }
   }
 
