@@ -47,7 +47,7 @@ extension Bench {
     }
   }
 
-  /// Times an edit that moves an item within the query and, once the item has left, one that brings it back.
+  /// Times an edit that moves an item within the query, and one that brings an item into it.
   private func queryTurn(_ store: ListStore, count: Int, isSorted: Bool, _ samples: inout [Samples]) throws {
     for _ in 0..<20 {
       let (rank, place, day): (Int, Int, Int) = (

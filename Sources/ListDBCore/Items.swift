@@ -176,12 +176,12 @@ extension Range<Int> {
 extension RandomAccessCollection where Index == Int {
   /// The first index whose element satisfies `isPast`, which must be false and then true. O(log n).
   @inlinable @inline(__always)
-  package func partitionPoint(where isPast: (Element) throws -> Bool) rethrows -> Int {
+  package func partitionPoint(where isPast: (Element) -> Bool) -> Int {
     var low: Int = startIndex
     var high: Int = endIndex
     while low < high {
       let middle: Int = low + (high - low) / 2
-      if try isPast(self[middle]) { high = middle } else { low = middle + 1 }
+      if isPast(self[middle]) { high = middle } else { low = middle + 1 }
     }
     return low
   }

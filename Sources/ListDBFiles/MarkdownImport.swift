@@ -31,7 +31,7 @@ struct MarkdownImport {
       if opening.reduce(0, { $0 + $1.count }) > Limits.valueBytes { break }
     }
     let hasKey: Bool =
-      opening.count > 2 && opening[1].contains(.colon) && opening[1].first.map { ($0 | 0x20) &- 0x61 < 26 } == true
+      opening.count > 2 && opening[1].contains(.colon) && opening[1].first?.isLetter == true
     var line: Int = hasKey ? opening.dropFirst().firstIndex { $0.starts(with: "---".utf8) }.map { $0 + 1 } ?? 0 : 0
     markdown.skipped = line
     var rest: ArraySlice<[UInt8]> = opening[line...]

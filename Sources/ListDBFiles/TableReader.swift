@@ -91,6 +91,6 @@ enum FormulaGuard {
     guard mantissa.contains(where: \.isDigit) else { return false }
     guard let letter = rest.popFirst() else { return true }
     if rest.first == .minus || rest.first == UInt8(ascii: "+") { rest.removeFirst() }
-    return letter | 0x20 == UInt8(ascii: "e") && !rest.isEmpty && rest.allSatisfy(\.isDigit)
+    return letter.lowerCased == UInt8(ascii: "e") && !rest.isEmpty && rest.allSatisfy(\.isDigit)
   }
 }

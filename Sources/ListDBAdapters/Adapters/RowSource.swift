@@ -21,7 +21,8 @@ enum Scope {
 /// To move on, a source changes its rows and calls ``publish(_:revision:)``. While its group is busy it must stay as it
 /// is, and keep the news for ``deliverWaiting()``.
 ///
-/// ``ListMirror`` holds a whole target, and ``WindowMirror`` a part of one. ``ResultSource`` shows some of another adapter's rows.
+/// ``ListMirror`` holds a whole target, and ``WindowMirror`` a part of one. ``ResultSource`` shows some of another
+/// adapter's rows.
 @MainActor
 protocol RowSource: AnyObject {
   associatedtype Rows: RowLookup

@@ -44,7 +44,7 @@ extension ListAdapterEditing {
     let shown: ShownRows = handle.shown
     let row: DraggedRow = .init(id: try shown.id(at: from), source: handle.source)
     // Live results take no drag out of a section, however short.
-    if handle.isDerived && !isWithinSection { try handle.perform { _ = try $0.position(before: 0) } }
+    if handle.isDerived && !isWithinSection { try handle.perform { try $0.checkPlacing() } }
     guard handle.target.isList, !handle.isDerived, source != destination else {
       try moveItem(at: from, to: sections[destination.section].range.lowerBound + destination.row)
       return row

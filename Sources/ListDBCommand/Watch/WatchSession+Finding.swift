@@ -5,13 +5,13 @@ extension WatchSession {
   /// The cursor goes to the first match from where it stood, with each key. Escape takes it back there.
   func startSearch() {
     let origin: StoredItem? = model.nearestItem
-    func goBack() throws {
+    func goBack() {
       search = nil
       // Another process may have removed it meanwhile.
       if let origin { try? model.reveal(origin.id) }
     }
     func find(_ text: String) throws {
-      try goBack()
+      goBack()
       search = text.isBlank ? nil : text
       try findMatch(from: origin?.index ?? 0, backwards: false)
     }
@@ -77,6 +77,6 @@ extension WatchSession {
   }
 
   private func isFolded(_ index: Int, in layout: Layout) -> Bool {
-    target.slice == nil && layout.sections[layout.sections.locate(index).position].heading.isCollapsed
+    target.slice == nil && layout.heading(at: index).isCollapsed
   }
 }

@@ -7,7 +7,7 @@ extension WatchSession {
       switch key {
       case .escape, .control("c"):
         prompt = nil
-        try current.cancel?()
+        current.cancel?()
       case .enter:
         // If it fails, the prompt stays, and with it what was typed.
         try current.submit(current.editor.text)
@@ -59,7 +59,7 @@ extension WatchSession {
 
   /// The list that has the edits which are made here: for a query, its source.
   private func editedList(in reader: ListReader) throws -> String {
-    try reader.queryText(named: target.list).map { Target($0.source).list } ?? target.list
+    try reader.queryText(named: target.list)?.sourceList ?? target.list
   }
 
   /// Text that is a JSON object or array is taken as one.

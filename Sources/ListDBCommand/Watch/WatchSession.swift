@@ -9,7 +9,7 @@ final class WatchSession {
     var editor: LineEditor
     /// Called with the text so far, after the keys that came together.
     var preview: (@MainActor (String) throws -> Void)?
-    var cancel: (@MainActor () throws -> Void)?
+    var cancel: (@MainActor () -> Void)?
     let submit: @MainActor (String) throws -> Void
   }
 

@@ -89,7 +89,7 @@ struct JSONScanner {
       offset += 1
       try digits()
     }
-    if current | 0x20 == UInt8(ascii: "e") {
+    if current.lowerCased == UInt8(ascii: "e") {
       offset += 1
       if current == .minus || current == UInt8(ascii: "+") { offset += 1 }
       try digits()

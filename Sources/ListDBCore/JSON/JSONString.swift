@@ -74,8 +74,8 @@ package enum JSONString {
     guard offset + 4 <= bytes.count else { return nil }
     var unit: UInt32 = 0
     for byte in bytes[offset..<offset + 4] {
-      guard byte.isDigit || (byte | 0x20) &- 0x61 < 6 else { return nil }
-      unit = unit << 4 | UInt32(byte.isDigit ? byte - 0x30 : (byte | 0x20) - 0x57)
+      guard byte.isDigit || byte.lowerCased &- 0x61 < 6 else { return nil }
+      unit = unit << 4 | UInt32(byte.isDigit ? byte - 0x30 : byte.lowerCased - 0x57)
     }
     return unit
   }

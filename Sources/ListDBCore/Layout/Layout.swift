@@ -33,6 +33,9 @@ package struct Layout: Sendable {
 
   package func position(ofSection id: Key) -> Int? { sections.position(of: id) }
 
+  /// The heading of the section that has the item at a flat index.
+  package func heading(at index: Int) -> Heading { sections[sections.locate(index).position].heading }
+
   /// A section that is missing has a plain one.
   package func heading(ofSection id: Key) -> Heading {
     position(ofSection: id).map { sections[$0].heading } ?? Heading(id: id)

@@ -115,6 +115,8 @@ package struct QueryText: Equatable, Sendable {
       sort: query.sort.map(\.description).joined(separator: ", "), group: query.group?.description ?? "")
   }
 
+  package var sourceList: String { Target(source).list }
+
   package func parse() throws -> ListQuery {
     try ListQuery(
       from: Target(source), where: condition.isBlank ? nil : QueryParser.condition(condition), search: search,

@@ -16,7 +16,8 @@ extension UInt8 {
 
   @inlinable package var isDigit: Bool { self &- 0x30 < 10 }
   @inlinable package var lowerCased: UInt8 { self &- 0x41 < 26 ? self | 0x20 : self }
-  @inlinable package var isAlphanumeric: Bool { isDigit || lowerCased &- 0x61 < 26 }
+  @inlinable package var isLetter: Bool { lowerCased &- 0x61 < 26 }
+  @inlinable package var isAlphanumeric: Bool { isDigit || isLetter }
   @inlinable package var isJSONSpace: Bool { self <= .space && (self == .space || self == .tab || isLineEnd) }
   @inlinable package var isLineEnd: Bool { self == .lineFeed || self == .carriageReturn }
 }

@@ -53,7 +53,7 @@ extension ListEditor {
         next = nil
       }
       guard insertions.first == index else {
-        guard index >= 0, index < layout.count, try Key(outgoingItem(at: index).record.id) == Key(item.id ?? "") else {
+        guard index >= 0, index < layout.count, try Key(id(at: index)) == Key(item.id ?? "") else {
           throw ListEditor.mismatch
         }
         try update(at: index, to: item.record())

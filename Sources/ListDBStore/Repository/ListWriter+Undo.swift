@@ -14,7 +14,7 @@ extension ListWriter {
     try transaction.checkMayRevert()
     let verb: String = isRedo ? "redo" : "undo"
     guard try list(name).rows.revision > 0 else { throw Target(list: name).missing }
-    if let source = try queryText(named: name).map({ Target($0.source).list }) {
+    if let source = try queryText(named: name)?.sourceList {
       throw ListDBError(
         .invalidInput,
         "\(quoted(name)) is a query, which has no edits of its own; \(verb) in its source, \(quoted(source))")

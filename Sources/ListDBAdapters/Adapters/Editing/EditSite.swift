@@ -18,23 +18,29 @@ struct EditSite {
   let range: Range<Int>
   var view: View?
 
+  /// Throws if the edit comes through live results whose sort or group places their items.
+  func checkPlacing() throws {
+    if let refusal = view?.refusalToPlace { throw refusal }
+  }
+
   /// The position in `part` of an item that is to stand just before the one now at the flat index `next`. `origin` is
   /// where it is moved from.
   func position(before next: Int, from origin: Int? = nil) throws -> Position {
-    if let refusal = view?.refusalToPlace { throw refusal }
+    try checkPlacing()
     guard let start = editor.layout.region(of: part)?.range.lowerBound else { return .end }
     // Naming the shown neighbour keeps the item in its section.
-    if let view, range.contains(next - 1), try view.shows(id(at: next - 1)) { return .after(try id(at: next - 1)) }
-    if let view, range.contains(next), try view.shows(id(at: next)) { return .before(try id(at: next)) }
-    return .index(next - start - (origin.map { range.contains($0) && $0 < next } == true ? 1 : 0))
+    if let id = try shownID(at: next - 1) { return .after(id) }
+    if let id = try shownID(at: next) { return .before(id) }
+    let leavesGapBefore: Bool = origin.map { range.contains($0) && $0 < next } ?? false
+    return .index(next - start - (leavesGapBefore ? 1 : 0))
   }
 
   /// The flat index past the last row that is shown, and past any that were added there and do not show yet.
   @MainActor
   func end(of shown: ShownRows) throws -> Int {
     guard let view else { return range.upperBound }
-    return try (shown.landing(at: shown.count, in: self)..<range.upperBound).first { try view.knows(id(at: $0)) }
-      ?? range.upperBound
+    let rest: Range<Int> = try shown.landing(at: shown.count, in: self)..<range.upperBound
+    return try rest.first { try view.knows(editor.id(at: $0)) } ?? range.upperBound
   }
 
   /// The flat index of an item, if it is here and not filtered out. One that does not show yet may be edited by its id.
@@ -49,7 +55,12 @@ struct EditSite {
     try editor.remove(indices.map { $0..<$0 + 1 })
   }
 
-  private func id(at index: Int) throws -> String { try editor.outgoingItem(at: index).record.id }
+  /// The id of the item at a flat index, if the edit comes through live results that show it.
+  private func shownID(at index: Int) throws -> String? {
+    guard let view, range.contains(index) else { return nil }
+    let id: String = try editor.id(at: index)
+    return view.shows(id) ? id : nil
+  }
 }
 
 extension EditSite {

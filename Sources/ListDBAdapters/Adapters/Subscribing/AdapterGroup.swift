@@ -1,7 +1,7 @@
 import Observation
 
-/// The adapters that share a ``RowSource``: one that was opened, and the sections and slices that were cut from it. The live
-/// results of any of them are served with them.
+/// The adapters that share a ``RowSource``: one that was opened, and the sections and slices that were cut from it.
+/// The live results of any of them are served with them.
 ///
 /// Everything here runs on the main actor, so the only concurrency is re-entry: a subscriber or a batch may edit, and
 /// so cause commits, in the middle of being served. ``isBusy`` is set for as long as either runs. A source then only
@@ -72,6 +72,7 @@ extension RowSource {
       notices[ObjectIdentifier(adapter)] = [notice]
       guard case .change(let change) = notice else { continue }
       if change.isCreated || change.count > 0 { adapter.hasExisted = true }
+      // Live results leave out the rows that cannot be decoded, so they have none to report.
       for item in adapter.isDerived ? [] : change.items {
         if let error = rows.row(id: item.id)?.error { notices[ObjectIdentifier(adapter)]?.append(.error(error)) }
       }

@@ -41,5 +41,5 @@ extension ListEditor {
     }
   }
 
-  func section(at index: Int) -> Key { layout.sections[layout.sections.locate(index).position].heading.id }
+  func section(at index: Int) -> Key { layout.heading(at: index).id }
 }

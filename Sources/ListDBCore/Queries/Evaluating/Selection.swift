@@ -10,8 +10,8 @@ package struct Selection {
   }
 
   /// The result's sections, with ranges among its items. There are none if the query has no group.
-  package fileprivate(set) var groups: [SectionInfo] = []
-  fileprivate var places: [ItemPlace] = []
+  package private(set) var groups: [SectionInfo] = []
+  private var places: [ItemPlace] = []
   private let editor: ListEditor
   /// The flat index of the source's first item.
   private let start: Int
@@ -33,15 +33,11 @@ package struct Selection {
 
   package var count: Int { places.count }
 
-  /// The items' flat indices in the list.
-  package var indices: [Int] { places.map(\.index) }
-
   /// An item with its index in the source, and with its group's id or else its own section.
   package func storedItem(at position: Int) throws -> StoredItem {
-    let place: ItemPlace = places[position]
-    let section: String = groupID(at: position) ?? editor.section(at: place.index).text
-    return StoredItem(
-      index: place.index - start, section: section, record: try editor.table.record(at: place, in: editor.layout))
+    let index: Int = places[position].index
+    let section: String = groupID(at: position) ?? editor.section(at: index).text
+    return StoredItem(index: index - start, section: section, record: try record(at: position))
   }
 
   func record(at position: Int) throws -> Record { try editor.table.record(at: places[position], in: editor.layout) }

@@ -41,7 +41,11 @@ extension ListEditor {
 
   /// Throws if a caller is editing through a query.
   package func refuseIfQuery() throws {
-    if let link { throw link.query.refusal(by: name) }
+    guard let link else { return }
+    throw ListDBError(
+      .invalidInput,
+      "\(quoted(name)) is a query, and takes only edits of single items; to change more, set or remove the query, "
+        + "or edit its source, \(quoted(link.query.source.description))")
   }
 
   private func checkPlacing(through link: any QueryLink) throws {
@@ -60,17 +64,8 @@ extension ListEditor {
     }
   }
 
-  private func id(at index: Int) throws -> String { try outgoingItem(at: index).record.id }
-}
-
-extension ListQuery {
-  /// The error for an edit that a stored query cannot take.
-  package func refusal(by name: String) -> ListDBError {
-    ListDBError(
-      .invalidInput,
-      "\(quoted(name)) is a query, and takes only edits of single items; to change more, set or remove the query, "
-        + "or edit its source, \(quoted(source.description))")
-  }
+  /// The id of the item at a flat index.
+  package func id(at index: Int) throws -> String { try outgoingItem(at: index).record.id }
 }
 
 extension Target {

@@ -32,7 +32,7 @@ final class StoredQuery {
   init(name: String, text: QueryText) {
     self.name = name
     self.text = text
-    source = Target(text.source).list
+    source = text.sourceList
     compiled = Result { try QueryEvaluator(text.definition(of: name)) }
   }
 
