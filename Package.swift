@@ -37,7 +37,7 @@ let package: Package = Package(
     .target(name: "CListDBSystem"),
     .target(
       name: "ListDBMigrations", path: "migrations",
-      resources: [.embedInCode("0001_initial.sql"), .embedInCode("0002_queries.sql")]),
+      resources: [.embedInCode("0001_initial.sql"), .embedInCode("0002_queries_and_ids.sql")]),
     .target(name: "ListDBCore"),
     .target(
       name: "ListDBStore", dependencies: ["ListDBCore", "ListDBSQLite", "CListDBSystem", "ListDBMigrations"],

@@ -48,7 +48,7 @@ struct Invocation {
     return try ListStore(
       path: storePath(), author: arguments.text("author") ?? environment("LISTDB_AUTHOR"), durability: durability,
       timeout: timeout,
-      readOnly: access == .read, create: access == .create)
+      readOnly: access == .read, create: access == .create, onUpgrade: UpgradeProgress().show)
   }
 
   /// A file to read, or standard input for `-`.

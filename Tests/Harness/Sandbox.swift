@@ -3,6 +3,8 @@ import ListDB
 import ListDBTestModel
 import Testing
 
+@testable import ListDBStore
+
 let projectRoot = URL(fileURLWithPath: #filePath).appendingPathComponent("../../..").standardized.path
 let binaries = ProcessInfo.processInfo.environment["LISTDB_TEST_BINARIES"] ?? projectRoot + "/.build/debug"
 
@@ -138,6 +140,9 @@ extension ListStore {
 
   /// `write`, without the choice of the async one.
   func edit(_ body: (ListWriter) throws -> Void) throws { try write(body) }
+
+  /// Sets how large a feed entry may grow before the rest of its edits are stored hollow.
+  func copyIntoFeed(upTo bytes: Int) throws { try sessions.withWriter { $0.verbatimLimit = bytes } }
 
   func model() throws -> Model { try read { try Model($0) } }
 }

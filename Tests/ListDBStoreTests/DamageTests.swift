@@ -36,6 +36,8 @@ struct DamageTests {
     ("UPDATE nodes SET count = 9223372036854775807", "out of range"),
     ("UPDATE items SET leaf = 1 WHERE id = 'i200'", "i200"),
     ("DELETE FROM items WHERE id = 'i7'", "missing"), ("UPDATE items SET value = '{' WHERE id = 'i7'", "i7"),
+    ("DELETE FROM item_ids WHERE id = 'i7'", "by its id"),
+    ("INSERT INTO item_ids VALUES (1, 'stray', 9999)", "item_ids"),
     ("INSERT INTO items VALUES (9999, 1, 2, 'stray', NULL, '1')", "items"),
     ("UPDATE sections SET next = 5", "sections"), ("UPDATE sections SET next = root", "sections"),
     ("INSERT INTO sections SELECT list, 2, 0, 'b', NULL, NULL, 0 FROM sections", "sections"),

@@ -45,9 +45,10 @@ struct LargeValueTests {
     try store.write { try $0.apply(JSON(parsing: #"{"op":\#(edit)}"#)) }
     var sizes: [Int] = []
     try store.sessions.read { session in
-      try session.feed.forEachEdit(of: session.feed.commit(2)!) { _, edit in
+      try session.forEachEdit(of: session.feed.commit(2)!, watching: { _ in Watch([.whole, .slice(Key("s"))]) }) {
+        _, edit in
         if case .remove(_, let records, _) = edit { sizes.append(records.count) }
-        if case .witness(_, let records) = edit { sizes.append(records.count) }
+        if case .witness(_, _, let records) = edit { sizes.append(records.count) }
       }
     }
     #expect(sizes.sorted() == [2, 3, 3])

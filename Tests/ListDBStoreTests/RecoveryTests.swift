@@ -100,7 +100,10 @@ struct RecoveryTests {
       // Their pages are freed with the rows still on them.
       try store.edit { try $0.insert((0..<3000).map { NewItem(id: "gone\($0)", value: 1) }, into: "gone") }
       try sandbox.tamper(
-        "PRAGMA secure_delete = OFF; DELETE FROM items WHERE id LIKE 'gone%'; DELETE FROM sections WHERE list > 4")
+        """
+        PRAGMA secure_delete = OFF; DELETE FROM items WHERE id LIKE 'gone%'; DELETE FROM item_ids WHERE id LIKE 'gone%';
+        DELETE FROM sections WHERE list > 4
+        """)
       try store.edit { try $0.insert((0..<3000).map { NewItem(value: JSON(int: $0)) }, into: "long") }
     }
     var bytes = sandbox.bytes("lists.db")

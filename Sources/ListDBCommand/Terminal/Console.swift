@@ -99,7 +99,11 @@ final class Console {
   func progress(_ text: String?) {
     guard OpenFile.standardError.isTerminal, text != nil || isShowingProgress else { return }
     isShowingProgress = text != nil
-    try? OpenFile.standardError.write(Array("\r\(text ?? "")\u{1B}[K".utf8))
+    Console.overwriteLine(with: text ?? "")
+  }
+
+  nonisolated static func overwriteLine(with text: String) {
+    try? OpenFile.standardError.write(Array("\r\(text)\u{1B}[K".utf8))
   }
 
   private func send(_ bytes: [UInt8]) throws {

@@ -1,9 +1,15 @@
 /// Following single rows through a commit.
 extension NetEffect {
-  package func touchesOld(_ index: Int) -> Bool {
-    let position: Int = old.partitionPoint { $0.index >= index }
-    return position < old.count && old[position].index == index
+  /// How many of the items before an old index were touched.
+  package func touchedCount(beforeOld index: Int) -> Int {
+    old.partitionPoint { $0.index >= index } + unlisted.old.position(of: index)
   }
+
+  package func touchedCount(beforeNew index: Int) -> Int {
+    new.partitionPoint { $0.index >= index } + unlisted.new.position(of: index)
+  }
+
+  package func touchesOld(_ index: Int) -> Bool { touchedCount(beforeOld: index + 1) > touchedCount(beforeOld: index) }
 
   package func stayed(atNew index: Int) -> Bool {
     let position: Int = new.partitionPoint { $0.index >= index }
@@ -18,7 +24,8 @@ extension NetEffect {
 
   /// The new index of the first untouched item at or after an old index.
   package func newIndex(ofUntouched index: Int) -> Int {
-    let rank: Int = index - old.partitionPoint { $0.index >= index }
-    return rank + new.indices.partitionPoint { new[$0].index - $0 > rank }
+    let rank: Int = index - touchedCount(beforeOld: index)
+    let candidates: Range<Int> = rank..<rank + new.count + unlisted.new.count
+    return candidates.partitionPoint { $0 - touchedCount(beforeNew: $0 + 1) >= rank }
   }
 }

@@ -1,13 +1,15 @@
 /// What a run of edits did to a list: the items that they touched, before and after, in flat indices.
 ///
-/// An item that is not listed kept its section, its slices and its order among other such items. So the change set
-/// of any target follows from the target's old and new range.
+/// Any other item kept its section, its slices and its order among such items. So the change set of any target that
+/// has no `unlisted` items follows from the target's old and new range.
 package struct NetEffect: Sendable {
   /// Ascending by index.
   package var old: [StoredItem]
   package var new: [StoredItem]
   /// For each of `new`, whether it was never taken out of the list.
   package var stayed: [Bool]
+  /// The indices, before and after, of items that were touched but that no edit listed.
+  package var unlisted: (old: IndexRuns, new: IndexRuns) = (IndexRuns(), IndexRuns())
   var sections: ChangeSet = ChangeSet()
   package var movedSections: Set<Key> = []
   var updatedSections: Set<Key> = []

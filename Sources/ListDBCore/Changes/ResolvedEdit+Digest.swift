@@ -2,14 +2,13 @@ extension ResolvedEdit {
   /// Past this many bytes of edits, holding their values costs more than hashing them.
   package static let digestThreshold: Int = 4 << 20
 
-  package var isWitness: Bool { if case .witness = self { true } else { false } }
-
   /// The edit with a short digest in the place of each long value. It serves to tell whether edits cancel out.
   package var digested: ResolvedEdit {
     switch self {
     case .insert(let spot, let records, let motion): .insert(spot, records.map(\.digested), motion)
     case .remove(let spot, let records, let motion): .remove(spot, records.map(\.digested), motion)
-    case .witness(let spot, let records): .witness(spot, records.map(\.digested))
+    case .witness(let index, let section, let records):
+      .witness(index: index, section: section, records.map(\.digested))
     case .update(let spot, let old, let new): .update(spot, old: old.digested, new: new.digested)
     default: self
     }

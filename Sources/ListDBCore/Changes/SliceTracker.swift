@@ -3,12 +3,6 @@
 /// Nearly every edit shifts some slice, and most readers of a feed never ask where they all are. So the slices are
 /// kept as an earlier layout and the few steps since, and are worked out only on demand.
 struct SliceTracker {
-  /// The place between two neighbouring marks of a section.
-  private struct Gap: Hashable {
-    let section: Key
-    let slot: Int
-  }
-
   /// What the edits since the last commit did.
   private struct Effect {
     var growth: [Gap: Int] = [:]
@@ -37,7 +31,7 @@ struct SliceTracker {
     case .removeSlice(let span): effect.removed.append(span.name)
     case .moveSection, .removeSection: effect.rearrangesSections = true
     case .addSection: break
-    case .create, .drop, .setHeader, .setSection, .update, .witness: return
+    case .create, .drop, .setHeader, .setSection, .update, .witness, .unlisted: return
     }
     add(.structure(edit))
   }
@@ -57,7 +51,7 @@ struct SliceTracker {
   }
 
   private mutating func resize(at spot: Spot, by delta: Int) {
-    effect.growth[Gap(section: spot.section, slot: spot.slot), default: 0] += delta
+    effect.growth[Gap(at: spot), default: 0] += delta
     add(.resize(spot, by: delta))
   }
 

@@ -3,7 +3,7 @@ package protocol ItemTable: AnyObject {
   /// Reads up to `count` items of one section, starting at `spot`, and at least one. A table that has to load them
   /// stops once it has ``ListEditor/runBytes``.
   func records(at spot: Spot, count: Int) throws -> [Record]
-  /// The same for items that are about to be removed or overwritten, or are only listed. A damaged value must not
+  /// The same for items that are about to be removed or overwritten, or go into a feed. A damaged value must not
   /// prevent that, so it is read as ``JSON/init(damaged:)``.
   func outgoingRecords(at spot: Spot, count: Int) throws -> [Record]
   /// Reads an item that is in the list, or lifted from it by a move.
@@ -37,7 +37,7 @@ package protocol EditJournal: AnyObject {
 /// go through it, so they cannot disagree about a rule.
 package final class ListEditor {
   /// The most items in one resolved edit, which bounds the memory of a large transaction.
-  static let runLength: Int = 128
+  package static let runLength: Int = 128
   /// A run also ends with the item that takes it to this size, since one value can be far larger than a whole run.
   package static let runBytes: Int = 1 << 18
 
@@ -63,14 +63,6 @@ package final class ListEditor {
 
   package func emit(_ edit: ResolvedEdit) throws {
     try refuseIfQuery()
-    switch edit {
-    case .moveSection(let move):
-      try witness(move.start..<move.start + move.count)
-    case .addSlice(let span), .removeSlice(let span):
-      let start: Int = layout.sections.start(of: try layout.existingSection(span.section))
-      try witness(span.rows.shifted(by: start))
-    default: break
-    }
     try layout.apply(edit)
     editCount += 1
     if edit.reorders { reorderCount += 1 }
@@ -92,13 +84,17 @@ package final class ListEditor {
     return region
   }
 
+  /// Throws unless the list has items at flat indices that were worked out elsewhere.
+  package func checkBounds(of range: Range<Int>) throws {
+    guard range.upperBound > layout.count else { return }
+    throw ListDBError.corrupt("list \(quoted(name)) has \(counted(layout.count, "item")), and so none at \(range)")
+  }
+
   /// Visits the items at these flat indices, a bounded run at a time.
   package func forEachRun(in range: Range<Int>, allowingDamage: Bool = false, _ body: (Spot, [Record]) throws -> Void)
     throws
   {
-    guard range.upperBound <= layout.count else {
-      throw ListDBError.corrupt("list \(quoted(name)) has \(counted(layout.count, "item")), and so none at \(range)")
-    }
+    try checkBounds(of: range)
     var index: Int = range.lowerBound
     while index < range.upperBound {
       let (spot, length): (Spot, Int) = layout.run(at: index)
@@ -178,9 +174,5 @@ package final class ListEditor {
 
   package static func duplicate(_ id: String) -> ListDBError {
     ListDBError(.duplicateID, "duplicate id \(quoted(id)): ids are unique in a list")
-  }
-
-  private func witness(_ range: Range<Int>) throws {
-    try forEachRun(in: range, allowingDamage: true) { try emit(.witness($0, $1)) }
   }
 }

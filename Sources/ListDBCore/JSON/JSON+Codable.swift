@@ -25,6 +25,11 @@ extension JSON {
     }
   }
 
+  /// Decodes a JSON array in one go, which takes about half the time of decoding its elements one by one.
+  package static func decode<Element: Decodable>(array text: ArraySlice<UInt8>) throws -> [Element] {
+    try decoder.decode([Element].self, from: Data(text))
+  }
+
   private static let decoder: JSONDecoder = JSONDecoder()
 
   private static let encoder: JSONEncoder = {

@@ -1,7 +1,7 @@
 /// Some of a list's flat indices, such as those of the rows that a mirror holds or that a window could show.
 ///
 /// Side by side, each of those rows has a *position*: the number of indices in here that come before its own.
-package struct IndexRuns: Equatable {
+package struct IndexRuns: Equatable, Sendable {
   private struct Run: Equatable {
     let range: Range<Int>
     /// The position of its first row.

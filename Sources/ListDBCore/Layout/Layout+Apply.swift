@@ -17,8 +17,9 @@ extension Layout {
       sections.resize(at: try section(at: spot, spanning: records.count), slot: spot.slot, by: -records.count)
     case .update(let spot, _, _):
       _ = try section(at: spot, spanning: 1)
-    case .witness(let spot, let records):
-      _ = try section(at: spot, spanning: records.count)
+    case .witness: break
+    case .unlisted(let edits):
+      for (gap, delta) in edits.growth { try resize(gap, by: delta) }
     case .addSection(let position, let heading):
       try require(position <= sections.count, section: heading.id, "is added past the end, at \(position)")
       try require(self.position(ofSection: heading.id) == nil, section: heading.id, "is added twice")
@@ -47,6 +48,25 @@ extension Layout {
       try require(self.span(ofSlice: handle) == span, slice: span.name, "is not where it is removed from")
       removeSlice(handle)
     }
+  }
+
+  /// Throws unless an edit of items fits.
+  func check(_ edit: ResolvedEdit) throws {
+    if let (spot, delta) = edit.growth { _ = try section(at: spot, spanning: delta == 0 ? 1 : max(0, -delta)) }
+  }
+
+  /// The flat indices of a gap's items.
+  package func range(of gap: Gap) throws -> Range<Int> {
+    let position: Int = try existingSection(gap.section)
+    guard let rows = rows(atSlot: gap.slot, inSection: position) else {
+      throw ListDBError.corrupt("section \(quoted(gap.section.text)) has no such place as an edit names")
+    }
+    return rows.shifted(by: sections.start(of: position))
+  }
+
+  mutating func resize(_ gap: Gap, by delta: Int) throws {
+    try require(range(of: gap).count + delta >= 0, section: gap.section, "loses more items than it has")
+    sections.resize(at: try existingSection(gap.section), slot: gap.slot, by: delta)
   }
 
   func sectionMove(from: Int, to: Int) -> SectionMove {
@@ -98,13 +118,16 @@ extension Layout {
     return position
   }
 
-  /// Whether `rows` lies between the mark before `slot` and the mark after it.
-  private func fits(_ rows: Range<Int>, slot: Int, inSection position: Int) -> Bool {
+  /// The rows between the mark before `slot` and the mark after it.
+  private func rows(atSlot slot: Int, inSection position: Int) -> Range<Int>? {
     let marks: [Int] = sections[position].markRows
-    guard slot <= marks.count else { return false }
-    let start: Int = slot == 0 ? 0 : marks[slot - 1]
-    let end: Int = slot == marks.count ? sections[position].count : marks[slot]
-    return start <= rows.lowerBound && rows.upperBound <= end
+    guard slot <= marks.count else { return nil }
+    return (slot == 0 ? 0 : marks[slot - 1])..<(slot == marks.count ? sections[position].count : marks[slot])
+  }
+
+  private func fits(_ part: Range<Int>, slot: Int, inSection position: Int) -> Bool {
+    guard let all = rows(atSlot: slot, inSection: position) else { return false }
+    return all.lowerBound <= part.lowerBound && part.upperBound <= all.upperBound
   }
 
   private func section(at spot: Spot, spanning length: Int) throws -> Int {

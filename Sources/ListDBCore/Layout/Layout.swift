@@ -82,6 +82,11 @@ package struct Layout: Sendable {
       open: slice.open, close: slice.close)
   }
 
+  /// The flat indices that a slice has, or would have.
+  package func range(of span: SliceSpan) throws -> Range<Int> {
+    span.rows.shifted(by: sections.start(of: try existingSection(span.section)))
+  }
+
   /// A section's slices in order of position, outer first.
   func spans(inSection position: Int) -> [SliceSpan] {
     sections[position].markSlices.enumerated().filter { slices[$1].open == $0 }.map { span(ofSlice: $1) }

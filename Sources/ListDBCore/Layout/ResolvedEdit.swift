@@ -10,9 +10,11 @@ package enum ResolvedEdit: Sendable, Equatable {
   /// Removes items that have no slice mark between them.
   case remove(Spot, [Record], Motion)
   case update(Spot, old: Record, new: Record)
-  /// Changes nothing. It lists the items of a section that is about to move or of a slice that is about to come or
-  /// go, so that a follower need not read rows that may have changed since.
-  case witness(Spot, [Record])
+  /// Changes nothing. It lists items from a flat index on, for a follower who is about to see their section move, or a
+  /// slice over them come or go. Like the next case, it is made as the feed is read, and never stored.
+  case witness(index: Int, section: Key, [Record])
+  /// Stands for edits to items that are none of a follower's business.
+  case unlisted(UnlistedEdits)
   case addSection(Int, Heading)
   /// Removes a section that has been emptied of items and slices.
   case removeSection(Int, Heading)
@@ -23,8 +25,27 @@ package enum ResolvedEdit: Sendable, Equatable {
 
   var reorders: Bool {
     switch self {
-    case .insert, .remove, .moveSection: true
+    case .insert, .remove, .moveSection, .unlisted: true
     default: false
+    }
+  }
+
+  /// How many of a commit's own edits it stands for.
+  package var storedCount: Int {
+    switch self {
+    case .witness: 0
+    case .unlisted(let edits): edits.count
+    default: 1
+    }
+  }
+
+  /// For an edit of items, where it applies and how many more items are there afterwards.
+  package var growth: (spot: Spot, delta: Int)? {
+    switch self {
+    case .insert(let spot, let records, _): (spot, records.count)
+    case .remove(let spot, let records, _): (spot, -records.count)
+    case .update(let spot, _, _): (spot, 0)
+    default: nil
     }
   }
 
@@ -37,6 +58,7 @@ package enum ResolvedEdit: Sendable, Equatable {
     case .remove(let spot, let records, let motion): .insert(spot, records, motion)
     case .update(let spot, let old, let new): .update(spot, old: new, new: old)
     case .witness: self
+    case .unlisted(let edits): .unlisted(edits.inverse)
     case .addSection(let index, let heading): .removeSection(index, heading)
     case .removeSection(let index, let heading): .addSection(index, heading)
     case .setSection(let old, let new): .setSection(old: new, new: old)
@@ -68,6 +90,34 @@ package struct Spot: Sendable, Equatable {
 
   package func advanced(by count: Int) -> Spot {
     Spot(section: section, row: row + count, slot: slot, index: index + count)
+  }
+}
+
+/// The items between two neighbouring slice marks of a section. They are all in the same slices.
+package struct Gap: Sendable, Hashable {
+  package let section: Key
+  package let slot: Int
+
+  package init(at spot: Spot) { (section, slot) = (spot.section, spot.slot) }
+}
+
+/// All that a follower must know of some edits outside its target: which gaps they were in, and how each has grown.
+package struct UnlistedEdits: Sendable, Equatable {
+  package private(set) var growth: [Gap: Int] = [:]
+  /// How many edits they were.
+  package private(set) var count: Int = 0
+
+  package init() {}
+
+  package mutating func add(at spot: Spot, growing delta: Int) {
+    growth[Gap(at: spot), default: 0] += delta
+    count += 1
+  }
+
+  var inverse: UnlistedEdits {
+    var inverse: UnlistedEdits = self
+    inverse.growth = growth.mapValues { -$0 }
+    return inverse
   }
 }
 

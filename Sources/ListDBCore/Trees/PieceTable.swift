@@ -7,7 +7,7 @@ package struct PieceTable {
   package struct Piece {
     /// Where the run stood in the original list, or `nil` if it was put here by an edit.
     package var origin: Int?
-    /// Where its items begin in the owner's array of known items, or `nil` if they were never seen.
+    /// Where its items begin in the owner's array of known items, or `nil` if they are not there.
     package var known: Int?
     package var length: Int
 
@@ -16,6 +16,11 @@ package struct PieceTable {
       self.known = known
       self.length = length
     }
+
+    /// Items of which nothing is known but their number.
+    package static func unknown(length: Int) -> Piece { Piece(origin: nil, known: nil, length: length) }
+
+    package var isUnknown: Bool { origin == nil && known == nil }
 
     package func dropFirst(_ count: Int) -> Piece {
       Piece(origin: origin.map { $0 + count }, known: known.map { $0 + count }, length: length - count)

@@ -267,7 +267,7 @@ extension ResolvedEdit {
   /// Whether all that was there before is still there afterwards.
   fileprivate var onlyAdds: Bool {
     switch self {
-    case .create, .insert, .addSection, .addSlice, .witness, .setHeader(old: nil, _): true
+    case .create, .insert, .addSection, .addSlice, .setHeader(old: nil, _): true
     case .setSection(let old, _): old == Heading(id: old.id)
     default: false
     }

@@ -1,10 +1,3 @@
-/// One commit's edits to one list.
-package struct ListCommit: Sendable {
-  package let list: Key
-  package let info: CommitInfo
-  package let edits: [ResolvedEdit]
-}
-
 /// Reads the resolved edits of some lists from a place in the feed on. It is a value, so any thread can read from a copy.
 package struct CommitReader: Sendable {
   /// What follows the reader's place.
@@ -20,7 +13,7 @@ package struct CommitReader: Sendable {
   }
 
   package private(set) var cursor: Cursor
-  package var lists: Set<Key> = []
+  package var watches: [Key: Watch] = [:]
   /// A later place that the reader went back from, if the store could not be asked then whether it still has it.
   private var unconfirmed: Cursor?
 
@@ -44,7 +37,7 @@ package struct CommitReader: Sendable {
   package func nextBatch(in store: ListStore) throws -> Batch? {
     try store.sessions.read { session in
       do {
-        return try nextBatch(in: session.feed)
+        return try nextBatch(in: session)
       } catch ListDBError.Code.corrupt {
         // The rows are still right if a feed entry is damaged.
         return .reset(to: try session.feed.head().cursor)
@@ -63,15 +56,16 @@ package struct CommitReader: Sendable {
     return batch(of: commit.info, onlyChunk: commit.lastChunk)
   }
 
-  private func nextBatch(in feed: FeedTable) throws -> Batch? {
+  private func nextBatch(in session: Session) throws -> Batch? {
+    let feed: FeedTable = session.feed
     if let unconfirmed, try feed.resolve(unconfirmed) == nil { return .reset(to: try feed.head().cursor) }
     guard let (commits, end, isCaughtUp) = try feed.batch(after: cursor) else {
       return .reset(to: try feed.head().cursor)
     }
     guard !commits.isEmpty else { return nil }
     var batch: Batch = .init(end: end, isCaughtUp: isCaughtUp)
-    for commit in commits where commit.lists.contains(where: { lists.contains($0.name) }) {
-      batch.commits += try listCommits(of: commit.info) { try feed.forEachEdit(of: commit, $0) }
+    for commit in commits where commit.lists.contains(where: { watches[$0.name] != nil }) {
+      batch.commits += try session.listCommits(of: commit, watching: watches)
     }
     return batch
   }
@@ -79,22 +73,12 @@ package struct CommitReader: Sendable {
   /// `nil` leaves it to the feed.
   private func batch(of info: CommitInfo, onlyChunk chunk: [UInt8]) -> Batch? {
     guard unconfirmed == nil,
-      let edits = try? chunk.withUnsafeBufferPointer({ try FeedTable.decode($0, info.cursor.revision, 0) })
+      let edits = try? chunk.withUnsafeBufferPointer({ try FeedTable.decode($0, info.cursor.revision, 0) }),
+      !edits.contains(where: { $1.dependsOnWatch && watches[$0]?.lacksItems(in: $1) == true })
     else { return nil }
-    return Batch(
-      end: info.cursor, commits: listCommits(of: info) { take in for (list, edit) in edits { take(list, edit) } })
-  }
-
-  /// Sorts the edits that `visitEdits` gives by their lists, and keeps those of ours. A query comes after its source.
-  private func listCommits(of info: CommitInfo, _ visitEdits: (_ take: (Key, ResolvedEdit) -> Void) throws -> Void)
-    rethrows -> [ListCommit]
-  {
-    var (order, edits): ([Key], [Key: [ResolvedEdit]]) = ([], [:])
-    try visitEdits { list, edit in
-      guard lists.contains(list) else { return }
-      if edits[list] == nil { order.append(list) }
-      edits[list, default: []].append(edit)
+    let commits: [ListCommit] = ListCommit.all(of: info, watching: watches) { take in
+      for (list, edit) in edits { take(list, edit) }
     }
-    return order.map { ListCommit(list: $0, info: info, edits: edits[$0] ?? []) }
+    return Batch(end: info.cursor, commits: commits)
   }
 }

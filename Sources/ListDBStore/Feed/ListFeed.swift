@@ -86,9 +86,11 @@ public final class ListFeed {
         followers[name] = TargetFollower(target: target ?? Target(list: name.text), layout: layout)
       }
     }
+    let watched: Watch = .init([target?.part ?? .whole])
+    func watch(of list: Key) -> Watch? { followers[list] == nil ? nil : watched }
     var changes: [ListChange] = []
     for commit in commits where only.map({ commit.previous(of: $0) != nil }) ?? true {
-      try session.feed.forEachEdit(of: commit) { try followers[$0]?.apply($1) }
+      try session.forEachEdit(of: commit, watching: watch(of:)) { try followers[$0]?.apply($1) }
       let first: Int = changes.count
       changes += commit.lists.compactMap { followers[$0.name]?.finish(commit.info) }
       for position in changes.indices.dropFirst(first).dropLast() { changes[position].isLast = false }

@@ -36,6 +36,10 @@ package struct WindowState: Sendable {
     _ = try store.sessions.read { try refresh(in: $0) }
   }
 
+  package var listState: ListRevision {
+    ListRevision(of: target.list, at: cursor ?? Cursor(revision: 0), revision: listRevision)
+  }
+
   package var hasPaged: Bool { paging != nil }
 
   /// The flat index at which its rows begin, or would.

@@ -34,9 +34,20 @@ public final class ListStore: Sendable {
     path: String, author: String? = nil, durability: Durability = .full, timeout: Double = 10, readOnly: Bool = false,
     create: Bool = true
   ) throws {
+    try self.init(
+      path: path, author: author, durability: durability, timeout: timeout, readOnly: readOnly, create: create,
+      onUpgrade: nil)
+  }
+
+  /// `onUpgrade` hears how far the upgrade of an older store has got, from 0 to 1.
+  package convenience init(
+    path: String, author: String?, durability: Durability, timeout: Double, readOnly: Bool, create: Bool,
+    onUpgrade: (@Sendable (Double) -> Void)?
+  ) throws {
     guard timeout >= 0 else { throw ListDBError(.invalidInput, "the time-out must be 0 or more, not \(timeout)") }
     var file: StoreFile = try StoreFile(path: path)
     (file.durability, file.timeout, file.isReadOnly, file.mayCreate) = (durability, timeout, readOnly, create)
+    file.migrator.onProgress = onUpgrade
     try self.init(file: file, author: author)
   }
 

@@ -35,8 +35,7 @@ extension ListWriter {
     // The lists are exactly as that commit left them, so its inverse edits fit as they are.
     let edited: Set<Key> = .init(commit.editedLists.map(\.name))
     try session().feed.forEachEdit(of: commit, reversed: true) { list, edit in
-      if edit.isWitness || !edited.contains(list) { return }
-      try self.edit(list.text) { try $0.emit(edit.inverse) }
+      if edited.contains(list) { try self.edit(list.text) { try $0.reverse(edit) } }
     }
     transaction.reverts = isRedo ? -commit.revision : commit.revision
     return commit.revision

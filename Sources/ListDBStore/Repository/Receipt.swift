@@ -22,7 +22,7 @@ public struct Receipt: Sendable {
   public internal(set) var updated: Int = 0
   /// The feed entry, and the cursor that it follows.
   var entry: (commit: Commit, after: Cursor)?
-  /// The size of the edits that ``change`` would be made from.
+  /// The size of the items that ``change`` would be made from.
   var reportBytes: Int = 0
   /// If ``change`` is a query's, how many items the edits of queries touched.
   var queryItemCount: Int = 0
@@ -40,6 +40,7 @@ public struct Receipt: Sendable {
   var itemCount: Int { inserted + removed + moved + updated }
 
   mutating func count(_ edit: ResolvedEdit) {
+    reportBytes += edit.byteCount
     switch edit {
     case .insert(_, let records, let motion):
       if motion.keepsItem { moved += records.count } else { inserted += records.count }

@@ -26,6 +26,10 @@ final class Session {
   let db: Connection
   let feed: FeedTable
   let nodes: NodeTable
+  let ids: IDTable
+  /// A feed entry copies its items up to this size. A follower then needs nothing but the entry, which the signal file
+  /// can carry, and the commits that a store keeps by default fit into the bytes that it keeps.
+  var verbatimLimit: Int = Announcement.size
   var listTable: ListTable { ListTable(db: db) }
   var bookmarks: BookmarkTable { BookmarkTable(db: db) }
   var catalogTable: CatalogTable { CatalogTable(db: db) }
@@ -39,6 +43,10 @@ final class Session {
   private var lists: [Key: List] = [:]
   /// If `db` is an upgraded copy of a store in an older format, the data version of the store when it was copied.
   private var copiedVersion: Int?
+  /// The list that this read transaction was last asked for at an earlier commit.
+  var glanced: (at: ListRevision, editor: ListEditor)?
+  /// What followers that are behind have yet to read, by list.
+  var backtracks: [Key: Backtrack] = [:]
   /// The write transaction that it is in, which clears this when it ends. A weak reference would slow every commit.
   var write: Transaction?
   /// The write that shares its connection, and whose edits it must not show.
@@ -51,6 +59,7 @@ final class Session {
     self.fileConnection = fileConnection
     feed = FeedTable(db: db)
     nodes = NodeTable(db: db)
+    ids = IDTable(db: db)
   }
 
   convenience init(over fileConnection: FileConnection) {
@@ -106,6 +115,12 @@ final class Session {
     try checkFormat()
   }
 
+  func endReading() {
+    db.rollBack()
+    glanced = nil
+    trimCache()
+  }
+
   /// In memory, the session for a read inside another transaction.
   func forNestedRead() -> Session {
     guard let write else { return self }
@@ -158,6 +173,8 @@ final class Session {
   func forget() {
     afterCommit = nil
     catalog = nil
+    backtracks = [:]
+    ids.forget()
     lists = [:]
     nodes.forget()
     headLists = nil
@@ -195,7 +212,7 @@ final class Session {
   }
 
   private func load(_ name: String, reusing cached: List?) throws -> List {
-    let list: List = cached ?? List(rows: ListRows(name: name, db: db, nodes: nodes))
+    let list: List = cached ?? List(rows: ListRows(name: name, db: db, nodes: nodes, ids: ids))
     let known: Int = list.rows.revision
     let (exists, header): (Bool, JSON?) = try list.rows.loadSummary(head: head.cursor.revision)
     if try cached == nil || (known != list.rows.revision && !catchUp(list, from: known)) {

@@ -1,3 +1,5 @@
+import Dispatch
+
 /// A store's connections: one that writes, and as many as there are threads reading.
 ///
 /// Each read or write is a ``Use``. It first waits for its session, in code of ours that gives up as soon as its call
@@ -18,6 +20,8 @@ final class SessionPool: Sendable {
   private struct State {
     var writer: Session?
     var idle: [Session] = []
+    /// A session that a glance has left in its read transaction, until a deadline.
+    var lingering: (session: Session, deadline: Deadline)?
     var uses: [Use] = []
     /// The async call that each thread is working for.
     var asyncCalls: [UInt: StoreCall] = [:]
@@ -31,6 +35,8 @@ final class SessionPool: Sendable {
   private let writerTurn: FairLock = .init()
 
   private static let idleLimit: Int = 4
+  /// Long enough for a screenful of rows, and too short to hold up a checkpoint.
+  private static let lingerSeconds: Double = 0.002
 
   init(file: StoreFile?) {
     self.file = file
@@ -58,12 +64,37 @@ final class SessionPool: Sendable {
       return try body(outer.forNestedRead())
     }
     return try withReader { session in
-      defer {
-        session.db.rollBack()
-        session.trimCache()
-      }
+      defer { session.endReading() }
       try session.beginReading()
       return try body(session)
+    }
+  }
+
+  /// Like ``read(_:)``, for one of many small reads, which may see any revision from `revision` on. Beginning a
+  /// transaction costs more than such a read, so it stays open for a moment, and the next glance goes on with it.
+  func glance<Value>(from revision: Int, _ body: (Session) throws -> Value) throws -> Value {
+    guard let file else {
+      return try read { session in
+        try session.refresh()
+        return try body(session)
+      }
+    }
+    return try use(isWrite: false) { call in
+      let open: (session: Session, deadline: Deadline)? = state.withLock { state in
+        if state.lingering?.session.head.cursor.revision ?? .max < revision { SessionPool.endLingering(&state) }
+        return exchange(&state.lingering, with: nil)
+      }
+      let session: Session =
+        try open?.session ?? idleSession(for: call) ?? Session(reading: file.connectReader(for: call))
+      var deadline: Deadline?
+      defer { putAway(session, lingeringUntil: deadline) }
+      session.serve(call)
+      try markReady(call, with: session)
+      let until: Deadline = try open?.deadline ?? beginLingering(in: session)
+      let value: Value = try body(session)
+      try session.fileConnection?.confirmRead()
+      deadline = until
+      return value
     }
   }
 
@@ -88,6 +119,7 @@ final class SessionPool: Sendable {
     return try use(isWrite: true) { call in
       try takeTurn(for: call)
       defer { writerTurn.release() }
+      state.withLock(SessionPool.endLingering)
       let session: Session = try lockedWriter(of: file, for: call)
       let outcome: Result<Value, any Error> = .init {
         try markReady(call, with: session)
@@ -113,6 +145,7 @@ final class SessionPool: Sendable {
   func suspend() {
     let calls: [StoreCall] = state.withLock { state in
       state.isSuspended = true
+      SessionPool.endLingering(&state)
       return state.uses.map(\.call)
     }
     for call in calls { stop(call, with: SessionPool.suspended) }
@@ -173,6 +206,36 @@ final class SessionPool: Sendable {
       if session.isCurrent { return session }
     }
     return nil
+  }
+
+  private func beginLingering(in session: Session) throws -> Deadline {
+    try session.beginReading()
+    try session.refresh()
+    let deadline: Deadline = .init(seconds: SessionPool.lingerSeconds)
+    // This comes after the deadline, so a session that is in use then sees that it has passed.
+    DispatchQueue.global().asyncAfter(deadline: .now() + 2 * SessionPool.lingerSeconds) { [weak self] in
+      self?.state.withLock { if $0.lingering?.deadline.hasPassed == true { SessionPool.endLingering(&$0) } }
+    }
+    return deadline
+  }
+
+  private static func endLingering(_ state: inout State) {
+    guard let session = exchange(&state.lingering, with: nil)?.session else { return }
+    session.endReading()
+    state.idle.append(session)
+  }
+
+  private func putAway(_ session: Session, lingeringUntil deadline: Deadline?) {
+    let lingers: Bool = state.withLock { state in
+      guard let deadline, !deadline.hasPassed, state.lingering == nil, !state.isSuspended,
+        session.fileConnection?.sharing != .privateIndex
+      else { return false }
+      state.lingering = (session, deadline)
+      return true
+    }
+    guard !lingers else { return }
+    session.endReading()
+    putAway(session)
   }
 
   private func putAway(_ session: Session) {

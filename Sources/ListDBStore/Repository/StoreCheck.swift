@@ -66,6 +66,7 @@ final class StoreCheck {
       if item.list != rows.id || item.leaf != node.id {
         note("item \(quoted(item.id)) is not where the order tree has it")
       }
+      if !item.isFoundByID { note("item \(quoted(item.id)) cannot be found by its id") }
       if !item.hasJSONValue { note("the value of item \(quoted(item.id)) is not JSON") }
     }
   }
@@ -83,7 +84,7 @@ final class StoreCheck {
     guard !lists.isEmpty else { return }
     let table: SearchTable = .init(db: session.db)
     for list in lists {
-      guard case let stale = try table.countStale(of: list.rows.id), stale > 0 else { continue }
+      guard case let stale = try table.countStale(of: list.rows), stale > 0 else { continue }
       note(
         "the search index of list \(quoted(list.rows.name)) is wrong about \(counted(stale, "item")); "
           + "remove it and add it again")

@@ -27,18 +27,16 @@ final class Transaction: EditJournal {
   private var changed: [Session.List] = []
   private var changedQueries: [Session.List] = []
   private var hasChangedCatalog: Bool = false
-  /// Whether the edits that are being recorded are a query's, and how large and how many all of those are.
+  /// Whether the edits that are being recorded are a query's, and what all of those amount to.
   private var isDeriving: Bool = false
-  private var derivedBytes: Int = 0
   private var followed: Receipt
   private var effectiveCalls: Int = 0
   private var encoder: EditEncoder = EditEncoder()
   private var chunkCount: Int = 0
   private var chunkBytes: Int = 0
-  /// How much of the feed entry only lists items, for a section that moves or a slice that comes or goes.
-  private var witnessBytes: Int = 0
+  /// Whether the entry has outgrown ``Session/verbatimLimit``, so that the rest of its edits are stored hollow.
+  private var isAbridged: Bool = false
   private var movesSections: Bool = false
-  private var hasBulkCache: Bool = false
   private var receipt: Receipt
   private var hasFailedEdits: Bool = false
   private var isSettled: Bool = false
@@ -46,8 +44,8 @@ final class Transaction: EditJournal {
   private var base: FeedTable.Base
 
   private static let chunkSize: Int = 1 << 18
-  /// A few large values pass through the page cache once, so only this many items earn the larger one.
-  private static let bulkItemCount: Int = 1000
+  /// So many items, each on some page of its own, earn a larger page cache.
+  private static let bulkItemCount: Int = 8192
   /// What a feed row costs besides its edits, for retention by bytes.
   private static let rowOverhead: Int = 64
 
@@ -183,7 +181,8 @@ final class Transaction: EditJournal {
     session.write = nil
     if !isSettled { abandon() }
     for entry in touched.values { entry.list.editor.journal = nil }
-    if hasBulkCache { try? session.db.restoreCache() }
+    session.ids.forget()
+    try? session.db.restoreCache()
     session.trimCache()
   }
 
@@ -200,23 +199,18 @@ final class Transaction: EditJournal {
 
   func record(_ edit: ResolvedEdit, in list: Key) throws {
     for observer in observers { observer.transactionDidApply(edit, in: list) }
-    let start: Int = encoder.bytes.count
-    encoder.add(edit, in: list)
+    if encoder.bytes.count + edit.byteCount > session.verbatimLimit { isAbridged = true }
+    encoder.add(isAbridged ? edit.hollowed : edit, in: list)
     if isDeriving {
-      derivedBytes += encoder.bytes.count - start
       followed.count(edit)
     } else {
-      if edit.isWitness { witnessBytes += encoder.bytes.count - start }
       if case .moveSection = edit { movesSections = true }
       receipt.count(edit)
       try noteForQueries(edit, in: list)
     }
+    let scatteredCount: Int = receipt.itemCount + followed.itemCount - session.ids.deferredCount
+    if scatteredCount >= Transaction.bulkItemCount && session.fileConnection != nil { try session.db.enlargeCache() }
     guard encoder.bytes.count >= Transaction.chunkSize else { return }
-    if !hasBulkCache, session.fileConnection != nil, receipt.itemCount + followed.itemCount >= Transaction.bulkItemCount
-    {
-      hasBulkCache = true
-      try session.db.enlargeCache()
-    }
     let chunk: [UInt8] = encoder.seal(revision: revision, number: chunkCount)
     try session.feed.append(chunk: chunk, revision: revision, number: chunkCount)
     chunkCount += 1
@@ -242,49 +236,37 @@ final class Transaction: EditJournal {
   private func hasNetEffect(_ commit: Commit) throws -> Bool {
     if reverts != 0 || hasChangedCatalog || (effectiveCalls == 1 && !changed[0].editor.mayCancelOut) { return true }
     if touched.values.contains(where: { $0.oldCount != $0.list.editor.layout.count }) { return true }
-    let isLarge: Bool = chunkBytes > ResolvedEdit.digestThreshold
-    return try changes(by: commit, to: changed.map { Target(list: $0.rows.name) }) { edit in
-      if edit.isWitness && !movesSections { return nil }
-      return isLarge ? edit.digested : edit
+    let isLarge: Bool = movesSections || receipt.reportBytes > ResolvedEdit.digestThreshold
+    return try session.changes(by: commit, to: changed.map { Target(list: $0.rows.name) }) {
+      isLarge ? $0.digested : $0
     }
     .contains { !$0.isEmpty }
   }
 
   private func report(_ commit: Commit, to target: Target?) throws {
-    // Otherwise the items that are only listed are in no change set, and need not be held.
-    let isQuery: Bool = target.flatMap { touched[Key($0.list)] }?.isQuery == true
-    let needsWitnesses: Bool = movesSections || target?.slice != nil || isQuery
-    let ownBytes: Int = chunkBytes + commit.lastChunk.count - derivedBytes - (needsWitnesses ? 0 : witnessBytes)
-    (receipt.reportBytes, receipt.queryItemCount) = isQuery ? (derivedBytes, followed.itemCount) : (ownBytes, 0)
-    guard let target, !receipt.isTooLargeToReport, touched[Key(target.list)] != nil else { return }
+    guard let target, let entry = touched[Key(target.list)] else { return }
+    if entry.isQuery { (receipt.reportBytes, receipt.queryItemCount) = (followed.reportBytes, followed.itemCount) }
+    struct TooLarge: Error {}
+    // The size of the items that a change only passes on, as of a section that moves, is not known until they are read.
     func change(to target: Target) throws -> ListChange? {
-      try changes(by: commit, to: [target]) { $0.isWitness && !needsWitnesses ? nil : $0 }.first
+      let changes: [ListChange] = try session.changes(by: commit, to: [target]) { edit in
+        if case .witness = edit { receipt.reportBytes += edit.byteCount }
+        guard !receipt.isTooLargeToReport else { throw TooLarge() }
+        return edit
+      }
+      return changes.first
     }
-    receipt.change = try change(to: target) ?? change(to: Target(list: target.list))
-  }
-
-  /// What this transaction's entry does to targets in different lists, as far as `filter` lets its edits through.
-  /// The entry is read twice, however many targets there are.
-  private func changes(by commit: Commit, to targets: [Target], filter: (ResolvedEdit) -> ResolvedEdit?) throws
-    -> [ListChange]
-  {
-    var layouts: [Key: Layout] = [:]
-    for target in targets { layouts[Key(target.list)] = touched[Key(target.list)]?.list.editor.layout }
-    try session.feed.forEachEdit(of: commit, reversed: true) { try layouts[$0]?.apply($1.inverse) }
-    var followers: [Key: TargetFollower] = [:]
-    for target in targets {
-      followers[Key(target.list)] = layouts[Key(target.list)].map { TargetFollower(target: target, layout: $0) }
-    }
-    try session.feed.forEachEdit(of: commit) { list, edit in
-      if let follower = followers[list], let edit = filter(edit) { try follower.apply(edit) }
-    }
-    return followers.values.compactMap { $0.finish(commit.info) }
+    guard !receipt.isTooLargeToReport else { return }
+    do {
+      receipt.change = try change(to: target) ?? change(to: Target(list: target.list))
+    } catch is TooLarge {}
   }
 
   private func complete(_ commit: Commit) throws {
     let lists: [Session.List] = changed + changedQueries
     for list in lists { try list.rows.saveLayout(list.editor.layout) }
     try session.nodes.save()
+    try session.ids.save()
     try session.listTable.advanceHead(
       from: session.head.cursor.revision, whichChanged: session.listsChangedByHead(), to: lists.map { $0.rows })
     try writeBookmarks()
@@ -293,7 +275,7 @@ final class Transaction: EditJournal {
       head: FeedTable.Mark(cursor: commit.info.cursor, totalBytes: commit.totalBytes))
     try session.commit()
     isSettled = true
-    session.fileConnection?.lock?.announce(commit, after: receipt.cursor)
+    session.fileConnection?.lock?.announce(commit, after: receipt.cursor, isAbridged: isAbridged)
     session.didCommit(commit, base: base)
     receipt.entry = (commit, receipt.cursor)
     receipt.cursor = commit.info.cursor

@@ -29,8 +29,9 @@ package struct Announcement: Sendable {
     static var end: Int { 8 * (chunkLength.rawValue + 1) }
   }
 
-  /// What to write to the signal file. If the commit is too large to fit, only its revision is written.
-  static func signal(for commit: Commit, after previous: Cursor) -> [UInt8] {
+  /// What to write to the signal file. If the commit is too large to fit, or its entry leaves out items that followers
+  /// would have to read anyway, only its revision is written.
+  static func signal(for commit: Commit, after previous: Cursor, isAbridged: Bool = false) -> [UInt8] {
     var bytes: [UInt8] = [UInt8](repeating: 0, count: size)
     bytes.withUnsafeMutableBytes { raw in
       func put(_ value: Int, _ word: Word) {
@@ -39,7 +40,7 @@ package struct Announcement: Sendable {
       let info: CommitInfo = commit.info
       let (authorEnd, length): (Int, Int) = (Word.end + info.author.utf8.count, commit.lastChunk.count)
       put(commit.revision, .revision)
-      guard commit.chunkCount == 0, authorEnd + length <= size, let token = info.cursor.token,
+      guard !isAbridged, commit.chunkCount == 0, authorEnd + length <= size, let token = info.cursor.token,
         let previousToken = previous.token
       else { return }
       put(token, .token)

@@ -34,13 +34,13 @@ struct CatalogTable {
   func addIndex(of list: ListRows) throws {
     try changeVersion()
     try db.sql("INSERT INTO search_indexes VALUES (?)").bind(list.name).run()
-    try SearchTable(db: db).addAll(of: list.id)
+    try SearchTable(db: db).addAll(of: list)
   }
 
   func removeIndex(of list: ListRows) throws {
     try changeVersion()
     try db.sql("DELETE FROM search_indexes WHERE list = ?").bind(list.name).run()
-    try indexedLists().isEmpty ? SearchTable(db: db).drop() : SearchTable(db: db).removeAll(of: list.id)
+    try indexedLists().isEmpty ? SearchTable(db: db).drop() : SearchTable(db: db).removeAll(of: list)
   }
 
   /// Leaves no word of a removed item in the index, and no name of a dropped list. Until then a dropped list keeps its

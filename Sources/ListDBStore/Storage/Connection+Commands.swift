@@ -26,9 +26,13 @@ extension Connection {
     return try (pageSize * sql("PRAGMA page_count").number(), pageSize * sql("PRAGMA freelist_count").number())
   }
 
-  func enlargeCache() throws { try execute(StoreFile.bulkSettings) }
+  func enlargeCache() throws {
+    if !exchange(&hasLargeCache, with: true) { try execute(StoreFile.bulkSettings) }
+  }
 
-  func restoreCache() throws { try execute("\(StoreFile.cacheSettings); PRAGMA shrink_memory") }
+  func restoreCache() throws {
+    if exchange(&hasLargeCache, with: false) { try execute("\(StoreFile.cacheSettings); PRAGMA shrink_memory") }
+  }
 
   func vacuum() throws { try execute("VACUUM") }
 

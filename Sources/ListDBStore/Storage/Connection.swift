@@ -12,6 +12,10 @@ package final class Connection {
   private var statements: [Int: OpaquePointer] = [:]
   /// The call that is being served. Stopping it stops the SQL, and its deadline ends waits for SQLite's locks.
   var call: StoreCall?
+  /// Whether the page cache has been enlarged for a large transaction.
+  var hasLargeCache: Bool = false
+  /// Called as SQL runs, with how many more steps its virtual machine has taken.
+  var onProgress: ((Int) -> Void)?
   private var isStoppable: Bool = true
   /// Takes the place of the call's deadline during a checkpoint.
   private var checkpointDeadline: Deadline?
@@ -32,7 +36,7 @@ package final class Connection {
     let context: UnsafeMutableRawPointer = Unmanaged.passUnretained(self).toOpaque()
     sqlite3_busy_handler(handle, { Connection.from($0)?.waitForLock(attempt: Int($1)) == true ? 1 : 0 }, context)
     sqlite3_progress_handler(
-      handle, Connection.stepsPerCheck, { Connection.from($0)?.stopReason == nil ? 0 : 1 }, context)
+      handle, Connection.stepsPerCheck, { Connection.from($0)?.goesOn() == false ? 1 : 0 }, context)
   }
 
   deinit { close() }
@@ -61,6 +65,8 @@ package final class Connection {
 
   var isOpen: Bool { withHandle { _ in } != nil }
   var isInTransaction: Bool { withHandle(sqlite3_get_autocommit) == 0 }
+  /// How many rows the last statement inserted, updated or deleted.
+  var changeCount: Int { Int(withHandle(sqlite3_changes) ?? 0) }
   var lastRowID: Int { Int(withHandle(sqlite3_last_insert_rowid) ?? 0) }
 
   /// Throws why the connection cannot be used, if it is closed or its call has been stopped.
@@ -165,6 +171,11 @@ package final class Connection {
   func error(_ result: Int32) -> any Error { stopReason ?? Connection.error(result, of: handle) }
 
   private var stopReason: (any Error)? { isStoppable ? call?.stopReason : nil }
+
+  private func goesOn() -> Bool {
+    onProgress?(Int(Connection.stepsPerCheck))
+    return stopReason == nil
+  }
 
   private static func from(_ context: UnsafeMutableRawPointer?) -> Connection? {
     context.map { Unmanaged<Connection>.fromOpaque($0).takeUnretainedValue() }

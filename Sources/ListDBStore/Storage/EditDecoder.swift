@@ -25,6 +25,8 @@ struct EditDecoder {
       guard let tag = try EditEncoder.Tag(rawValue: number()) else { throw EditDecoder.malformed }
       if tag == .list {
         list = try key()
+      } else if tag == .listing {
+        _ = try (spot(), records())
       } else {
         guard let list else { throw EditDecoder.malformed }
         edits.append((list, try edit(tag)))
@@ -50,16 +52,19 @@ struct EditDecoder {
 
   private mutating func edit(_ tag: EditEncoder.Tag) throws -> ResolvedEdit {
     switch tag {
-    case .list: throw EditDecoder.malformed
+    case .list, .listing: throw EditDecoder.malformed
     case .create: return .create
     case .drop: return .drop
     case .setHeader: return try .setHeader(old: optionalJSON(), new: optionalJSON())
     case .insert: return try .insert(spot(), records(), motion())
     case .remove: return try .remove(spot(), records(), motion())
-    case .witness: return try .witness(spot(), records())
+    case .hollowInsert:
+      let (spot, count): (Spot, Int) = try (spot(), number())
+      guard (1...ListEditor.runLength).contains(count) else { throw EditDecoder.malformed }
+      return try .insert(spot, Record.unknown(count: count), motion())
     case .update:
       let (spot, pair): (Spot, [Record]) = try (spot(), records())
-      guard pair.count == 2 else { throw EditDecoder.malformed }
+      guard pair.count == 2, !pair[0].isHollow else { throw EditDecoder.malformed }
       return .update(spot, old: pair[0], new: pair[1])
     case .addSection: return try .addSection(number(), heading())
     case .removeSection: return try .removeSection(number(), heading())
@@ -103,8 +108,8 @@ struct EditDecoder {
     let count: Int = try number()
     guard count > 0, count <= bytes.count - offset else { throw EditDecoder.malformed }
     return try (0..<count).map { _ in
-      try Record(
-        id: key().text, kind: optionalText(), value: EditDecoder.json(take(number())))
+      let (id, kind, value): (String, String?, Bytes) = try (key().text, optionalText(), take(number()))
+      return value.isEmpty ? Record(hollow: id) : Record(id: id, kind: kind, value: try EditDecoder.json(value))
     }
   }
 

@@ -9,13 +9,15 @@ struct EditEncoder {
     case insert = 4
     case remove = 5
     case update = 6
-    case witness = 7
+    /// Only format 1 wrote these.
+    case listing = 7
     case addSection = 8
     case removeSection = 9
     case setSection = 10
     case moveSection = 11
     case addSlice = 12
     case removeSlice = 13
+    case hollowInsert = 14
   }
 
   private(set) var bytes: [UInt8] = []
@@ -56,6 +58,10 @@ struct EditEncoder {
       put(.setHeader)
       put(optional: old?.text)
       put(optional: new?.text)
+    case .insert(let spot, let records, let motion) where records[0].id.isEmpty:
+      put(.hollowInsert, spot)
+      put(records.count)
+      put(motion.rawValue)
     case .insert(let spot, let records, let motion):
       put(.insert, spot, records)
       put(motion.rawValue)
@@ -63,7 +69,7 @@ struct EditEncoder {
       put(.remove, spot, records)
       put(motion.rawValue)
     case .update(let spot, let old, let new): put(.update, spot, [old, new])
-    case .witness(let spot, let records): put(.witness, spot, records)
+    case .witness, .unlisted: preconditionFailure("only a reader of the feed makes these")
     case .addSection(let position, let heading):
       put(.addSection)
       put(position)
@@ -106,12 +112,16 @@ struct EditEncoder {
 
   private mutating func put(_ tag: Tag) { put(tag.rawValue) }
 
-  private mutating func put(_ tag: Tag, _ spot: Spot, _ records: [Record]) {
+  private mutating func put(_ tag: Tag, _ spot: Spot) {
     put(tag)
     put(spot.section.text)
     put(spot.row)
     put(spot.slot)
     put(spot.index)
+  }
+
+  private mutating func put(_ tag: Tag, _ spot: Spot, _ records: [Record]) {
+    put(tag, spot)
     put(records.count)
     // Growing for the few bytes that follow a large value would copy it into a buffer of twice its size.
     let size: Int = records.reduce(0) { $0 + $1.byteCount + 16 }

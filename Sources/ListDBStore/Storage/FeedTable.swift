@@ -19,6 +19,11 @@ struct Commit: Sendable {
 
   func previous(of list: Key) -> Int? { lists.first { $0.name == list }?.previous }
 
+  /// The edits in its last chunk.
+  func lastEdits() throws -> [(list: Key, edit: ResolvedEdit)] {
+    try lastChunk.withUnsafeBufferPointer { try FeedTable.decode($0, revision, chunkCount) }
+  }
+
   /// The error for a list whose history leads here, though this commit did not change it.
   func lacking(_ list: Key) -> ListDBError {
     .corrupt("the history of list \(quoted(list.text)) leads to revision \(revision), which did not change it")
@@ -127,13 +132,13 @@ struct FeedTable {
     }
   }
 
-  /// Visits a commit's edits, holding one chunk at a time.
+  /// Visits a commit's edits as they are stored, holding one chunk at a time.
   func forEachEdit(of commit: Commit, reversed: Bool = false, _ body: (Key, ResolvedEdit) throws -> Void) throws {
     for step in 0...commit.chunkCount {
       let number: Int = reversed ? commit.chunkCount - step : step
       var edits: [(list: Key, edit: ResolvedEdit)]? =
         number == commit.chunkCount
-        ? try commit.lastChunk.withUnsafeBufferPointer { try FeedTable.decode($0, commit.revision, number) }
+        ? try commit.lastEdits()
         : try db.sql("SELECT edits FROM commit_chunks WHERE revision = ? AND number = ?").bind(commit.revision).bind(
           number
         )

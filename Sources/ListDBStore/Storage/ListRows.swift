@@ -1,9 +1,8 @@
-import ListDBSQLite
-
 /// One list's rows in SQLite: its items and their order trees.
 final class ListRows: ItemTable {
   unowned let db: Connection
   let nodes: NodeTable
+  let ids: IDTable
   let tree: OrderTree
   let name: String
   /// The list's row in `lists`, or `nil` if it never had one.
@@ -20,10 +19,11 @@ final class ListRows: ItemTable {
   /// The item that a move has just lifted, which saves looking it up to put it back.
   private var lifted: (id: Key, key: Int)?
 
-  init(name: String, db: Connection, nodes: NodeTable) {
+  init(name: String, db: Connection, nodes: NodeTable, ids: IDTable) {
     self.name = name
     self.db = db
     self.nodes = nodes
+    self.ids = ids
     tree = OrderTree(store: nodes)
   }
 
@@ -44,17 +44,19 @@ final class ListRows: ItemTable {
   }
 
   func record(id itemID: String) throws -> Record? {
-    try db.sql("SELECT id, kind, value FROM items WHERE list = ? AND id = ?").bind(id).bind(itemID).first {
+    guard let key = try key(of: itemID) else { return nil }
+    return try db.sql("SELECT id, kind, value FROM items WHERE key = ?").bind(key).first {
       try record(from: $0, allowsDamage: false)
     }
   }
 
   func index(of itemID: String, in layout: Layout) throws -> Int? {
     try nodes.trimCache()
-    let found: (key: Int, leaf: Int)? = try db.sql("SELECT key, leaf FROM items WHERE list = ? AND id = ?")
-      .bind(id).bind(itemID).first { ($0.int(0), $0.int(1)) }
-    guard let found else { return nil }
-    guard let index = try index(ofKey: found.key, inLeaf: found.leaf, of: layout) else {
+    guard let key = try key(of: itemID) else { return nil }
+    guard let leaf = try db.sql("SELECT leaf FROM items WHERE key = ?").bind(key).first({ $0.int(0) }) else {
+      throw missingItem
+    }
+    guard let index = try index(ofKey: key, inLeaf: leaf, of: layout) else {
       throw ListDBError.corrupt("item \(quoted(itemID)) is in no section of list \(quoted(name))")
     }
     return index
@@ -72,7 +74,7 @@ final class ListRows: ItemTable {
     try nodes.trimCache()
     switch edit {
     case .insert(let spot, let records, let motion):
-      if motion.keepsItem { try putBack(records, at: spot) } else { try insert(records, at: spot) }
+      if motion.keepsItem { try putBack(records, at: spot) } else { try insert(records, at: spot, of: layout) }
     case .remove(let spot, let records, let motion):
       let keys: [Int] = try remove(records.count, at: spot, keepingRows: motion.keepsItem)
       lifted = motion.keepsItem ? (Key(records[0].id), keys[0]) : nil
@@ -95,18 +97,22 @@ final class ListRows: ItemTable {
 
   func damage(_ cause: String) -> ListDBError { .corrupt("in list \(quoted(name)), \(cause)") }
 
-  private func insert(_ records: [Record], at spot: Spot) throws {
+  /// The keys of its items, ascending.
+  func keys() throws -> [Int] { try id.map(ids.keys) ?? [] }
+
+  private func key(of itemID: String) throws -> Int? { try id.flatMap { try ids.key(of: itemID, in: $0) } }
+
+  private func insert(_ records: [Record], at spot: Spot, of layout: Layout) throws {
     let root: Int = try root(of: spot.section)
     for (offset, record) in records.enumerated() {
       let key: Int = try nodes.makeKey()
-      let leaf: Int = try tree.insert(key, at: spot.row + offset, under: root)
-      do {
-        try db.sql("INSERT INTO items VALUES (?, ?, ?, ?, ?, ?)").bind(key).bind(id).bind(leaf).bind(record.id)
-          .bind(record.kind).bind(record.value.text).run()
-      } catch let error as ListDBError where error.sqliteCode == SQLITE_CONSTRAINT | 8 << 8 {
-        _ = try remove(offset + 1, at: spot, keepingRows: false)
+      guard try ids.add(record.id, key: key, to: id ?? 0, listCount: layout.count) else {
+        _ = try remove(offset, at: spot, keepingRows: false)
         throw ListEditor.duplicate(record.id)
       }
+      let leaf: Int = try tree.insert(key, at: spot.row + offset, under: root)
+      try db.sql("INSERT INTO items VALUES (?, ?, ?, ?, ?, ?)").bind(key).bind(id).bind(leaf).bind(record.id)
+        .bind(record.kind).bind(record.value.text).run()
       if isIndexed { try SearchTable(db: db).set(record.value, for: key) }
     }
   }
@@ -114,9 +120,9 @@ final class ListRows: ItemTable {
   private func putBack(_ records: [Record], at spot: Spot) throws {
     for (offset, record) in records.enumerated() {
       let known: Int? = exchange(&lifted, with: nil).flatMap { $0.id == Key(record.id) ? $0.key : nil }
-      let key: Int =
-        try known ?? db.sql("SELECT key FROM items WHERE list = ? AND id = ?").bind(id).bind(record.id).number()
-      guard key > 0 else { throw damage("item \(quoted(record.id)), which is being moved, has no row") }
+      guard let key = try known ?? key(of: record.id) else {
+        throw damage("item \(quoted(record.id)), which is being moved, has no row")
+      }
       let leaf: Int = try tree.insert(key, at: spot.row + offset, under: root(of: spot.section))
       try nodes.setLeaf(of: [key], to: leaf)
     }
@@ -125,6 +131,7 @@ final class ListRows: ItemTable {
   private func remove(_ count: Int, at spot: Spot, keepingRows: Bool) throws -> [Int] {
     let keys: [Int] = try tree.remove(spot.row..<spot.row + count, under: root(of: spot.section))
     for key in keys where !keepingRows {
+      try ids.remove(key: key)
       try db.sql("DELETE FROM items WHERE key = ?").bind(key).run()
       if isIndexed { try SearchTable(db: db).remove(key) }
     }

@@ -6,6 +6,11 @@ struct Migrator: Sendable {
   static let applicationID: Int = 0x4C73_4442
 
   var scripts: [String] = migrationScripts
+  /// Called now and then during an upgrade, with how much of it is done, and with 1 when all is.
+  var onProgress: (@Sendable (Double) -> Void)?
+
+  /// About how many steps SQLite's virtual machine takes to upgrade an item.
+  private static let stepsPerItem: Int = 41
 
   /// Runs between the first script and the second. A 1.0.0 process that has the store open sees a new format only
   /// once a checkpoint has put it in the database file, which a reader or a kill can prevent. But it adds a commit
@@ -32,11 +37,22 @@ struct Migrator: Sendable {
     let format: Int = try Migrator.format(of: db)
     try refuse(ifNewer: format, path: path)
     guard format < currentFormat else { return }
+    if format > 0, let onProgress { try estimateProgress(on: db, onProgress) }
+    defer { if exchange(&db.onProgress, with: nil) != nil { onProgress?(1) } }
     for step in format..<currentFormat {
       if step == 1 { try db.execute(Migrator.fence) }
       try db.execute(scripts[step])
     }
     try db.execute("PRAGMA application_id = \(Migrator.applicationID); PRAGMA user_version = \(currentFormat)")
     try db.commit()
+  }
+
+  private func estimateProgress(on db: Connection, _ report: @escaping (Double) -> Void) throws {
+    let itemCount: Int = try db.sql("SELECT sum(count) FROM nodes WHERE id IN (SELECT root FROM sections)").number()
+    var steps: Int = 0
+    db.onProgress = {
+      steps += $0
+      report(min(0.99, Double(steps) / Double(Migrator.stepsPerItem * (itemCount + 1))))
+    }
   }
 }

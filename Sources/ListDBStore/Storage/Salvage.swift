@@ -121,11 +121,11 @@ final class Salvage {
 
   /// Visits a list's ids by their index, which knows of items whose rows are lost.
   func forEachID(of list: Int, _ body: (_ key: Int, _ id: String) -> Void) throws {
-    try tolerate("items") {
-      try db.sql("SELECT key, id FROM items INDEXED BY sqlite_autoindex_items_1 WHERE list = ?").bind(list).each {
-        body($0.int(0), $0.text(1))
-      }
-    }
+    let query: StaticString =
+      try Migrator.format(of: db) > 1
+      ? "SELECT key, id FROM item_ids WHERE list = ?"
+      : "SELECT key, id FROM items INDEXED BY sqlite_autoindex_items_1 WHERE list = ?"
+    try tolerate("item_ids") { try db.sql(query).bind(list).each { body($0.int(0), $0.text(1)) } }
   }
 
   /// Each bookmark, with `nil` for a value that cannot be read.

@@ -13,13 +13,13 @@ struct SearchTable {
   func remove(_ key: Int) throws { try db.sql("DELETE FROM search_terms WHERE rowid = ?").bind(key).run() }
 
   /// Makes the table if it is missing. FTS5 is fastest with ascending keys.
-  func addAll(of list: Int?) throws {
+  func addAll(of list: ListRows) throws {
     try db.execute(
       "CREATE VIRTUAL TABLE IF NOT EXISTS search_terms USING fts5(terms, tokenize=ascii, detail=none, columnsize=0)")
-    for key in try keys(of: list) { try set(terms: terms(ofItem: key), for: key) }
+    for key in try list.keys() { try set(terms: terms(ofItem: key), for: key) }
   }
 
-  func removeAll(of list: Int?) throws { for key in try keys(of: list) { try remove(key) } }
+  func removeAll(of list: ListRows) throws { for key in try list.keys() { try remove(key) } }
 
   func drop() throws { try db.execute("DROP TABLE IF EXISTS search_terms") }
 
@@ -42,18 +42,14 @@ struct SearchTable {
   }
 
   /// How many items of a list have other terms in the index than they should.
-  func countStale(of list: Int?) throws -> Int {
-    try keys(of: list).count { key in
+  func countStale(of list: ListRows) throws -> Int {
+    try list.keys().count { key in
       let kept: String? = try db.sql("SELECT terms FROM search_terms WHERE rowid = ?").bind(key).first { $0.text(0) }
       return try kept.map(Key.init) != Key(terms(ofItem: key))
     }
   }
 
   func count() throws -> Int { try db.sql("SELECT count(*) FROM search_terms").number() }
-
-  private func keys(of list: Int?) throws -> [Int] {
-    try db.sql("SELECT key FROM items WHERE list = ?").bind(list).all { $0.int(0) }.sorted()
-  }
 
   /// A damaged value has none.
   private func terms(ofItem key: Int) throws -> String {

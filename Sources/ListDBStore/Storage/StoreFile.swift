@@ -132,6 +132,6 @@ package struct StoreFile: Sendable {
   }
 
   static let cacheSettings: String = "PRAGMA cache_size = -8192"
-  /// A transaction that outgrows one chunk of the feed revisits pages of the id index, so it gets a larger cache.
+  /// A large transaction revisits pages of the id index, so it gets a larger cache.
   package static let bulkSettings: String = "PRAGMA cache_size = -49152"
 }

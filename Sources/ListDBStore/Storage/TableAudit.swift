@@ -6,6 +6,7 @@ struct TableAudit {
     let list: Int
     let leaf: Int
     let hasJSONValue: Bool
+    let isFoundByID: Bool
   }
 
   unowned let db: Connection
@@ -16,8 +17,15 @@ struct TableAudit {
   }
 
   func item(_ key: Int) throws -> Item? {
-    try db.sql("SELECT id, list, leaf, value FROM items WHERE key = ?").bind(key).first { row in
-      Item(id: row.text(0), list: row.int(1), leaf: row.int(2), hasJSONValue: (try? row.json(3)) != nil)
+    try db.sql(
+      """
+      SELECT id, list, leaf, value, key = (SELECT key FROM item_ids WHERE (list, id) = (items.list, items.id))
+      FROM items WHERE key = ?
+      """
+    ).bind(key).first { row in
+      Item(
+        id: row.text(0), list: row.int(1), leaf: row.int(2), hasJSONValue: (try? row.json(3)) != nil,
+        isFoundByID: row.int(4) == 1)
     }
   }
 
@@ -26,6 +34,7 @@ struct TableAudit {
     func count(_ query: StaticString) throws -> Int { try db.sql(query).number() }
     return try [
       ("items", count("SELECT count(*) FROM items") - items),
+      ("item_ids", count("SELECT count(*) FROM item_ids") - items),
       ("nodes", count("SELECT count(*) FROM nodes") - nodes),
       ("sections", count("SELECT count(*) FROM sections WHERE list NOT IN (SELECT id FROM lists WHERE NOT dropped)")),
       ("slices", count("SELECT count(*) FROM slices WHERE list NOT IN (SELECT id FROM lists WHERE NOT dropped)")),

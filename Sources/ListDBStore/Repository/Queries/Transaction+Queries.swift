@@ -5,8 +5,8 @@
 extension Transaction {
   func noteForQueries(_ edit: ResolvedEdit, in list: Key) throws {
     guard let queries = session.catalog?.queriesBySource[list] else { return }
-    let count: Int = try session.list(list.text).editor.layout.count
-    for query in queries { try query.backlog.note(edit, for: query.evaluator, sourceCount: count) }
+    let source: ListEditor = try session.list(list.text).editor
+    for query in queries { try query.backlog.note(edit, for: query.evaluator, in: source) }
   }
 
   func catchUpQueries(on list: Session.List) throws {

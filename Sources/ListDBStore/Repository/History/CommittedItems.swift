@@ -20,6 +20,10 @@ final class CommittedItems: ItemTable {
 
   func records(at spot: Spot, count: Int) throws -> [Record] { try table().records(at: spot, count: count) }
 
+  func outgoingRecords(at spot: Spot, count: Int) throws -> [Record] {
+    try table().outgoingRecords(at: spot, count: count)
+  }
+
   func record(id: String) throws -> Record? { try table().record(id: id) }
 
   func index(of id: String, in layout: Layout) throws -> Int? { try table().index(of: id, in: layout) }

@@ -1,0 +1,47 @@
+/// Items that have been removed or overwritten. They wait on disk once they are many.
+final class FormerItems {
+  private let items: ItemSpool = .init()
+  /// A hash of each id, which is all that looking for one has to keep in memory.
+  private var hashes: [UInt32] = []
+
+  func add(_ records: [Record]) throws -> PieceTable.Piece {
+    for record in records {
+      guard !record.isHollow else { throw FormerItems.lack }
+      try items.append(NewItem(record))
+      hashes.append(Self.hash(record.id))
+    }
+    return PieceTable.Piece(origin: nil, known: hashes.count - records.count, length: records.count)
+  }
+
+  func record(at position: Int) throws -> Record {
+    let item: NewItem = try items.item(at: position)
+    return Record(id: item.id ?? "", kind: item.kind, value: item.value)
+  }
+
+  func position(of id: String, among positions: Range<Int>) throws -> Int? {
+    let hash: UInt32 = Self.hash(id)
+    return try positions.first { try hashes[$0] == hash && record(at: $0).id.hasSameBytes(as: id) }
+  }
+
+  /// Up to `count` items from the start of a piece, and at least one. `base` is the list that origins refer to.
+  func records(of piece: PieceTable.Piece, count: Int, base: ListEditor, allowingDamage: Bool) throws -> [Record] {
+    let count: Int = min(count, piece.length, ListEditor.runLength)
+    if let origin = piece.origin {
+      let (spot, length): (Spot, Int) = base.layout.run(at: origin)
+      return try (allowingDamage ? base.table.outgoingRecords : base.table.records)(spot, min(count, length))
+    }
+    guard let first = piece.known else { throw FormerItems.lack }
+    var (records, bytes): ([Record], Int) = ([], 0)
+    for position in first..<first + count where bytes < ListEditor.runBytes {
+      records.append(try record(at: position))
+      bytes += records[records.count - 1].byteCount
+    }
+    return records
+  }
+
+  private static var lack: ListDBError { .corrupt("the feed lacks an item that a list used to have") }
+
+  private static func hash(_ id: String) -> UInt32 {
+    id.withBytes { UInt32(truncatingIfNeeded: $0.fingerprint(seed: hashSeed)) }
+  }
+}

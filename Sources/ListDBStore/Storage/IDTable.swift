@@ -1,0 +1,95 @@
+/// The `item_ids` table, which leads from a list and an id to the item's key.
+///
+/// Random ids land all over it, which would be most of the cost of a load. So a transaction that inserts many items *defers*
+/// their ids, and adds them in sorted order at its end. Meanwhile an ``IDFilter`` tells that an id is new, and the first
+/// id of which it cannot tell has the deferred ones added at once.
+final class IDTable {
+  /// How many ids this transaction has deferred.
+  private(set) var deferredCount: Int = 0
+  private unowned let db: Connection
+  private var addedCount: Int = 0
+  private var filter: IDFilter = .init()
+  /// The lists that have all their ids in the filter, each with the keys among which its deferred items are.
+  private var deferring: [Int: ClosedRange<Int>?] = [:]
+
+  /// Fewer ids are added sooner one by one.
+  static let deferralThreshold: Int = 2048
+  /// A list's ids have to be read into the filter, which pays if the transaction has added this share of them.
+  private static let worthwhileShare: Int = 16
+  /// A sort takes twice the memory of the page cache, so one of more ids than this gets the small cache.
+  private static let largeSort: Int = 1 << 16
+
+  init(db: Connection) { self.db = db }
+
+  func key(of id: String, in list: Int) throws -> Int? {
+    guard let deferred = deferring[list] else { return try savedKey(of: id, in: list) }
+    guard filter.mayContain(IDFilter.hash(id, in: list)) else { return nil }
+    if let key = try savedKey(of: id, in: list) { return key }
+    guard deferred != nil else { return nil }
+    try save(list)
+    return try savedKey(of: id, in: list)
+  }
+
+  /// Returns false, and changes nothing, if the list has the id. The item's row must be added next. `listCount` is how
+  /// many items the list has.
+  func add(_ id: String, key: Int, to list: Int, listCount: Int) throws -> Bool {
+    addedCount += 1
+    if addedCount >= Self.deferralThreshold { try startOrStopDeferring(list, of: listCount) }
+    guard deferring[list] != nil else {
+      try db.sql("INSERT OR IGNORE INTO item_ids VALUES (?, ?, ?)").bind(list).bind(id).bind(key).run()
+      return db.changeCount == 1
+    }
+    if !filter.insert(IDFilter.hash(id, in: list)), try self.key(of: id, in: list) != nil { return false }
+    deferring[list] = (deferring[list]??.lowerBound ?? key)...key
+    deferredCount += 1
+    return true
+  }
+
+  /// Called before the item's row is deleted.
+  func remove(key: Int) throws {
+    try db.sql("DELETE FROM item_ids WHERE (list, id) = (SELECT list, id FROM items WHERE key = ?)").bind(key).run()
+  }
+
+  /// A list's keys, ascending.
+  func keys(of list: Int) throws -> [Int] {
+    try save(list)
+    return try db.sql("SELECT key FROM item_ids WHERE list = ?").bind(list).all { $0.int(0) }.sorted()
+  }
+
+  /// Adds all the ids that were deferred.
+  func save() throws { for list in deferring.keys.sorted() { try save(list) } }
+
+  /// Called when a transaction ends.
+  func forget() {
+    (addedCount, deferredCount) = (0, 0)
+    if !deferring.isEmpty { (filter, deferring) = (IDFilter(), [:]) }
+  }
+
+  private func savedKey(of id: String, in list: Int) throws -> Int? {
+    try db.sql("SELECT key FROM item_ids WHERE list = ? AND id = ?").bind(list).bind(id).first { $0.int(0) }
+  }
+
+  private func startOrStopDeferring(_ list: Int, of listCount: Int) throws {
+    if filter.count >= IDFilter.capacity {
+      try save()
+      (filter, deferring) = (IDFilter(), [:])
+    }
+    guard deferring[list] == nil,
+      filter.count + listCount <= min(Self.worthwhileShare * addedCount, IDFilter.capacity / 2)
+    else { return }
+    try db.sql("SELECT id FROM item_ids WHERE list = ?").bind(list).each {
+      _ = filter.insert(IDFilter.hash($0.bytes(0), in: list))
+    }
+    deferring[list] = .some(nil)
+  }
+
+  private func save(_ list: Int) throws {
+    guard case let keys?? = deferring[list] else { return }
+    if keys.count > Self.largeSort { try db.restoreCache() }
+    try db.sql(
+      "INSERT INTO item_ids SELECT ?1, id, key FROM items WHERE key BETWEEN ?2 AND ?3 AND +list = ?1 ORDER BY id"
+    )
+    .bind(list).bind(keys.lowerBound).bind(keys.upperBound).run()
+    deferring[list] = .some(nil)
+  }
+}

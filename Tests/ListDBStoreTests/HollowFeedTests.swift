@@ -1,0 +1,123 @@
+import Foundation
+import ListDB
+import ListDBTestModel
+import Testing
+
+@testable import ListDBStore
+@testable import ListDBTestHarness
+
+/// The feed leaves out what the lists still have, and its readers find that again.
+struct HollowFeedTests {
+  let sandbox = try! Sandbox()
+
+  func facts(_ change: ListChange?) -> String {
+    guard let change else { return "none" }
+    return "\(change.count) \(change.changeSet) \(change.items) \(change.removed) \(change.sectionChanges)"
+  }
+
+  func drain(_ feed: ListFeed) throws -> [ListChange] {
+    var changes = try feed.poll()
+    while !feed.isCaughtUp { changes += try feed.poll() }
+    return changes
+  }
+
+  func follow(_ change: ListChange, in copy: inout [StoredItem]) throws -> [Row] {
+    #expect(change.removed.allSatisfy { copy[$0.index].id == $0.id && copy[$0.index].value == $0.value })
+    change.apply(to: &copy)
+    return try copy.map { try $0.value.decode() }
+  }
+
+  @Test(arguments: 0..<scaled(4, 60)) func everyReaderGetsWhatAVerbatimFeedGives(seed: Int) throws {
+    let (hollow, verbatim) = (try Backend.allCases[seed % 2].store(in: sandbox), ListStore.inMemory())
+    try hollow.copyIntoFeed(upTo: [0, 60][seed / 2 % 2])
+    try verbatim.copyIntoFeed(upTo: .max)
+    let targets: [Target] = ["l", "l/a", "l/", "l@p", "l@q", "sorted"]
+    for store in [hollow, verbatim] {
+      try store.write { try $0.create("l") }
+      try store.write { try $0.setQuery("sorted", to: ListQuery(from: "l", sortedBy: [ListSort("title")])) }
+    }
+    let laggards = try targets.map { try ListFeed(store: hollow, target: $0) }
+    var heard: [[ListChange]] = targets.map { _ in [] }
+    var (generator, models) = (EditGenerator(seed: seed), [2: Model()])
+    for step in 0..<150 {
+      var model = try hollow.model()
+      let undo: JSON = ["op": generator.random.pick(["undo", "undo", "redo"]), "target": "l"]
+      let edits = step > 20 && generator.random.chance(15) ? undo : generator.transaction(on: &model)
+      let target = generator.random.pick(targets)
+      let receipts = [hollow, verbatim].map { try? $0.commit(reporting: target) { try $0.apply(edits) } }
+      try #require(facts(receipts[0]?.change) == facts(receipts[1]?.change), "step \(step): \(edits)")
+      try #require(hollow.model() == verbatim.model() && hollow.revision == verbatim.revision)
+      models[hollow.revision] = try hollow.model()
+      for number in targets.indices where generator.random.chance(10) { heard[number] += try laggards[number].poll() }
+    }
+    for (number, target) in targets.enumerated() {
+      let changes = try heard[number] + drain(laggards[number])
+      let expected = try drain(ListFeed(store: verbatim, target: target, after: Cursor(revision: 2))).map(facts)
+      #expect(changes.map(facts) == expected, "\(target)")
+      #expect(try drain(ListFeed(store: hollow, target: target, after: Cursor(revision: 2))).map(facts) == expected)
+      guard target.list == "l" else { continue }
+      var copy: [StoredItem] = []
+      for change in changes { try #require(follow(change, in: &copy) == models[change.revision]?.rows(target)) }
+      for _ in 0..<10 {
+        let (start, end) = (2 + generator.random.below(models.count), 2 + generator.random.below(models.count))
+        var copy = try hollow.read(atRevision: start) { try $0.exists(target) ? $0.items(in: target) : [] }
+        let change = try hollow.read(atRevision: end) { try $0.changes(in: target, since: start) }
+        try #require(follow(change, in: &copy) == models[end]?.rows(target), "\(target), \(start) to \(end)")
+      }
+    }
+    #expect(try hollow.check() == [] && hollow.info().feedBytes < verbatim.info().feedBytes)
+  }
+
+  @Test func loadsAndMovesTakeLittleOfTheHistory() throws {
+    let (store, large) = (try sandbox.store(), JSON(string: String(repeating: "x", count: 1 << 20)))
+    try store.edit { try $0.insert((0..<5000).map { NewItem(value: Row("\($0)").json) }, into: "l/a") }
+    try store.edit { try $0.insert([NewItem(id: "large", value: large), NewItem(id: "b", value: 1)], into: "l/b") }
+    for round in 0..<7 {
+      try store.edit { try $0.move(.id("large"), in: "l/b", to: .index(1 - round % 2)) }
+      try store.edit { try $0.moveSection("l/a", to: 1 - round % 2) }
+    }
+    try store.edit { try $0.addSlice("l@all", range: 0..<5000, in: "l/a") }
+    #expect(try store.info().feedBytes < 4000)
+    // What leaves the list is all that the feed has to keep.
+    try store.edit { try $0.drop("l") }
+    let changes = try drain(ListFeed(store: store, target: "l", after: Cursor(revision: 0)))
+    #expect(changes[0].items.map(\.id) == (0..<5000).map(String.init) && changes[2].items.map(\.value) == [large])
+    #expect(changes[3].moves.count == 5000)
+    for _ in changes.dropFirst(2) { try store.edit { try $0.undo("l") } }
+    #expect(try store.read { try $0.items(in: "l") } == store.read(atRevision: 2) { try $0.items(in: "l") })
+  }
+
+  @Test(arguments: ["l/small", "l@part"] as [Target]) func aFollowerIsGivenNoItemOutsideItsTarget(target: Target) throws
+  {
+    let store = try sandbox.store()
+    try store.edit { writer in
+      try writer.insert(newItems("a"), into: "l/small")
+      try writer.insert(newItems("b c"), into: "l/large")
+      try writer.addSlice("l@part", range: 0..<1, in: "l/large")
+    }
+    try store.edit { writer in
+      try writer.insert((0..<20_000).map { NewItem(value: Row("\($0)").json) }, into: "l/large")
+      try writer.insert(newItems("new"), into: target)
+      try writer.moveSection("l/large", to: 0)
+    }
+    try store.edit { try $0.remove(ranges: [100..<20_000], from: "l/large") }
+    let commits = try #require(store.read { try $0.commits(of: "l", after: 1, watching: Watch([target.part])) })
+    #expect(commits.map { $0.edits.count < 6 && $0.edits.map(\.byteCount).reduce(0, +) < 200 } == [true, true])
+    let changes = try drain(ListFeed(store: store, target: target, after: Cursor(revision: 1)))
+    #expect(changes.map { $0.items.map(\.id) } == [["new"]])
+  }
+
+  @Test func aFollowerThatIsBehindGoesBackOnlyOnce() throws {
+    let store = ListStore.inMemory()
+    try store.copyIntoFeed(upTo: 0)
+    for number in 0..<600 { try store.write { try $0.insert(newItems("\(number)"), into: "l", at: .index(0)) } }
+    let feed = try ListFeed(store: store, target: "l", after: Cursor(revision: 0))
+    var ids = try feed.poll().flatMap(\.items).map(\.id)
+    func anchors() throws -> [Int] { try store.sessions.read { $0.backtracks.values.map(\.anchor.revision) } }
+    try store.write { try $0.trim("l", keepingLast: 0) }
+    ids += try feed.poll().flatMap(\.items).map(\.id)
+    #expect(try anchors() == [600])
+    ids += try drain(feed).flatMap(\.items).map(\.id)
+    #expect(try ids == (0..<600).map(String.init) && anchors() == [])
+  }
+}

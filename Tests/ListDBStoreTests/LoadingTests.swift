@@ -1,0 +1,121 @@
+import Foundation
+import ListDB
+import ListDBMigrations
+import ListDBTestModel
+import Testing
+
+@testable import ListDBStore
+@testable import ListDBTestHarness
+
+/// Transactions so large that their ids are indexed at the end, and reading or upgrading what they leave.
+struct LoadingTests {
+  let sandbox = try! Sandbox()
+  let count = 2 * IDTable.deferralThreshold
+
+  func items(_ numbers: Range<Int>) -> [NewItem] { numbers.map { NewItem(id: "i\($0)", value: JSON(int: $0)) } }
+
+  @Test(arguments: ["old", "i0", "i4000"]) func aDuplicateIsRefusedWhereverItsTwinIs(id: String) throws {
+    let store = try sandbox.store()
+    try store.edit { try $0.insert(newItems("old"), into: "l") }
+    try store.edit { writer in
+      try writer.insert(items(0..<count), into: "l")
+      try #require(writer.transaction.session.ids.deferredCount > 0)
+      #expect(failure { try writer.insert(newItems(id), into: "l") }?.code == .duplicateID)
+      try writer.insert(newItems(id), into: "other")
+    }
+    #expect(try store.read { try $0.count(of: "l") } == count + 1 && store.check() == [])
+  }
+
+  @Test func deferredItemsCanBeFoundMovedRemovedAndAddedAgain() throws {
+    let store = try sandbox.store()
+    try store.edit { writer in
+      for start in stride(from: 0, to: count, by: 512) {
+        for list in ["l", "m"] as [Target] { try writer.insert(items(start..<start + 512), into: list) }
+      }
+      try writer.remove(.index(count - 1), from: "l")
+      try writer.insert(items(count - 2..<count + 2), into: "l", ifExists: .skip)
+      try writer.move(.id("i\(count + 1)"), in: "l", to: .index(0))
+      try writer.addSearchIndex("m")
+      #expect(try [writer.index(of: "i4000", in: "m"), writer.index(of: "none", in: "m")] == [4000, nil])
+    }
+    #expect(try store.read { try $0.index(of: "i\(count - 1)", in: "l") } == count && store.check() == [])
+  }
+
+  @Test func aLoadThatFailsLeavesNoIDBehind() throws {
+    let store = try sandbox.store()
+    #expect(failure { try store.edit { try $0.insert(items(0..<count) + items(3000..<3001), into: "l") } } != nil)
+    try store.edit { try $0.insert(items(3000..<3002), into: "l") }
+    #expect(try store.text() == "i3000 i3001" && store.check() == [])
+  }
+
+  @Test func theFilterMissesNoID() {
+    var filter = IDFilter()
+    let hashes = (0..<60_000).map { IDFilter.hash("\($0)", in: 1) }
+    for hash in hashes { _ = filter.insert(hash) }
+    #expect(hashes.allSatisfy(filter.mayContain))
+    #expect((0..<60_000).count { filter.mayContain(IDFilter.hash("\($0)", in: 2)) } < 3)
+  }
+
+  @Test func theViewReadsOnlyTheListThatIsAskedFor() throws {
+    try sandbox.store().edit { writer in
+      try writer.insert(items(0..<20_000), into: "large")
+      try writer.insert(newItems("a b"), into: "todo")
+    }
+    let db = try Connection(path: sandbox.db)
+    var steps = 0
+    db.onProgress = { steps += $0 }
+    func ids(in list: String) throws -> [String] {
+      try db.sql("SELECT position, id FROM list_items WHERE list = ?").bind(list).all { "\($0.int(0)) \($0.text(1))" }
+    }
+    #expect(try ids(in: "todo") == ["0 a", "1 b"] && steps == 0)
+    #expect(try ids(in: "large") == (0..<20_000).map { "\($0) i\($0)" } && steps > 0)
+  }
+
+  /// The tables of a new store, in the first release's schema.
+  func makeFormat1(count: Int) throws -> Cursor {
+    let store = try ListStore(path: sandbox.path("new.db"), durability: .normal)
+    try store.copyIntoFeed(upTo: .max)
+    try store.edit { try $0.insert(items(0..<count), into: "l") }
+    let cursor = try store.latestCursor()
+    try store.edit { try $0.remove(.id("i1"), from: "l") }
+    try sandbox.write("lists.db", [])
+    let db = try Connection(path: sandbox.db)
+    try Migrator(scripts: [migrationScripts[0]]).migrate(db, path: sandbox.db)
+    try db.sql("ATTACH ? AS new").bind(store.path).run()
+    for table in ["lists", "sections", "nodes", "items", "commit_chunks"] {
+      try db.execute("INSERT INTO \(table) SELECT * FROM new.\(table)")
+    }
+    try db.execute(
+      """
+      INSERT INTO commits SELECT revision, token, total_bytes, time, author, pid, process, reverts, chunks, lists, edits
+      FROM new.commits; DETACH new; PRAGMA journal_mode = WAL
+      """)
+    return cursor
+  }
+
+  @Test func anUpgradeTellsHowFarItHasGot() throws {
+    _ = try makeFormat1(count: 20_000)
+    let shares = Locked<[Double]>([])
+    _ = try ListStore(path: sandbox.db, author: nil, durability: .normal, timeout: 10, readOnly: false, create: false) {
+      share in shares.withLock { $0.append(share) }
+    }
+    let heard = shares.withLock { $0 }
+    #expect(heard == heard.sorted() && heard[0] < 0.1 && heard.last == 1)
+    #expect(heard[heard.count - 2] > 0.8 && heard.count { $0 == 0.99 } < heard.count / 5)
+  }
+
+  @Test func anUpgradeSurvivesAKillAndKeepsCursors() throws {
+    let cursor = try makeFormat1(count: 30_000)
+    let (original, snapshot) = (sandbox.bytes("lists.db"), try sandbox.listdb("show", "l", "--json"))
+    for written in [1, 400_000, 1_200_000] {
+      for name in sandbox.files { Files.remove(sandbox.path(name)) }
+      try sandbox.write("lists.db", original)
+      // The limit on its files' size kills it once it has written that much of the WAL.
+      try sandbox.shell("! (ulimit -f \"$1\"; listdb add l new)", String(32 + written / 1024))
+      try #require(Migrator.format(of: Connection(path: sandbox.db)) == 1)
+      let store = try sandbox.store()
+      #expect(try store.check() == [] && sandbox.listdb("show", "l", "--json") == snapshot)
+      #expect(try ListFeed(store: store, after: cursor).poll().map { $0.removed.map(\.id) } == [["i1"]])
+    }
+  }
+}
