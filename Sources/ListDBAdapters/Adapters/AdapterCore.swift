@@ -14,6 +14,8 @@ public class AdapterCore: Observable {
   var hasExisted: Bool
   /// The unnamed slice that its insertions join: itself, or the one that it was cut from.
   var through: Int?
+  /// The count that observers were last told of.
+  private var publishedCount: Int
   private let registrar: ObservationRegistrar = ObservationRegistrar()
 
   init(source: any RowSource, scope: Scope) {
@@ -23,13 +25,20 @@ public class AdapterCore: Observable {
     isDerived = source is any DerivedRowSource
     hasExisted = source.flatRange(of: scope) != nil
     through = scope.unnamedID
+    publishedCount = source.positions(of: scope).count
     source.register(self)
   }
 
-  /// Where the adapter's items are among the source's rows. Every read comes through here, and so is observed.
+  /// Where the adapter's items are among the source's rows. Every read of them comes through here, and so is observed.
   var held: Range<Int> {
     registrar.access(self, keyPath: \AdapterCore.held)
     return source.positions(of: scope)
+  }
+
+  /// Observed apart from the rows, since most commits leave it as it is.
+  var count: Int {
+    registrar.access(self, keyPath: \AdapterCore.count)
+    return source.positions(of: scope).count
   }
 
   var shown: ShownRows { ShownRows(source: source, range: held, target: target) }
@@ -44,7 +53,11 @@ public class AdapterCore: Observable {
     return source.sections(of: scope)
   }
 
-  func invalidateObservers() { registrar.withMutation(of: self, keyPath: \AdapterCore.held) {} }
+  func invalidateObservers() {
+    registrar.withMutation(of: self, keyPath: \AdapterCore.held) {}
+    guard exchange(&publishedCount, with: source.positions(of: scope).count) != publishedCount else { return }
+    registrar.withMutation(of: self, keyPath: \AdapterCore.count) {}
+  }
 
   func row(at index: Int) -> HeldRow? {
     let range: Range<Int> = held

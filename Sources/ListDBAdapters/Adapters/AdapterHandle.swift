@@ -3,7 +3,10 @@
 @MainActor
 public final class AdapterHandle<Item: ListElement>: AdapterCore {
   let codec: RowCodec<Item>
-  private var cache: (version: Int, range: Range<Int>, items: [Item])?
+  private var itemCache: Cached<[Item]>?
+  private var entryCache: Cached<[ListEntry<Item>]>?
+
+  private typealias Cached<Value> = (version: Int, range: Range<Int>, value: Value)
 
   init(source: any RowSource, scope: Scope, codec: RowCodec<Item>) {
     self.codec = codec
@@ -30,11 +33,18 @@ public final class AdapterHandle<Item: ListElement>: AdapterCore {
     try source.perform(edit, for: self)
   }
 
-  var items: [Item] {
-    let range: Range<Int> = held
-    if let cache, cache.version == source.rows.version, cache.range == range { return cache.items }
-    let items: [Item] = source.rows[range].compactMap { $0.item() }
-    cache = (source.rows.version, range, items)
-    return items
+  var items: [Item] { cached(in: \.itemCache) { $0.compactMap { $0.item() } } }
+
+  var entries: [ListEntry<Item>] { cached(in: \.entryCache) { $0.map(ListEntry.init) } }
+
+  /// What `make` gives for all the rows. It is kept until they change, except by a lazy adapter.
+  private func cached<Value>(
+    in cache: ReferenceWritableKeyPath<AdapterHandle, Cached<Value>?>, _ make: ([HeldRow]) -> Value
+  ) -> Value {
+    let (range, version): (Range<Int>, Int) = (held, source.rows.version)
+    if let known = self[keyPath: cache], known.version == version, known.range == range { return known.value }
+    let value: Value = make(source.rows[range])
+    if !source.rows.isLazy { self[keyPath: cache] = (version, range, value) }
+    return value
   }
 }

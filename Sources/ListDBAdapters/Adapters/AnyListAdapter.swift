@@ -133,6 +133,13 @@ extension ListWindow where Item == AnyListItem {
   }
 }
 
+extension LazyListAdapter where Item == AnyListItem {
+  /// Opens a mixed list, section, slice or stored query, and reads none of its items.
+  public convenience init(store: ListStore, target: Target, kinds: [any ListModel.Type]) throws {
+    try self.init(store: store, target: target, codec: .mixed(kinds))
+  }
+}
+
 extension ListAdapterEditing where Item == AnyListItem {
   /// Inserts a model after the row shown before `index`.
   public func insertItem(_ model: some ListModel, at index: Int) throws {

@@ -6,7 +6,8 @@
 /// try queue.appendItem(Track(id: "a", title: "Aria"))  // prints [0] []
 /// ```
 ///
-/// Subscribers hear of other processes' commits in the same way. For a list too long to load, see ``ListWindow``.
+/// Subscribers hear of other processes' commits in the same way. For a list too long to load, see
+/// ``LazyListAdapter``.
 @MainActor
 public final class ListAdapter<Item: ListElement>: ListAdapterInput {
   /// What stands behind the adapter.

@@ -1,4 +1,4 @@
-/// Edits of single items, which lists, sections, slices and windows all take.
+/// Edits of single items, which lists, sections, slices, windows and lazy adapters all take.
 ///
 /// An edit blocks until it is committed, then delivers all earlier commits and its own. Inside a callback it commits
 /// at once, and shows in its turn. An index means the item that the adapter shows there, even if another process has
@@ -119,7 +119,7 @@ extension ListAdapterInput {
   /// An unnamed slice over a closed range.
   public subscript(range: ClosedRange<Int>) -> ListSliceAdapter<Item> {
     get throws {
-      _ = try handle.shown.id(at: range.upperBound)
+      try handle.shown.check(index: range.upperBound)
       return try self[Range(range)]
     }
   }

@@ -1,6 +1,7 @@
 import Observation
 
-/// Reading and subscribing, which every adapter has. Reads never touch the store, and are observable.
+/// Reading and subscribing, which every adapter has. Reads are observable, and only a ``LazyListAdapter``'s touch the
+/// store.
 ///
 /// Subscribers are called in the order in which they subscribed, never under a lock, when the adapter shows the state
 /// after exactly that commit. An owner is held weakly, and subscribing again replaces its earlier callback.
@@ -18,11 +19,11 @@ extension ListAdapterOutput {
   /// The items in order, without the rows that cannot be decoded. O(n) after a change, and O(1) until the next.
   public var items: [Item] { handle.items }
 
-  /// Every row in order, decoded or not, so that indices line up. O(n).
-  public var entries: [ListEntry<Item>] { handle.source.rows[handle.held].map(ListEntry.init) }
+  /// Every row in order, decoded or not, so that indices line up. O(n) after a change, and O(1) until the next.
+  public var entries: [ListEntry<Item>] { handle.entries }
 
-  /// The number of rows, decoded or not.
-  public var count: Int { handle.held.count }
+  /// The number of rows, decoded or not. Its observers hear only of commits that change it.
+  public var count: Int { handle.count }
 
   /// Whether there are no rows.
   public var isEmpty: Bool { count == 0 }
@@ -63,10 +64,12 @@ extension ListAdapterOutput {
   }
 
   /// Calls back for each row that cannot be decoded, those there already included, and when the feed cannot be read.
+  /// A ``LazyListAdapter`` tells of rows as it reads them.
   public func subscribe(_ owner: AnyObject, onError: @escaping @MainActor (ListDBError) -> Void) {
     handle.source.group.subscribers.add(owner, to: handle, topic: .error) {
       if case .error(let error) = $0 { onError(error) }
     }
+    guard !handle.source.rows.isLazy else { return }
     for row in handle.source.rows[handle.held] { if let error = row.error { onError(error) } }
   }
 

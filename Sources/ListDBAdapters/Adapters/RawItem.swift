@@ -45,3 +45,10 @@ extension ListWindow where Item == RawItem {
     self.init(store: store, state: state, codec: .raw)
   }
 }
+
+extension LazyListAdapter where Item == RawItem {
+  /// Opens a target whose rows are read without being decoded.
+  public convenience init(store: ListStore, target: Target) throws {
+    try self.init(store: store, target: target, codec: .raw)
+  }
+}

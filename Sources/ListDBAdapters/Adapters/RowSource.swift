@@ -21,8 +21,8 @@ enum Scope {
 /// To move on, a source changes its rows and calls ``publish(_:revision:)``. While its group is busy it must stay as it
 /// is, and keep the news for ``deliverWaiting()``.
 ///
-/// ``ListMirror`` holds a whole target, and ``WindowMirror`` a part of one. ``ResultSource`` shows some of another
-/// adapter's rows.
+/// ``ListMirror`` holds a whole target, ``WindowMirror`` a part of one, and ``LazyMirror`` the rows that were last read.
+/// ``ResultSource`` shows some of another adapter's rows.
 @MainActor
 protocol RowSource: AnyObject {
   associatedtype Rows: RowLookup
@@ -44,6 +44,8 @@ protocol RowSource: AnyObject {
   /// Where a scope's items are among `rows`.
   func positions(of scope: Scope) -> Range<Int>
   func sections(of scope: Scope) -> [SectionInfo]
+  /// The flat index of the row at a position, if it knows that.
+  func flatIndex(at position: Int) -> Int?
 
   /// Commits an edit, or adds it to the batch that is being drafted.
   func perform(_ edit: @escaping AdapterEdit, for adapter: AdapterCore) throws
@@ -84,6 +86,8 @@ protocol DerivedRowSource: RowSource {
 
 extension RowSource {
   var batching: (any BatchingRowSource)? { nil }
+
+  func flatIndex(at position: Int) -> Int? { nil }
 }
 
 extension BatchingRowSource {

@@ -29,16 +29,16 @@ final class ResultRows<Item: ListElement>: RowLookup {
 
   var count: Int { shown.count }
 
-  subscript(positions: Range<Int>) -> [HeldRow] { shown[positions].compactMap { rows[$0] } }
+  subscript(positions: Range<Int>) -> [HeldRow] { shown[positions].compactMap { rows[$0]?.held } }
 
   func position(of id: String) -> Int? { key(of: id).flatMap(shown.position(of:)) }
 
   /// Any of the base's rows that can be decoded, shown or not.
-  func row(id: String) -> HeldRow? { key(of: id).flatMap { rows[$0] } }
+  func row(id: String) -> HeldRow? { key(of: id).flatMap { rows[$0]?.held } }
 
   /// Takes in all of the base's rows, and shows none yet.
   func load(_ baseRows: [HeldRow], in sections: [SectionInfo]) {
-    rows = baseRows.map { $0 as? DecodedRow<Item> }
+    rows = baseRows.map(DecodedRow.init)
     homes = sections.flatMap { repeatElement($0.heading.id, count: $0.count) }
     (all, keysByID) = (KeyOrder(Array(rows.indices)), nil)
   }
@@ -82,7 +82,7 @@ final class ResultRows<Item: ListElement>: RowLookup {
 
   private func key(of id: String) -> Int? {
     if keysByID == nil {
-      keysByID = Dictionary(rows.indices.compactMap { key in rows[key].map { (Key($0.record.id), key) } }) { $1 }
+      keysByID = Dictionary(rows.indices.compactMap { key in rows[key].map { (Key($0.held.id), key) } }) { $1 }
     }
     return keysByID?[Key(id)]
   }
@@ -93,8 +93,8 @@ final class ResultRows<Item: ListElement>: RowLookup {
       rows.append(nil)
       homes.append(section)
     }
-    (rows[key], homes[key]) = (row as? DecodedRow<Item>, section)
-    if rows[key] != nil { keysByID?[Key(row.record.id)] = key }
+    (rows[key], homes[key]) = (DecodedRow(row), section)
+    if rows[key] != nil { keysByID?[Key(row.id)] = key }
     all.insert(key, at: index)
     return key
   }

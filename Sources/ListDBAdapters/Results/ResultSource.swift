@@ -76,7 +76,7 @@ final class ResultSource<Item: ListElement>: DerivedRowSource {
 
   /// Just before the first row that is shown and still there, or else at the end.
   func front(of site: EditSite) throws -> Int {
-    for position in 0..<rows.count { if let index = try site.index(of: rows[position].record.id) { return index } }
+    for position in 0..<rows.count { if let index = try site.index(of: rows[position].id) { return index } }
     return site.range.upperBound
   }
 

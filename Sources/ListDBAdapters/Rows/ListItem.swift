@@ -48,50 +48,14 @@ public protocol ListItem: ListElement, Codable {}
 public struct ListEntry<Item: ListElement>: Identifiable, Sendable {
   let row: HeldRow
 
-  /// The stored id.
-  public var id: String { row.record.id }
+  /// The stored id. It is empty if a ``LazyListAdapter`` could not read the row.
+  public var id: String { row.id }
   /// The item, or `nil` if the row could not be decoded.
   public var item: Item? { row.item() }
-  /// Why the row could not be decoded.
+  /// Why the row could not be decoded, or read.
   public var error: ListDBError? { row.error }
   /// The stored kind.
   public var kind: String? { row.record.kind }
   /// The stored value.
   public var value: JSON { row.record.value }
-}
-
-/// A record and what became of decoding it. Its subclasses keep the code that holds rows free of generics.
-///
-/// Unchecked because the class is not final; it and both subclasses are immutable.
-class HeldRow: @unchecked Sendable {
-  let record: Record
-
-  init(_ record: Record) { self.record = record }
-
-  /// Why it could not be decoded.
-  var error: ListDBError? { nil }
-
-  func item<Item: ListElement>() -> Item? { (self as? DecodedRow<Item>)?.value }
-}
-
-// Unchecked as its superclass is.
-final class DecodedRow<Item: ListElement>: HeldRow, @unchecked Sendable {
-  let value: Item
-
-  init(_ record: Record, value: Item) {
-    self.value = value
-    super.init(record)
-  }
-}
-
-// Unchecked as its superclass is.
-final class UndecodableRow: HeldRow, @unchecked Sendable {
-  let cause: ListDBError
-
-  override var error: ListDBError? { cause }
-
-  init(_ record: Record, error: any Error) {
-    cause = ListDBError(.undecodable, "item \(quoted(record.id)): \(ListDBError(wrapping: error).message)")
-    super.init(record)
-  }
 }

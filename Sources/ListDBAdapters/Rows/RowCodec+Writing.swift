@@ -33,7 +33,7 @@ extension RowCodec {
     do {
       item = try read(old)
     } catch {
-      throw UndecodableRow(old, error: error).cause
+      throw old.undecodable(error)
     }
     let before: Record = try coding.encode(item)
     try change(&item)

@@ -1,3 +1,5 @@
+import Dispatch
+
 #if canImport(FoundationEssentials)
   import FoundationEssentials
 #else
@@ -11,6 +13,8 @@ protocol RowCoding<Item>: Sendable {
   /// The item's plain encoding. What is to be stored comes from ``RowCodec``, which also checks it.
   func encode(_ item: Item) throws -> Record
   func decode(_ record: Record) throws -> Item
+  /// Decodes a JSON array of the values of records that have no kind, if it can.
+  var arrayDecoder: (@Sendable (ArraySlice<UInt8>) throws -> [Item])? { get }
   /// What a record's value is the encoding of, or `nil` if the item holds the value as it is.
   func model(of item: Item) -> (any Encodable)?
   /// Whether ``hasUUIDs(kind:)`` is true for any kind.
@@ -19,9 +23,46 @@ protocol RowCoding<Item>: Sendable {
   func hasUUIDs(kind: String?) -> Bool
 }
 
+extension RowCoding {
+  var arrayDecoder: (@Sendable (ArraySlice<UInt8>) throws -> [Item])? { nil }
+}
+
 /// Decodes records for code that holds rows without knowing their type.
 protocol RowDecoder: AnyObject, Sendable {
+  /// Whether packing records would save it any work.
+  var decodesArrays: Bool { get }
+
   func hold(_ record: Record) -> HeldRow
+  func hold(_ run: RecordRuns.Run) -> [HeldRow]
+}
+
+extension RowDecoder {
+  func hold(_ records: [Record]) -> [HeldRow] {
+    guard records.count > 1 else { return records.map(hold) }
+    var runs: RecordRuns = .init(for: self)
+    for start in stride(from: 0, to: records.count, by: ListEditor.runLength) {
+      runs.append(Array(records[start...].prefix(ListEditor.runLength)))
+    }
+    return hold(runs)
+  }
+
+  /// Thousands of records are decoded on all cores, a batch at a time so that no row is held twice for long.
+  func hold(_ all: RecordRuns) -> [HeldRow] {
+    let batchSize: Int = 256
+    guard all.runs.count > batchSize / 8 else { return all.runs.flatMap(hold) }
+    var rows: [HeldRow] = []
+    rows.reserveCapacity(all.runs.count * ListEditor.runLength)
+    for start in stride(from: 0, to: all.runs.count, by: batchSize) {
+      let batch: ArraySlice<RecordRuns.Run> = all.runs[start...].prefix(batchSize)
+      let decoded: Locked<[[HeldRow]]> = .init(Array(repeating: [], count: batch.count))
+      DispatchQueue.concurrentPerform(iterations: batch.count) { offset in
+        let run: [HeldRow] = hold(batch[start + offset])
+        decoded.withLock { $0[offset] = run }
+      }
+      decoded.withLock { for run in $0 { rows += run } }
+    }
+    return rows
+  }
 }
 
 /// How typed items are read and written, whatever their ``RowCoding``. It knows nothing of adapters.
@@ -39,9 +80,24 @@ final class RowCodec<Item: ListElement>: RowDecoder {
       return row
     }
     do {
-      return DecodedRow(record, value: try read(record))
+      return HeldRow(record, value: try read(record))
     } catch {
-      return UndecodableRow(record, error: error)
+      return HeldRow(record, undecodable: error)
+    }
+  }
+
+  /// Rows that a write has just checked are decoded already.
+  var decodesArrays: Bool { coding.arrayDecoder != nil && checkedRows.withLock(\.isEmpty) }
+
+  func hold(_ run: RecordRuns.Run) -> [HeldRow] {
+    switch run {
+    case .loose(let records): return records.map(hold)
+    case .packed(let records):
+      // If any of them is wrong, each is decoded by itself, and so gets its own error.
+      guard let items = try? coding.arrayDecoder?(records.jsonArray), items.count == records.count,
+        items.indices.allSatisfy({ isID(items[$0].id.idText, of: Record(hollow: records.id(at: $0))) })
+      else { return records.map(hold) }
+      return HeldRow.all(of: records, values: items)
     }
   }
 
@@ -49,7 +105,7 @@ final class RowCodec<Item: ListElement>: RowDecoder {
   func read(_ record: Record) throws -> Item {
     let item: Item = try coding.decode(record)
     let id: String = item.id.idText
-    guard id.hasSameBytes(as: record.id) || id.hasSameBytes(as: idText(of: record)) else {
+    guard isID(id, of: record) else {
       throw ListDBError(.undecodable, "its value has another id, \(quoted(id))")
     }
     return item
@@ -58,7 +114,7 @@ final class RowCodec<Item: ListElement>: RowDecoder {
   /// Returns a record that is about to be written, or throws if it could not be read again.
   func checked(_ record: Record) throws -> Record {
     do {
-      let row: HeldRow = DecodedRow(record, value: try read(record))
+      let row: HeldRow = HeldRow(record, value: try read(record))
       checkedRows.withLock { $0[Key(record.id)] = row }
       return record
     } catch {
@@ -87,6 +143,10 @@ extension RowCodec {
     return text.lowercased() == record.id ? text : record.id
   }
 
+  private func isID(_ id: String, of record: Record) -> Bool {
+    id.hasSameBytes(as: record.id) || id.hasSameBytes(as: idText(of: record))
+  }
+
   /// The record that stands for an item's id under its other spelling.
   func lowerCaseRecord(for id: String, in lookup: Lookup) rethrows -> Record? {
     guard coding.mayHaveUUIDs, id.utf8.count == 36,
@@ -113,6 +173,7 @@ extension RowCodec where Item: ListItem {
 
 private struct CodableCoding<Item: ListItem>: RowCoding {
   let mayHaveUUIDs: Bool = Item.hasUUIDs
+  let arrayDecoder: (@Sendable (ArraySlice<UInt8>) throws -> [Item])? = { try JSON.decode(array: $0) }
 
   func encode(_ item: Item) throws -> Record { Record(id: item.id.idText, value: try JSON(encoding: item)) }
   func decode(_ record: Record) throws -> Item { try record.value.decode() }

@@ -2,14 +2,19 @@
 protocol RowLookup: AnyObject {
   /// Changes whenever the rows do.
   var version: Int { get }
+  /// Whether rows are read from the store when they are asked for, so that nobody should ask for more than it needs.
+  var isLazy: Bool { get }
 
   subscript(positions: Range<Int>) -> [HeldRow] { get }
+  subscript(position: Int) -> HeldRow { get }
   func position(of id: String) -> Int?
-  /// The row with an id, if it is at hand.
+  /// The row with an id.
   func row(id: String) -> HeldRow?
 }
 
 extension RowLookup {
+  var isLazy: Bool { false }
+
   subscript(position: Int) -> HeldRow { self[position..<position + 1][0] }
 }
 
@@ -20,32 +25,32 @@ final class RowTable: RowLookup, ItemTable {
   private(set) var indices: IndexRuns = .init()
   private(set) var count: Int = 0
   private(set) var version: Int = 0
-  private let order: KeyOrder = .init()
-  private var rows: [HeldRow?] = []
+  private let order: KeyOrder
+  private var rows: [HeldRow?]
   private var freeKeys: [Int] = []
-  private var keys: [Key: Int] = [:]
+  private var keys: KeysByID
   /// Rows between the two halves of a move.
   private var lifted: [Key: HeldRow] = [:]
 
-  init(decoder: any RowDecoder) { self.decoder = decoder }
-
-  /// Holds the records at a range of flat indices.
-  convenience init(_ records: [Record], at range: Range<Int>, decoder: any RowDecoder) {
-    self.init(decoder: decoder)
-    for record in records { insert(decoder.hold(record), at: count) }
-    indices = IndexRuns([range])
+  /// Holds the rows at a range of flat indices. O(n).
+  init(_ held: [HeldRow] = [], at range: Range<Int> = 0..<0, decoder: any RowDecoder) {
+    (self.decoder, rows, count, indices) = (decoder, held, held.count, IndexRuns([range]))
+    keys = KeysByID(held.lazy.map(\.id))
+    order = KeyOrder(Array(held.indices))
   }
 
   subscript(range: Range<Int>) -> [HeldRow] { order[range].compactMap { rows[$0] } }
 
-  func row(id: String) -> HeldRow? { keys[Key(id)].flatMap { rows[$0] } }
+  func row(id: String) -> HeldRow? { key(of: id).flatMap { rows[$0] } }
 
-  func position(of id: String) -> Int? { keys[Key(id)].flatMap(order.position(of:)) }
+  func position(of id: String) -> Int? { key(of: id).flatMap(order.position(of:)) }
+
+  private func key(of id: String) -> Int? { keys.key(of: id) { rows[$0]?.id.hasSameBytes(as: id) == true } }
 
   private func insert(_ row: HeldRow, at index: Int) {
     let key: Int = freeKeys.popLast() ?? rows.count
     if key == rows.count { rows.append(row) } else { rows[key] = row }
-    keys[Key(row.record.id)] = key
+    keys.insert(key, for: row.id)
     order.insert(key, at: index)
     count += 1
     version += 1
@@ -58,7 +63,7 @@ final class RowTable: RowLookup, ItemTable {
     version += 1
     return order.remove(range).compactMap { key in
       guard let row = exchange(&rows[key], with: nil) else { return nil }
-      keys[Key(row.record.id)] = nil
+      keys.remove(key)
       freeKeys.append(key)
       return row
     }
@@ -71,9 +76,11 @@ final class RowTable: RowLookup, ItemTable {
     for index in change.updates { moved[index] = nil }
     for index in change.removals.reversed() { remove(index..<index + 1) }
     var insertions: ArraySlice<Int> = change.insertions[...]
+    var fresh: ArraySlice<HeldRow> = decoder.hold(change.items.compactMap { moved[$0.index] == nil ? $0.record : nil })[
+      ...]
     for item in change.items {
       if insertions.first == item.index { insertions.removeFirst() } else { remove(item.index..<item.index + 1) }
-      insert(moved[item.index] ?? decoder.hold(item.record), at: item.index)
+      insert(moved[item.index] ?? fresh.removeFirst(), at: item.index)
     }
   }
 
@@ -96,14 +103,16 @@ final class RowTable: RowLookup, ItemTable {
       return
     }
     // Without the rows that the commit touched, the list is the same before and after, and so indices compare.
-    let had: IndexRuns = indices.removing { index in effect.old.partitionPoint { $0.index >= index } }
-    let kept: IndexRuns = wanted.removing { index in effect.new.partitionPoint { $0.index >= index } }
-    guard kept.ranges.allSatisfy(had.contains) else {
+    let had: IndexRuns = indices.removing { effect.touchedCount(beforeOld: $0) }
+    let kept: IndexRuns = wanted.removing { effect.touchedCount(beforeNew: $0) }
+    guard kept.ranges.allSatisfy(had.contains),
+      effect.unlisted.new.ranges.allSatisfy({ wanted.positions(of: $0).isEmpty })
+    else {
       throw ListDBError.corrupt("a commit brings an item into a section or slice without listing it")
     }
     var touched: [Key: HeldRow] = [:]
-    for item in effect.old.reversed() {
-      for row in remove(indices.positions(of: item.index..<item.index + 1)) { touched[Key(item.id)] = row }
+    for range in IndexRuns(effect.old.map { $0.index..<$0.index + 1 } + effect.unlisted.old.ranges).ranges.reversed() {
+      for row in remove(indices.positions(of: range)) { touched[Key(row.id)] = row }
     }
     for unwanted in had.ranges.flatMap(kept.gaps(in:)).reversed() { remove(had.positions(of: unwanted)) }
     for item in effect.new where wanted.contains(item.index..<item.index + 1) {
@@ -132,7 +141,7 @@ final class RowTable: RowLookup, ItemTable {
       let start: Int = indices.position(of: spot.index)
       for (offset, record) in records.enumerated() {
         let key: Key = Key(record.id)
-        if keys[key] != nil || (!motion.keepsItem && lifted[key] != nil) {
+        if self.key(of: record.id) != nil || (!motion.keepsItem && lifted[key] != nil) {
           remove((0..<offset).shifted(by: start))
           throw ListEditor.duplicate(record.id)
         }
@@ -141,7 +150,7 @@ final class RowTable: RowLookup, ItemTable {
       indices.insertRows(at: records.indices.shifted(by: spot.index))
     case .remove(let spot, let records, let motion):
       let gone: Range<Int> = records.indices.shifted(by: spot.index)
-      for row in remove(indices.positions(of: gone)) where motion.keepsItem { lifted[Key(row.record.id)] = row }
+      for row in remove(indices.positions(of: gone)) where motion.keepsItem { lifted[Key(row.id)] = row }
       indices.removeRows(at: gone)
     case .update(let spot, _, let new):
       let position: Int = indices.position(of: spot.index)

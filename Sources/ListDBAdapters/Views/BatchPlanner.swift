@@ -11,10 +11,12 @@ struct BatchPlanner {
   struct Contents {
     let header: JSON?
     let sections: [SectionInfo]
-    let rows: (Range<Int>) -> [HeldRow]
+    /// Whether the rows are read on demand, and only for as long as their revision is kept.
+    let isLazy: Bool
+    let rows: (Range<Int>) -> ViewRows
 
     fileprivate func section(_ info: SectionInfo) -> ViewSection {
-      ViewSection(heading: info.heading, rows: info.isCollapsed ? [] : rows(info.range))
+      ViewSection(heading: info.heading, rows: info.isCollapsed ? .held([]) : rows(info.range))
     }
   }
 
@@ -31,6 +33,9 @@ struct BatchPlanner {
   private var drawn: [ViewSection]?
   /// How many of the view's drags the adapter has yet to show. Change sets pass the view by meanwhile.
   private var dragCount: Int = 0
+  /// While it is out of step: the rows that it has dragged, and the changes that have passed it by.
+  private var drags: [BatchUpdates.Move] = []
+  private var missed: [ListChange] = []
   /// Whether the view claimed a drag that its data does not allow, so that its rows are not known.
   private var isLost: Bool = false
 
@@ -47,11 +52,13 @@ struct BatchPlanner {
     case .error, .event: return []
     case .dragBegan(let source, let destination):
       (drawn, dragCount) = (drawn ?? shown, dragCount + 1)
+      drags.append(BatchUpdates.Move(from: source, to: destination))
       if (try? shown.moveRow(from: source, to: destination)) == nil { isLost = true }
     case .dragEnded: dragCount = max(0, dragCount - 1)
     case .sectionsChanged: if infos != contents().sections { drawn = drawn ?? shown }
     case .change(let change) where drawn == nil: return advance(by: change, to: contents())
-    case .change, .draftEnded: break
+    case .change(let change): missed.append(change)
+    case .draftEnded: break
     }
     guard let drawn, dragCount == 0 else { return [] }
     return catchUp(with: contents(), from: drawn)
@@ -60,7 +67,9 @@ struct BatchPlanner {
   private mutating func advance(by change: ListChange, to contents: Contents) -> [Stage] {
     let diff: ViewDiff = ViewDiff(old: infos, new: contents.sections, change: change)
     let final: [ViewSection] = contents.sections.map { info in
-      guard let origin = diff.origins[info.index], diff.rows[info.index] == nil else { return contents.section(info) }
+      guard let origin = diff.origins[info.index], diff.rows[info.index] == nil, !contents.isLazy else {
+        return contents.section(info)
+      }
       return ViewSection(heading: info.heading, rows: shown[origin].rows)
     }
     return finish(plan(diff, final: final), at: final, contents: contents)
@@ -68,15 +77,17 @@ struct BatchPlanner {
 
   private mutating func catchUp(with contents: Contents, from drawn: [ViewSection]) -> [Stage] {
     let final: [ViewSection] = contents.sections.map(contents.section)
-    self.drawn = nil
-    if exchange(&isLost, with: false) {
+    defer { (self.drawn, drags, missed) = (nil, [], []) }
+    // Lazy rows are too many to compare. Unless the adapter has done just what the view did, that starts afresh.
+    if exchange(&isLost, with: false) || (contents.isLazy && !showsOnlyItsDrag(contents)) {
       var updates: BatchUpdates = .init()
       (updates.deletedSections, updates.insertedSections) = (Array(shown.indices), Array(final.indices))
       return finish([Stage(updates: updates, sections: final)], at: final, contents: contents)
     }
-    var stages: [Stage] = plan(ViewDiff(from: shown, to: final), final: final).filter { !$0.updates.isEmpty }
+    var stages: [Stage] =
+      contents.isLazy ? [] : plan(ViewDiff(from: shown, to: final), final: final).filter { !$0.updates.isEmpty }
     // A drag redraws no card, and its effect on the cards is in none of these stages.
-    let redrawn: [RowPath] = Self.redrawn(from: drawn, to: final)
+    let redrawn: [RowPath] = Self.redrawn(from: drawn, to: final, near: contents.isLazy ? drags[0] : nil)
     if stages.isEmpty && !redrawn.isEmpty { stages = [Stage(updates: BatchUpdates(), sections: final)] }
     for number in stages.indices { stages[number].redrawn = number == stages.count - 1 ? redrawn : [] }
     return finish(stages, at: final, contents: contents)
@@ -89,14 +100,35 @@ struct BatchPlanner {
     return stages
   }
 
-  /// The new paths of the rows that stand elsewhere on their cards.
-  private static func redrawn(from old: [ViewSection], to new: [ViewSection]) -> [RowPath] {
+  private func showsOnlyItsDrag(_ contents: Contents) -> Bool {
+    guard drags.count == 1, missed.count <= 1, missed.allSatisfy(\.sectionChanges.isEmpty),
+      contents.sections.elementsEqual(
+        shown, by: { $0.heading == $1.heading && ($0.isCollapsed ? 0 : $0.count) == $1.rows.count })
+    else { return false }
+    guard let change = missed.first?.changeSet else { return drags[0].from == drags[0].to }
+    let from: Int = infos[drags[0].from.section].range.lowerBound + drags[0].from.row
+    let to: Int = contents.sections[drags[0].to.section].range.lowerBound + drags[0].to.row
+    return change == ChangeSet(removals: [from], insertions: [to], moves: [ChangeSet.Move(from: from, to: to)])
+  }
+
+  /// The new paths of the rows that stand elsewhere on their cards. If one drag is all that has happened, only the row
+  /// itself and those at the ends of its two sections are looked at.
+  private static func redrawn(from old: [ViewSection], to new: [ViewSection], near drag: BatchUpdates.Move?)
+    -> [RowPath]
+  {
+    func paths(in sections: [ViewSection]) -> [RowPath] {
+      let chosen: [Int] = drag.map { [$0.from.section, $0.to.section] } ?? Array(sections.indices)
+      let paths: [RowPath] = chosen.flatMap { section in
+        let all: Range<Int> = sections[section].rows.indices
+        let rows: [Int] = drag.map { Array(all.prefix(2)) + all.suffix(2) + [$0.from.row, $0.to.row] } ?? Array(all)
+        return rows.filter(all.contains).map { RowPath(section: section, row: $0) }
+      }
+      return drag == nil ? paths : Set(paths).sorted()
+    }
     func cards(_ sections: [ViewSection]) -> [(id: Key, path: RowPath, position: CardPosition)] {
-      sections.indices.flatMap { section in
-        let rows: [HeldRow] = sections[section].rows
-        return rows.indices.map {
-          (Key(rows[$0].record.id), RowPath(section: section, row: $0), CardPosition(row: $0, count: rows.count))
-        }
+      paths(in: sections).map { path in
+        let rows: ViewRows = sections[path.section].rows
+        return (Key(rows[path.row].id), path, CardPosition(row: path.row, count: rows.count))
       }
     }
     let before: [Key: CardPosition] = .init(cards(old).map { ($0.id, $0.position) }) { $1 }
@@ -113,8 +145,9 @@ struct BatchPlanner {
     if canReloadAtOnce {
       updates.reloadedRows = diff.updated.map(\.from)
     } else {
-      for move in diff.updated {
-        beforeReloads[move.to.section].rows[move.to.row] = shown[move.from.section].rows[move.from.row]
+      for (section, moves) in Dictionary(grouping: diff.updated, by: \.to.section) {
+        beforeReloads[section].rows = final[section].rows.replacing(
+          Dictionary(moves.map { ($0.to.row, (shown[$0.from.section].rows, $0.from.row)) }) { $1 })
       }
       for index in reloadedSections {
         beforeReloads[index].heading = diff.origins[index].map { shown[$0].heading } ?? final[index].heading

@@ -28,7 +28,7 @@ extension ListAdapterOutput {
         let theirs: ListEvent? =
           adapter.source === handle.source
           ? flat.rebased(to: adapter.source.positions(of: adapter.scope))
-          : flat.translated { adapter.index(of: handle.source.rows[$0].record.id) }
+          : flat.translated { adapter.index(of: handle.source.rows[$0].id) }
         return theirs.map { [.event($0)] } ?? []
       }
     }

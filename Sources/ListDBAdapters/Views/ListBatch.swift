@@ -78,7 +78,7 @@ extension ListAdapterOutput {
   /// Calls back with batches that break none of a collection view's rules, to be applied in order.
   ///
   /// It returns the data that the first batch starts from. Each commit costs O(sections + rows of the sections that
-  /// it touches), so use a ``ListWindow`` for a very long list.
+  /// it touches), so use a ``LazyListAdapter`` for a very long list, whose data reads no row until it is asked for.
   @discardableResult
   public func subscribe(_ owner: AnyObject, onBatches: @escaping @MainActor ([ListBatch<Item>]) -> Void) -> ListData<
     Item
@@ -123,8 +123,10 @@ extension ListAdapterOutput {
 extension AdapterCore {
   fileprivate var viewContents: BatchPlanner.Contents {
     let (start, rows): (Int, any RowLookup) = (held.lowerBound, source.rows)
-    return BatchPlanner.Contents(header: target.isList ? layout.header : nil, sections: sections) {
-      rows[$0.shifted(by: start)]
+    return BatchPlanner.Contents(header: target.isList ? layout.header : nil, sections: sections, isLazy: rows.isLazy) {
+      range in
+      guard let rows = rows as? LazyRows else { return .held(rows[range.shifted(by: start)]) }
+      return .lazy(count: range.count) { rows[start + range.lowerBound + $0] }
     }
   }
 }

@@ -22,7 +22,7 @@ public enum CardPosition: Sendable {
 struct ViewSection: Sendable {
   var heading: Heading
   /// Empty while the section is collapsed.
-  var rows: [HeldRow]
+  var rows: ViewRows
 }
 
 extension [ViewSection] {
@@ -32,8 +32,9 @@ extension [ViewSection] {
       indices.contains(destination.section), destination.row >= 0,
       destination.row <= self[destination.section].rows.count - (source.section == destination.section ? 1 : 0)
     else { throw RowPath.noSuchDrag(from: source, to: destination) }
-    let row: HeldRow = self[source.section].rows.remove(at: source.row)
-    self[destination.section].rows.insert(row, at: destination.row)
+    let row: HeldRow = self[source.section].rows[source.row]
+    self[source.section].rows = self[source.section].rows.removing(at: source.row)
+    self[destination.section].rows = self[destination.section].rows.inserting(row, at: destination.row)
   }
 }
 
@@ -61,7 +62,7 @@ public struct ListData<Item: ListElement>: Sendable {
       guard !base.rows.indices.contains(row) else { return ListEntry(row: base.rows[row]) }
       let error: ListDBError = .init(
         .outOfRange, "row \(row) is out of range: the section shows \(counted(count, "row"))")
-      return ListEntry(row: UndecodableRow(Record(id: "", value: JSON(string: "")), error: error))
+      return ListEntry(row: HeldRow(unread: error))
     }
   }
 
@@ -95,7 +96,8 @@ public struct ListData<Item: ListElement>: Sendable {
 
   /// Where a row stands on its card, or `nil` if there is no such row.
   public func cardPosition(at path: RowPath) -> CardPosition? {
-    self[path].map { _ in CardPosition(row: path.row, count: sections[path.section].count) }
+    guard sections.indices.contains(path.section), sections[path.section].indices.contains(path.row) else { return nil }
+    return CardPosition(row: path.row, count: sections[path.section].count)
   }
 }
 
@@ -111,7 +113,7 @@ extension ListData where Item: ListItem {
         )
         return ViewSection(
           heading: heading,
-          rows: heading.isCollapsed ? [] : try section.items.map { codec.hold(try codec.coding.encode($0)) })
+          rows: .held(heading.isCollapsed ? [] : try section.items.map { codec.hold(try codec.coding.encode($0)) }))
       })
   }
 }

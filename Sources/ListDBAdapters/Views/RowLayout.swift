@@ -117,8 +117,8 @@ public final class RowLayout<Item: ListElement> {
 
   /// The rectangle of the row at an index, or `nil` if there is none or it is hidden.
   public func frame(at index: Int) -> Frame? {
-    guard let entry = adapter.entry(at: index), !isHidden(index) else { return nil }
-    let (start, length): (Double, Double) = (offset(of: index), length(of: entry, measuring: true))
+    guard (0..<adapter.count).contains(index), !isHidden(index) else { return nil }
+    let (start, length): (Double, Double) = (offset(of: index), length(at: index, measuring: true))
     if index < ends.count && ends[index] != start + length + spacing { ends.removeSubrange(index...) }
     return axis == .vertical
       ? Frame(x: 0, y: start, width: breadth, height: length) : Frame(x: start, y: 0, width: length, height: breadth)
@@ -151,16 +151,18 @@ public final class RowLayout<Item: ListElement> {
   private func isHidden(_ index: Int) -> Bool { hidden.contains { $0.contains(index) } }
 
   private func offset(of index: Int) -> Double {
-    while ends.count < index, let entry = adapter.entry(at: ends.count) {
+    while ends.count < min(index, adapter.count) {
       let start: Double = ends.last ?? 0
-      ends.append(isHidden(ends.count) ? start : start + length(of: entry, measuring: false) + spacing)
+      ends.append(isHidden(ends.count) ? start : start + length(at: ends.count, measuring: false) + spacing)
     }
     return index == 0 ? 0 : ends[index - 1]
   }
 
-  private func length(of entry: ListEntry<Item>, measuring: Bool) -> Double {
-    if sizing.isCached, let known = cache.length(of: entry.id, breadth: breadth) { return known }
-    guard sizing.isCached, measuring || sizing.estimate == nil, let item = entry.item else {
+  /// A fixed length takes no look at the row, which a lazy adapter would have to read.
+  private func length(at index: Int, measuring: Bool) -> Double {
+    guard sizing.isCached, let entry = adapter.entry(at: index) else { return sizing.estimate ?? 0 }
+    if let known = cache.length(of: entry.id, breadth: breadth) { return known }
+    guard measuring || sizing.estimate == nil, let item = entry.item else {
       return sizing.estimate ?? 0
     }
     let length: Double = sizing.length(item, breadth)

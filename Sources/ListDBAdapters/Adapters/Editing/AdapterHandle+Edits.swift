@@ -1,5 +1,5 @@
 /// Each edit checks its indices at the call, and hands over a closure that runs on the draft, the store or both.
-/// ``ShownRows`` turns the indices into ids.
+/// ``ShownRows`` finds the items that the indices meant.
 extension AdapterHandle {
   /// The id of the row that is shown for an item's id, or that id itself if there is none.
   func shownID(for id: Item.ID) -> String { codec.storedID(for: id.idText) { source.rows.row(id: $0)?.record } }
@@ -19,8 +19,8 @@ extension AdapterHandle {
 
   func delete(at indices: some Sequence<Int>) throws {
     let shown: ShownRows = shown
-    let ids: [String] = try shown.checked(indices).map(shown.id(at:))
-    try perform { try $0.remove(ids: ids) }
+    let rows: [Int] = try shown.checked(indices)
+    try perform { site in try site.editor.remove(rows.compactMap { try shown.find($0, in: site) }.map { $0..<$0 + 1 }) }
   }
 
   func delete(id: String) throws {
@@ -32,7 +32,7 @@ extension AdapterHandle {
 
   func replace(_ replacements: [(index: Int, element: Item)]) throws {
     let shown: ShownRows = shown
-    let pairs: [(id: String, item: Item)] = try replacements.map { try (shown.id(at: $0.index), $0.element) }
+    for replacement in replacements { try shown.check(index: replacement.index) }
     var seen: Set<Int> = []
     if let twice = replacements.first(where: { !seen.insert($0.index).inserted }) {
       throw ListDBError(.invalidInput, "index \(twice.index) is given twice")
@@ -40,8 +40,8 @@ extension AdapterHandle {
     try perform { [codec] site in
       let lookup: RowCodec<Item>.Lookup = site.editor.outgoingRecord(id:)
       try site.editor.replace(
-        pairs.map { id, item in
-          let index: Int = try shown.index(of: id, in: site)
+        replacements.map { row, item in
+          let index: Int = try shown.index(ofRow: row, in: site)
           let (there, newID): (Record, String) = (try site.editor.outgoingItem(at: index).record, item.id.idText)
           // An item that trades places with another is compared with its own row.
           let isInPlace: Bool = codec.idText(of: there).hasSameBytes(as: newID)
@@ -69,24 +69,25 @@ extension AdapterHandle {
     let shown: ShownRows = shown
     try shown.check(position: offset)
     let moving: Set<Int> = .init(try shown.checked(sources))
-    let ids: [String] = try moving.sorted().map(shown.id(at:))
     // Items that stay where the caller sees them change nothing, wherever the store has them.
     let isInPlace: Bool = Self.isRun(moving, touching: offset)
     try perform { site in
-      for id in ids { _ = try shown.index(of: id, in: site) }
+      let origins: [Int] = try moving.sorted().map { try shown.index(ofRow: $0, in: site) }
       guard !isInPlace else { return }
+      // Each move shifts the items that are yet to go, so those are found again by their ids.
+      let laterIDs: [String] = try origins.dropFirst().map(site.editor.id(at:))
       var next: Int = try shown.landing(at: offset, in: site, skipping: moving)
-      for id in ids {
-        let origin: Int = try shown.index(of: id, in: site)
+      for number in origins.indices {
+        let origin: Int = number == 0 ? origins[0] : try shown.index(of: laterIDs[number - 1], in: site)
         try site.editor.move(from: origin, to: site.position(before: next, from: origin), in: site.part)
         if origin >= next { next += 1 }
       }
-      if ids.count > 1 { site.editor.mayCancelOut = true }
+      if origins.count > 1 { site.editor.mayCancelOut = true }
     }
   }
 
   func move(at source: Int, to destination: Int) throws {
-    _ = try shown.id(at: destination)
+    try shown.check(index: destination)
     try move([source], before: destination > source ? destination + 1 : destination)
   }
 

@@ -17,6 +17,20 @@ struct EditSite {
   /// The flat indices of the adapter's items there.
   let range: Range<Int>
   var view: View?
+  /// The editor's `reorderCount` for as long as every item stands where the adapter's source shows it.
+  private var shownOrder: Int?
+
+  init(editor: ListEditor, part: Part, range: Range<Int>) {
+    (self.editor, self.part, self.range) = (editor, part, range)
+  }
+
+  /// Whether a row that is shown can be found without looking up its id.
+  var isAsShown: Bool { shownOrder == editor.reorderCount }
+
+  /// Notes whether a transaction that has made no edit yet finds the list as it is shown.
+  mutating func compare(with shown: ListRevision, in writer: ListWriter) throws {
+    shownOrder = try writer.isLatest(shown) ? editor.reorderCount : nil
+  }
 
   /// Throws if the edit comes through live results whose sort or group places their items.
   func checkPlacing() throws {
@@ -84,6 +98,18 @@ extension EditSite {
     guard parent != nil || mayBeCreated else { throw Target(list: editor.name, part: part).missing }
     let whole: Range<Int> = parent?.range ?? 0..<0
     self.init(editor: editor, part: part, range: adapter.scope.unnamedID == nil ? whole : whole.prefix(0))
+  }
+}
+
+extension ListWriter {
+  /// Makes an edit through an adapter that has no draft and no unnamed slices.
+  @MainActor
+  func run(_ edit: AdapterEdit, for adapter: AdapterCore, showing shown: ListRevision) throws {
+    try self.edit(shown.list.text) { editor in
+      var site: EditSite = try .init(of: adapter, in: editor)
+      try site.compare(with: shown, in: self)
+      try edit(site)
+    }
   }
 }
 

@@ -8,8 +8,27 @@ struct ShownRows {
   var count: Int { range.count }
 
   func id(at index: Int) throws -> String {
+    try check(index: index)
+    let row: HeldRow = source.rows[range.lowerBound + index]
+    if row.id.isEmpty, let error = row.error { throw error }
+    return row.id
+  }
+
+  /// The flat index of the item shown at an index, if it is still in the target.
+  func find(_ index: Int, in site: EditSite) throws -> Int? {
+    guard site.isAsShown, let flat = source.flatIndex(at: range.lowerBound + index) else {
+      return try site.editor.index(of: id(at: index), within: site.range)
+    }
+    return site.range.contains(flat) ? flat : nil
+  }
+
+  /// The same, but it throws if the item is gone.
+  func index(ofRow index: Int, in site: EditSite) throws -> Int {
+    try find(index, in: site) ?? self.index(of: id(at: index), in: site)
+  }
+
+  func check(index: Int) throws {
     guard index >= 0 && index < count else { throw outOfRange("index \(index)") }
-    return source.rows[range.lowerBound + index].record.id
   }
 
   func check(position index: Int) throws {
@@ -24,7 +43,7 @@ struct ShownRows {
   func checked(_ indices: some Sequence<Int>) throws -> [Int] {
     var valid: [Int] = []
     for index in indices {
-      _ = try id(at: index)
+      try check(index: index)
       valid.append(index)
     }
     return valid
@@ -33,7 +52,7 @@ struct ShownRows {
   /// The flat index just after the nearest item shown before `index` that is still in the target.
   func landing(at index: Int, in site: EditSite, skipping moving: Set<Int> = []) throws -> Int {
     for before in (0..<index).reversed() where !moving.contains(before) {
-      if let found = try site.editor.index(of: id(at: before), within: site.range) { return found + 1 }
+      if let found = try find(before, in: site) { return found + 1 }
     }
     return try source.front(of: site)
   }
@@ -42,7 +61,7 @@ struct ShownRows {
   func locate(_ indices: Range<Int>, at site: EditSite) throws -> Range<Int> {
     func first(of candidates: some Sequence<Int>) throws -> Int? {
       for index in candidates {
-        if let found = try site.editor.index(of: id(at: index), within: site.range) { return found }
+        if let found = try find(index, in: site) { return found }
       }
       return nil
     }

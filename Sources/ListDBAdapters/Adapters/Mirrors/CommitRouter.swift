@@ -10,11 +10,15 @@ final class CommitRouter: FeedFollower {
     weak var source: (any RowSource)?
   }
 
+  private struct WeakMirror {
+    weak var object: (any CommitFollower)?
+  }
+
   private let store: ListStore
   private let background: BackgroundFeedReader<CommitRouter>
   /// `nil` until the first mirror comes.
   private var reader: CommitReader? { didSet { if let reader { background.move(self, to: reader) } } }
-  private var mirrors: [Key: [Weak<ListMirror>]] = [:]
+  private var mirrors: [Key: [WeakMirror]] = [:]
   private var attachmentsSinceSweep: Int = 0
   /// The sources that read the feed by themselves.
   private var independents: [WeakSource] = []
@@ -39,22 +43,27 @@ final class CommitRouter: FeedFollower {
     background = BackgroundFeedReader(store: store)
   }
 
-  func attach(_ mirror: ListMirror, loadedAt cursor: Cursor) {
+  func attach(_ mirror: any CommitFollower, loadedAt cursor: Cursor) {
     var next: CommitReader = reader ?? CommitReader(after: cursor)
     attachmentsSinceSweep += 1
     if attachmentsSinceSweep > mirrors.count {
       forgetReleasedMirrors()
-      next.lists = Set(mirrors.keys)
+      next.watches = mirrors.mapValues { $0.reduce(into: Watch()) { $0.formUnion($1.object?.watch ?? Watch()) } }
     }
     let list: Key = .init(mirror.target.list)
-    mirrors[list, default: []].append(Weak(object: mirror))
-    next.lists.insert(list)
+    mirrors[list, default: []].append(WeakMirror(object: mirror))
+    next.watches[list, default: Watch()].formUnion(mirror.watch)
     // Going back is harmless: a mirror passes over the commits that it has.
     let wasReplaced: Bool = cursor.revision < next.cursor.revision && next.goBack(to: cursor, in: store)
     reader = next
     if wasReplaced { distribute(.reset(to: cursor)) }
     // A new store in memory has no commit that the mirror could have missed.
     if store.path != nil || next.cursor.revision > 0 { background.lookForNews() }
+  }
+
+  /// Has later commits read with all the items that a mirror needs.
+  func widenWatch(for mirror: any CommitFollower) {
+    reader?.watches[Key(mirror.target.list), default: Watch()].formUnion(mirror.watch)
   }
 
   /// Has a source that reads the feed by itself refreshed after each edit through any adapter of the store.
@@ -105,7 +114,7 @@ final class CommitRouter: FeedFollower {
 
   private func distribute(_ batch: CommitReader.Batch) {
     reader?.advance(past: batch)
-    var served: [ListMirror] = []
+    var served: [any CommitFollower] = []
     if batch.isReset {
       served = mirrors.values.joined().compactMap(\.object)
       for mirror in served { mirror.queue.requireReset() }

@@ -64,9 +64,7 @@ struct Landmarks {
   /// The landmarks after some edits, with the rows that those brought.
   func following(_ edits: [ResolvedEdit]) throws -> Landmarks {
     var next: Landmarks = self
-    var tracker: ChangeTracker = .init(from: layout)
-    for edit in edits { try tracker.apply(edit, to: &next.layout) }
-    let effect: NetEffect = tracker.finish(at: next.layout)
+    let effect: NetEffect = try next.layout.follow(edits)
     let untouched: [Mark] = marks.filter { !effect.touchesOld($0.index) }.map {
       Mark(index: effect.newIndex(ofUntouched: $0.index), id: $0.id)
     }

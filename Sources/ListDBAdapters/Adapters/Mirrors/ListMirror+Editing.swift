@@ -105,7 +105,8 @@ extension ListMirror {
     for step in steps {
       recorder?.through = step.adapter.through
       try writer.edit(target.list) { stored in
-        let site: EditSite = try .init(of: step.adapter, in: stored, unnamed: recorder?.unnamed)
+        var site: EditSite = try .init(of: step.adapter, in: stored, unnamed: recorder?.unnamed)
+        if steps.count == 1 { try site.compare(with: listState, in: writer) }
         try step.edit(site)
         if let cut = step.cut { try recorder?.didCut(cut.slice(storedAt: site)) }
       }

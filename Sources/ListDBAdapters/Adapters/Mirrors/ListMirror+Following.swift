@@ -22,27 +22,17 @@ extension ListMirror {
   }
 
   func deliverWaiting() {
-    group.isBusy = true
-    defer { group.isBusy = false }
-    while let turn = queue.next() {
-      do {
-        switch turn {
-        case .commit(let commit): try show(commit)
-        case .reset: try reset()
-        case .regrouping(let unnamed, let completion):
-          defer { completion?.leave() }
-          if let unnamed { try regroup(as: unnamed) }
-        }
-      } catch {
-        // A commit that does not fit is made up for by a reset. A reset that fails is tried again with the next commit.
-        let wasResetting: Bool = queue.needsReset
-        queue.requireReset()
-        group.report(ListDBError(wrapping: error))
-        if wasResetting { return }
+    takeTurns { turn in
+      switch turn {
+      case .commit(let commit): try show(completed(commit))
+      case .reset: try reset()
+      case .regrouping(let unnamed, let completion):
+        defer { completion?.leave() }
+        if let unnamed { try regroup(as: unnamed) }
       }
     }
     // A lookahead outlasts the queue only while it is ahead, as when our commit could not be delivered.
-    slices.forgetLookahead(upTo: queue.shown.revision)
+    if !queue.needsReset { slices.forgetLookahead(upTo: queue.shown.revision) }
   }
 
   private func show(_ commit: ListCommit) throws {
@@ -95,20 +85,15 @@ extension ListMirror {
     // Only a mirror that holds part of its list can turn out to lack a row.
     let saved: UnnamedSlices? = target.isList ? nil : slices.shown
     let cuts: [(id: Int, old: [StoredItem])] = try own.route.cutIDs.map { ($0, try items(ofSlice: $0)) }
-    var tracker: ChangeTracker = .init(from: editor.layout)
-    var appliedCount: Int = 0
+    var step: Step = .init(
+      effect: try editor.layout.follow(commit.edits), info: commit.info, isAnimated: own.isAnimated)
     do {
-      for edit in commit.edits {
-        try tracker.apply(edit, to: &editor.layout)
-        appliedCount += 1
-      }
       own.route.advance(&slices.shown, by: commit.edits)
-      var step: Step = .init(effect: tracker.finish(at: editor.layout), info: commit.info, isAnimated: own.isAnimated)
       try updateRows(for: &step, from: oldRange)
       for (id, old) in cuts { step.effectsOnCuts[id] = step.effect.listing(old: old, new: try items(ofSlice: id)) }
       return step
     } catch {
-      for done in commit.edits[..<appliedCount].reversed() { try? editor.layout.apply(done.inverse) }
+      editor.layout.takeBack(commit.edits)
       if let saved { slices.shown = saved }
       throw error
     }

@@ -13,6 +13,8 @@ extension ListMirror {
     return IndexRuns([own] + others.filter { $0.clamped(to: own) != $0 })
   }
 
+  var watch: Watch { Watch([target.part] + group.adapters.map(\.scope.part) + slices.parts) }
+
   /// It cannot if the revision that it shows can no longer be read, while a callback or a batch keeps it from
   /// catching up.
   func hold(slice name: Key) throws -> Bool {
@@ -28,7 +30,7 @@ extension ListMirror {
     guard let range = flatRange(of: .part(.slice(name))) else { return true }
     let gaps: [Range<Int>] = rows.indices.gaps(in: range)
     let items: [StoredItem]? = try store.read { reader in
-      guard let past = try reader.editor(target.list, at: queue.shown, listRevision: group.revision),
+      guard let past = try reader.editor(at: listState),
         past.layout.region(of: .slice(name))?.range == range
       else {
         return nil

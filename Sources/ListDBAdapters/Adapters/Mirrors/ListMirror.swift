@@ -7,7 +7,7 @@
 ///
 /// Only the queue changes the rows for good. An edit of its own goes to the store, and comes back as any commit does.
 @MainActor
-final class ListMirror: BatchingRowSource {
+final class ListMirror: BatchingRowSource, CommitFollower {
   /// A target as it was read at one revision.
   ///
   /// Unchecked because the thread that loaded `rows` hands them over and never touches them again.
@@ -18,15 +18,15 @@ final class ListMirror: BatchingRowSource {
     let rows: RowTable
 
     init(store: ListStore, target: Target, decoder: any RowDecoder) throws {
-      var records: [Record] = []
+      var records: RecordRuns = .init(for: decoder)
       (cursor, listRevision, layout) = try store.read { reader in
         let editor: ListEditor = try reader.editor(target.list)
         let range: Range<Int> = editor.layout.region(of: target.part)?.range ?? 0..<0
-        try editor.forEachRun(in: range) { records += $1 }
+        try editor.forEachRun(in: range) { records.append($1) }
         return (reader.cursor, try reader.revision(of: target.list), editor.layout)
       }
       // Decoding runs users' code, so it waits until the transaction is over.
-      rows = RowTable(records, at: layout.region(of: target.part)?.range ?? 0..<0, decoder: decoder)
+      rows = RowTable(decoder.hold(records), at: layout.region(of: target.part)?.range ?? 0..<0, decoder: decoder)
     }
 
     /// A store in memory that nothing has been written to.
@@ -73,6 +73,8 @@ final class ListMirror: BatchingRowSource {
 
   var layout: Layout { editor.layout }
 
+  var listState: ListRevision { ListRevision(of: target.list, at: queue.shown, revision: group.revision) }
+
   var showsWholeTarget: Bool { true }
 
   var showsDraft: Bool { draft != nil || isEditing }
@@ -91,9 +93,7 @@ final class ListMirror: BatchingRowSource {
     return [SectionInfo(index: 0, range: 0..<range.count, heading: Heading(id: section))]
   }
 
-  func front(of site: EditSite) -> Int { site.range.lowerBound }
-
-  func refresh() throws { try router.catchUp() }
+  func flatIndex(at position: Int) -> Int? { rows.indices.index(at: position) }
 
   func forgetUnusedSlices() {
     if !slices.shown.isEmpty { slices.keep(group.adapters.compactMap(\.through)) }

@@ -11,9 +11,17 @@ struct SliceRoute {
   /// Takes unnamed slices through that commit.
   func advance(_ unnamed: inout UnnamedSlices, by edits: [ResolvedEdit]) {
     unnamed.beginCommit()
-    for number in 0...edits.count {
+    var number: Int = 0
+    func placeCuts() {
       for cut in cuts[number] ?? [] { unnamed.place(cut.id, in: cut.section, rows: cut.rows, slot: cut.slot) }
-      if number < edits.count { unnamed.apply(edits[number], through: through[number]) }
+    }
+    placeCuts()
+    for edit in edits {
+      unnamed.apply(edit, through: through[number])
+      for _ in 0..<edit.storedCount {
+        number += 1
+        placeCuts()
+      }
     }
   }
 }

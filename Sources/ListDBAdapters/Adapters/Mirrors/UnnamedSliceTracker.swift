@@ -29,6 +29,9 @@ final class UnnamedSliceTracker {
     return slice.rows.shifted(by: home.lowerBound).clamped(to: home)
   }
 
+  /// The sections that the slices are in. One that has none yet may get any.
+  var parts: [Part] { shown.slices.map { $0.section.map(Part.section) ?? .whole } }
+
   /// Forgets all slices but these, and those that they were cut from.
   func keep(_ ids: [Int]) {
     let needed: Set<Int> = .init(ids + ids.flatMap { shown[$0]?.ancestors ?? [] })
@@ -80,6 +83,8 @@ final class UnnamedSliceTracker {
   private func advance(_ start: Lookahead, in reader: ListReader, past queue: CommitQueue) throws -> Lookahead {
     var next: Lookahead = start
     for commit in queue.commits where commit.info.cursor.revision > next.cursor.revision {
+      // It may have been read before a slice was cut.
+      guard commit.serves(Watch(parts)) else { break }
       follow(commit, with: &next, queue: queue)
     }
     if next.cursor == reader.cursor { return next }
@@ -94,7 +99,8 @@ final class UnnamedSliceTracker {
   private func followFeed(from start: Lookahead, in reader: ListReader, queue: CommitQueue) throws -> Lookahead? {
     var next: Lookahead = start
     do {
-      guard let commits = try reader.commits(of: target.list, after: start.cursor.revision) else { return nil }
+      guard let commits = try reader.commits(of: target.list, after: start.cursor.revision, watching: Watch(parts))
+      else { return nil }
       for commit in commits { follow(commit, with: &next, queue: queue) }
       next.pass([], to: reader.cursor)
       if try !queue.needsReset && reader.continues(from: start.cursor) { return next }

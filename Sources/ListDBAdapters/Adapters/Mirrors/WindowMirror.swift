@@ -21,7 +21,7 @@ final class WindowMirror: RowSource, FeedFollower {
     self.store = store
     self.state = state
     group = AdapterGroup(store: store, revision: state.listRevision)
-    rows = RowTable(state.rows.map(\.record), at: 0..<0, decoder: decoder)
+    rows = RowTable(decoder.hold(state.rows.map(\.record)), decoder: decoder)
     router = .of(store)
     background = BackgroundFeedReader(store: store)
     background.move(self, to: state)
@@ -39,6 +39,8 @@ final class WindowMirror: RowSource, FeedFollower {
 
   /// A window is the only adapter of its group, so all rows are its own.
   func positions(of scope: Scope) -> Range<Int> { 0..<rows.count }
+
+  func flatIndex(at position: Int) -> Int? { state.rows[position].index }
 
   /// The sections that have rows in the window, and the empty ones among them.
   func sections(of scope: Scope) -> [SectionInfo] {
@@ -70,7 +72,7 @@ final class WindowMirror: RowSource, FeedFollower {
     let arrivals: WindowArrivals = .init(to: state)
     let receipt: Receipt = try store.commit { writer in
       writer.add(arrivals)
-      try writer.edit(target.list) { try edit(EditSite(of: adapter, in: $0)) }
+      try writer.run(edit, for: adapter, showing: state.listState)
     }
     if state.hasPaged || waiting != nil {
       waiting = waiting ?? WindowState.Request()

@@ -72,8 +72,9 @@ extension RowSource {
       notices[ObjectIdentifier(adapter)] = [notice]
       guard case .change(let change) = notice else { continue }
       if change.isCreated || change.count > 0 { adapter.hasExisted = true }
-      // Live results leave out the rows that cannot be decoded, so they have none to report.
-      for item in adapter.isDerived ? [] : change.items {
+      // Live results leave out the rows that cannot be decoded, so they have none to report. Lazy rows report
+      // their own.
+      for item in adapter.isDerived || rows.isLazy ? [] : change.items {
         if let error = rows.row(id: item.id)?.error { notices[ObjectIdentifier(adapter)]?.append(.error(error)) }
       }
     }

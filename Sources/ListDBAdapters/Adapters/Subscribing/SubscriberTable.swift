@@ -78,6 +78,10 @@ final class SubscriberTable: WakeupObserver {
     for topic in topics { bySlot.removeValue(forKey: slot(owner, adapter, topic))?.action = nil }
   }
 
+  func hasSubscriber(to topics: Topic...) -> Bool {
+    subscriptions.contains { $0.isLive && topics.contains($0.slot.topic) }
+  }
+
   /// Calls each subscriber with the notices for its adapter. One that subscribes meanwhile waits for the next round.
   func send(first prelude: () -> Void = {}, _ notices: (AdapterCore) -> [Notice]) {
     var hasDead: Bool = false

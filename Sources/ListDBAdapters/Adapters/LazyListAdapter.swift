@@ -1,0 +1,36 @@
+/// A list, section, named slice or stored query of any length, whose rows are read when they are asked for.
+///
+/// It has the whole target's count, sections, indices and change sets, and keeps only the rows that were last read.
+/// Like any adapter it shows exactly one revision: a row that is read after the store has moved on is read as it was.
+///
+/// ```swift
+/// let library = try LazyListAdapter<Track>(store: store, target: "library")
+/// print(library.count, library[library.count / 2]?.title ?? "")
+/// ```
+///
+/// A row that cannot be read has no item. Its entry says why, and so does `onError`. ``ListAdapterOutput/items`` and
+/// ``ListAdapterOutput/entries`` read every row, each time.
+@MainActor
+public final class LazyListAdapter<Item: ListElement>: ListAdapterEditing {
+  /// What stands behind the adapter.
+  @_documentation(visibility: internal)
+  public let handle: AdapterHandle<Item>
+
+  init(store: ListStore, target: Target, codec: RowCodec<Item>) throws {
+    handle = AdapterHandle(root: try LazyMirror(store: store, target: target, decoder: codec), codec: codec)
+  }
+
+  /// The indices of its rows, to give to SwiftUI's `List` or `ForEach` with `id: \.self`. Like `count`, they are observed
+  /// apart from the rows.
+  public var indices: Range<Int> { 0..<count }
+
+  /// Whether the target is there.
+  public var exists: Bool { handle.flatRange != nil }
+}
+
+extension LazyListAdapter where Item: ListItem {
+  /// Opens a target, and reads none of its items. It is empty until the target exists.
+  public convenience init(store: ListStore, target: Target) throws {
+    try self.init(store: store, target: target, codec: .codable)
+  }
+}

@@ -1,0 +1,152 @@
+import Dispatch
+
+/// A target of which only the layout is held. Each commit gives it new ``LazyRows``, which read the list as that commit
+/// left it.
+@MainActor
+final class LazyMirror: CommitFollower, WakeupObserver {
+  /// Brings errors from whichever thread reads a row to the mirror. Subscribers must not be called in the middle of a
+  /// read, which may be that of a view's body, so they hear on the main actor's next turn.
+  private final class ErrorRelay: Sendable {
+    @MainActor weak var mirror: LazyMirror?
+    private let waiting: Locked<[ListDBError]> = .init([])
+
+    /// A program that never lets the main actor rest must not pile them up.
+    private static let limit: Int = 256
+
+    @Sendable func report(_ error: ListDBError) {
+      let isFirst: Bool = waiting.withLock { waiting in
+        defer { if waiting.count < Self.limit && !waiting.contains(error) { waiting.append(error) } }
+        return waiting.isEmpty
+      }
+      guard isFirst else { return }
+      DispatchQueue.main.async {
+        for error in self.waiting.withLock({ exchange(&$0, with: []) }) { self.mirror?.report(error) }
+      }
+    }
+  }
+
+  let store: ListStore
+  let target: Target
+  let group: AdapterGroup
+  let router: CommitRouter
+  var queue: CommitQueue
+  private(set) var layout: Layout
+  private(set) var rows: LazyRows
+  /// Set once a row could not be read because the store is suspended.
+  private var resumption: Wakeups.Listener?
+
+  init(store: ListStore, target: Target, decoder: any RowDecoder) throws {
+    let (list, layout): (ListRevision, Layout) = try LazyMirror.latest(of: target.list, in: store)
+    let relay: ErrorRelay = .init()
+    (self.store, self.target, self.layout) = (store, target, layout)
+    group = AdapterGroup(store: store, revision: list.revision)
+    router = .of(store)
+    queue = CommitQueue(showing: list.cursor)
+    rows = LazyRows(
+      of: list, at: layout.region(of: target.part)?.range ?? 0..<0,
+      from: LazyRows.Origin(store: store, decoder: decoder, report: relay.report))
+    relay.mirror = self
+    router.attach(self, loadedAt: list.cursor)
+  }
+
+  /// A change set lists its items, so nobody pays for one unless there is someone to hear of it.
+  var watch: Watch {
+    let hasAudience: Bool = group.subscribers.hasSubscriber(to: .resize, .ready, .empty, .batches, .derivedState)
+    return Watch(hasAudience || hasReaderOfItems ? [target.part] : [])
+  }
+
+  var showsWholeTarget: Bool { true }
+
+  func flatRange(of scope: Scope) -> Range<Int>? { layout.region(of: scope.part)?.range }
+
+  /// It has just the one adapter.
+  func positions(of scope: Scope) -> Range<Int> { 0..<rows.range.count }
+
+  func sections(of scope: Scope) -> [SectionInfo] { layout.sections(in: target.part, range: rows.range) }
+
+  func flatIndex(at position: Int) -> Int? { rows.range.lowerBound + position }
+
+  func perform(_ edit: @escaping AdapterEdit, for adapter: AdapterCore) throws {
+    try holdingCommits {
+      router.deliver(through: try store.commit { try $0.run(edit, for: adapter, showing: rows.list) })
+    }
+  }
+
+  func deliverWaiting() {
+    takeTurns { turn in
+      if case .commit(let commit) = turn { try show(completed(commit)) } else { try reset() }
+    }
+  }
+
+  nonisolated func storeMayHaveChanged(announcing announcement: Announcement?) -> Wakeups.Delivery? {
+    { [weak self] in self?.redrawIfResumed() }
+  }
+
+  private static func latest(of name: String, in store: ListStore) throws -> (ListRevision, Layout) {
+    try store.read {
+      try (ListRevision(of: name, at: $0.cursor, revision: $0.revision(of: name)), $0.editor(name).layout)
+    }
+  }
+
+  private var hasReaderOfItems: Bool { group.subscribers.hasSubscriber(to: .change) || !group.derivedAdapters.isEmpty }
+
+  private var range: Range<Int>? { layout.region(of: target.part)?.range }
+
+  private func show(_ commit: ListCommit) throws {
+    let old: Range<Int>? = range
+    let effect: NetEffect = try layout.follow(commit.edits)
+    let list: ListRevision = .init(of: target.list, at: commit.info.cursor, revision: commit.info.cursor.revision)
+    queue.didShow(list.cursor)
+    guard commit.serves(Watch([target.part])) else { return advance(to: list, keepingRowsBy: nil, telling: nil) }
+    let change: ListChange? = effect.change(of: target, from: old, to: range, layout: layout, info: commit.info)
+    advance(to: list, keepingRowsBy: change?.changeSet ?? ChangeSet(), telling: change)
+  }
+
+  /// The old rows can no longer be read, so unless the list is as it was, all of them go and all the new ones come.
+  private func reset() throws {
+    let (old, oldLayout): (Range<Int>?, Layout) = (range, layout)
+    let (list, new, changes): (ListRevision, Layout, NetEffect.Changes) = try store.read { reader in
+      let editor: ListEditor = try reader.editor(target.list)
+      let list: ListRevision = .init(of: target.list, at: reader.cursor, revision: try reader.revision(of: target.list))
+      guard try !reader.isLatest(rows.list) else { return (list, editor.layout, NetEffect.Changes()) }
+      let range: Range<Int> = editor.layout.region(of: target.part)?.range ?? 0..<0
+      let items: [StoredItem] = try editor.items(in: hasReaderOfItems ? range : 0..<0)
+      let set: ChangeSet = .init(removals: Array(0..<rows.range.count), insertions: Array(0..<range.count))
+      return (list, editor.layout, NetEffect.Changes(set: set, items: items.map { $0.at($0.index - range.lowerBound) }))
+    }
+    layout = new
+    _ = queue.didReset(to: list.cursor)
+    let info: CommitInfo = .init(
+      cursor: list.revision == list.cursor.revision ? list.cursor : Cursor(revision: list.revision))
+    var change: ListChange? = NetEffect(old: [], oldLayout: oldLayout, new: [], newLayout: new)
+      .change(of: target, with: changes, count: range?.count, existed: old != nil, layout: new, info: info)
+    change?.isReset = true
+    advance(to: list, keepingRowsBy: changes.set, telling: change)
+  }
+
+  private func advance(to list: ListRevision, keepingRowsBy set: ChangeSet?, telling change: ListChange?) {
+    rows = rows.advanced(to: list, at: range ?? 0..<0, by: set)
+    var news: [AdapterNews] = []
+    for adapter in group.adapters {
+      if range != nil { adapter.hasExisted = true }
+      // An empty slice may have come to be in another section, which no change set tells.
+      let notice: SubscriberTable.Notice? = change.map { .change($0) } ?? (rows.range.isEmpty ? .sectionsChanged : nil)
+      if notice != nil || set == nil { news.append(AdapterNews(adapter: adapter, notice: notice)) }
+    }
+    publish(news, revision: list.revision)
+  }
+
+  private func report(_ error: ListDBError) {
+    if error.code == .suspended && resumption == nil {
+      resumption = store.listen(to: .forMainActor, with: self)
+      redrawIfResumed()
+    }
+    holdingCommits { group.report(error) }
+  }
+
+  /// Observers have drawn rows that could not be read, and no commit need come to make them look again.
+  private func redrawIfResumed() {
+    guard !store.isSuspended, exchange(&resumption, with: nil) != nil else { return }
+    for adapter in group.adapters { adapter.invalidateObservers() }
+  }
+}

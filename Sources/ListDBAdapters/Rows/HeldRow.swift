@@ -1,0 +1,99 @@
+/// A record and what became of decoding it.
+struct HeldRow: Sendable {
+  fileprivate let page: RowPage
+  fileprivate let slot: Int
+
+  init<Item: ListElement>(_ record: Record, value: Item) { (page, slot) = (SingleRow(record, value: value), 0) }
+
+  init(_ record: Record, undecodable error: any Error) {
+    (page, slot) = (FailedRow(record, cause: record.undecodable(error)), 0)
+  }
+
+  /// A stand-in for a row that is not to be had. Its id is empty, as no item's is.
+  init(unread cause: ListDBError) {
+    (page, slot) = (FailedRow(Record(id: "", value: JSON(string: "")), cause: cause), 0)
+  }
+
+  fileprivate init(page: RowPage, slot: Int) { (self.page, self.slot) = (page, slot) }
+
+  /// The rows of records that were decoded together.
+  static func all<Item: ListElement>(of records: PackedRecords, values: [Item]) -> [HeldRow] {
+    let page: RowPage = PackedRows(records, values: values)
+    return values.indices.map { HeldRow(page: page, slot: $0) }
+  }
+
+  var record: Record { page.record(at: slot) }
+  var id: String { page.id(at: slot) }
+  /// Why it could not be decoded.
+  var error: ListDBError? { page.error }
+
+  func item<Item: ListElement>() -> Item? { (page as? DecodedPage<Item>)?.value(at: slot) }
+}
+
+/// A row that could be decoded, for code that asks for its item many times.
+struct DecodedRow<Item: ListElement> {
+  private let page: DecodedPage<Item>
+  private let slot: Int
+
+  init?(_ row: HeldRow) {
+    guard let page = row.page as? DecodedPage<Item> else { return nil }
+    (self.page, slot) = (page, row.slot)
+  }
+
+  var value: Item { page.value(at: slot) }
+  var record: Record { page.record(at: slot) }
+  var held: HeldRow { HeldRow(page: page, slot: slot) }
+}
+
+extension Record {
+  func undecodable(_ error: any Error) -> ListDBError {
+    ListDBError(.undecodable, "item \(quoted(id)): \(ListDBError(wrapping: error).message)")
+  }
+}
+
+/// Where one or more rows are kept. Its subclasses keep the code that holds rows free of generics.
+///
+/// Unchecked because the class is not final; it and all its subclasses are immutable.
+private class RowPage: @unchecked Sendable {
+  var error: ListDBError? { nil }
+
+  func record(at slot: Int) -> Record { preconditionFailure("each subclass has its own") }
+  func id(at slot: Int) -> String { record(at: slot).id }
+}
+
+// These are unchecked as their superclass is.
+
+private class DecodedPage<Item: ListElement>: RowPage, @unchecked Sendable {
+  func value(at slot: Int) -> Item { preconditionFailure("each subclass has its own") }
+}
+
+private final class SingleRow<Item: ListElement>: DecodedPage<Item>, @unchecked Sendable {
+  private let record: Record
+  private let value: Item
+
+  init(_ record: Record, value: Item) { (self.record, self.value) = (record, value) }
+
+  override func record(at slot: Int) -> Record { record }
+  override func value(at slot: Int) -> Item { value }
+}
+
+private final class PackedRows<Item: ListElement>: DecodedPage<Item>, @unchecked Sendable {
+  private let records: PackedRecords
+  private let values: [Item]
+
+  init(_ records: PackedRecords, values: [Item]) { (self.records, self.values) = (records, values) }
+
+  override func record(at slot: Int) -> Record { records[slot] }
+  override func id(at slot: Int) -> String { records.id(at: slot) }
+  override func value(at slot: Int) -> Item { values[slot] }
+}
+
+private final class FailedRow: RowPage, @unchecked Sendable {
+  private let record: Record
+  private let cause: ListDBError
+
+  init(_ record: Record, cause: ListDBError) { (self.record, self.cause) = (record, cause) }
+
+  override var error: ListDBError? { cause }
+  override func record(at slot: Int) -> Record { record }
+}

@@ -1,0 +1,80 @@
+/// A target's rows at one revision, read from the store when they are asked for. Any thread may ask.
+///
+/// It never changes, so a view's data can keep it after its adapter has moved on.
+final class LazyRows: RowLookup, Sendable {
+  /// What the rows of all of an adapter's revisions have in common.
+  struct Origin: Sendable {
+    let store: ListStore
+    let decoder: any RowDecoder
+    /// Hears of each read that fails, and of each row that cannot be decoded as it is read.
+    let report: @Sendable (ListDBError) -> Void
+  }
+
+  let list: ListRevision
+  /// The target's flat indices.
+  let range: Range<Int>
+  let version: Int
+  let cache: Locked<PageCache>
+  private let origin: Origin
+
+  init(of list: ListRevision, at range: Range<Int>, from origin: Origin, version: Int = 0, cache: PageCache = .init()) {
+    (self.list, self.range, self.origin, self.version, self.cache) = (list, range, origin, version, Locked(cache))
+  }
+
+  /// The rows at a later revision. If the change that leads there is known, those that it leaves alone are kept.
+  func advanced(to list: ListRevision, at range: Range<Int>, by change: ChangeSet?) -> LazyRows {
+    let kept: PageCache = change.map { change in cache.withLock { $0.following(change) } } ?? PageCache()
+    return LazyRows(of: list, at: range, from: origin, version: version + 1, cache: kept)
+  }
+
+  var isLazy: Bool { true }
+
+  subscript(position: Int) -> HeldRow {
+    if let row = cache.withLock({ $0[position] }) { return row }
+    do {
+      let page: Range<Int> = cache.withLock { $0.rowsToRead(for: position) }.clamped(to: 0..<range.count)
+      // A neighbour that is damaged or large must not keep the row from being read.
+      if page.count > 1, let rows = try? load(page), rows.indices.contains(position - page.lowerBound) {
+        return rows[position - page.lowerBound]
+      }
+      return try load(position..<position + 1)[0]
+    } catch {
+      origin.report(ListDBError(wrapping: error))
+      return HeldRow(unread: ListDBError(wrapping: error))
+    }
+  }
+
+  subscript(positions: Range<Int>) -> [HeldRow] { positions.map { self[$0] } }
+
+  func position(of id: String) -> Int? {
+    guard !range.isEmpty else { return nil }
+    do {
+      return try origin.store.glance(at: list) { try $0.index(of: id, within: range) }.map { $0 - range.lowerBound }
+    } catch {
+      origin.report(ListDBError(wrapping: error))
+      return nil
+    }
+  }
+
+  func row(id: String) -> HeldRow? { position(of: id).map { self[$0] } }
+
+  /// Reads and caches the rows at some positions, or the first of them if they are large.
+  private func load(_ positions: Range<Int>) throws -> [HeldRow] {
+    var (records, bytes): ([Record], Int) = ([], 0)
+    try origin.store.glance(at: list) { editor in
+      let wanted: Range<Int> = positions.shifted(by: range.lowerBound)
+      try editor.checkBounds(of: wanted)
+      while records.count < wanted.count && bytes < ListEditor.runBytes {
+        let (spot, length): (Spot, Int) = editor.layout.run(at: wanted.lowerBound + records.count)
+        let run: [Record] = try editor.table.records(at: spot, count: min(length, wanted.count - records.count))
+        records = records.isEmpty ? run : records + run
+        for record in run { bytes += record.byteCount }
+      }
+    }
+    // Decoding runs users' code, so it waits until the read is over.
+    let rows: [HeldRow] = origin.decoder.hold(records)
+    cache.withLock { $0.add(rows, at: positions.lowerBound, bytes: bytes) }
+    for row in rows { if let error = row.error { origin.report(error) } }
+    return rows
+  }
+}

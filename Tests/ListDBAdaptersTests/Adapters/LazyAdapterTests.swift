@@ -1,0 +1,174 @@
+import Foundation
+import ListDB
+import ListDBTestModel
+import ListDBTesting
+import Observation
+import Testing
+
+@testable import ListDBAdapters
+@testable import ListDBStore
+@testable import ListDBTestHarness
+
+@MainActor
+struct LazyAdapterTests {
+  let sandbox = try! Sandbox()
+  let owner = Owner()
+
+  func filled(_ count: Int, _ backend: Backend = .file) throws -> (ListStore, LazyListAdapter<Row>) {
+    let store = try backend.store(in: sandbox)
+    try store.edit { try $0.insert((0..<count).map { NewItem(value: Row("\($0)").json) }, into: "l/a") }
+    return (store, try LazyListAdapter(store: store, target: "l"))
+  }
+
+  func cachedCount(_ list: LazyListAdapter<Row>) -> Int {
+    (list.handle.source.rows as! LazyRows).cache.withLock { $0.rowCount }
+  }
+
+  /// Each adapter has a store of its own where it can, so that commits are read for its target alone.
+  @Test(arguments: 0..<scaled(6, 100)) func everyTargetShowsWhatTheModelSays(seed: Int) throws {
+    let backend = Backend.allCases[seed % 2]
+    let store = try backend.store(in: sandbox)
+    if seed % 3 > 0 { try store.copyIntoFeed(upTo: 0) }
+    func own() throws -> ListStore { backend == .file ? try sandbox.store() : store }
+    let targets: [Target] = ["l", "l/a", "l@p"]
+    let heard = try targets.map { try LazyListAdapter<Row>(store: own(), target: $0) }
+    let unheard = try targets.map { try LazyListAdapter<Row>(store: own(), target: $0) }
+    let whole: [any ListAdapterOutput<Row>] = try [
+      ListAdapter(store: own(), list: "l"), ListSectionAdapter(store: own(), list: "l", section: "a"),
+      ListSliceAdapter(store: own(), list: "l", slice: "p"),
+    ]
+    let subscribers = (heard + whole).map { Subscriber($0) }
+    let views = heard.map { _ in StrictListView<Row>() }
+    for (list, view) in zip(heard, views) { list.attach(view) }
+    var (model, shown, generator) = (Model(), Model(), EditGenerator(seed: seed))
+    for step in 0..<150 {
+      let edits = generator.transaction(on: &model)
+      try store.write { try $0.apply(edits) }
+      if generator.random.chance(40) {
+        for adapter in heard + unheard + whole { try adapter.refresh() }
+        shown = model
+      }
+      for (number, target) in targets.enumerated() {
+        let (rows, index) = (shown.rows(target), generator.random.below(shown.rows(target).count + 1))
+        let row = rows.dropFirst(index).first
+        try #require(unheard[number][index] == row && unheard[number].count == rows.count, "step \(step), \(target)")
+        if let row { try #require(unheard[number].index(of: row.id) == index) }
+        try #require(
+          subscribers[number].copy == rows && subscribers[number + 3].copy == rows, "step \(step), \(target)")
+        let sections = whole[number].sections
+        try #require(heard[number].sections == sections && unheard[number].sections == sections)
+        try #require(views[number].violations.isEmpty && views[number].data.sections.map(\.id) == sections.map(\.id))
+        try #require(views[number].ids == sections.map { $0.isCollapsed ? [] : rows[$0.range].map(\.id) })
+      }
+    }
+  }
+
+  @Test(arguments: Backend.allCases) func editsMeanTheRowsThatAreShown(backend: Backend) throws {
+    let (store, list) = try filled(5, backend)
+    try list.moveItem(at: 0, to: 2)
+    try list.updateItem(Row("3", "new"), at: 3)
+    #expect(list.text == "1 2 0 3 4" && list.item(id: "3")?.title == "new")
+    // None of the rows has been read at this revision.
+    let stale = try LazyListAdapter<Row>(store: store, target: "l")
+    try store.edit { try $0.remove(ranges: [0..<2], from: "l") }
+    try stale.insertItem(Row("x"), at: 3)
+    try store.edit { try $0.insert(newItems("y"), into: "l", at: .index(0)) }
+    try stale.deleteItem(at: 2)
+    try stale.modifyItem(id: "4") { $0.title = "last" }
+    #expect(try stale.text == "y 0 x 4" && store.text() == stale.text && stale[3]?.title == "last")
+    #expect(failure { try stale.deleteItem(at: 4) }?.code == .outOfRange)
+    #expect([-1, 4, .max].allSatisfy { stale[$0] == nil })
+  }
+
+  @Test func aStoredQueryIsATargetLikeAnyOther() throws {
+    let (store, _) = try filled(3)
+    try store.edit { try $0.setQuery("q", to: ListQuery(from: "l", sortedBy: [ListSort("title")])) }
+    let query = try LazyListAdapter<Row>(store: store, target: "q")
+    let subscriber = Subscriber(query)
+    try query.updateItem(Row("0", "z"), at: 0)
+    try query.deleteItem(at: 0)
+    #expect(try subscriber.copy.map(\.id) == ["2", "0"] && store.text() == "0 2")
+  }
+
+  @Test func itReadsWhatIsAskedForAndKeepsOnlySoMuch() throws {
+    let (_, list) = try filled(6000)
+    let view = StrictListView<Row>()
+    list.attach(view)
+    list.subscribe(owner, onError: { Issue.record($0) })
+    #expect(RowLayout(list, sizing: .fixed(2), breadth: 1).contentLength == 12_000 && list.indices == 0..<6000)
+    #expect(cachedCount(list) == 0)
+    #expect(view.data[RowPath(section: 0, row: 3000)]?.id == "3000" && cachedCount(list) == 1)
+    for order in [Array(list.indices), list.indices.reversed()] {
+      #expect(order.allSatisfy { list[$0]?.id == "\($0)" })
+      #expect(cachedCount(list) <= PageCache.pageLimit * PageCache.pageLength)
+    }
+  }
+
+  @Test func aViewsOwnDragCostsItNoBatch() throws {
+    let (store, list) = try filled(5000)
+    var batches: [ListBatch<Row>] = []
+    var data = list.subscribe(owner, onBatches: { batches += $0 })
+    let (first, middle) = (RowPath(section: 0, row: 0), RowPath(section: 0, row: 2500))
+    try data.moveRow(from: first, to: middle)
+    try list.reorder(from: first, to: middle, shownBy: owner)
+    #expect(batches.map(\.updates) == [BatchUpdates()] && batches[0].redrawnRows == [first, middle])
+    #expect(data[middle]?.id == "0" && list[2500]?.id == "0" && cachedCount(list) < 100)
+    // With another commit in between, the view starts afresh.
+    try store.edit { try $0.remove(.index(1), from: "l") }
+    try list.reorder(from: middle, to: first, shownBy: owner)
+    #expect(batches.last?.updates.insertedSections == [0] && batches.last?.data[first]?.id == "0")
+  }
+
+  @Test func aRowThatCannotBeReadIsReportedAndItsNeighboursAreNot() async throws {
+    let (store, list) = try filled(200)
+    try sandbox.tamper("UPDATE items SET value = '{' WHERE id = '50'; UPDATE items SET value = '1' WHERE id = '90'")
+    var errors: [ListDBError.Code] = []
+    list.subscribe(owner, onError: { errors.append($0.code) })
+    #expect(list.entries.compactMap(\.error?.code) == [.corrupt, .undecodable] && list.items.count == 198)
+    try await settle { errors == [.corrupt, .undecodable] }
+    try list.deleteItem(at: 50)
+    #expect(try list[50]?.id == "51" && store.check() == [])
+  }
+
+  @Test func rowsComeBackWhenTheStoreResumes() async throws {
+    let (store, list) = try filled(200)
+    let (isInvalidated, codes) = (Locked(false), Locked<[ListDBError.Code]>([]))
+    list.subscribe(owner, onError: { error in codes.withLock { $0.append(error.code) } })
+    #expect(list[0] != nil)
+    store.suspend()
+    withObservationTracking {
+      #expect(list[0] != nil && list.entry(at: 100)?.error?.code == .suspended && list.index(of: "7") == nil)
+    } onChange: {
+      isInvalidated.withLock { $0 = true }
+    }
+    try await settle { codes.withLock { $0 } == [.suspended] }
+    store.resume()
+    try await settle { isInvalidated.withLock { $0 } }
+    #expect(list[100]?.id == "100")
+  }
+
+  @Test func lostHistoryIsAnErrorAndThenAReset() throws {
+    let (store, list) = try filled(3)
+    var changes: [ListChange] = []
+    list.subscribe(owner, onChange: { changes.append($0) })
+    try store.setRetention(commits: 1)
+    // Commits to another list take nothing from it.
+    for id in ["a", "b"] { try store.edit { try $0.insert(newItems(id), into: "other") } }
+    try store.edit { try $0.remove(.id("0"), from: "l") }
+    #expect(list[0]?.id == "0")
+    try store.edit { try $0.remove(.id("1"), from: "l") }
+    #expect(list.entry(at: 2)?.error?.code == .historyUnavailable)
+    #expect(failure { try list.deleteItem(at: 2) }?.code == .historyUnavailable)
+    try list.refresh()
+    #expect(
+      changes.map(\.isReset) == [true] && changes[0].changeSet == ChangeSet(removals: [0, 1, 2], insertions: [0]))
+    #expect(list.text == "2" && changes[0].items.map(\.id) == ["2"])
+  }
+
+  @Test func readingLeavesNoTransactionOpenForLong() throws {
+    let (_, list) = try filled(10)
+    #expect(list[5] != nil)
+    try sandbox.listdb("compact", "--keep", "0")
+    #expect(list[9]?.id == "9")
+  }
+}
