@@ -7,6 +7,7 @@ final class Baseline {
   private var db: OpaquePointer?
   private var insertion: OpaquePointer?
   private var newest: OpaquePointer?
+  private var selection: OpaquePointer?
 
   init(path: String, durability: Durability = .normal) throws {
     sqlite3_open_v2(path, &db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, nil)
@@ -15,11 +16,13 @@ final class Baseline {
       "CREATE TABLE IF NOT EXISTS rows (key INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, value TEXT NOT NULL)")
     sqlite3_prepare_v2(db, "INSERT INTO rows (id, value) VALUES (?, ?)", -1, &insertion, nil)
     sqlite3_prepare_v2(db, "SELECT key, id, value FROM rows ORDER BY key DESC LIMIT 1", -1, &newest, nil)
+    sqlite3_prepare_v2(db, "SELECT id, value FROM rows WHERE key = ?", -1, &selection, nil)
   }
 
   deinit {
     sqlite3_finalize(insertion)
     sqlite3_finalize(newest)
+    sqlite3_finalize(selection)
     sqlite3_close(db)
   }
 
@@ -49,6 +52,14 @@ final class Baseline {
   func newestKey() -> Int {
     defer { sqlite3_reset(newest) }
     return sqlite3_step(newest) == SQLITE_ROW ? Int(sqlite3_column_int64(newest, 0)) : 0
+  }
+
+  /// Outside a transaction, one row by its row id.
+  func row(_ key: Int) -> (id: String, value: String)? {
+    defer { sqlite3_reset(selection) }
+    sqlite3_bind_int64(selection, 1, Int64(key))
+    guard sqlite3_step(selection) == SQLITE_ROW else { return nil }
+    return (String(cString: sqlite3_column_text(selection, 0)), String(cString: sqlite3_column_text(selection, 1)))
   }
 
   private var failure: ListDBError { ListDBError(.io, String(cString: sqlite3_errmsg(db))) }

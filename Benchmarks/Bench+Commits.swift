@@ -42,7 +42,10 @@ extension Bench {
     }
     for (kind, title) in Editor.kinds.enumerated() {
       let plain: Samples = editors[0].samples[kind]
-      compare("\(title) at \(name(large))", plain, with: floorSamples, "floor", limit: 5)
+      compare("\(title) at \(name(large))", plain, with: floorSamples, "floor", limit: 3)
+      compare(
+        "… mean", duration(plain.mean), "floor \(duration(floorSamples.mean))", ratio: plain.mean / floorSamples.mean,
+        limit: nil)
       compare("… against \(name(small)) items", plain, with: editors[1].samples[kind], "ours", limit: 3)
       compare("… with 1,000 sections and 1,000 slices", editors[2].samples[kind], with: plain, "plain", limit: 2)
     }
@@ -52,6 +55,49 @@ extension Bench {
     row(
       "The slowest of the three", duration(slowest), "position column \(shifted.summary)", "\(name(Int(gain)))× faster",
       "≥ 1,000×: \(gain >= 1000 ? "met" : "MISSED")")
+  }
+
+  /// The same edits through each sort of adapter. Only one is open at a time, and `store.write` takes its turns on
+  /// another store, since an open adapter has work to do for every commit.
+  func adapterEdits() throws {
+    let path: String = freshPath()
+    defer { discard(path) }
+    let store: ListStore = try .init(path: path, durability: .normal)
+    try store.write { writer in
+      try writer.insert(Items(seed: 2).prefix(large), into: "l/s")
+      try writer.addSlice("l@s", range: 0..<large)
+    }
+    let adapters: KeyValuePairs<String, () throws -> any ListAdapterEditing<Track>> = [
+      "ListAdapter": { try ListAdapter(store: store, list: "l") },
+      "ListSectionAdapter": { try ListSectionAdapter(store: store, list: "l", section: "s") },
+      "ListSliceAdapter": { try ListSliceAdapter(store: store, list: "l", slice: "s") },
+      "LazyListAdapter": { try LazyListAdapter(store: store, target: "l") },
+      "ListWindow": { try ListWindow(store: store, list: "l", extent: .last(50)) },
+    ]
+    for (title, open) in adapters {
+      let adapter: any ListAdapterEditing<Track> = try open()
+      var (plain, ours): (Editor, [Samples]) = (
+        Editor(store: try self.store(large), count: large), Editor.kinds.map { _ in Samples() }
+      )
+      for round in 0..<scaled(100) {
+        if round % 50 == 0 { try warm(path, plain.store.path) }
+        try plain.turn(&items)
+        for _ in 0..<20 {
+          let (track, places): (Track, [Int]) = (
+            try items.item().value.decode(), (0..<4).map { _ in items.below(adapter.count) }
+          )
+          try ours[0].time { try adapter.insertItem(track, at: places[0]) }
+          try ours[1].time { try adapter.deleteItem(at: places[1]) }
+          try ours[2].time { try adapter.moveItem(at: places[2], to: places[3]) }
+        }
+      }
+      let worst: Int =
+        ours.indices.max { ours[$0].median / plain.samples[$0].median < ours[$1].median / plain.samples[$1].median }
+        ?? 0
+      compare(
+        "Through a `\(title)`, the costliest of the three (\(Editor.kinds[worst].lowercased()))", ours[worst],
+        with: plain.samples[worst], "`store.write`", limit: 1.5)
+    }
   }
 
   private func structuredStore() throws -> ListStore {

@@ -3,14 +3,19 @@ import ListDB
 
 /// What takes a second process to measure: delivery, idling, memory and start-up.
 extension Bench {
-  typealias Loading = (ours: Double, floor: Double, megabytes: Double)
+  typealias Loading = (ours: Double, floor: Double, megabytes: Double, fileMegabytes: Double)
 
   func latency() throws {
-    for (count, hasRunLoop) in [(small, false), (large, false), (large, true)] {
+    let cases: [(title: String, role: String, count: Int)] = [
+      ("From a write to a callback in another process, \(name(small)) items", "adapter", small),
+      ("From a write to a callback in another process, \(name(large)) items", "adapter", large),
+      ("… if that process has a run loop", "run-loop", large), ("… and a `LazyListAdapter`", "lazy", large),
+    ]
+    for (title, role, count) in cases {
       let (store, floor): (ListStore, Baseline) = try (store(count), Baseline(path: baselinePath(count)))
       let signal: OpenFile = try OpenFile(path: baselinePath(count) + "-signal", .sideFile)
       let followers: [Subprocess] = try [
-        Subprocess(role: hasRunLoop ? "run-loop" : "adapter", storePath(count)),
+        Subprocess(role: role, storePath(count)),
         Subprocess(role: "bare-follower", baselinePath(count)),
       ]
       for follower in followers { _ = try follower.line() }
@@ -34,9 +39,6 @@ extension Bench {
         try store.write { try $0.remove(.index(index), from: "l") }
         _ = try followers[0].line()
       }
-      let title: String =
-        hasRunLoop
-        ? "… if that process has a run loop" : "From a write to a callback in another process, \(name(count)) items"
       compare(title, samples[0], with: samples[1], "bare", limit: 2)
     }
   }
@@ -56,23 +58,25 @@ extension Bench {
   }
 
   func load(_ count: Int) throws -> Loading {
-    var (times, peak): ([Samples], Double) = ([Samples(), Samples()], 0)
+    var (times, peak, size): ([Samples], Double, Int) = ([Samples(), Samples()], 0, 0)
     for round in 0..<(count > large ? 2 : 6) {
       let path: String = freshPath()
       let loader: Subprocess = try Subprocess(role: round % 2 == 0 ? "load" : "bare-load", path, String(count))
       times[round % 2].add(try loader.number())
       if round % 2 == 0 { peak = max(peak, try loader.megabytes("VmHWM")) }
+      if round == 0 { size = try ListStore(path: path, readOnly: true).info().bytes }
       discard(path)
     }
-    return (times[0].median, times[1].median, peak)
+    return (times[0].median, times[1].median, peak, Double(size) / 1e6)
   }
 
   func loading() throws {
     let result: Loading = try load(large)
     compare(
       "Loading \(name(large)) in one commit", duration(result.ours), "floor \(duration(result.floor))",
-      ratio: result.ours / result.floor, limit: 2.5)
+      ratio: result.ours / result.floor, limit: 0.8)
     memory("… peak memory", megabytes: result.megabytes, limit: 128)
+    memory("… the file", megabytes: result.fileMegabytes, limit: 200)
   }
 
   func importing() throws {
@@ -82,16 +86,25 @@ extension Bench {
         format == "csv" ? "\($0.id ?? ""),Track of a day\n" : $0.value.text + "\n"
       }
       let run: [String] = [command, "--db", path, "--durability", "normal"]
-      let steps: [(String, [String], [String])] = [
-        ("`import` of \(name(large)), \(format)", lines, ["import", "l", file]),
-        ("… reversed, with `--replace`", lines.reversed(), ["import", "l", file, "--replace"]),
-      ]
-      for (title, contents, arguments) in steps {
+      func importing(_ contents: [String], _ options: String...) throws -> (time: Double, peak: Double) {
         try (header + contents.joined()).write(toFile: file, atomically: false, encoding: .utf8)
         var peak: Double = 0
-        let time: Double = try seconds { peak = try Subprocess.peakMegabytes(of: run + arguments, folder: folder) }
-        memory(title, megabytes: peak, limit: 128, detail: "took \(duration(time))")
+        let time: Double = try seconds {
+          peak = try Subprocess.peakMegabytes(of: run + ["import", "l", file] + options, folder: folder)
+        }
+        return (time, peak)
       }
+      let first: (time: Double, peak: Double) = try importing(lines)
+      memory(
+        "`import` of \(name(large)), \(format)", megabytes: first.peak, limit: 128,
+        detail: "took \(duration(first.time))")
+      let again: Double = try importing(lines, "--replace").time
+      compare(
+        "… unchanged, with `--replace`", duration(again), "first \(duration(first.time))", ratio: again / first.time,
+        limit: 1)
+      let reversed: (time: Double, peak: Double) = try importing(lines.reversed(), "--replace")
+      memory(
+        "… reversed, with `--replace`", megabytes: reversed.peak, limit: 128, detail: "took \(duration(reversed.time))")
       discard(path)
     }
   }

@@ -14,6 +14,28 @@ func play(role: String, arguments: [String]) throws -> Never {
     list.subscribe(list, onResize: { _, _ in say(String(monotonicSeconds())) })
     kept.append(list)
     say("ready")
+  case "open":
+    let store: ListStore = try .init(path: path)
+    say(String(try seconds { kept.append(try ListAdapter<Track>(store: store, list: "l")) }))
+  case "decode":
+    let text: Data = .init(JSON(elements: Items(seed: 2).prefix(Int(arguments[1]) ?? 0).map(\.value)).text.utf8)
+    var tracks: [Track] = []
+    say(String(try seconds { tracks = try JSONDecoder().decode([Track].self, from: text) }))
+    try expect(!tracks.isEmpty)
+  case "scroll":
+    let list: LazyListAdapter<Track> = try .init(store: ListStore(path: path), target: "l")
+    kept.append(list)
+    say(String(try seconds { for index in list.indices { try expect(list[index] != nil) } }))
+  case "lazy":
+    let list: LazyListAdapter<Track> = try .init(store: ListStore(path: path), target: "l")
+    list.subscribe(list, onResize: { _, _ in say(String(monotonicSeconds())) })
+    kept.append(list)
+    say("ready")
+  case "section":
+    let section: ListSectionAdapter<Track> = try .init(store: ListStore(path: path), list: "l", section: "small")
+    section.subscribe(section, onChange: { say(String($0.count)) })
+    kept.append(section)
+    say("ready")
   case "window":
     kept.append(try ListWindow<Track>(store: ListStore(path: path), list: "l", extent: .last(200)))
     say("ready")
@@ -53,6 +75,6 @@ func play(role: String, arguments: [String]) throws -> Never {
     let db: Baseline = try Baseline(path: path)
     say(String(try seconds { try db.load(Items(seed: 2).prefix(Int(arguments[1]) ?? 0)) }))
   }
-  if role == "run-loop" { RunLoop.main.run() }
+  if role == "run-loop" || role == "lazy" { RunLoop.main.run() }
   withExtendedLifetime(kept) { dispatchMain() }
 }

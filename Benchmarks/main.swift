@@ -14,7 +14,8 @@ func runBenchmarks() throws {
   let bench: Bench = try Bench(isQuick: arguments.contains("--quick"), command: option("--listdb") ?? "listdb")
   defer { try? FileManager.default.removeItem(atPath: bench.folder) }
   let all: KeyValuePairs<String, () throws -> Void> = [
-    "edits": bench.edits, "full": bench.fullDurability, "latency": bench.latency, "idle": bench.idling,
+    "edits": bench.edits, "adapters": bench.adapterEdits, "lazy": bench.lazyReading, "open": bench.opening,
+    "siblings": bench.siblings, "full": bench.fullDurability, "latency": bench.latency, "idle": bench.idling,
     "patterns": { try bench.patterns(tracePath: option("--trace") ?? "") }, "load": bench.loading,
     "import": bench.importing,
     "show": bench.showing, "window": bench.windowMemory, "diff": bench.diffing, "add": bench.adding,
