@@ -11,8 +11,10 @@ import Testing
 struct FaultTests {
   let sandbox = try! Sandbox()
 
-  @Test(arguments: [(SQLITE_IOERR, false), (SQLITE_IOERR, true), (SQLITE_FULL, true)])
-  func aFaultAtEachWriteAndSyncChangesNothing(code: Int32, persists: Bool) throws {
+  /// A small commit goes to the WAL in one write, and a larger one in many.
+  @Test(arguments: [(SQLITE_IOERR, false), (SQLITE_IOERR, true), (SQLITE_FULL, true)], [1000, 16_000])
+  func aFaultAtEachWriteAndSyncChangesNothing(fault: (code: Int32, persists: Bool), size: Int) throws {
+    let (code, persists) = fault
     faulty_vfs_install()
     defer { faulty_vfs_fail(0, 0, 0) }
     let store = try ListStore(path: sandbox.db)
@@ -23,14 +25,14 @@ struct FaultTests {
       faulty_vfs_fail(nth, code, persists ? 1 : 0)
       let error = failure {
         try list.performBatchUpdates { list in
-          try list.insertItems((0..<5).map { Row("\(nth).\($0)", String(repeating: "x", count: 1000)) }, at: 2)
+          try list.insertItems((0..<5).map { Row("\(nth).\($0)", String(repeating: "x", count: size)) }, at: 2)
           try list.moveItem(at: 0, to: 2)
         }
       }
       let failures = faulty_vfs_failures()
       faulty_vfs_fail(0, 0, 0)
       guard failures > 0 else {
-        #expect(error == nil && nth > 10)
+        #expect(error == nil && (size == 1000 ? nth == 3 : nth > 10))
         break
       }
       #expect(error?.code == (code == SQLITE_FULL ? .diskFull : .io))
