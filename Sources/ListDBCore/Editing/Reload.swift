@@ -83,6 +83,7 @@ package struct Reload {
     let sections: [Key] =
       try editor.region(of: part).section.map { [editor.layout.sections[$0].heading.id] }
       ?? editor.layout.sections.prefix(2).map(\.heading.id)
+    var finder: ItemFinder = .init(in: editor, allowingDamage: true)
     for position in 0..<source.count {
       let item: NewItem = try source.item(at: position)
       try atLine(item.line) {
@@ -95,13 +96,11 @@ package struct Reload {
         }
         var origin: Int = -1
         var isChanged: Bool = false
-        if editor.layout.count > 0, let id = item.statedID,
-          let index = try editor.table.index(of: id, in: editor.layout)
-        {
+        if editor.layout.count > 0, let id = item.statedID, let (index, stored) = try finder.find(id) {
           origin = index - range.lowerBound
           guard range.contains(index), fates[origin] == .gone else { throw ListEditor.duplicate(id) }
           fates[origin] = .moved
-          isChanged = try editor.outgoingItem(at: index).record != Record(id: id, kind: item.kind, value: item.value)
+          isChanged = stored != Record(id: id, kind: item.kind, value: item.value)
         }
         let group: Int = group(for: named ?? sections.first ?? Key(""))
         entries[group].append(Entry(position: Int32(position), origin: Int32(origin), isChanged: isChanged))

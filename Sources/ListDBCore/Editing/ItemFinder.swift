@@ -1,0 +1,33 @@
+/// Finds many items of a list by their ids. Ids that come in the list's own order, as those of an export do, are found by
+/// reading on, which is several times faster than looking each one up.
+package struct ItemFinder {
+  private let editor: ListEditor
+  private let allowsDamage: Bool
+  /// The index after the last item that was found, and the items that have been read from there on.
+  private var next: Int = 0
+  private var ahead: ArraySlice<Record> = []
+  /// How many ids have come in order. It reads no further ahead than that, so ids in any other order waste little.
+  private var streak: Int = 0
+
+  /// The list must not be edited while it is in use.
+  package init(in editor: ListEditor, allowingDamage: Bool) { (self.editor, allowsDamage) = (editor, allowingDamage) }
+
+  package mutating func find(_ id: String) throws -> (index: Int, record: Record)? {
+    guard editor.layout.count > 0 else { return nil }
+    if ahead.isEmpty && streak > 0 && next < editor.layout.count { try read(streak) }
+    if ahead.first?.id.hasSameBytes(as: id) != true {
+      guard let index = try editor.table.index(of: id, in: editor.layout) else { return nil }
+      streak = index == next ? 0 : -1
+      next = index
+      try read(1)
+    }
+    (next, streak) = (next + 1, streak + 1)
+    return (next - 1, ahead.removeFirst())
+  }
+
+  private mutating func read(_ count: Int) throws {
+    let (spot, length): (Spot, Int) = editor.layout.run(at: next)
+    let count: Int = min(count, length, ListEditor.runLength)
+    ahead = try (allowsDamage ? editor.table.outgoingRecords : editor.table.records)(spot, count)[...]
+  }
+}
