@@ -48,6 +48,20 @@ struct LoadingTests {
     #expect(try store.text() == "i3000 i3001" && store.check() == [])
   }
 
+  @Test func aDuplicateWithinOneRunIsRefused() throws {
+    let store = try sandbox.store()
+    let twins = items(0..<count + 5) + items(count..<count + 300)
+    #expect(failure { try store.edit { try $0.insert(twins, into: "l") } }?.code == .duplicateID)
+  }
+
+  @Test(arguments: [0, 77, 300]) func aLoadCanGoAnywhere(index: Int) throws {
+    let store = try sandbox.store()
+    try store.edit { try $0.insert(items(-300..<0), into: "l") }
+    try store.edit { try $0.insert(items(0..<count), into: "l", at: .index(index)) }
+    let expected = Array(-300..<index - 300) + Array(0..<count) + Array(index - 300..<0)
+    #expect(try store.read { try $0.items(in: "l") }.map(\.value.int) == expected && store.check() == [])
+  }
+
   @Test func theFilterMissesNoID() {
     var filter = IDFilter()
     let hashes = (0..<60_000).map { IDFilter.hash("\($0)", in: 1) }

@@ -14,16 +14,21 @@ struct HeldRow: Sendable {
     (page, slot) = (FailedRow(Record(id: "", value: JSON(string: "")), cause: cause), 0)
   }
 
+  /// Fills a place that has no row.
+  static let vacant: HeldRow = .init(unread: ListDBError(.notFound, "there is no such row"))
+
   fileprivate init(page: RowPage, slot: Int) { (self.page, self.slot) = (page, slot) }
 
   /// The rows of records that were decoded together.
   static func all<Item: ListElement>(of records: PackedRecords, values: [Item]) -> [HeldRow] {
-    let page: RowPage = PackedRows(records, values: values)
+    // A decoder's array has grown by doubling, and a copy has no room to spare.
+    let page: RowPage = PackedRows(records, values: values.map { $0 })
     return values.indices.map { HeldRow(page: page, slot: $0) }
   }
 
   var record: Record { page.record(at: slot) }
   var id: String { page.id(at: slot) }
+  var idHash: UInt32 { page.idHash(at: slot) }
   /// Why it could not be decoded.
   var error: ListDBError? { page.error }
 
@@ -59,6 +64,7 @@ private class RowPage: @unchecked Sendable {
 
   func record(at slot: Int) -> Record { preconditionFailure("each subclass has its own") }
   func id(at slot: Int) -> String { record(at: slot).id }
+  func idHash(at slot: Int) -> UInt32 { id(at: slot).withBytes(KeysByID.hash) }
 }
 
 // These are unchecked as their superclass is.
@@ -85,6 +91,7 @@ private final class PackedRows<Item: ListElement>: DecodedPage<Item>, @unchecked
 
   override func record(at slot: Int) -> Record { records[slot] }
   override func id(at slot: Int) -> String { records.id(at: slot) }
+  override func idHash(at slot: Int) -> UInt32 { records.withID(at: slot, KeysByID.hash) }
   override func value(at slot: Int) -> Item { values[slot] }
 }
 

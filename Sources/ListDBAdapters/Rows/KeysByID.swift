@@ -7,20 +7,22 @@ struct KeysByID {
   private var slots: [Int32] = [-1]
 
   /// For keys that count up from 0.
-  init(_ ids: some Sequence<String>) {
-    hashes = ids.map(Self.hash)
+  init(hashes: [UInt32]) {
+    self.hashes = hashes
     rebuild(with: hashes.indices)
   }
 
+  static func hash(_ id: Bytes) -> UInt32 { UInt32(truncatingIfNeeded: id.fingerprint(seed: hashSeed)) }
+
   func key(of id: String, where hasID: (Int) -> Bool) -> Int? {
-    let hash: UInt32 = Self.hash(id)
+    let hash: UInt32 = id.withBytes(Self.hash)
     let slot: Int = probe(from: hash) { hashes[$0] == hash && hasID($0) }
     return slots[slot] < 0 ? nil : Int(slots[slot])
   }
 
   /// `key` has been removed, or is the next that was never used.
-  mutating func insert(_ key: Int, for id: String) {
-    if key == hashes.count { hashes.append(Self.hash(id)) } else { hashes[key] = Self.hash(id) }
+  mutating func insert(_ key: Int, hash: UInt32) {
+    if key == hashes.count { hashes.append(hash) } else { hashes[key] = hash }
     if 2 * hashes.count > slots.count { rebuild(with: slots.filter { $0 >= 0 }.lazy.map(Int.init)) }
     place(key)
   }
@@ -33,10 +35,6 @@ struct KeysByID {
       place(Int(exchange(&slots[next], with: -1)))
       slot = next
     }
-  }
-
-  private static func hash(_ id: String) -> UInt32 {
-    id.withBytes { UInt32(truncatingIfNeeded: $0.fingerprint(seed: hashSeed)) }
   }
 
   /// The first slot that is free or has a key that `stops` accepts.

@@ -1,5 +1,3 @@
-import Dispatch
-
 #if canImport(FoundationEssentials)
   import FoundationEssentials
 #else
@@ -33,35 +31,17 @@ protocol RowDecoder: AnyObject, Sendable {
   var decodesArrays: Bool { get }
 
   func hold(_ record: Record) -> HeldRow
-  func hold(_ run: RecordRuns.Run) -> [HeldRow]
+  func hold(_ records: PackedRecords) -> [HeldRow]
 }
 
 extension RowDecoder {
   func hold(_ records: [Record]) -> [HeldRow] {
     guard records.count > 1 else { return records.map(hold) }
-    var runs: RecordRuns = .init(for: self)
+    let loader: RowLoader = .init(count: records.count, for: self)
     for start in stride(from: 0, to: records.count, by: ListEditor.runLength) {
-      runs.append(Array(records[start...].prefix(ListEditor.runLength)))
+      loader.add(Array(records[start...].prefix(ListEditor.runLength)))
     }
-    return hold(runs)
-  }
-
-  /// Thousands of records are decoded on all cores, a batch at a time so that no row is held twice for long.
-  func hold(_ all: RecordRuns) -> [HeldRow] {
-    let batchSize: Int = 256
-    guard all.runs.count > batchSize / 8 else { return all.runs.flatMap(hold) }
-    var rows: [HeldRow] = []
-    rows.reserveCapacity(all.runs.count * ListEditor.runLength)
-    for start in stride(from: 0, to: all.runs.count, by: batchSize) {
-      let batch: ArraySlice<RecordRuns.Run> = all.runs[start...].prefix(batchSize)
-      let decoded: Locked<[[HeldRow]]> = .init(Array(repeating: [], count: batch.count))
-      DispatchQueue.concurrentPerform(iterations: batch.count) { offset in
-        let run: [HeldRow] = hold(batch[start + offset])
-        decoded.withLock { $0[offset] = run }
-      }
-      decoded.withLock { for run in $0 { rows += run } }
-    }
-    return rows
+    return loader.finish()
   }
 }
 
@@ -89,16 +69,12 @@ final class RowCodec<Item: ListElement>: RowDecoder {
   /// Rows that a write has just checked are decoded already.
   var decodesArrays: Bool { coding.arrayDecoder != nil && checkedRows.withLock(\.isEmpty) }
 
-  func hold(_ run: RecordRuns.Run) -> [HeldRow] {
-    switch run {
-    case .loose(let records): return records.map(hold)
-    case .packed(let records):
-      // If any of them is wrong, each is decoded by itself, and so gets its own error.
-      guard let items = try? coding.arrayDecoder?(records.jsonArray), items.count == records.count,
-        items.indices.allSatisfy({ isID(items[$0].id.idText, of: Record(hollow: records.id(at: $0))) })
-      else { return records.map(hold) }
-      return HeldRow.all(of: records, values: items)
-    }
+  func hold(_ records: PackedRecords) -> [HeldRow] {
+    // If any of them is wrong, each is decoded by itself, and so gets its own error.
+    guard let items = try? coding.arrayDecoder?(records.jsonArray), items.count == records.count,
+      items.indices.allSatisfy({ isID(items[$0].id.idText, at: $0, of: records) })
+    else { return records.map(hold) }
+    return HeldRow.all(of: records, values: items)
   }
 
   /// Decodes a record, whose value must have the record's id.
@@ -145,6 +121,10 @@ extension RowCodec {
 
   private func isID(_ id: String, of record: Record) -> Bool {
     id.hasSameBytes(as: record.id) || id.hasSameBytes(as: idText(of: record))
+  }
+
+  private func isID(_ id: String, at slot: Int, of records: PackedRecords) -> Bool {
+    id.withBytes { id in records.withID(at: slot) { sameBytes($0, id) } } || isID(id, of: records[slot])
   }
 
   /// The record that stands for an item's id under its other spelling.

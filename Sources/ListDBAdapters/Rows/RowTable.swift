@@ -26,7 +26,8 @@ final class RowTable: RowLookup, ItemTable {
   private(set) var count: Int = 0
   private(set) var version: Int = 0
   private let order: KeyOrder
-  private var rows: [HeldRow?]
+  /// By key.
+  private var rows: [HeldRow]
   private var freeKeys: [Int] = []
   private var keys: KeysByID
   /// Rows between the two halves of a move.
@@ -35,22 +36,22 @@ final class RowTable: RowLookup, ItemTable {
   /// Holds the rows at a range of flat indices. O(n).
   init(_ held: [HeldRow] = [], at range: Range<Int> = 0..<0, decoder: any RowDecoder) {
     (self.decoder, rows, count, indices) = (decoder, held, held.count, IndexRuns([range]))
-    keys = KeysByID(held.lazy.map(\.id))
+    keys = KeysByID(hashes: held.map(\.idHash))
     order = KeyOrder(Array(held.indices))
   }
 
-  subscript(range: Range<Int>) -> [HeldRow] { order[range].compactMap { rows[$0] } }
+  subscript(range: Range<Int>) -> [HeldRow] { order[range].map { rows[$0] } }
 
-  func row(id: String) -> HeldRow? { key(of: id).flatMap { rows[$0] } }
+  func row(id: String) -> HeldRow? { key(of: id).map { rows[$0] } }
 
   func position(of id: String) -> Int? { key(of: id).flatMap(order.position(of:)) }
 
-  private func key(of id: String) -> Int? { keys.key(of: id) { rows[$0]?.id.hasSameBytes(as: id) == true } }
+  private func key(of id: String) -> Int? { keys.key(of: id) { rows[$0].id.hasSameBytes(as: id) } }
 
   private func insert(_ row: HeldRow, at index: Int) {
     let key: Int = freeKeys.popLast() ?? rows.count
     if key == rows.count { rows.append(row) } else { rows[key] = row }
-    keys.insert(key, for: row.id)
+    keys.insert(key, hash: row.idHash)
     order.insert(key, at: index)
     count += 1
     version += 1
@@ -61,11 +62,10 @@ final class RowTable: RowLookup, ItemTable {
     guard !range.isEmpty else { return [] }
     count -= range.count
     version += 1
-    return order.remove(range).compactMap { key in
-      guard let row = exchange(&rows[key], with: nil) else { return nil }
+    return order.remove(range).map { key in
       keys.remove(key)
       freeKeys.append(key)
-      return row
+      return exchange(&rows[key], with: .vacant)
     }
   }
 
@@ -76,8 +76,8 @@ final class RowTable: RowLookup, ItemTable {
     for index in change.updates { moved[index] = nil }
     for index in change.removals.reversed() { remove(index..<index + 1) }
     var insertions: ArraySlice<Int> = change.insertions[...]
-    var fresh: ArraySlice<HeldRow> = decoder.hold(change.items.compactMap { moved[$0.index] == nil ? $0.record : nil })[
-      ...]
+    let unknown: [Record] = change.items.compactMap { moved[$0.index] == nil ? $0.record : nil }
+    var fresh: ArraySlice<HeldRow> = decoder.hold(unknown)[...]
     for item in change.items {
       if insertions.first == item.index { insertions.removeFirst() } else { remove(item.index..<item.index + 1) }
       insert(moved[item.index] ?? fresh.removeFirst(), at: item.index)

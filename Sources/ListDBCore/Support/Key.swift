@@ -48,7 +48,7 @@ extension String {
 }
 
 @inlinable @inline(__always)
-func sameBytes(_ left: Bytes, _ right: Bytes) -> Bool {
+package func sameBytes(_ left: Bytes, _ right: Bytes) -> Bool {
   guard left.count == right.count else { return false }
   guard let first = left.baseAddress, let second = right.baseAddress else { return true }
   return memcmp(first, second, left.count) == 0

@@ -40,7 +40,7 @@ package final class KeyOrder {
     tree = OrderTree(store: nodes)
     nodes.makeRoom(for: keys.max() ?? -1)
     var (level, height): ([Int], Int) = (keys, 0)
-    while case let width = OrderTree.capacity(atHeight: height) * 3 / 4, level.count > width {
+    while case let width = OrderTree.limit(atHeight: height, isAppend: true), level.count > width {
       level = stride(from: 0, to: level.count, by: width).map {
         fill(nodes.makeNode(parent: 0, height: height), with: level[$0...].prefix(width))
       }

@@ -11,6 +11,9 @@ package struct OrderTree {
   /// Sized so that a million items need three levels, and a node is a small part of a page.
   static func capacity(atHeight height: Int) -> Int { height == 0 ? 128 : 160 }
 
+  /// An append leaves nodes three quarters full, so a list that was loaded in bulk has room for later edits.
+  static func limit(atHeight height: Int, isAppend: Bool) -> Int { capacity(atHeight: height) * (isAppend ? 3 : 4) / 4 }
+
   /// Visits every node under a root, parents first, and throws at the first that breaks an invariant. O(n).
   package func checkInvariants(under root: Int, visiting body: (OrderNode) throws -> Void = { _ in }) throws {
     func check(_ node: OrderNode) throws {
@@ -78,8 +81,7 @@ package struct OrderTree {
     leaf.children.insert(key, at: offset)
     var home: OrderNode = leaf
     var node: OrderNode = leaf
-    // An append leaves nodes three quarters full, so a list that was loaded in bulk has room for later edits.
-    while node.children.count > Self.capacity(atHeight: node.height) * (isAppend ? 3 : 4) / 4 {
+    while node.children.count > Self.limit(atHeight: node.height, isAppend: isAppend) {
       let isLeaf: Bool = node.height == 0
       if node.parent == 0 { node = try pushDown(node) }
       let cut: Int = isAppend ? node.children.count - 1 : node.children.count / 2
@@ -88,6 +90,30 @@ package struct OrderTree {
       node = try store.node(node.parent)
     }
     return home.id
+  }
+
+  /// Inserts consecutive keys, as many at a time as a leaf has room for, and returns the leaf of each.
+  package func insert(_ keys: Range<Int>, at index: Int, under root: Int) throws -> [Int] {
+    var rest: Range<Int> = keys
+    while let key = rest.first {
+      let next: Int = index + key - keys.lowerBound
+      let limit: Int = Self.limit(atHeight: 0, isAppend: try next == store.node(root).count)
+      let fitting: Range<Int> = rest.prefix(max(0, limit - (try descend(from: root, to: next, adding: 0).0.count)))
+      if fitting.isEmpty {
+        _ = try insert(key, at: next, under: root)
+      } else {
+        let (leaf, offset): (OrderNode, Int) = try descend(from: root, to: next, adding: fitting.count)
+        leaf.children.insert(contentsOf: fitting, at: offset)
+      }
+      rest = rest.dropFirst(max(1, fitting.count))
+    }
+    // A split may have moved a key since it was inserted.
+    var leaves: [Int] = []
+    while leaves.count < keys.count {
+      let (leaf, offset): (OrderNode, Int) = try leaf(at: index + leaves.count, under: root)
+      leaves += repeatElement(leaf.id, count: min(leaf.count - offset, keys.count - leaves.count))
+    }
+    return leaves
   }
 
   package func remove(_ range: Range<Int>, under root: Int) throws -> [Int] {

@@ -49,12 +49,14 @@ package struct WindowState: Sendable {
   }
 
   /// The window at the store's latest revision, after doing what is asked, with the change that leads there.
-  package func refreshed(in store: ListStore, _ request: Request = .init()) throws -> (
+  /// `afterOwnWrite` says that this process has just made that revision.
+  package func refreshed(in store: ListStore, _ request: Request = .init(), afterOwnWrite: Bool = false) throws -> (
     state: WindowState, change: ListChange?
   ) {
     // A read can still fail as it ends, so it works on a copy.
     var next: WindowState = self
-    let change: ListChange? = try store.sessions.read { try next.refresh(in: $0, request) }
+    func refresh(in session: Session) throws -> ListChange? { try next.refresh(in: session, request) }
+    let change: ListChange? = try afterOwnWrite ? store.sessions.readBack(refresh) : store.sessions.read(refresh)
     return (next, change)
   }
 

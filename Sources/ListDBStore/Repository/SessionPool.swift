@@ -70,6 +70,26 @@ final class SessionPool: Sendable {
     }
   }
 
+  /// Like ``read(_:)``, for a short read of what this process has just written. The writer's session has all of that in
+  /// its caches, so it is used if it is free.
+  func readBack<Value>(_ body: (Session) throws -> Value) throws -> Value {
+    guard file != nil, !writerTurn.isHeldByThisThread, writerTurn.acquire(for: StoreCall(timeout: 0)) else {
+      return try read(body)
+    }
+    defer { writerTurn.release() }
+    guard let session = state.withLock({ $0.writer }) else { return try read(body) }
+    return try use(isWrite: false) { call in
+      session.serve(call)
+      guard session.isCurrent else { return try read(body) }
+      try markReady(call, with: session)
+      defer { session.endReading() }
+      try session.beginReading()
+      let value: Value = try body(session)
+      try session.fileConnection?.confirmRead()
+      return value
+    }
+  }
+
   /// Like ``read(_:)``, for one of many small reads, which may see any revision from `revision` on. Beginning a
   /// transaction costs more than such a read, so it stays open for a moment, and the next glance goes on with it.
   func glance<Value>(from revision: Int, _ body: (Session) throws -> Value) throws -> Value {

@@ -2,6 +2,8 @@
 struct EditDecoder {
   private let bytes: Bytes
   private var offset: Int = 0
+  /// By their number. A few bytes stand for a whole run of a load, so the runs share them.
+  private var standIns: [Int: [Record]] = [:]
 
   init(_ bytes: Bytes) { self.bytes = bytes }
 
@@ -61,7 +63,9 @@ struct EditDecoder {
     case .hollowInsert:
       let (spot, count): (Spot, Int) = try (spot(), number())
       guard (1...ListEditor.runLength).contains(count) else { throw EditDecoder.malformed }
-      return try .insert(spot, Record.unknown(count: count), motion())
+      let records: [Record] = standIns[count] ?? Record.unknown(count: count)
+      standIns[count] = records
+      return try .insert(spot, records, motion())
     case .update:
       let (spot, pair): (Spot, [Record]) = try (spot(), records())
       guard pair.count == 2, !pair[0].isHollow else { throw EditDecoder.malformed }

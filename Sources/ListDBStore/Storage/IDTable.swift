@@ -45,6 +45,19 @@ final class IDTable {
     return true
   }
 
+  /// Defers the ids of items that are to have consecutive keys, if it is plain that all are new. Their rows must be
+  /// added next.
+  func deferAll(of records: [Record], firstKey: Int, to list: Int) -> Bool {
+    guard let deferred = deferring[list], filter.count < IDFilter.capacity else { return false }
+    // With the hashes at hand, the processor waits for several places in the filter at once.
+    let hashes: [UInt64] = records.map { IDFilter.hash($0.id, in: list) }
+    guard hashes.count(where: filter.mayContain) == 0, hashes.allSatisfy({ filter.insert($0) }) else { return false }
+    deferring[list] = (deferred?.lowerBound ?? firstKey)...firstKey + records.count - 1
+    addedCount += records.count
+    deferredCount += records.count
+    return true
+  }
+
   /// Called before the item's row is deleted.
   func remove(key: Int) throws {
     try db.sql("DELETE FROM item_ids WHERE (list, id) = (SELECT list, id FROM items WHERE key = ?)").bind(key).run()

@@ -104,8 +104,12 @@ final class ListRows: ItemTable {
 
   private func insert(_ records: [Record], at spot: Spot, of layout: Layout) throws {
     let root: Int = try root(of: spot.section)
+    let firstKey: Int = try nodes.makeKeys(count: records.count)
+    if records.count == ListEditor.runLength, !isIndexed, ids.deferAll(of: records, firstKey: firstKey, to: id ?? 0) {
+      return try load(records, firstKey: firstKey, at: spot.row, under: root)
+    }
     for (offset, record) in records.enumerated() {
-      let key: Int = try nodes.makeKey()
+      let key: Int = firstKey + offset
       guard try ids.add(record.id, key: key, to: id ?? 0, listCount: layout.count) else {
         _ = try remove(offset, at: spot, keepingRows: false)
         throw ListEditor.duplicate(record.id)
@@ -114,6 +118,24 @@ final class ListRows: ItemTable {
       try db.sql("INSERT INTO items VALUES (?, ?, ?, ?, ?, ?)").bind(key).bind(id).bind(leaf).bind(record.id)
         .bind(record.kind).bind(record.value.text).run()
       if isIndexed { try SearchTable(db: db).set(record.value, for: key) }
+    }
+  }
+
+  /// Adds a full run of items whose ids are taken care of, eight rows to a statement.
+  private func load(_ records: [Record], firstKey: Int, at row: Int, under root: Int) throws {
+    let leaves: [Int] = try tree.insert(records.indices.shifted(by: firstKey), at: row, under: root)
+    for start in stride(from: 0, to: records.count, by: 8) {
+      var statement: Statement = try db.sql(
+        """
+        INSERT OR FAIL INTO items VALUES (?2, ?1, ?, ?, ?, ?), (?2 + 1, ?1, ?, ?, ?, ?), (?2 + 2, ?1, ?, ?, ?, ?),
+          (?2 + 3, ?1, ?, ?, ?, ?), (?2 + 4, ?1, ?, ?, ?, ?), (?2 + 5, ?1, ?, ?, ?, ?), (?2 + 6, ?1, ?, ?, ?, ?),
+          (?2 + 7, ?1, ?, ?, ?, ?)
+        """
+      ).bind(id).bind(firstKey + start)
+      for (leaf, record) in zip(leaves[start...], records[start..<start + 8]) {
+        statement = statement.bind(leaf).bind(record.id).bind(record.kind).bind(record.value.text)
+      }
+      try statement.run()
     }
   }
 

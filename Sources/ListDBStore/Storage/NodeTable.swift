@@ -33,11 +33,11 @@ final class NodeTable: NodeStore {
     return node
   }
 
-  /// A key for a new item.
-  func makeKey() throws -> Int {
-    let key: Int = try (lastItemKey ?? db.sql("SELECT max(key) FROM items").number()) + 1
-    lastItemKey = key
-    return key
+  /// The first of some consecutive keys for new items.
+  func makeKeys(count: Int) throws -> Int {
+    let last: Int = try lastItemKey ?? db.sql("SELECT max(key) FROM items").number()
+    lastItemKey = last + count
+    return last + 1
   }
 
   func discard(_ node: OrderNode) throws {

@@ -49,7 +49,7 @@ struct HeldRowTests {
 
   @Test(arguments: 0..<3) func keysAreFoundByIDThroughAnyEdits(seed: Int) throws {
     var ids: [String?] = (0..<seed * 20).map { "\($0)" }
-    var (keys, random) = (KeysByID(ids.compactMap { $0 }), Random(seed: seed))
+    var (keys, random) = (KeysByID(hashes: ids.map { $0!.withBytes(KeysByID.hash) }), Random(seed: seed))
     for _ in 0..<3000 {
       let id = "\(random.below(150))"
       let found = keys.key(of: id) { ids[$0] == id }
@@ -61,7 +61,7 @@ struct HeldRowTests {
         if !ids.contains(nil) { ids.append(nil) }
         let key = ids.firstIndex(of: nil)!
         ids[key] = id
-        keys.insert(key, for: id)
+        keys.insert(key, hash: id.withBytes(KeysByID.hash))
       }
     }
   }

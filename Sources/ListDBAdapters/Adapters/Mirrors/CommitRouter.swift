@@ -6,10 +6,6 @@
 /// behind it everywhere.
 @MainActor
 final class CommitRouter: FeedFollower {
-  private struct WeakSource {
-    weak var source: (any RowSource)?
-  }
-
   private struct WeakMirror {
     weak var object: (any CommitFollower)?
   }
@@ -20,8 +16,8 @@ final class CommitRouter: FeedFollower {
   private var reader: CommitReader? { didSet { if let reader { background.move(self, to: reader) } } }
   private var mirrors: [Key: [WeakMirror]] = [:]
   private var attachmentsSinceSweep: Int = 0
-  /// The sources that read the feed by themselves.
-  private var independents: [WeakSource] = []
+  /// These read the feed by themselves.
+  private var windows: [Weak<WindowMirror>] = []
 
   /// A router lives only as long as its adapters. It keeps its store alive, so a live one's key is never reused.
   private static var routers: [ObjectIdentifier: Weak<CommitRouter>] = [:]
@@ -66,10 +62,8 @@ final class CommitRouter: FeedFollower {
     reader?.watches[Key(mirror.target.list), default: Watch()].formUnion(mirror.watch)
   }
 
-  /// Has a source that reads the feed by itself refreshed after each edit through any adapter of the store.
-  func attach(independent source: any RowSource) {
-    independents = independents.filter { $0.source != nil } + [WeakSource(source: source)]
-  }
+  /// Has a window refreshed after each edit through any adapter of the store.
+  func attach(_ window: WindowMirror) { windows = windows.filter { $0.object != nil } + [Weak(object: window)] }
 
   /// Delivers everything up to and including an adapter's own transaction.
   func deliver(through receipt: Receipt) {
@@ -83,7 +77,7 @@ final class CommitRouter: FeedFollower {
       // The edit is committed, so this is not its failure.
       report(ListDBError(wrapping: error))
     }
-    for entry in independents { entry.source?.refreshReportingErrors() }
+    for window in windows { window.object?.followOwnWrite() }
   }
 
   /// Delivers the commits up to a revision, or all that there are.

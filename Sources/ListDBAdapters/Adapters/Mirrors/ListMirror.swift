@@ -18,15 +18,15 @@ final class ListMirror: BatchingRowSource, CommitFollower {
     let rows: RowTable
 
     init(store: ListStore, target: Target, decoder: any RowDecoder) throws {
-      var records: RecordRuns = .init(for: decoder)
-      (cursor, listRevision, layout) = try store.read { reader in
+      let loader: RowLoader
+      (cursor, listRevision, layout, loader) = try store.read { reader in
         let editor: ListEditor = try reader.editor(target.list)
         let range: Range<Int> = editor.layout.region(of: target.part)?.range ?? 0..<0
-        try editor.forEachRun(in: range) { records.append($1) }
-        return (reader.cursor, try reader.revision(of: target.list), editor.layout)
+        let loader: RowLoader = .init(count: range.count, for: decoder)
+        try editor.forEachRun(in: range) { loader.add($1) }
+        return (reader.cursor, try reader.revision(of: target.list), editor.layout, loader)
       }
-      // Decoding runs users' code, so it waits until the transaction is over.
-      rows = RowTable(decoder.hold(records), at: layout.region(of: target.part)?.range ?? 0..<0, decoder: decoder)
+      rows = RowTable(loader.finish(), at: layout.region(of: target.part)?.range ?? 0..<0, decoder: decoder)
     }
 
     /// A store in memory that nothing has been written to.

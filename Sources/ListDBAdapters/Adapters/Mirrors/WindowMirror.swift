@@ -26,7 +26,7 @@ final class WindowMirror: RowSource, FeedFollower {
     background = BackgroundFeedReader(store: store)
     background.move(self, to: state)
     background.lookForNews()
-    router.attach(independent: self)
+    router.attach(self)
   }
 
   var target: Target { state.target }
@@ -90,6 +90,15 @@ final class WindowMirror: RowSource, FeedFollower {
 
   func refresh() throws { try refresh(waiting ?? WindowState.Request()) }
 
+  /// Catches up with an edit that was made through any adapter of the store.
+  func followOwnWrite() {
+    do {
+      try refresh(waiting ?? WindowState.Request(), afterOwnWrite: true)
+    } catch {
+      report(ListDBError(wrapping: error))
+    }
+  }
+
   /// Forgets any pages that were waiting to be turned.
   func move(to extent: WindowExtent) throws { try refresh(WindowState.Request(extent: extent)) }
 
@@ -119,8 +128,8 @@ final class WindowMirror: RowSource, FeedFollower {
 
   func report(_ error: ListDBError) { group.report(error) }
 
-  private func refresh(_ request: WindowState.Request) throws {
+  private func refresh(_ request: WindowState.Request, afterOwnWrite: Bool = false) throws {
     waiting = group.isBusy ? request : nil
-    if !group.isBusy { receive(try state.refreshed(in: store, request)) }
+    if !group.isBusy { receive(try state.refreshed(in: store, request, afterOwnWrite: afterOwnWrite)) }
   }
 }

@@ -16,9 +16,13 @@ extension Bytes {
 
   /// Whether `part` stands at some offset that passes a test.
   func contains(_ part: Bytes, at isAllowed: (Int) -> Bool = { _ in true }) -> Bool {
-    guard let first = part.first else { return true }
-    guard part.count <= count else { return false }
-    return (0...count - part.count).contains { offset in
+    firstOffset(of: part, where: isAllowed) != nil
+  }
+
+  package func firstOffset(of part: Bytes, where isAllowed: (Int) -> Bool = { _ in true }) -> Int? {
+    guard let first = part.first else { return 0 }
+    guard part.count <= count else { return nil }
+    return (0..<count - part.count + 1).first { offset in
       self[offset] == first && sameBytes(self.part(offset..<offset + part.count), part) && isAllowed(offset)
     }
   }
