@@ -33,6 +33,9 @@ public struct List<SelectionValue: Hashable, Content: View>: View {
 public struct ForEach<Data: RandomAccessCollection, ID: Hashable, Content> {
   public init(_ data: Data, @ViewBuilder content: @escaping (Data.Element) -> Content)
   where ID == Data.Element.ID, Content: View, Data.Element: Identifiable {}
+
+  public init(_ data: Data, id: KeyPath<Data.Element, ID>, @ViewBuilder content: @escaping (Data.Element) -> Content)
+  where Content: View {}
 }
 
 extension ForEach: View, DynamicViewContent where Content: View {
