@@ -129,6 +129,8 @@ struct BatchReplay<Item: ListElement> {
       let (was, now): (ListEntry<Item>, ListEntry<Item>) = (
         old.sections[from.section][from.row], new.sections[path.section][path.row]
       )
+      // A lazy adapter's row that cannot be read, as once its revision has left the history, has no id to compare.
+      guard !was.id.isEmpty && !now.id.isEmpty else { continue }
       try require(
         was.id.utf8.elementsEqual(now.id.utf8), .wrongData,
         "the row at \(path) is \(was.id), but the data has \(now.id)")

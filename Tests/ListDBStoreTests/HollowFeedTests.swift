@@ -107,6 +107,84 @@ struct HollowFeedTests {
     #expect(changes.map { $0.items.map(\.id) } == [["new"]])
   }
 
+  @Test(arguments: ["l/b", "l@s"] as [Target], [0, Int.max])
+  func anItemThatIsChangedElsewhereComesBackAsAnUpdate(target: Target, limit: Int) throws {
+    let store = try sandbox.store()
+    try store.copyIntoFeed(upTo: limit)
+    try store.edit { writer in
+      try writer.insert(newItems("a"), into: "l/a")
+      try writer.insert(newItems("x y"), into: "l/b")
+      try writer.addSlice("l@s", range: 0..<2, in: "l/b")
+    }
+    func trip(to value: JSON) -> [JSON] {
+      [
+        ["op": "move", "target": "l", "id": "x", "into": "l/a", "to": 0],
+        ["op": "update", "target": "l", "id": "x", "value": value],
+        ["op": "move", "target": "l", "id": "x", "into": JSON(string: "\(target)"), "to": 0],
+      ]
+    }
+    try store.edit { try $0.apply(JSON(elements: trip(to: "at once"))) }
+    for edit in trip(to: "in steps") { try store.edit { try $0.apply(edit) } }
+    let heard = try drain(ListFeed(store: store, target: target, after: Cursor(revision: 1)))
+    #expect(heard.map(\.updates) == [[0], [], []] && heard.flatMap(\.items).map(\.value) == ["at once", "in steps"])
+    for (start, end, value) in [(1, 2, "at once"), (2, 5, "in steps"), (5, 2, "at once")] {
+      let change = try store.read(atRevision: end) { try $0.changes(in: target, since: start) }
+      #expect(change.changeSet == ChangeSet(updates: [0]) && change.items.map(\.value.string) == [value])
+    }
+  }
+
+  @Test func aBatchEndsByTheItemsThatAreFilledIn() throws {
+    let (store, large) = (try sandbox.store(), JSON(string: String(repeating: "x", count: FeedTable.batchBytes)))
+    for _ in 0..<3 { try store.edit { try $0.insert([NewItem(value: large)], into: "l") } }
+    let feed = try ListFeed(store: store, target: "l", after: Cursor(revision: 0))
+    var reader = CommitReader(after: Cursor(revision: 0))
+    reader.watches = [Key("l"): Watch([.whole])]
+    for revision in 1...3 {
+      let batch = try #require(try reader.nextBatch(in: store))
+      reader.advance(past: batch)
+      #expect(batch.commits.map(\.info.cursor.revision) == [revision] && batch.isCaughtUp == (revision == 3))
+      #expect(try feed.poll().map(\.revision) == [revision] && feed.isCaughtUp == (revision == 3))
+    }
+  }
+
+  /// Few items in few places, so that one often leaves a target, changes, and comes back.
+  @Test(arguments: 0..<scaled(4, 100)) func itemsThatWanderAreFollowed(seed: Int) throws {
+    let (store, homes) = (ListStore.inMemory(), ["l/a", "l/b", "l@s"] as [Target])
+    try store.copyIntoFeed(upTo: [0, 80][seed % 2])
+    try store.write { writer in
+      try writer.insert(newItems("p"), into: "l/a")
+      try writer.insert(newItems("q r"), into: "l/b")
+      try writer.addSlice("l@s", range: 0..<1, in: "l/b")
+    }
+    var random = Random(seed: seed)
+    for step in 0..<60 {
+      let edits: [JSON] = (0...random.below(5)).map { number in
+        let (id, home) = (JSON(string: random.pick(["p", "q", "r"])), JSON(string: "\(random.pick(homes))"))
+        return random.chance(35)
+          ? ["op": "update", "target": "l", "id": id, "value": JSON(string: "\(step).\(number)")]
+          : ["op": "move", "target": "l", "id": id, "into": home, "to": 0]
+      }
+      try store.write { try $0.apply(JSON(elements: edits)) }
+    }
+    for target in homes {
+      func items(at revision: Int) throws -> [StoredItem] {
+        try store.read(atRevision: revision) { try $0.items(in: target) }
+      }
+      func check(_ change: ListChange?, from start: Int, to end: Int) throws {
+        var copy = try items(at: start)
+        change?.apply(to: &copy)
+        let expected = try items(at: end)
+        try #require(copy.map(\.record) == expected.map(\.record), "\(target), \(start) to \(end)")
+      }
+      let changes = try drain(ListFeed(store: store, target: target, after: Cursor(revision: 1)))
+      for end in 2...store.revision {
+        try check(changes.first { $0.revision == end }, from: end - 1, to: end)
+        let start = 1 + random.below(store.revision)
+        try check(store.read(atRevision: end) { try $0.changes(in: target, since: start) }, from: start, to: end)
+      }
+    }
+  }
+
   @Test func aFollowerThatIsBehindGoesBackOnlyOnce() throws {
     let store = ListStore.inMemory()
     try store.copyIntoFeed(upTo: 0)

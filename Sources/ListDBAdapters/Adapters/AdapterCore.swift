@@ -75,6 +75,15 @@ public class AdapterCore: Observable {
     source.group.subscribers.add(owner, to: self, topic: topic) { if case .change(let change) = $0 { action(change) } }
   }
 
+  /// For state that must be up to date before anyone else hears of a change. That is `nil` if it is not known which rows
+  /// have come, gone or changed.
+  func keepInStep(_ owner: AnyObject, _ action: @escaping @MainActor (ListChange?) -> Void) {
+    source.group.subscribers.add(owner, to: self, topic: .derivedState) { [isLazy = source.rows.isLazy] notice in
+      if case .change(let change) = notice { action(isLazy && change.isReset ? nil : change) }
+      if case .rowsUnknown = notice { action(nil) }
+    }
+  }
+
   func unsubscribe(_ owner: AnyObject, from topics: SubscriberTable.Topic...) {
     source.group.subscribers.remove(owner, from: self, topics: topics)
   }

@@ -56,6 +56,10 @@ final class LazyRows: RowLookup, Sendable {
     }
   }
 
+  func lacks(_ id: String) -> Bool {
+    (try? origin.store.glance(at: list) { try $0.index(of: id, within: range) == nil }) ?? false
+  }
+
   func row(id: String) -> HeldRow? { position(of: id).map { self[$0] } }
 
   /// Reads and caches the rows at some positions, or the first of them if they are large.

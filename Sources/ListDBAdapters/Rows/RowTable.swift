@@ -10,10 +10,14 @@ protocol RowLookup: AnyObject {
   func position(of id: String) -> Int?
   /// The row with an id.
   func row(id: String) -> HeldRow?
+  /// Whether it is certain that no row has an id. It is not if a read fails.
+  func lacks(_ id: String) -> Bool
 }
 
 extension RowLookup {
   var isLazy: Bool { false }
+
+  func lacks(_ id: String) -> Bool { position(of: id) == nil }
 
   subscript(position: Int) -> HeldRow { self[position..<position + 1][0] }
 }

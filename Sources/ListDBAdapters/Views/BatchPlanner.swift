@@ -36,7 +36,7 @@ struct BatchPlanner {
   /// While it is out of step: the rows that it has dragged, and the changes that have passed it by.
   private var drags: [BatchUpdates.Move] = []
   private var missed: [ListChange] = []
-  /// Whether the view claimed a drag that its data does not allow, so that its rows are not known.
+  /// Whether the view's rows are not known, as when it has claimed a drag that its data does not allow.
   private var isLost: Bool = false
 
   init(contents: Contents, isDraft: Bool = false) {
@@ -58,6 +58,7 @@ struct BatchPlanner {
     case .sectionsChanged: if infos != contents().sections { drawn = drawn ?? shown }
     case .change(let change) where drawn == nil: return advance(by: change, to: contents())
     case .change(let change): missed.append(change)
+    case .rowsUnknown: (drawn, isLost) = (drawn ?? shown, true)
     case .draftEnded: break
     }
     guard let drawn, dragCount == 0 else { return [] }

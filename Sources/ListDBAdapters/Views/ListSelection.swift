@@ -24,8 +24,9 @@ public final class ListSelection<Item: ListElement>: Observable {
     self.adapter = adapter
     self.allowsMultiple = allowsMultiple
     guard adapter.handle.source.showsWholeTarget else { return }
-    adapter.handle.subscribe(self, to: .derivedState) { [unowned self] change in
-      if !selected.isEmpty { deselect(change.removed.map { Key($0.id) }) }
+    adapter.handle.keepInStep(self) { [unowned self] change in
+      guard !selected.isEmpty else { return }
+      deselect(change?.removed.map { Key($0.id) } ?? ids.filter(self.adapter.handle.source.rows.lacks).map(Key.init))
     }
   }
 
@@ -47,9 +48,9 @@ public final class ListSelection<Item: ListElement>: Observable {
     return adapter.entry(at: index).map { selected[Key($0.id)] != nil } ?? false
   }
 
-  /// Selects the row at an index, if there is one, and reports that to the adapter's event subscribers.
+  /// Selects the row at an index, if there is one and it can be read, and reports that to the adapter's event subscribers.
   public func select(at index: Int) {
-    guard let id = adapter.entry(at: index).map({ Key($0.id) }) else { return }
+    guard let id = adapter.entry(at: index).map({ Key($0.id) }), !id.text.isEmpty else { return }
     adapter.handle.source.holdingCommits {
       if !allowsMultiple { deselect(selected.keys.filter { $0 != id }) }
       serial += 1

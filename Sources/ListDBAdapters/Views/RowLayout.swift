@@ -100,7 +100,7 @@ public final class RowLayout<Item: ListElement> {
   public var cache: any SizeCache { didSet { ends = [] } }
   private let adapter: any ListAdapterOutput<Item>
   private let sizing: RowSizing<Item>
-  /// Where each row ends, with the spacing behind it, as far as that has been worked out.
+  /// Where each row ends, with the spacing behind it, as far as that has been worked out. Fixed rows need none.
   private var ends: [Double] = []
   private var hidden: [Range<Int>] = []
 
@@ -112,7 +112,7 @@ public final class RowLayout<Item: ListElement> {
     (self.adapter, self.sizing, self.breadth, self.axis, self.spacing) = (adapter, sizing, breadth, axis, spacing)
     self.cache = cache ?? MemorySizeCache()
     hidden = adapter.sections.filter(\.isCollapsed).map(\.range)
-    adapter.handle.subscribe(self, to: .derivedState) { [unowned self] in invalidate(after: $0) }
+    adapter.handle.keepInStep(self) { [unowned self] in invalidate(after: $0) }
   }
 
   /// The rectangle of the row at an index, or `nil` if there is none or it is hidden.
@@ -129,9 +129,12 @@ public final class RowLayout<Item: ListElement> {
 
   /// The rows that lie at least partly within a stretch of the axis.
   public func indices(in stretch: Range<Double>) -> Range<Int> {
-    while ends.count < adapter.count && (ends.last ?? 0) < stretch.upperBound { _ = offset(of: ends.count + 1) }
-    let first: Int = ends.partitionPoint { $0 - spacing > stretch.lowerBound }
-    return first..<max(first, ends.indices.partitionPoint { ($0 == 0 ? 0 : ends[$0 - 1]) >= stretch.upperBound })
+    while sizing.isCached && ends.count < adapter.count && (ends.last ?? 0) < stretch.upperBound {
+      _ = offset(of: ends.count + 1)
+    }
+    let known: Range<Int> = 0..<(sizing.isCached ? ends.count : adapter.count)
+    let first: Int = known.partitionPoint { offset(of: $0 + 1) - spacing > stretch.lowerBound }
+    return first..<max(first, known.partitionPoint { offset(of: $0) >= stretch.upperBound })
   }
 
   /// Forgets every length, as after a change of font.
@@ -140,10 +143,12 @@ public final class RowLayout<Item: ListElement> {
     ends = []
   }
 
-  private func invalidate(after change: ListChange) {
+  private func invalidate(after change: ListChange?) {
+    hidden = adapter.sections.filter(\.isCollapsed).map(\.range)
+    guard sizing.isCached else { return }
+    guard let change else { return invalidate() }
     for item in change.removed { cache.removeLengths(of: item.id) }
     for index in change.updates { if let id = adapter.entry(at: index)?.id { cache.removeLengths(of: id) } }
-    hidden = adapter.sections.filter(\.isCollapsed).map(\.range)
     let first: Int? = [change.removals.first, change.insertions.first, change.updates.first].compactMap { $0 }.min()
     ends = Array(ends.prefix(change.sectionChanges.isEmpty ? first ?? ends.count : 0))
   }
@@ -151,6 +156,10 @@ public final class RowLayout<Item: ListElement> {
   private func isHidden(_ index: Int) -> Bool { hidden.contains { $0.contains(index) } }
 
   private func offset(of index: Int) -> Double {
+    guard sizing.isCached else {
+      let shownCount: Int = hidden.reduce(index) { $0 - $1.clamped(to: 0..<index).count }
+      return Double(shownCount) * (length(at: index, measuring: false) + spacing)
+    }
     while ends.count < min(index, adapter.count) {
       let start: Double = ends.last ?? 0
       ends.append(isHidden(ends.count) ? start : start + length(at: ends.count, measuring: false) + spacing)

@@ -63,11 +63,17 @@ package struct CommitReader: Sendable {
       return .reset(to: try feed.head().cursor)
     }
     guard !commits.isEmpty else { return nil }
-    var batch: Batch = .init(end: end, isCaughtUp: isCaughtUp)
+    var (read, bytes): ([ListCommit], Int) = ([], 0)
     for commit in commits where commit.lists.contains(where: { watches[$0.name] != nil }) {
-      batch.commits += try session.listCommits(of: commit, watching: watches)
+      for part in try session.listCommits(of: commit, watching: watches) {
+        read.append(part)
+        for edit in part.edits { bytes += edit.byteCount }
+      }
+      if bytes >= FeedTable.batchBytes && commit.revision < end.revision {
+        return Batch(end: commit.info.cursor, commits: read, isCaughtUp: false)
+      }
     }
-    return batch
+    return Batch(end: end, commits: read, isCaughtUp: isCaughtUp)
   }
 
   /// `nil` leaves it to the feed.

@@ -88,12 +88,18 @@ public final class ListFeed {
     }
     let watched: Watch = .init([target?.part ?? .whole])
     func watch(of list: Key) -> Watch? { followers[list] == nil ? nil : watched }
-    var changes: [ListChange] = []
+    var (changes, bytes): ([ListChange], Int) = ([], 0)
     for commit in commits where only.map({ commit.previous(of: $0) != nil }) ?? true {
-      try session.forEachEdit(of: commit, watching: watch(of:)) { try followers[$0]?.apply($1) }
+      try session.forEachEdit(of: commit, watching: watch(of:)) { list, edit in
+        bytes += edit.byteCount
+        try followers[list]?.apply(edit)
+      }
       let first: Int = changes.count
       changes += commit.lists.compactMap { followers[$0.name]?.finish(commit.info) }
       for position in changes.indices.dropFirst(first).dropLast() { changes[position].isLast = false }
+      guard bytes >= FeedTable.batchBytes, commit.revision < end.revision else { continue }
+      (cursor, isCaughtUp) = (commit.info.cursor, false)
+      return changes
     }
     (cursor, isCaughtUp) = (end, isAtHead)
     return changes

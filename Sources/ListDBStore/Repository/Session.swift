@@ -43,7 +43,7 @@ final class Session {
   private var lists: [Key: List] = [:]
   /// If `db` is an upgraded copy of a store in an older format, the data version of the store when it was copied.
   private var copiedVersion: Int?
-  /// The list that this read transaction was last asked for at an earlier commit.
+  /// The list that was last asked for as it was at some commit, for as long as the head stays.
   var glanced: (at: ListRevision, editor: ListEditor)?
   /// What followers that are behind have yet to read, by list.
   var backtracks: [Key: Backtrack] = [:]
@@ -117,7 +117,6 @@ final class Session {
 
   func endReading() {
     db.rollBack()
-    glanced = nil
     trimCache()
   }
 
@@ -135,7 +134,7 @@ final class Session {
     guard current.cursor != head.cursor else { return }
     if !lists.isEmpty, try feed.resolve(head.cursor) == nil { lists = [:] }
     nodes.forget()
-    headLists = nil
+    (headLists, glanced) = (nil, nil)
     head = current
   }
 
@@ -173,7 +172,7 @@ final class Session {
   func forget() {
     afterCommit = nil
     catalog = nil
-    backtracks = [:]
+    (backtracks, glanced) = ([:], nil)
     ids.forget()
     lists = [:]
     nodes.forget()
@@ -182,7 +181,7 @@ final class Session {
   }
 
   func didCommit(_ commit: Commit, base: FeedTable.Base) {
-    afterCommit = (db.dataVersion, base)
+    (afterCommit, glanced) = ((db.dataVersion, base), nil)
     for (name, _) in commit.lists {
       lists[name]?.rows.revision = commit.revision
       lists[name]?.checkedAt = commit.revision

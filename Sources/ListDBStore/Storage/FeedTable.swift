@@ -54,6 +54,9 @@ struct FeedTable {
 
   unowned let db: Connection
 
+  /// A batch of commits ends once it has this much. Readers count the items that they fill in too.
+  static let batchBytes: Int = 1 << 20
+
   /// The point just before the oldest commit, and the setting that moves it.
   typealias Base = (mark: Mark, retention: Retention)
 
@@ -98,7 +101,7 @@ struct FeedTable {
         if isOwnRow { return true }
       }
       let endsInChunks: Bool = (commits.last?.chunkCount ?? 0) > 0
-      isCaughtUp = commits.count < 256 && bytes < 1 << 20 && !endsInChunks
+      isCaughtUp = commits.count < 256 && bytes < FeedTable.batchBytes && !endsInChunks
       guard isCaughtUp else { return false }
       let (commit, expected): (Commit, Int) = (try FeedTable.commit(from: row), cursor.revision + commits.count + 1)
       guard commit.revision == expected else { throw FeedTable.gap(at: expected) }

@@ -147,6 +147,60 @@ struct LazyAdapterTests {
     #expect(list[100]?.id == "100")
   }
 
+  @Test(arguments: [true, false]) func whatWasDrawnOfRowsThatCouldNotBeReadIsDrawnAgain(isSuspended: Bool) async throws
+  {
+    let (store, list) = try filled(200)
+    let (view, selection) = (StrictListView<Row>(), ListSelection(list))
+    let layout = RowLayout(list, sizing: .computed { _, _ in 5 }, breadth: 1)
+    var inserted: [Int] = []
+    list.attach(view)
+    _ = list.subscribe(owner, onBatches: { inserted += $0.flatMap(\.updates.insertedSections) })
+    if isSuspended {
+      store.suspend()
+      selection.select(at: 7)
+      #expect(layout.contentLength == 0 && selection.ids == [])
+      store.resume()
+    } else {
+      // The commit is waiting to be shown, so it comes as no reset.
+      try list.handle.source.holdingCommits {
+        try store.edit { try $0.move(.index(198), in: "l", to: .index(199)) }
+        try list.refresh()
+        try sandbox.listdb("compact", "--keep", "0")
+        #expect(layout.contentLength == 0)
+      }
+    }
+    try await settle { inserted == [0] }
+    #expect(layout.contentLength == 1000 && view.violations.isEmpty && view.ids[0].allSatisfy { !$0.isEmpty })
+  }
+
+  @Test func aSelectionAndALayoutNeedNoChangeSet() throws {
+    let (store, list) = try filled(3000)
+    let selection = ListSelection(list, allowsMultiple: true)
+    let fixed = RowLayout(list, sizing: .fixed(4), breadth: 1, spacing: 1)
+    let computed = RowLayout(list, sizing: .computed { row, _ in row.title == "long" ? 9 : 1 }, breadth: 1)
+    for index in [0, 2999] { selection.select(at: index) }
+    #expect(computed.frame(at: 2999)?.height == 1 && (list.handle.source as! LazyMirror).watch == Watch())
+    try store.edit { writer in
+      try writer.remove(ranges: [0..<1000], from: "l")
+      try writer.apply(["op": "update", "target": "l", "id": "2999", "value": Row("2999", "long").json])
+      try writer.insert((0..<500).map { NewItem(value: Row("b\($0)").json) }, into: "l/b")
+      try writer.moveSection("l/b", to: 0)
+      try writer.apply(["op": "setSection", "target": "l/b", "collapsed": true])
+    }
+    try list.refresh()
+    #expect(selection.ids == ["2999"] && selection.indices == [2499] && computed.frame(at: 2499)?.height == 9)
+    #expect(fixed.contentLength == 9999 && fixed.frame(at: 502)?.y == 10 && fixed.indices(in: 4..<11) == 501..<503)
+  }
+
+  @Test func readsBehindACommitGoBackOnlyOnce() throws {
+    let (store, list) = try filled(100)
+    try store.edit { try $0.remove(ranges: [0..<50], from: "l") }
+    func past() throws -> ListEditor { try store.glance(at: (list.handle.source.rows as! LazyRows).list) { $0 } }
+    let first = try past()
+    try store.write { _ in }  // This ends the read that glances share.
+    #expect(try past() === first && list[7]?.id == "7")
+  }
+
   @Test func lostHistoryIsAnErrorAndThenAReset() throws {
     let (store, list) = try filled(3)
     var changes: [ListChange] = []

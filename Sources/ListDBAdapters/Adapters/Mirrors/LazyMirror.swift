@@ -49,9 +49,10 @@ final class LazyMirror: CommitFollower, WakeupObserver {
     router.attach(self, loadedAt: list.cursor)
   }
 
-  /// A change set lists its items, so nobody pays for one unless there is someone to hear of it.
+  /// A change set lists its items, so nobody pays for one unless there is someone to hear of it. A selection or
+  /// a layout can do without.
   var watch: Watch {
-    let hasAudience: Bool = group.subscribers.hasSubscriber(to: .resize, .ready, .empty, .batches, .derivedState)
+    let hasAudience: Bool = group.subscribers.hasSubscriber(to: .resize, .ready, .empty, .batches)
     return Watch(hasAudience || hasReaderOfItems ? [target.part] : [])
   }
 
@@ -129,9 +130,14 @@ final class LazyMirror: CommitFollower, WakeupObserver {
     var news: [AdapterNews] = []
     for adapter in group.adapters {
       if range != nil { adapter.hasExisted = true }
-      // An empty slice may have come to be in another section, which no change set tells.
-      let notice: SubscriberTable.Notice? = change.map { .change($0) } ?? (rows.range.isEmpty ? .sectionsChanged : nil)
-      if notice != nil || set == nil { news.append(AdapterNews(adapter: adapter, notice: notice)) }
+      if let change {
+        news.append(AdapterNews(adapter: adapter, notice: .change(change)))
+      } else if set == nil {
+        news.append(AdapterNews(adapter: adapter, notice: .rowsUnknown))
+      } else if rows.range.isEmpty {
+        // An empty slice may have come to be in another section, which no change set tells.
+        news.append(AdapterNews(adapter: adapter, notice: .sectionsChanged))
+      }
     }
     publish(news, revision: list.revision)
   }
@@ -142,11 +148,19 @@ final class LazyMirror: CommitFollower, WakeupObserver {
       redrawIfResumed()
     }
     holdingCommits { group.report(error) }
+    guard error.code == .historyUnavailable else { return }
+    refreshReportingErrors()
+    redraw()
   }
 
-  /// Observers have drawn rows that could not be read, and no commit need come to make them look again.
   private func redrawIfResumed() {
-    guard !store.isSuspended, exchange(&resumption, with: nil) != nil else { return }
-    for adapter in group.adapters { adapter.invalidateObservers() }
+    if !store.isSuspended, exchange(&resumption, with: nil) != nil { redraw() }
+  }
+
+  /// Views have drawn rows that could not be read, and no commit need come to make them look again.
+  private func redraw() {
+    afterDelivery { [self] in
+      publish(group.adapters.map { AdapterNews(adapter: $0, notice: .rowsUnknown) }, revision: group.revision)
+    }
   }
 }

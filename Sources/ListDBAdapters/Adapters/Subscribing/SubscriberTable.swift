@@ -31,6 +31,8 @@ final class SubscriberTable: WakeupObserver {
     case draftEnded
     /// The adapter may show other sections, though it has no change set.
     case sectionsChanged
+    /// Any of a lazy adapter's rows may be other than they were seen to be, and no change set says which.
+    case rowsUnknown
     /// For one view: it has moved a row by itself, and the adapter is about to.
     case dragBegan(from: RowPath, to: RowPath)
     /// For that view: the adapter shows what became of the move.

@@ -28,6 +28,9 @@ struct Rewinder {
   mutating func skip(_ edit: ResolvedEdit) throws {
     try layout.apply(edit.inverse)
     if let (spot, delta) = edit.growth { skipped.add(at: spot, growing: delta) }
+    // An item that is moved out of the gap may have been changed in it, so what it became says nothing of what it was.
+    guard case .remove(_, let records, let motion) = edit, motion.keepsItem, !lifted.isEmpty else { return }
+    for record in records { lifted[Key(record.id)] = nil }
   }
 
   /// Returns the items of the edit: for an update, the old and then the new.
