@@ -6,31 +6,25 @@ final class ImportPairing {
   private let editor: ListEditor
   /// The flat indices of the stored items.
   private let range: Range<Int>
-  private let matches: ItemSpool
-  private var found: [Int32]
+  private var adoptions: Adoptions
   private var isTaken: [Bool]
   /// Making it can take reading the whole list, which a file that has not changed is spared.
   private var knownEssence: ((JSON) -> String)?
 
-  /// `matches` gets the final id, kind and value of each item that takes any of them from its stored one.
-  init(
-    _ source: ImportSource, of imported: ImportedItems, with editor: ListEditor, range: Range<Int>,
-    into matches: ItemSpool
-  ) {
-    (self.source, self.imported, self.editor, self.range, self.matches) = (source, imported, editor, range, matches)
-    found = Array(repeating: -1, count: source.count)
+  init(_ source: ImportSource, of imported: ImportedItems, with editor: ListEditor, range: Range<Int>) {
+    (self.source, self.imported, self.editor, self.range) = (source, imported, editor, range)
+    adoptions = Adoptions(count: source.count)
     isTaken = Array(repeating: false, count: range.count)
   }
 
-  /// For each item, its position in `matches`, or -1.
-  func run() throws -> [Int32] {
+  func run() throws -> Adoptions {
     var nameless: [Int32] = []
     for position in 0..<source.count where try source.item(at: position).id == nil { nameless.append(Int32(position)) }
-    guard !nameless.isEmpty || !saysEverything else { return [] }
+    guard !nameless.isEmpty || !saysEverything else { return Adoptions(count: 0) }
     if nameless.count < source.count { try pairByID() }
     let rest: ArraySlice<Int32> = try pairWhileIdentical(nameless[...])
     if !rest.isEmpty { try pairByValue(rest) }
-    return found
+    return adoptions
   }
 
   private var saysEverything: Bool { imported.format == .json || imported.format == .jsonLines }
@@ -86,7 +80,7 @@ final class ImportPairing {
       return entry
     }
     for isStrict in [true, false] {
-      for position in positions.lazy.map(Int.init) where found[position] < 0 {
+      for position in positions.lazy.map(Int.init) where !adoptions.has(position) {
         let item: NewItem = try source.item(at: position)
         let section: Range<Int>? = item.section.flatMap { editor.layout.region(of: .section(Key($0)))?.range }
         let home: Range<Int> = (isStrict ? section ?? range : range).clamped(to: range).shifted(by: -range.lowerBound)
@@ -108,9 +102,10 @@ final class ImportPairing {
   private func pair(_ item: NewItem, at position: Int, with stored: Record, at index: Int) throws {
     isTaken[index - range.lowerBound] = true
     guard item.id == nil || !saysEverything else { return }
-    let value: JSON = try looksTheSame(stored.value, item.value) ? stored.value : item.value
-    found[position] = Int32(matches.count)
-    try matches.append(NewItem(id: stored.id, kind: item.kind ?? stored.kind, value: value))
+    let takesValue: Bool =
+      try !stored.value.text.hasSameBytes(as: item.value.text) && looksTheSame(stored.value, item.value)
+    try adoptions.add(
+      id: stored.id, kind: item.kind ?? stored.kind, value: takesValue ? stored.value : nil, at: position)
   }
 
   private func looksTheSame(_ first: JSON, _ second: JSON) throws -> Bool {

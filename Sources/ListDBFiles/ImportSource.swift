@@ -2,9 +2,7 @@
 /// cannot say.
 struct ImportSource: ItemSource {
   private let imported: ImportedItems
-  /// For each item, the position in `matches` of its final id, kind and value, or -1.
-  private var adopted: [Int32] = []
-  private let matches: ItemSpool = ItemSpool()
+  private var adoptions: Adoptions = .init(count: 0)
 
   init(_ imported: ImportedItems) { self.imported = imported }
 
@@ -14,9 +12,7 @@ struct ImportSource: ItemSource {
     var item: NewItem = try imported.spool.item(at: position)
     // In a file with headings, what comes before the first of them is in the unnamed section.
     if !imported.headings.isEmpty { item.section = item.section ?? "" }
-    guard position < adopted.count, adopted[position] >= 0 else { return item }
-    let stored: NewItem = try matches.item(at: Int(adopted[position]))
-    (item.id, item.kind, item.value) = (stored.id, stored.kind, stored.value)
+    try adoptions.apply(to: &item, at: position)
     return item
   }
 
@@ -40,6 +36,6 @@ struct ImportSource: ItemSource {
   /// Gives each item what it takes over from the stored item that it stands for.
   mutating func adopt(from editor: ListEditor, range: Range<Int>) throws {
     guard !range.isEmpty else { return }
-    adopted = try ImportPairing(self, of: imported, with: editor, range: range, into: matches).run()
+    adoptions = try ImportPairing(self, of: imported, with: editor, range: range).run()
   }
 }

@@ -1,4 +1,5 @@
-/// A set of ids in about six bytes each. It never misses an id that it has, and takes about one in a hundred million others for one.
+/// A set of ids in about five bytes each. It never misses an id that it has, and takes at most one in ten million others
+/// for one.
 ///
 /// It keeps half of each hash, in a place that the other half chooses. So a table cannot be rearranged to grow, and
 /// another is begun when it is full.
@@ -28,7 +29,8 @@ struct IDFilter {
     if room == 0 {
       let size: Int = tables.isEmpty ? Self.firstSize : Self.laterSize
       tables.append([UInt32](repeating: 0, count: size))
-      room = size * 3 / 4
+      // Every search goes through the first, so it is kept quick. The rest are what takes the memory.
+      room = tables.count == 1 ? size * 3 / 4 : size * 7 / 8
     }
     let last: Int = tables.count - 1
     tables[last][Self.slot(for: hash, in: tables[last])] = Self.entry(for: hash)

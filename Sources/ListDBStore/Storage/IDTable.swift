@@ -30,6 +30,15 @@ final class IDTable {
     return try savedKey(of: id, in: list)
   }
 
+  /// An item's key, with the leaf that its row names, if it has a row.
+  func place(of id: String, in list: Int) throws -> (key: Int, leaf: Int?)? {
+    if deferring[list] != nil, try key(of: id, in: list) == nil { return nil }
+    return try db.sql(
+      "SELECT key, leaf FROM item_ids LEFT JOIN items USING (key) WHERE item_ids.list = ? AND item_ids.id = ?"
+    )
+    .bind(list).bind(id).first { ($0.int(0), $0.isNull(1) ? nil : $0.int(1)) }
+  }
+
   /// Returns false, and changes nothing, if the list has the id. The item's row must be added next. `listCount` is how
   /// many items the list has.
   func add(_ id: String, key: Int, to list: Int, listCount: Int) throws -> Bool {
@@ -69,8 +78,13 @@ final class IDTable {
     return try db.sql("SELECT key FROM item_ids WHERE list = ?").bind(list).all { $0.int(0) }.sorted()
   }
 
-  /// Adds all the ids that were deferred.
-  func save() throws { for list in deferring.keys.sorted() { try save(list) } }
+  /// Adds all the ids that were deferred, and stops deferring. The filter goes first, to make room for the sort.
+  func save() throws {
+    guard !deferring.isEmpty else { return }
+    filter = IDFilter()
+    for list in deferring.keys.sorted() { try save(list) }
+    deferring = [:]
+  }
 
   /// Called when a transaction ends.
   func forget() {
@@ -83,10 +97,7 @@ final class IDTable {
   }
 
   private func startOrStopDeferring(_ list: Int, of listCount: Int) throws {
-    if filter.count >= IDFilter.capacity {
-      try save()
-      (filter, deferring) = (IDFilter(), [:])
-    }
+    if filter.count >= IDFilter.capacity { try save() }
     guard deferring[list] == nil,
       filter.count + listCount <= min(Self.worthwhileShare * addedCount, IDFilter.capacity / 2)
     else { return }

@@ -52,10 +52,8 @@ final class ListRows: ItemTable {
 
   func index(of itemID: String, in layout: Layout) throws -> Int? {
     try nodes.trimCache()
-    guard let key = try key(of: itemID) else { return nil }
-    guard let leaf = try db.sql("SELECT leaf FROM items WHERE key = ?").bind(key).first({ $0.int(0) }) else {
-      throw missingItem
-    }
+    guard let (key, leaf) = try id.flatMap({ try ids.place(of: itemID, in: $0) }) else { return nil }
+    guard let leaf else { throw missingItem }
     guard let index = try index(ofKey: key, inLeaf: leaf, of: layout) else {
       throw ListDBError.corrupt("item \(quoted(itemID)) is in no section of list \(quoted(name))")
     }
@@ -161,7 +159,7 @@ final class ListRows: ItemTable {
   }
 
   private func run(at spot: Spot, count: Int, allowsDamage: Bool) throws -> [Record] {
-    try nodes.trimCache()
+    try nodes.trimCache(isScanning: count >= ListEditor.runLength / 2)
     let keys: [Int] = try tree.keys(in: spot.row..<spot.row + count, under: root(of: spot.section))
     var records: [Record] = []
     records.reserveCapacity(count)

@@ -11,8 +11,6 @@ final class NodeTable: NodeStore {
   /// query of them, at about a kilobyte a node.
   var isSearched: Bool = false
 
-  private var cacheLimit: Int { isSearched ? 24_576 : 4096 }
-
   init(db: Connection) { self.db = db }
 
   func node(_ id: Int) throws -> OrderNode {
@@ -80,8 +78,10 @@ final class NodeTable: NodeStore {
     stale.removeAll(keepingCapacity: true)
   }
 
-  /// Bounds the cache. Called between tree operations, when nobody holds a node.
-  func trimCache() throws {
+  /// Bounds the cache. Called between tree operations, when nobody holds a node. A reader that is going through a
+  /// list will not come back to its leaves, so few are kept.
+  func trimCache(isScanning: Bool = false) throws {
+    let cacheLimit: Int = isSearched ? 24_576 : isScanning && stale.isEmpty ? 512 : 4096
     guard cache.count > cacheLimit else { return }
     try save()
     let inner: [OrderNode] = cache.values.filter { $0.height > 0 }
