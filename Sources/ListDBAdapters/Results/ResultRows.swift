@@ -141,9 +141,9 @@ final class ResultRows<Item: ListElement>: RowLookup {
   /// Whether one row comes before another of its section. `baseIndex` settles a tie.
   @inline(__always)
   func precedes(_ key: Int, _ other: Int, baseIndex: (Int) -> Int) -> Bool {
-    if let sort = rules.sort, let left = rows[key], let right = rows[other] {
-      if sort(left.value, right.value) { return true }
-      if sort(right.value, left.value) { return false }
+    if let sort = rules.sort, let left = rows[key]?.value, let right = rows[other]?.value {
+      if sort(left, right) { return true }
+      if sort(right, left) { return false }
     }
     return baseIndex(key) < baseIndex(other)
   }

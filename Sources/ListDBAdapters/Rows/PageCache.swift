@@ -1,12 +1,10 @@
 /// The rows that were last read of a long target, as runs of neighbours. The oldest runs make room for new ones.
 struct PageCache: Sendable {
   private struct Page {
-    let start: Int
+    let range: Range<Int>
     let rows: [HeldRow]
     /// The size of the records that it was read with, which it may keep alive.
     let bytes: Int
-
-    var range: Range<Int> { start..<start + rows.count }
   }
 
   static let pageLength: Int = 64
@@ -20,22 +18,25 @@ struct PageCache: Sendable {
   var rowCount: Int { pages.reduce(0) { $0 + $1.rows.count } }
 
   subscript(position: Int) -> HeldRow? {
-    pages.last { $0.range.contains(position) }.map { $0.rows[position - $0.start] }
+    pages.indices.last { pages[$0].range.contains(position) }.map {
+      pages[$0].rows[position - pages[$0].range.lowerBound]
+    }
   }
 
   /// The rows to read along with one that is missing. A reader who jumps gets only that one, and one who goes on from a
   /// page, in either direction, gets twice as many as that has.
   func rowsToRead(for position: Int) -> Range<Int> {
-    for page in pages.reversed() {
-      let length: Int = min(2 * page.rows.count, Self.pageLength)
-      if page.range.upperBound == position { return position..<position + length }
-      if page.start == position + 1 { return position + 1 - length..<position + 1 }
+    for number in pages.indices.reversed() {
+      let page: Range<Int> = pages[number].range
+      let length: Int = min(2 * page.count, Self.pageLength)
+      if page.upperBound == position { return position..<position + length }
+      if page.lowerBound == position + 1 { return position + 1 - length..<position + 1 }
     }
     return position..<position + 1
   }
 
   mutating func add(_ rows: [HeldRow], at start: Int, bytes size: Int) {
-    pages.append(Page(start: start, rows: rows, bytes: size))
+    pages.append(Page(range: start..<start + rows.count, rows: rows, bytes: size))
     bytes += size
     while pages.count > Self.pageLimit || (bytes > Self.byteLimit && pages.count > 1) {
       bytes -= pages.removeFirst().bytes
@@ -62,7 +63,7 @@ struct PageCache: Sendable {
         rest = rest.dropFirst(max(1, length))
         guard let start, length > 0 else { continue }
         let rows: [HeldRow] =
-          length == page.rows.count ? page.rows : Array(page.rows[(first - page.start)...].prefix(length))
+          length == page.rows.count ? page.rows : Array(page.rows[(first - page.range.lowerBound)...].prefix(length))
         next.add(rows, at: start, bytes: page.bytes)
       }
     }

@@ -54,7 +54,10 @@ package final class KeyOrder {
 
   package subscript(positions: Range<Int>) -> [Int] { inTree { try $0.keys(in: positions, under: 1) } }
 
-  package subscript(position: Int) -> Int { self[position..<position + 1][0] }
+  package subscript(position: Int) -> Int {
+    let (leaf, offset): (OrderNode, Int) = inTree { try $0.leaf(at: position, under: 1) }
+    return leaf.children[offset]
+  }
 
   /// `nil` if the key is not in the order.
   package func position(of key: Int) -> Int? {

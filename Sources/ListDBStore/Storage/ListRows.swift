@@ -168,11 +168,11 @@ final class ListRows: ItemTable {
     for last in keys.indices where last == count - 1 || keys[last + 1] != keys[last] + 1 {
       try db.sql("SELECT id, kind, value, key FROM items WHERE key BETWEEN ? AND ? AND +list = ?")
         .bind(keys[records.count]).bind(keys[last]).bind(id).eachWhile { row in
-          guard records.count <= last, row.int(3) == keys[records.count] else { throw missingItem }
+          guard row.int(3) == keys[records.count] else { throw missingItem }
           let record: Record = try record(from: row, allowsDamage: allowsDamage)
           records.append(record)
           bytes += record.byteCount
-          return bytes < ListEditor.runBytes
+          return records.count <= last && bytes < ListEditor.runBytes
         }
       if bytes >= ListEditor.runBytes { break }
       guard records.count == last + 1 else { throw missingItem }

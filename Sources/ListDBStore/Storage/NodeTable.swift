@@ -6,6 +6,8 @@ final class NodeTable: NodeStore {
   private var lastID: Int?
   private var lastItemKey: Int?
   private var text: [UInt8] = []
+  /// The ids that were last evicted are those with this remainder.
+  private var evictedQuarter: Int = 0
 
   /// Whether edits search whole trees, as those of stored queries do. The cache then has room for a million items and a
   /// query of them, at about a kilobyte a node.
@@ -81,12 +83,18 @@ final class NodeTable: NodeStore {
   /// Bounds the cache. Called between tree operations, when nobody holds a node. A reader that is going through a
   /// list will not come back to its leaves, so few are kept.
   func trimCache(isScanning: Bool = false) throws {
-    let cacheLimit: Int = isSearched ? 24_576 : isScanning && stale.isEmpty ? 512 : 4096
+    let cacheLimit: Int = isSearched ? 24_576 : isScanning && stale.isEmpty ? 512 : 5120
     guard cache.count > cacheLimit else { return }
     try save()
-    let inner: [OrderNode] = cache.values.filter { $0.height > 0 }
-    cache.removeAll(keepingCapacity: true)
-    for node in inner.prefix(cacheLimit / 2) { cache[node.id] = node }
+    let keepsInnerNodes: Bool = cache.values.count { $0.height > 0 } <= cacheLimit / 2
+    // A quarter goes at a time, so that reads at random still find most of what they could.
+    while cache.count > cacheLimit * 7 / 8 {
+      evictedQuarter = (evictedQuarter + 1) % 4
+      let victims: [Int] = cache.compactMap {
+        $0 & 3 == evictedQuarter && ($1.height == 0 || !keepsInnerNodes) ? $0 : nil
+      }
+      for id in victims { cache[id] = nil }
+    }
   }
 
   func forget() {
@@ -113,19 +121,25 @@ final class NodeTable: NodeStore {
   private static func parse(_ text: Bytes, into keys: inout [Int]) -> Bool {
     guard text.count >= 2, text[0] == .openBracket, text[text.count - 1] == .closeBracket else { return false }
     guard text.count > 2 else { return true }
-    keys.reserveCapacity(130)
-    var key: Int = 0
-    for offset in 1..<text.count {
-      let byte: UInt8 = text[offset]
-      if byte.isDigit && key < 1 << 52 {
-        key = key &* 10 &+ Int(byte &- 0x30)
-      } else {
-        guard key > 0, byte == .comma || offset == text.count - 1 else { return false }
-        keys.append(key)
-        key = 0
+    var isWhole: Bool = true
+    // A key takes at least a digit and a comma, so `count` stays in bounds.
+    withUnsafeTemporaryAllocation(of: Int.self, capacity: text.count / 2) { buffer in
+      var (key, count): (Int, Int) = (0, 0)
+      for offset in 1..<text.count {
+        let digit: UInt8 = text[offset] &- 0x30
+        if digit < 10 && key < 1 << 52 {
+          key = key &* 10 &+ Int(digit)
+          continue
+        }
+        isWhole = key > 0 && (text[offset] == .comma || offset == text.count - 1)
+        guard isWhole else { return }
+        buffer[count] = key
+        (key, count) = (0, count &+ 1)
       }
+      keys.reserveCapacity(count + 8)
+      keys.append(contentsOf: UnsafeBufferPointer(rebasing: buffer[..<count]))
     }
-    return true
+    return isWhole
   }
 
   private static func format(_ keys: [Int], into text: inout [UInt8]) {
