@@ -17,14 +17,16 @@ final class ImportPairing {
     isTaken = Array(repeating: false, count: range.count)
   }
 
-  func run() throws -> Adoptions {
+  /// `isUnchanged` says that the file plainly is the list: all its items, in their order, in its only section.
+  func run() throws -> (adoptions: Adoptions, isUnchanged: Bool) {
     var nameless: [Int32] = []
     for position in 0..<source.count where try source.item(at: position).id == nil { nameless.append(Int32(position)) }
-    guard !nameless.isEmpty || !saysEverything else { return Adoptions(count: 0) }
+    guard !nameless.isEmpty || !saysEverything else { return (Adoptions(count: 0), false) }
     if nameless.count < source.count { try pairByID() }
     let rest: ArraySlice<Int32> = try pairWhileIdentical(nameless[...])
     if !rest.isEmpty { try pairByValue(rest) }
-    return adoptions
+    let isFlat: Bool = editor.layout.sections.count == 1 && imported.headings.isEmpty
+    return (adoptions, isFlat && rest.isEmpty && nameless.count == range.count && source.count == range.count)
   }
 
   private var saysEverything: Bool { imported.format == .json || imported.format == .jsonLines }
@@ -49,6 +51,7 @@ final class ImportPairing {
         guard !isTaken[index - range.lowerBound], let position = rest.first.map(Int.init) else { continue }
         let item: NewItem = try source.item(at: position)
         guard item.value.text.hasSameBytes(as: stored.value.text),
+          item.kind == nil || item.kind.map(Key.init) == stored.kind.map(Key.init),
           item.section.map(Key.init) ?? spot.section == spot.section
         else { return rest }
         try pair(item, at: position, with: stored, at: index)

@@ -33,9 +33,14 @@ struct ImportSource: ItemSource {
     }
   }
 
-  /// Gives each item what it takes over from the stored item that it stands for.
-  mutating func adopt(from editor: ListEditor, range: Range<Int>) throws {
-    guard !range.isEmpty else { return }
-    adoptions = try ImportPairing(self, of: imported, with: editor, range: range).run()
+  /// Gives each item what it takes over from the stored item that it stands for. Returns false if that has shown that
+  /// there is nothing to reload.
+  mutating func adopt(from editor: ListEditor, range: Range<Int>) throws -> Bool {
+    guard !range.isEmpty else { return true }
+    let pairing: (adoptions: Adoptions, isUnchanged: Bool) = try ImportPairing(
+      self, of: imported, with: editor, range: range
+    ).run()
+    adoptions = pairing.adoptions
+    return !pairing.isUnchanged
   }
 }

@@ -24,7 +24,8 @@ extension ListWriter {
   public func replace(_ target: Target, with imported: ImportedItems, prune: Bool = false) throws {
     var source: ImportSource = ImportSource(imported)
     try edit(target.list, importing: imported) { editor in
-      try source.adopt(from: editor, range: editor.layout.region(of: target.part)?.range ?? 0..<0)
+      try editor.refuseIfQuery()
+      guard try source.adopt(from: editor, range: editor.layout.region(of: target.part)?.range ?? 0..<0) else { return }
       try Reload.run(
         source, in: target.part, sections: target.isList ? source.declaredSections() : [], prune: prune, editor: editor)
       if target.isList { try source.decorateSections(with: editor) }

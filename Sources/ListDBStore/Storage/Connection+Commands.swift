@@ -34,6 +34,14 @@ extension Connection {
     if exchange(&hasLargeCache, with: false) { try execute("\(StoreFile.cacheSettings); PRAGMA shrink_memory") }
   }
 
+  /// SQLite sorts in runs the size of the page cache, and is a quarter faster with runs that fit the processor's.
+  func sortingMuch(_ body: () throws -> Void) throws {
+    try restoreCache()
+    try execute("PRAGMA cache_size = -2048")
+    defer { try? unstoppably { try execute(StoreFile.cacheSettings) } }
+    try body()
+  }
+
   func vacuum() throws { try execute("VACUUM") }
 
   func vacuum(into path: String) throws { try sql("VACUUM INTO ?").bind(path).run() }

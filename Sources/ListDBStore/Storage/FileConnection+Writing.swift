@@ -19,8 +19,8 @@ extension FileConnection {
   }
 
   func enableWriting(with lock: WriterLock) throws {
-    // Checkpoints are ours to make, after followers have been woken. A second thread helps to sort a load's ids.
-    try db.execute("\(StoreFile.settings(for: file.durability)); PRAGMA wal_autocheckpoint = 0; PRAGMA threads = 1")
+    // Checkpoints are ours to make, after followers have been woken. Two more threads help to sort a load's ids.
+    try db.execute("\(StoreFile.settings(for: file.durability)); PRAGMA wal_autocheckpoint = 0; PRAGMA threads = 2")
     writing = Writing(lock: lock, wal: try WriteAheadLog(path: file.walPath))
   }
 

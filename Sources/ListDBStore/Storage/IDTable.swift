@@ -16,7 +16,7 @@ final class IDTable {
   static let deferralThreshold: Int = 2048
   /// A list's ids have to be read into the filter, which pays if the transaction has added this share of them.
   private static let worthwhileShare: Int = 16
-  /// A sort takes twice the memory of the page cache, so one of more ids than this gets the small cache.
+  /// A sort of fewer ids than this is not worth changing the page cache for.
   private static let largeSort: Int = 1 << 16
 
   init(db: Connection) { self.db = db }
@@ -109,11 +109,13 @@ final class IDTable {
 
   private func save(_ list: Int) throws {
     guard case let keys?? = deferring[list] else { return }
-    if keys.count > Self.largeSort { try db.restoreCache() }
-    try db.sql(
-      "INSERT INTO item_ids SELECT ?1, id, key FROM items WHERE key BETWEEN ?2 AND ?3 AND +list = ?1 ORDER BY id"
-    )
-    .bind(list).bind(keys.lowerBound).bind(keys.upperBound).run()
+    func insert() throws {
+      try db.sql(
+        "INSERT INTO item_ids SELECT ?1, id, key FROM items WHERE key BETWEEN ?2 AND ?3 AND +list = ?1 ORDER BY id"
+      )
+      .bind(list).bind(keys.lowerBound).bind(keys.upperBound).run()
+    }
+    try keys.count < Self.largeSort ? insert() : db.sortingMuch(insert)
     deferring[list] = .some(nil)
   }
 }
