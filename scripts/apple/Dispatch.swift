@@ -10,9 +10,17 @@ public struct DispatchTime: Sendable {
 
 public func + (time: DispatchTime, seconds: Double) -> DispatchTime { fatalError() }
 
+public struct DispatchQoS {
+  public enum QoSClass {
+    case `default`
+    case userInitiated
+  }
+}
+
 public class DispatchQueue: @unchecked Sendable {
   public class var main: DispatchQueue { fatalError() }
-  public class func global() -> DispatchQueue { fatalError() }
+  public class func global(qos: DispatchQoS.QoSClass = .default) -> DispatchQueue { fatalError() }
+  public class func concurrentPerform(iterations: Int, execute work: @Sendable (Int) -> Void) {}
 
   public func sync<T>(execute work: () throws -> T) rethrows -> T { fatalError() }
   public func async(execute work: @escaping @Sendable @convention(block) () -> Void) {}

@@ -26,6 +26,7 @@ public struct UUID: Hashable, Codable, Sendable {
 
 public struct Data: Hashable, Codable, Sendable {
   public init<SourceType>(buffer: UnsafeBufferPointer<SourceType>) {}
+  public init(_ elements: some Sequence<UInt8>) {}
 
   public func withUnsafeBytes<ResultType>(_ body: (UnsafeRawBufferPointer) throws -> ResultType) rethrows -> ResultType
   {
