@@ -44,9 +44,8 @@ final class ImportPairing {
   private func pairWhileIdentical(_ positions: ArraySlice<Int32>) throws -> ArraySlice<Int32> {
     var (rest, index): (ArraySlice<Int32>, Int) = (positions, range.lowerBound)
     while index < range.upperBound && !rest.isEmpty {
-      let (spot, length): (Spot, Int) = editor.layout.run(at: index)
-      let count: Int = min(length, range.upperBound - index, ListEditor.runLength)
-      for stored in try editor.table.records(at: spot, count: count) {
+      let (spot, records): (Spot, [Record]) = try editor.run(at: index, atMost: range.upperBound - index)
+      for stored in records {
         defer { index += 1 }
         guard !isTaken[index - range.lowerBound], let position = rest.first.map(Int.init) else { continue }
         let item: NewItem = try source.item(at: position)

@@ -69,8 +69,8 @@ final class LazyRows: RowLookup, Sendable {
       let wanted: Range<Int> = positions.shifted(by: range.lowerBound)
       try editor.checkBounds(of: wanted)
       while records.count < wanted.count && bytes < ListEditor.runBytes {
-        let (spot, length): (Spot, Int) = editor.layout.run(at: wanted.lowerBound + records.count)
-        let run: [Record] = try editor.table.records(at: spot, count: min(length, wanted.count - records.count))
+        let unread: Range<Int> = wanted.dropFirst(records.count)
+        let run: [Record] = try editor.run(at: unread.lowerBound, atMost: unread.count).records
         records = records.isEmpty ? run : records + run
         for record in run { bytes += record.byteCount }
       }

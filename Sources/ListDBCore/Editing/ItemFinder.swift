@@ -26,8 +26,6 @@ package struct ItemFinder {
   }
 
   private mutating func read(_ count: Int) throws {
-    let (spot, length): (Spot, Int) = editor.layout.run(at: next)
-    let count: Int = min(count, length, ListEditor.runLength)
-    ahead = try (allowsDamage ? editor.table.outgoingRecords : editor.table.records)(spot, count)[...]
+    ahead = try editor.run(at: next, atMost: count, allowingDamage: allowsDamage).records[...]
   }
 }

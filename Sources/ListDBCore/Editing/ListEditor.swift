@@ -90,6 +90,17 @@ package final class ListEditor {
     throw ListDBError.corrupt("list \(quoted(name)) has \(counted(layout.count, "item")), and so none at \(range)")
   }
 
+  /// Reads the item at a flat index, and as many of those after it as fit in one run.
+  package func run(at index: Int, atMost limit: Int, allowingDamage: Bool = false) throws -> (
+    spot: Spot, records: [Record]
+  ) {
+    let (spot, length): (Spot, Int) = layout.run(at: index)
+    let count: Int = min(length, limit, Self.runLength)
+    let records: [Record] =
+      try allowingDamage ? table.outgoingRecords(at: spot, count: count) : table.records(at: spot, count: count)
+    return (spot, records)
+  }
+
   /// Visits the items at these flat indices, a bounded run at a time.
   package func forEachRun(in range: Range<Int>, allowingDamage: Bool = false, _ body: (Spot, [Record]) throws -> Void)
     throws
@@ -97,10 +108,8 @@ package final class ListEditor {
     try checkBounds(of: range)
     var index: Int = range.lowerBound
     while index < range.upperBound {
-      let (spot, length): (Spot, Int) = layout.run(at: index)
-      let count: Int = min(length, range.upperBound - index, Self.runLength)
-      let records: [Record] =
-        try allowingDamage ? table.outgoingRecords(at: spot, count: count) : table.records(at: spot, count: count)
+      let (spot, records): (Spot, [Record]) = try run(
+        at: index, atMost: range.upperBound - index, allowingDamage: allowingDamage)
       try body(spot, records)
       index += records.count
     }

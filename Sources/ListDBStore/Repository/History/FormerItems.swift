@@ -27,8 +27,7 @@ final class FormerItems {
   func records(of piece: PieceTable.Piece, count: Int, base: ListEditor, allowingDamage: Bool) throws -> [Record] {
     let count: Int = min(count, piece.length, ListEditor.runLength)
     if let origin = piece.origin {
-      let (spot, length): (Spot, Int) = base.layout.run(at: origin)
-      return try (allowingDamage ? base.table.outgoingRecords : base.table.records)(spot, min(count, length))
+      return try base.run(at: origin, atMost: count, allowingDamage: allowingDamage).records
     }
     guard let first = piece.known else { throw FormerItems.lack }
     var (records, bytes): ([Record], Int) = ([], 0)
