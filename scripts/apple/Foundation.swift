@@ -13,6 +13,13 @@ public struct Date: Hashable, Codable, Sendable {
   public init() {}
   public init(timeIntervalSince1970: TimeInterval) {}
   public var timeIntervalSince1970: TimeInterval { fatalError() }
+  public func addingTimeInterval(_ timeInterval: TimeInterval) -> Date { fatalError() }
+
+  public struct ISO8601FormatStyle: Sendable {
+    public init(includingFractionalSeconds: Bool = false) {}
+    public func format(_ value: Date) -> String { fatalError() }
+    public func parse(_ value: String) throws -> Date { fatalError() }
+  }
 }
 
 public struct Decimal: Hashable, Codable, Sendable {}
@@ -20,6 +27,7 @@ public struct Decimal: Hashable, Codable, Sendable {}
 public struct URL: Hashable, Codable, Sendable {}
 
 public struct UUID: Hashable, Codable, Sendable {
+  public init() {}
   public init?(uuidString string: String) {}
   public var uuidString: String { fatalError() }
 }
@@ -42,6 +50,29 @@ public struct IndexSet: Sequence, Sendable {
 }
 
 open class JSONDecoder: @unchecked Sendable {
+  public enum DateDecodingStrategy: Sendable {
+    case deferredToDate, secondsSince1970, millisecondsSince1970
+    case custom(@Sendable (any Decoder) throws -> Date)
+  }
+
+  public enum DataDecodingStrategy: Sendable {
+    case deferredToData, base64
+  }
+
+  public enum KeyDecodingStrategy: Sendable {
+    case useDefaultKeys, convertFromSnakeCase
+  }
+
+  public enum NonConformingFloatDecodingStrategy: Sendable {
+    case `throw`
+    case convertFromString(positiveInfinity: String, negativeInfinity: String, nan: String)
+  }
+
+  open var dateDecodingStrategy: DateDecodingStrategy = .deferredToDate
+  open var dataDecodingStrategy: DataDecodingStrategy = .base64
+  open var keyDecodingStrategy: KeyDecodingStrategy = .useDefaultKeys
+  open var nonConformingFloatDecodingStrategy: NonConformingFloatDecodingStrategy = .throw
+
   public init() {}
   open func decode<T: Decodable>(_ type: T.Type, from data: Data) throws -> T { fatalError() }
 }
@@ -55,7 +86,29 @@ open class JSONEncoder: @unchecked Sendable {
     public init(rawValue: UInt) { fatalError() }
   }
 
+  public enum DateEncodingStrategy: Sendable {
+    case deferredToDate, secondsSince1970
+    case custom(@Sendable (Date, any Encoder) throws -> Void)
+  }
+
+  public enum DataEncodingStrategy: Sendable {
+    case deferredToData, base64
+  }
+
+  public enum KeyEncodingStrategy: Sendable {
+    case useDefaultKeys, convertToSnakeCase
+  }
+
+  public enum NonConformingFloatEncodingStrategy: Sendable {
+    case `throw`
+    case convertToString(positiveInfinity: String, negativeInfinity: String, nan: String)
+  }
+
   open var outputFormatting: OutputFormatting = []
+  open var dateEncodingStrategy: DateEncodingStrategy = .deferredToDate
+  open var dataEncodingStrategy: DataEncodingStrategy = .base64
+  open var keyEncodingStrategy: KeyEncodingStrategy = .useDefaultKeys
+  open var nonConformingFloatEncodingStrategy: NonConformingFloatEncodingStrategy = .throw
 
   public init() {}
   open func encode<T: Encodable>(_ value: T) throws -> Data { fatalError() }

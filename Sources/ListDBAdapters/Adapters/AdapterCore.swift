@@ -6,6 +6,7 @@ import Observation
 public class AdapterCore: Observable {
   let source: any RowSource
   let scope: Scope
+  let router: CommitRouter
   /// For an unnamed slice, a slice with an empty name, which no named slice has.
   let target: Target
   /// Whether it is live results, whose rows and sections are not the list's.
@@ -21,6 +22,7 @@ public class AdapterCore: Observable {
   init(source: any RowSource, scope: Scope) {
     self.source = source
     self.scope = scope
+    router = .of(source.store)
     target = Target(list: source.target.list, part: scope.unnamedID == nil ? scope.part : .slice(Key("")))
     isDerived = source is any DerivedRowSource
     hasExisted = source.flatRange(of: scope) != nil
@@ -41,7 +43,14 @@ public class AdapterCore: Observable {
     return source.positions(of: scope).count
   }
 
-  var shown: ShownRows { ShownRows(source: source, range: held, target: target) }
+  var shown: ShownRows { shown(at: held) }
+
+  /// Whether an edit that is made now will commit after other commits may have been shown.
+  var editsLate: Bool { router.batch?.isLate == true }
+
+  func shown(at positions: Range<Int>) -> ShownRows {
+    ShownRows(source: source, range: positions, target: target, isLate: editsLate)
+  }
 
   var layout: Layout {
     _ = held
@@ -73,6 +82,21 @@ public class AdapterCore: Observable {
     _ owner: AnyObject, to topic: SubscriberTable.Topic, onChange action: @escaping @MainActor (ListChange) -> Void
   ) {
     source.group.subscribers.add(owner, to: self, topic: topic) { if case .change(let change) = $0 { action(change) } }
+  }
+
+  func subscribe(_ owner: AnyObject, onFoldedChange action: @escaping @MainActor (ListChange) -> Void) {
+    var fold: ChangeFold?
+    router.foldCommits(for: self)
+    source.group.subscribers.add(owner, to: self, topic: .foldedChange) { [weak owner, weak self] notice in
+      if case .caughtUp = notice { exchange(&fold, with: nil)?.result(withSections: self?.sections ?? []).map(action) }
+      guard case .change(let change) = notice, fold?.add(change) == nil else { return }
+      fold = ChangeFold(change)
+      self?.source.group.afterWaitingCommits {
+        if let owner, let self {
+          self.source.group.subscribers.send(.caughtUp, to: owner, of: self, topic: .foldedChange)
+        }
+      }
+    }
   }
 
   /// For state that must be up to date before anyone else hears of a change. That is `nil` if it is not known which rows

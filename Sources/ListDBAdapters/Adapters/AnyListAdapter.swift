@@ -70,7 +70,7 @@ private struct MixedCoding: RowCoding {
     guard let known = types[Key(item.kind)], known == type(of: item.model) else {
       throw ListDBError(.invalidInput, "\(type(of: item.model)) is not among the kinds that the adapter was given")
     }
-    return Record(id: item.id, kind: item.kind, value: try JSON(encoding: item.model))
+    return Record(id: item.id, kind: item.kind, value: try known.listCoding.encode(item.model))
   }
 
   func decode(_ record: Record) throws -> AnyListItem {
@@ -78,12 +78,12 @@ private struct MixedCoding: RowCoding {
       throw ListDBError(.undecodable, record.kind.map { "its kind \(quoted($0)) is unknown" } ?? "it has no kind")
     }
     func decode<Model: ListModel>(_ type: Model.Type) throws -> AnyListItem {
-      AnyListItem(try record.value.decode(type))
+      AnyListItem(try type.listCoding.decode(type, from: record.value))
     }
     return try decode(type)
   }
 
-  func model(of item: AnyListItem) -> (any Encodable)? { item.model }
+  func model(of item: AnyListItem) -> (any ListItem)? { item.model }
 
   func hasUUIDs(kind: String?) -> Bool { kind.flatMap { types[Key($0)] }?.hasUUIDs ?? false }
 }
@@ -138,6 +138,11 @@ extension LazyListAdapter where Item == AnyListItem {
   public convenience init(store: ListStore, target: Target, kinds: [any ListModel.Type]) throws {
     try self.init(store: store, target: target, codec: .mixed(kinds))
   }
+}
+
+extension TypedList where Item == AnyListItem {
+  /// A mixed list, section, slice or stored query.
+  public init(_ target: Target, kinds: [any ListModel.Type]) { self.init(target: target, codec: .mixed(kinds)) }
 }
 
 extension ListAdapterEditing where Item == AnyListItem {

@@ -101,8 +101,8 @@ public final class ListAdapter<Item: ListElement>: ListAdapterInput {
     // The index counts without the item, and the offset among the rows that are shown.
     var offset: Int? = index
     if let index, let source, source < index, index < .max { offset = index + 1 }
-    if let offset { try shown.check(position: offset) }
     let moving: Set<Int> = source.map { [$0] } ?? []
+    if let offset { try shown.check(position: offset, skipping: moving) }
     try destination.perform { [codec = handle.codec, offset] site in
       let stored: String = try codec.storedID(for: id.idText, in: site.editor.outgoingRecord(id:))
       let from: Int = try site.editor.index(of: .id(stored), in: .whole)
@@ -124,17 +124,16 @@ public final class ListAdapter<Item: ListElement>: ListAdapterInput {
     }
   }
 
-  /// Reverses the list's latest commit that is not yet undone, whoever made it.
-  public func undo() throws { try revert { try $0.undo(name) } }
+  /// Reverses the list's latest commit that is not yet undone, whoever made it. For an Undo button, use
+  /// ``ListUndoStack``.
+  public func undo() throws { try revert { [name] in try $0.undo(name) } }
 
   /// Reverses the list's latest undo.
-  public func redo() throws { try revert { try $0.redo(name) } }
+  public func redo() throws { try revert { [name] in try $0.redo(name) } }
 
-  private func revert(_ body: (ListWriter) throws -> Int) throws {
-    guard mirror.draft == nil else {
-      throw ListDBError(.misuse, "an undo or redo cannot be part of a batch")
-    }
-    mirror.router.deliver(through: try store.transact(body).receipt)
+  private func revert(_ body: @escaping (ListWriter) throws -> Int) throws {
+    guard mirror.draft == nil, mirror.router.batch == nil else { throw AdapterCommit.reversalInBatch }
+    try mirror.router.commit(AdapterCommit(through: mirror.router) { _ = try body($0) })
   }
 }
 

@@ -19,6 +19,33 @@ extension ListAdapterEditing {
   /// Adds items at the true end.
   public func appendItems(_ items: [Item]) throws { try handle.insert(items, at: nil) }
 
+  /// Inserts those of the items that the list does not have, side by side. `policy` says what becomes of the others.
+  ///
+  /// An item that is updated stays where it stands in the list, and keeps the fields that the model lacks.
+  public func insertItems(_ items: [Item], at index: Int, ifExists policy: ExistingItemPolicy) throws {
+    try handle.insert(items, at: index, ifExists: policy)
+  }
+
+  /// The same at the true end, as for a server's page that may overlap the last.
+  public func appendItems(_ items: [Item], ifExists policy: ExistingItemPolicy) throws {
+    try handle.insert(items, at: nil, ifExists: policy)
+  }
+
+  /// The same for one item.
+  public func insertItem(_ item: Item, at index: Int, ifExists policy: ExistingItemPolicy) throws {
+    try insertItems([item], at: index, ifExists: policy)
+  }
+
+  /// The same for one item, at the true end.
+  public func appendItem(_ item: Item, ifExists policy: ExistingItemPolicy) throws {
+    try appendItems([item], ifExists: policy)
+  }
+
+  /// Deletes the rows of its list, section or slice that cannot be decoded, shown or not. O(n).
+  ///
+  /// Those may be rows that only a newer version of the app can read.
+  public func removeUndecodableItems() throws { try handle.deleteUndecodable() }
+
   /// Deletes the item shown at an index, unless it is gone already. O(log n).
   public func deleteItem(at index: Int) throws { try handle.delete(at: [index]) }
 
@@ -99,6 +126,8 @@ extension ListAdapterInput {
   public func reloadItems(_ replacements: [(index: Int, element: Item)]) throws { try handle.replace(replacements) }
 
   /// Makes one commit of the edits to this adapter and to any others cut from the same one.
+  ///
+  /// For the adapters of several lists, or not to block, use the ``ListStore``'s `performBatchUpdates`.
   ///
   /// - Parameters:
   ///   - animated: A hint that reaches this process's views with the change.

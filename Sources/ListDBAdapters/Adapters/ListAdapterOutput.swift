@@ -60,7 +60,19 @@ extension ListAdapterOutput {
 
   /// Calls back with the change set of each commit that changes the adapter.
   public func subscribe(_ owner: AnyObject, onChange: @escaping @MainActor (ListChange) -> Void) {
-    handle.subscribe(owner, to: .change, onChange: onChange)
+    subscribe(owner, folding: false, onChange: onChange)
+  }
+
+  /// With `folding`, calls back once for all the commits that are waiting, with one change set that leads through them.
+  ///
+  /// It is for a subscriber that is slower than the writers. The change has the last commit's revision and author.
+  public func subscribe(_ owner: AnyObject, folding: Bool, onChange: @escaping @MainActor (ListChange) -> Void) {
+    unsubscribe(fromChange: owner)
+    if folding {
+      handle.subscribe(owner, onFoldedChange: onChange)
+    } else {
+      handle.subscribe(owner, to: .change, onChange: onChange)
+    }
   }
 
   /// Calls back for each row that cannot be decoded, those there already included, and when the feed cannot be read.
@@ -94,14 +106,14 @@ extension ListAdapterOutput {
 
   /// Ends all of an owner's subscriptions to this adapter.
   public func unsubscribe(_ owner: AnyObject) {
-    handle.unsubscribe(owner, from: .resize, .change, .error, .ready, .empty, .batches, .event, .select)
+    handle.unsubscribe(owner, from: .resize, .change, .foldedChange, .error, .ready, .empty, .batches, .event, .select)
   }
 
   /// Ends an owner's `onResize` subscription.
   public func unsubscribe(fromResize owner: AnyObject) { handle.unsubscribe(owner, from: .resize) }
 
   /// Ends an owner's `onChange` subscription.
-  public func unsubscribe(fromChange owner: AnyObject) { handle.unsubscribe(owner, from: .change) }
+  public func unsubscribe(fromChange owner: AnyObject) { handle.unsubscribe(owner, from: .change, .foldedChange) }
 
   /// Ends an owner's `onError` subscription.
   public func unsubscribe(fromError owner: AnyObject) { handle.unsubscribe(owner, from: .error) }

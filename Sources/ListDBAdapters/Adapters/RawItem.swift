@@ -24,7 +24,7 @@ private struct RawCoding: RowCoding {
 
   func encode(_ item: RawItem) -> Record { Record(id: item.id, kind: item.kind, value: item.value) }
   func decode(_ record: Record) -> RawItem { RawItem(id: record.id, kind: record.kind, value: record.value) }
-  func model(of item: RawItem) -> (any Encodable)? { nil }
+  func model(of item: RawItem) -> (any ListItem)? { nil }
   func hasUUIDs(kind: String?) -> Bool { false }
 }
 

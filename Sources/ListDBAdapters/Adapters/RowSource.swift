@@ -66,6 +66,9 @@ protocol BatchingRowSource: RowSource {
   /// Whether its rows may have edits that are not committed.
   var showsDraft: Bool { get }
 
+  func beginDraft() -> Draft?
+  /// Leaves the rows as they were before.
+  func endDraft()
   func batch(animated: Bool, completion: (@MainActor () -> Void)?, _ body: () throws -> Void) throws
   /// Cuts an unnamed slice from a range of an adapter's indices.
   func cut(_ range: Range<Int>, from parent: AdapterCore) throws -> Scope

@@ -13,6 +13,28 @@ extension RowCodec {
     }
   }
 
+  /// Inserts items side by side. `records` are their ``newRecords(for:)``.
+  ///
+  /// An update of a known id keeps the fields that the model lacks, unless the stored row cannot be decoded at all.
+  func insert(
+    _ items: [Item], as records: [Record], ifExists policy: ExistingItemPolicy, into part: Part, at position: Position,
+    of editor: ListEditor
+  ) throws {
+    let lookup: Lookup = editor.outgoingRecord(id:)
+    let resolved: [Record] = try zip(items, records).map { item, new in
+      guard policy != .fail else {
+        try refuseDuplicate(of: new.id, in: lookup)
+        return new
+      }
+      guard let old = try lookup(storedID(for: new.id, in: lookup)) else { return new }
+      guard policy == .update else { return old }
+      return try isDecodable(old) ? record(modifying: old, in: lookup) { $0 = item } : record(for: item, replacing: old)
+    }
+    try editor.insert(resolved, into: part, at: position, ifExists: policy)
+  }
+
+  func isDecodable(_ record: Record) -> Bool { (try? read(record)) != nil }
+
   /// The record for an item that replaces the stored one with its id. That is `old` itself if nothing has changed.
   func record(for item: Item, replacing old: Record?) throws -> Record {
     let encoded: Record = try coding.encode(item)
@@ -29,12 +51,7 @@ extension RowCodec {
 
   /// The record after a change to its item. Whatever the change did not touch stays as it is stored.
   func record(modifying old: Record, in lookup: Lookup, _ change: (inout Item) throws -> Void) throws -> Record {
-    var item: Item
-    do {
-      item = try read(old)
-    } catch {
-      throw old.undecodable(error)
-    }
+    var item: Item = try item(of: old)
     let before: Record = try coding.encode(item)
     try change(&item)
     var new: Record = try coding.encode(item)
@@ -73,7 +90,9 @@ extension RowCodec {
     return Record(id: old.id, kind: new.kind, value: value)
   }
 
-  private func tree(of item: Item) -> EncodedValue? { coding.model(of: item).flatMap { try? EncodedValue($0) } }
+  private func tree(of item: Item) -> EncodedValue? {
+    coding.model(of: item).flatMap { try? EncodedValue($0, coding: type(of: $0).listCoding) }
+  }
 
   /// It decodes afresh, because a model that is a class may have been changed in place.
   private func tree(of record: Record) -> EncodedValue? { (try? read(record)).flatMap(tree(of:)) }

@@ -14,7 +14,7 @@ protocol RowCoding<Item>: Sendable {
   /// Decodes a JSON array of the values of records that have no kind, if it can.
   var arrayDecoder: (@Sendable (ArraySlice<UInt8>) throws -> [Item])? { get }
   /// What a record's value is the encoding of, or `nil` if the item holds the value as it is.
-  func model(of item: Item) -> (any Encodable)?
+  func model(of item: Item) -> (any ListItem)?
   /// Whether ``hasUUIDs(kind:)`` is true for any kind.
   var mayHaveUUIDs: Bool { get }
   /// Whether the ids of rows of a kind are UUIDs, which may be stored in lower case.
@@ -87,6 +87,15 @@ final class RowCodec<Item: ListElement>: RowDecoder {
     return item
   }
 
+  /// The same, with an error that names the item.
+  func item(of record: Record) throws -> Item {
+    do {
+      return try read(record)
+    } catch {
+      throw record.undecodable(error)
+    }
+  }
+
   /// Returns a record that is about to be written, or throws if it could not be read again.
   func checked(_ record: Record) throws -> Record {
     do {
@@ -153,11 +162,13 @@ extension RowCodec where Item: ListItem {
 
 private struct CodableCoding<Item: ListItem>: RowCoding {
   let mayHaveUUIDs: Bool = Item.hasUUIDs
-  let arrayDecoder: (@Sendable (ArraySlice<UInt8>) throws -> [Item])? = { try JSON.decode(array: $0) }
+  private let coding: ListCoding = Item.listCoding
 
-  func encode(_ item: Item) throws -> Record { Record(id: item.id.idText, value: try JSON(encoding: item)) }
-  func decode(_ record: Record) throws -> Item { try record.value.decode() }
-  func model(of item: Item) -> (any Encodable)? { item }
+  var arrayDecoder: (@Sendable (ArraySlice<UInt8>) throws -> [Item])? { { try coding.decode(array: $0) } }
+
+  func encode(_ item: Item) throws -> Record { Record(id: item.id.idText, value: try coding.encode(item)) }
+  func decode(_ record: Record) throws -> Item { try coding.decode(Item.self, from: record.value) }
+  func model(of item: Item) -> (any ListItem)? { item }
   func hasUUIDs(kind: String?) -> Bool { mayHaveUUIDs }
 }
 

@@ -49,7 +49,7 @@ struct BatchPlanner {
   /// The batches that a notice calls for. `contents` is what the adapter shows.
   mutating func stages(for notice: SubscriberTable.Notice, contents: @autoclosure () -> Contents) -> [Stage] {
     switch notice {
-    case .error, .event: return []
+    case .error, .event, .caughtUp: return []
     case .dragBegan(let source, let destination):
       (drawn, dragCount) = (drawn ?? shown, dragCount + 1)
       drags.append(BatchUpdates.Move(from: source, to: destination))

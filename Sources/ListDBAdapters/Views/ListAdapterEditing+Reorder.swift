@@ -26,11 +26,11 @@ extension ListAdapterEditing {
   /// - Throws: ``ListDBError``, with the code `misuse` if `view` is neither.
   public func reorder(from source: RowPath, to destination: RowPath, shownBy view: AnyObject) throws {
     let (handle, subscribers): (AdapterCore, SubscriberTable) = (handle, handle.source.group.subscribers)
-    guard subscribers.send(.dragBegan(from: source, to: destination), toView: view, of: handle)
+    guard subscribers.send(.dragBegan(from: source, to: destination), to: view, of: handle)
     else { throw ListDBError(.misuse, "the view that shows the drag is not attached to this adapter") }
     let outcome: Result<DraggedRow, any Error> = .init { try carryOutDrag(from: source, to: destination) }
     handle.source.afterDelivery { [weak view] in
-      if let view { subscribers.send(.dragEnded, toView: view, of: handle) }
+      if let view { subscribers.send(.dragEnded, to: view, of: handle) }
     }
     try outcome.get().report()
   }
@@ -51,13 +51,14 @@ extension ListAdapterEditing {
     }
     // A path names its section, so the row is placed among that section's rows alone.
     let section: SectionInfo = sections[destination.section]
-    let neighbours: ShownRows = .init(
-      source: handle.source, range: section.range.shifted(by: shown.range.lowerBound), target: handle.target)
+    let neighbours: ShownRows = handle.shown(at: section.range.shifted(by: shown.range.lowerBound))
     let offset: Int = destination.row + (isWithinSection && source.row < destination.row ? 1 : 0)
+    let moving: Set<Int> = isWithinSection ? [source.row] : []
+    try neighbours.check(position: offset, skipping: moving)
     try handle.perform { site in
       let (part, origin): (Part, Int) = (.section(section.heading.id), try shown.index(of: row.id, in: site))
       let home: EditSite = .init(editor: site.editor, part: part, range: try site.editor.region(of: part).range)
-      let next: Int = try neighbours.landing(at: offset, in: home, skipping: isWithinSection ? [source.row] : [])
+      let next: Int = try neighbours.landing(at: offset, in: home, skipping: moving)
       try site.editor.move(
         from: origin, to: home.position(before: next, from: origin), in: part, into: isWithinSection ? nil : part)
     }

@@ -90,7 +90,9 @@ public final class SectionBinder<Model: ListElement, Row: ListItem>: ListAdapter
       site.editor.mayCancelOut = true
     }
     do {
-      try output.mirror.commit([EditStep(adapter: handle, edit: edit)], animated: change.animated)
+      let step: EditStep = .init(source: output.mirror, adapter: handle, edit: edit)
+      let share: CommitShare = .init(source: output.mirror, isAnimated: change.animated)
+      try handle.router.commit(AdapterCommit([step], of: [share], through: handle.router))
     } catch {
       failures.append(ListDBError(wrapping: error))
     }

@@ -46,9 +46,11 @@ extension ListEditor {
     return areInTheirSections
   }
 
-  package func insert(_ records: [Record], into part: Part, at position: Position) throws {
+  package func insert(
+    _ records: [Record], into part: Part, at position: Position, ifExists policy: ExistingItemPolicy = .fail
+  ) throws {
     var remaining: IndexingIterator<[Record]> = records.makeIterator()
-    try insert(into: part, at: position) { remaining.next().map { NewItem($0) } }
+    try insert(into: part, at: position, ifExists: policy) { remaining.next().map { NewItem($0) } }
   }
 
   /// Appends each item to the section that it names, or else to the end of the list.
@@ -82,17 +84,20 @@ extension ListEditor {
   }
 
   /// Removes ranges of flat indices, which may overlap and all refer to the list as it is now.
-  package func remove(_ ranges: [Range<Int>]) throws {
+  package func remove(_ ranges: [Range<Int>], motion: Motion = .plain) throws {
     guard link == nil else { return try inSource(at: ranges.joined()) { try $0.remove($1.map { $0..<$0 + 1 }) } }
-    var merged: [Range<Int>] = []
-    for range in ranges.sorted(by: { $0.lowerBound < $1.lowerBound }) {
-      if let last = merged.last, range.lowerBound <= last.upperBound {
-        merged[merged.count - 1] = last.lowerBound..<max(last.upperBound, range.upperBound)
-      } else {
-        merged.append(range)
-      }
+    for range in IndexRuns(ranges).ranges.reversed() { try remove(range, motion: motion) }
+  }
+
+  /// Removes those of the items at some flat indices that pass a test, damaged ones included, and returns their number.
+  @discardableResult
+  package func remove(in range: Range<Int>, where isUnwanted: (Record) -> Bool) throws -> Int {
+    var indices: [Range<Int>] = []
+    try forEachRun(in: range, allowingDamage: true) { spot, records in
+      for (index, record) in zip(spot.index..., records) where isUnwanted(record) { indices.append(index..<index + 1) }
     }
-    for range in merged.reversed() { try remove(range) }
+    try remove(indices)
+    return indices.count
   }
 
   package func update(at index: Int, to new: Record) throws { try update(outgoingItem(at: index), to: new) }

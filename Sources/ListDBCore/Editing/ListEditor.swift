@@ -171,6 +171,12 @@ package final class ListEditor {
     return range.shifted(by: whole.lowerBound)
   }
 
+  /// The flat indices of some of a target's items and ranges.
+  package func indices(of items: [ItemReference], ranges: [Range<Int>], in part: Part) throws -> [Range<Int>] {
+    _ = try region(of: part)
+    return try items.map { (0..<1).shifted(by: try index(of: $0, in: part)) } + ranges.map { try indices($0, in: part) }
+  }
+
   func outOfRange(_ what: String, in part: Part, count: Int) -> ListDBError {
     let target: Target = Target(list: name, part: part)
     return ListDBError(

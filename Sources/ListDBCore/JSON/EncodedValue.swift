@@ -28,10 +28,24 @@ package final class EncodedValue {
   private(set) var collection: (any StandardCollection.Type)?
   /// The values that encoded themselves here, outermost first: an optional, say, and then what it wraps.
   private var sources: [any Encodable] = []
+  /// The coding of the model that it is, or is a part of.
+  let coding: ListCoding
 
-  package init(_ model: some Encodable) throws { try record(model) }
+  package convenience init(_ model: some Encodable, coding: ListCoding) throws {
+    try self.init(part: model, coding: coding)
+    for (key, _) in try coding.defaults.get() where isObject && members[Key(key)] == nil {
+      members[Key(key)] = try EncodedValue(part: Int?.none, coding: coding)
+    }
+  }
 
-  fileprivate init(elements: [EncodedValue]? = nil) { self.elements = elements }
+  convenience init(part: some Encodable, coding: ListCoding) throws {
+    self.init(coding: coding)
+    try record(part)
+  }
+
+  fileprivate init(elements: [EncodedValue]? = nil, coding: ListCoding) {
+    (self.elements, self.coding) = (elements, coding)
+  }
 
   var isObject: Bool { scalar == nil && elements == nil }
   var arrangement: Arrangement { collection?.arrangement ?? .sequence }
@@ -67,12 +81,17 @@ package final class EncodedValue {
       scalar = JSON(string: text)
     case is Bool, is any BinaryInteger, is any BinaryFloatingPoint, is Date, is Data, is URL, is Decimal:
       // `JSONEncoder` spells these itself.
-      scalar = try JSON(encoding: value)
+      scalar = try coding.encodePart(value)
     default:
       sources.append(value)
       try value.encode(to: Recorder(node: self))
       if collection == nil { noteCollection(behind: value) }
     }
+  }
+
+  /// `JSONEncoder` leaves the keys of a dictionary of strings as they are.
+  fileprivate func key(for name: String) -> Key {
+    Key(coding.keys.isSnakeCase && !(sources.last is any StringKeyed) ? coding.storedKey(for: name) : name)
   }
 
   private func noteCollection(behind value: some Encodable) {
@@ -87,7 +106,9 @@ package final class EncodedValue {
     else { return }
     collection = type(of: found)
     guard arrangement == .pairs else { return }
-    elements = stride(from: 0, to: parts.count, by: 2).map { EncodedValue(elements: [parts[$0], parts[$0 + 1]]) }
+    elements = stride(from: 0, to: parts.count, by: 2).map {
+      EncodedValue(elements: [parts[$0], parts[$0 + 1]], coding: coding)
+    }
   }
 
   private static func enumCase(_ value: any Encodable) -> String? {
@@ -114,6 +135,10 @@ extension Set: StandardCollection {
 extension Dictionary: StandardCollection {
   static var arrangement: EncodedValue.Arrangement { .pairs }
 }
+
+private protocol StringKeyed {}
+
+extension Dictionary: StringKeyed where Key == String {}
 
 /// The encoder that fills in one node.
 private struct Recorder: Encoder, SingleValueEncodingContainer {
@@ -152,7 +177,7 @@ private struct ElementRecorder: UnkeyedEncodingContainer {
   }
 
   private func next() -> Recorder {
-    let element: EncodedValue = .init()
+    let element: EncodedValue = .init(coding: node.coding)
     node.elements?.append(element)
     return Recorder(node: element)
   }
@@ -178,8 +203,9 @@ private struct MemberRecorder<Name: CodingKey>: KeyedEncodingContainerProtocol {
 
   /// As in `JSONEncoder`, a second value for a key replaces the first, and a second container adds to it.
   private func member(_ name: String, reopening: Bool = false) -> Recorder {
-    let member: EncodedValue = (reopening ? node.members[ListDBCore.Key(name)] : nil) ?? .init()
-    node.members[ListDBCore.Key(name)] = member
+    let key: ListDBCore.Key = node.key(for: name)
+    let member: EncodedValue = (reopening ? node.members[key] : nil) ?? .init(coding: node.coding)
+    node.members[key] = member
     return Recorder(node: member)
   }
 }

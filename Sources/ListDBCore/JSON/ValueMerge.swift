@@ -110,7 +110,9 @@ private struct StoredElements {
     for start in stride(from: 0, through: stored.count - width, by: width) {
       let alone: JSON = .init(elements: Array(stored[start..<start + width]))
       let element: JSON = width == 1 ? stored[start] : alone
-      if let decoded = try? alone.decode(type), let seen = try? EncodedValue(decoded).elements?.first {
+      if let decoded = try? base.coding.decodePart(type, from: alone),
+        let seen = try? EncodedValue(part: decoded, coding: base.coding).elements?.first
+      {
         known.append((element, seen))
       } else {
         unknown.append((element, known.count))

@@ -17,7 +17,7 @@ extension Layout {
       sections.resize(at: try section(at: spot, spanning: records.count), slot: spot.slot, by: -records.count)
     case .update(let spot, _, _):
       _ = try section(at: spot, spanning: 1)
-    case .witness: break
+    case .witness, .rename: break
     case .unlisted(let edits):
       for (gap, delta) in edits.growth { try resize(gap, by: delta) }
     case .addSection(let position, let heading):

@@ -22,6 +22,9 @@ package enum ResolvedEdit: Sendable, Equatable {
   case moveSection(SectionMove)
   case addSlice(SliceSpan)
   case removeSlice(SliceSpan)
+  /// Changes nothing. It stands before and after the edits that give a target another name, so that whoever reverses
+  /// them can take the target's queries along.
+  case rename(from: Target, to: Target)
 
   var reorders: Bool {
     switch self {
@@ -68,6 +71,7 @@ package enum ResolvedEdit: Sendable, Equatable {
           id: move.id, from: move.to, to: move.from, start: move.newStart, newStart: move.start, count: move.count))
     case .addSlice(let span): .removeSlice(span)
     case .removeSlice(let span): .addSlice(span)
+    case .rename(let old, let new): .rename(from: new, to: old)
     }
   }
 }

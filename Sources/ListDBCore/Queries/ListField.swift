@@ -17,6 +17,8 @@ public struct ListField: Sendable, Hashable, CustomStringConvertible {
   let root: Root
   /// Empty unless the root is the value.
   let keys: [Key]
+  /// How the values that it is compared with are encoded, if not in the standard way.
+  private var coding: ListCoding?
 
   init(root: Root, keys: [Key] = []) {
     self.root = root
@@ -29,8 +31,26 @@ public struct ListField: Sendable, Hashable, CustomStringConvertible {
     self = (try? QueryParser.field(path)) ?? ListField(keys: keys.map(String.init))
   }
 
+  /// A field of a model that has a coding of its own, so that a `Date` is compared in the form in which it is stored.
+  /// The path has the keys as they are stored.
+  public init(_ path: String, coding: ListCoding) {
+    self.init(path)
+    self.coding = coding
+  }
+
   /// A path of keys that are taken as they are. In an array, a key that is a number is an index.
   public init(keys: [String]) { self.init(root: .value, keys: keys.map(Key.init)) }
+
+  /// Compares paths.
+  public static func == (left: ListField, right: ListField) -> Bool {
+    left.root == right.root && left.keys == right.keys
+  }
+
+  /// Hashes the path.
+  public func hash(into hasher: inout Hasher) {
+    hasher.combine(root)
+    hasher.combine(keys)
+  }
 
   /// The field as a condition spells it.
   public var description: String {
@@ -86,7 +106,7 @@ extension ListField {
   }
 
   private func literal(_ value: some Encodable) throws -> JSON {
-    let json: JSON = try JSON(encoding: value)
+    let json: JSON = try (coding ?? .standard).encodePart(value)
     guard json.firstByte != .openBrace, json.firstByte != .openBracket else {
       throw ListDBError(
         .invalidInput, "\(self) can be compared with text, a number, true or false, but not with \(type(of: value))")

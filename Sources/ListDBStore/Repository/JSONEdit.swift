@@ -3,20 +3,21 @@ struct JSONEdit {
   enum Operation: String, CaseIterable {
     case insert, remove, update, move, reload, trim, create, drop, setHeader
     case addSection, setSection, moveSection, removeSection, addSlice, removeSlice, undo, redo
+    case rename, copy
 
     /// Besides `op` and `target`.
     var fields: [String] {
       switch self {
       case .insert: ["items", "at", "before", "after", "ifExists", "sections"]
-      case .remove: ["at", "id", "count"]
+      case .remove: ["at", "id", "ids", "count"]
       case .update: ["at", "id", "value", "kind", "merge"]
-      case .move: ["at", "id", "to", "before", "after", "into"]
+      case .move: ["at", "id", "ids", "count", "to", "before", "after", "into"]
       case .reload: ["items", "prune"]
       case .trim: ["keepLast"]
       case .create, .setHeader: ["header"]
       case .addSection: ["at", "header", "footer", "collapsed"]
       case .setSection: ["header", "footer", "collapsed"]
-      case .moveSection: ["to"]
+      case .moveSection, .rename, .copy: ["to"]
       case .addSlice: ["start", "end", "in"]
       case .drop, .removeSection, .removeSlice, .undo, .redo: []
       }
@@ -57,6 +58,18 @@ struct JSONEdit {
     case (let index?, nil): .index(index)
     case (nil, let id?): .id(id)
     default: throw ListDBError(.invalidInput, "this edit needs one of the fields \"at\" and \"id\"")
+    }
+  }
+
+  /// The items that `ids` names, if it is given.
+  func listedItems() throws -> [ItemReference]? {
+    guard let ids = try fields.array("ids") else { return nil }
+    guard ["at", "id", "count"].allSatisfy({ fields[$0]?.nonNull == nil }) else {
+      throw ListDBError(.invalidInput, "\"ids\" goes without \"at\", \"id\" and \"count\"")
+    }
+    return try ids.map { id in
+      guard let text = id.idText else { throw ListDBError(.invalidInput, "\"ids\" must be strings or integers") }
+      return .id(text)
     }
   }
 

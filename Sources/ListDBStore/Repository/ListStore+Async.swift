@@ -30,18 +30,24 @@ extension ListStore {
     try await inBackground(.writing) { try self.write(ifRevision: revision, body) }
   }
 
+  /// When a write that is asked for now gives up waiting.
+  package var writeDeadline: Deadline { Deadline(seconds: sessions.timeout) }
+
   /// Runs blocking work on this store off the cooperative thread pool.
-  package func inBackground<Value: Sendable>(_ access: Access, _ work: @escaping @Sendable () throws -> Value)
-    async throws
-    -> Value
-  {
-    let call: StoreCall = .init(timeout: access == .writing ? sessions.timeout : .infinity)
+  package func inBackground<Value: Sendable>(
+    _ access: Access, until deadline: Deadline? = nil, _ work: @escaping @Sendable () throws -> Value
+  ) async throws -> Value {
+    let call: StoreCall = .init(timeout: access == .writing ? max(0, (deadline ?? writeDeadline).remaining) : .infinity)
+    let scopes: [ObjectIdentifier: UndoLedger.Scope] = UndoLedger.scopes.get()
+    @Sendable func serve() throws -> Value {
+      try UndoLedger.scopes.withValue(scopes) { try sessions.serve(call, work) }
+    }
     let reply: Reply<Value> = .init()
     return try await withTaskCancellationHandler {
       try await withCheckedThrowingContinuation { continuation in
         guard reply.expect(continuation) else { return continuation.resume(throwing: CancellationError()) }
         let queue: WorkQueue = access == .writing ? asyncWrites : .reads
-        let hasToWait: Bool = queue.submit({ reply.run { try self.sessions.serve(call, work) } }, then: reply.send)
+        let hasToWait: Bool = queue.submit({ reply.run(serve) }, then: reply.send)
         // Dispatch cannot count as far as every time-out.
         guard hasToWait, call.deadline.remaining < 1e6 else { return }
         DispatchQueue.global().asyncAfter(deadline: .now() + call.deadline.remaining) { [weak reply] in

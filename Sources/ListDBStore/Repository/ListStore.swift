@@ -15,6 +15,7 @@ public final class ListStore: Sendable {
   /// Where listeners hear of this store's commits.
   let channel: String
   let asyncWrites: WorkQueue = .init(width: 1)
+  let undoLedgers: Locked<[Weak<UndoLedger>]> = .init([])
   private let listeners: Wakeups.Group = .init()
 
   /// The database file's absolute path, or `nil` for a store in memory.
@@ -141,6 +142,8 @@ public final class ListStore: Sendable {
     Wakeups.poke(channel)
   }
 
+  package var isWritingOnThisThread: Bool { sessions.isWritingOnThisThread }
+
   package var isSuspended: Bool { sessions.isSuspended }
 
   /// Tells an observer, which is held weakly, when the store may have changed, for as long as the result is kept.
@@ -158,7 +161,11 @@ public final class ListStore: Sendable {
       defer { transaction.end() }
       let writer: ListWriter = try ListWriter(transaction: transaction, ifRevision: revision)
       defer { writer.end() }
-      return (try body(writer), try transaction.finish(for: writer, reporting: target, dryRun: dryRun))
+      transaction.undoEntry = UndoLedger.Entry(for: undoLedgers.withLock { $0 })
+      let value: Value = try body(writer)
+      let receipt: Receipt = try transaction.finish(for: writer, reporting: target, dryRun: dryRun)
+      if !dryRun { transaction.undoEntry?.settle() }
+      return (value, receipt)
     }
     if result.receipt.changed { Wakeups.poke(channel, unlessWatched: true) }
     return result

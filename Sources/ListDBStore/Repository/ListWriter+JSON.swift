@@ -7,7 +7,7 @@ extension ListWriter {
 
   /// The lists that edits name. Malformed edits name none.
   package static func lists(namedIn edits: JSON) -> [String] {
-    let targets: [String] = (edits.elements ?? [edits]).compactMap { edit in edit["target"]?.string }
+    let targets: [String] = (edits.elements ?? [edits]).flatMap { [$0["target"], $0["into"]] }.compactMap { $0?.string }
     return targets.map { Target($0).list }
   }
 
@@ -17,9 +17,7 @@ extension ListWriter {
     case .insert: try performInsert(edit)
     case .remove: try performRemove(edit)
     case .update: try performUpdate(edit)
-    case .move:
-      let position: Position = try edit.fields.need("to", edit.position)
-      try move(edit.item(), in: target, to: position, into: edit.otherTarget("into"))
+    case .move: try performMove(edit)
     case .reload: try reload(target, with: edit.newItems(), prune: edit.fields.bool("prune") ?? false)
     case .trim: try trim(target, keepingLast: edit.requiredInt("keepLast"))
     case .create:
@@ -40,6 +38,8 @@ extension ListWriter {
     case .removeSlice: try removeSlice(target)
     case .undo: try undo(target.wholeList())
     case .redo: try redo(target.wholeList())
+    case .rename: try rename(target, to: edit.fields.need("to", edit.fields.string))
+    case .copy: try copy(target.wholeList(), to: edit.fields.need("to", edit.fields.string))
     }
   }
 
@@ -59,12 +59,26 @@ extension ListWriter {
   }
 
   private func performRemove(_ edit: JSONEdit) throws {
+    let (items, ranges): ([ItemReference], [Range<Int>]) = try selection(of: edit)
+    try remove(items, ranges: ranges, from: edit.target)
+  }
+
+  private func performMove(_ edit: JSONEdit) throws {
+    let destination: Target? = try edit.otherTarget("into")
+    let position: Position = try edit.fields.need("to") { try edit.position($0) ?? destination.map { _ in .end } }
+    let (items, ranges): ([ItemReference], [Range<Int>]) = try selection(of: edit)
+    try move(items, ranges: ranges, in: edit.target, to: position, into: destination)
+  }
+
+  /// The items that an edit names: by `ids`, or one, or `count` from that one on.
+  private func selection(of edit: JSONEdit) throws -> (items: [ItemReference], ranges: [Range<Int>]) {
+    if let listed = try edit.listedItems() { return (listed, []) }
     let first: ItemReference = try edit.item()
-    guard let count = try edit.fields.int("count") else { return try remove(first, from: edit.target) }
+    guard let count = try edit.fields.int("count") else { return ([first], []) }
     let start: Int = if case .index(let index) = first { index } else { try item(first, in: edit.target).index }
     let (end, overflows): (Int, Bool) = start.addingReportingOverflow(count)
     guard count >= 0, !overflows else { throw ListDBError(.outOfRange, "the count \(count) is out of range") }
-    try remove(ranges: [start..<end], from: edit.target)
+    return ([], [start..<end])
   }
 
   private func performUpdate(_ edit: JSONEdit) throws {

@@ -61,11 +61,13 @@ public final class ListWriter: ListReader {
     try modify(item, in: target) { $0.value = $0.value.merging(patch) }
   }
 
-  /// Moves an item. With `destination`, another section or slice of the same list, `position` counts there. O(log n).
+  /// Moves an item. With `destination`, another list, section or slice, `position` counts there. O(log n).
   public func move(_ item: ItemReference, in target: Target, to position: Position, into destination: Target? = nil)
     throws
   {
-    try requireSameList(destination, as: target)
+    if let destination, Key(destination.list) != Key(target.list) {
+      return try move([item], in: target, to: position, into: destination)
+    }
     try edit(target.list) {
       try $0.move(from: $0.index(of: item, in: target.part), to: position, in: target.part, into: destination?.part)
     }
@@ -76,11 +78,7 @@ public final class ListWriter: ListReader {
 
   /// Removes items and ranges of items. All indices refer to the contents before the call.
   public func remove(_ items: [ItemReference] = [], ranges: [Range<Int>] = [], from target: Target) throws {
-    try edit(target.list) { editor in
-      _ = try editor.region(of: target.part)
-      let singles: [Range<Int>] = try items.map { (0..<1).shifted(by: try editor.index(of: $0, in: target.part)) }
-      try editor.remove(singles + ranges.map { try editor.indices($0, in: target.part) })
-    }
+    try edit(target.list) { try $0.remove($0.indices(of: items, ranges: ranges, in: target.part)) }
   }
 
   /// Removes all but a target's last items.

@@ -20,6 +20,8 @@ public struct Receipt: Sendable {
   public internal(set) var moved: Int = 0
   /// How many items the edits updated.
   public internal(set) var updated: Int = 0
+  /// In place of ``change``, one for each list that the caller edited, if the writer asked for that.
+  package internal(set) var changesOfLists: [ListChange] = []
   /// The feed entry, and the cursor that it follows.
   var entry: (commit: Commit, after: Cursor)?
   /// The size of the items that ``change`` would be made from.
@@ -36,6 +38,8 @@ public struct Receipt: Sendable {
 
   /// The lists and queries that the commit changed.
   package var changedLists: [Key] { entry?.commit.lists.map(\.name) ?? [] }
+
+  package func changes(_ list: String) -> Bool { entry?.commit.previous(of: Key(list)) != nil }
 
   var itemCount: Int { inserted + removed + moved + updated }
 

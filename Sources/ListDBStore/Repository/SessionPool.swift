@@ -180,6 +180,8 @@ final class SessionPool: Sendable {
     for session in sessions { session.close() }
   }
 
+  var isWritingOnThisThread: Bool { writerTurn.isHeldByThisThread }
+
   var isSuspended: Bool { state.withLock { $0.isSuspended } }
 
   /// How many reads and writes are running, or waiting on a thread.

@@ -19,6 +19,10 @@ final class Transaction: EditJournal {
   let session: Session
   var reverts: Int = 0
   var bookmarks: [(name: String, value: JSON?)] = []
+  /// Set if an undo stack is to hear of it.
+  var undoEntry: UndoLedger.Entry?
+  /// Whether the receipt is to have the changes of all the lists that the caller edits.
+  var reportsEveryList: Bool = false
   var observers: [any TransactionObserver] = []
   /// The error of an edit that failed half-way, which the caller may have caught.
   private var failure: (any Error)?
@@ -26,6 +30,9 @@ final class Transaction: EditJournal {
   /// The lists that the caller has changed, and the queries that have followed.
   private var changed: [Session.List] = []
   private var changedQueries: [Session.List] = []
+  /// A rename has two marks. Its queries follow once the edit that makes the second has returned.
+  private var isRenaming: Bool = false
+  private var renamed: (old: Target, new: Target)?
   private var hasChangedCatalog: Bool = false
   /// Whether the edits that are being recorded are a query's, and what all of those amount to.
   private var isDeriving: Bool = false
@@ -74,7 +81,9 @@ final class Transaction: EditJournal {
       }
     }
     do {
-      return try body(editor)
+      let value: Value = try body(editor)
+      if let (old, new) = exchange(&renamed, with: nil) { try repointCatalog(from: old, to: new) }
+      return value
     } catch {
       hasFailedEdits = true
       if editor.editCount != before || !session.db.isInTransaction { failure = error }
@@ -107,7 +116,7 @@ final class Transaction: EditJournal {
   }
 
   /// Runs work that the transaction cannot do without, once it has begun.
-  private func wholly(_ body: () throws -> Void) throws {
+  func wholly(_ body: () throws -> Void) throws {
     try checkHealth()
     do {
       try body()
@@ -161,6 +170,7 @@ final class Transaction: EditJournal {
         receipt.changed = true
         try report(commit, to: target)
         if dryRun { return receipt }
+        try undoEntry?.capture(commit, in: session)
         try complete(commit)
         return receipt
       }
@@ -205,6 +215,7 @@ final class Transaction: EditJournal {
       followed.count(edit)
     } else {
       if case .moveSection = edit { movesSections = true }
+      if case .rename(let old, let new) = edit, exchange(&isRenaming, with: !isRenaming) { renamed = (old, new) }
       receipt.count(edit)
       try noteForQueries(edit, in: list)
     }
@@ -244,21 +255,27 @@ final class Transaction: EditJournal {
   }
 
   private func report(_ commit: Commit, to target: Target?) throws {
-    guard let target, let entry = touched[Key(target.list)] else { return }
-    if entry.isQuery { (receipt.reportBytes, receipt.queryItemCount) = (followed.reportBytes, followed.itemCount) }
+    let entry: Touched? = target.flatMap { touched[Key($0.list)] }
+    guard entry != nil || reportsEveryList else { return }
+    if entry?.isQuery == true {
+      (receipt.reportBytes, receipt.queryItemCount) = (followed.reportBytes, followed.itemCount)
+    }
     struct TooLarge: Error {}
     // The size of the items that a change only passes on, as of a section that moves, is not known until they are read.
-    func change(to target: Target) throws -> ListChange? {
-      let changes: [ListChange] = try session.changes(by: commit, to: [target]) { edit in
+    func changes(to targets: [Target]) throws -> [ListChange] {
+      try session.changes(by: commit, to: targets) { edit in
         if case .witness = edit { receipt.reportBytes += edit.byteCount }
         guard !receipt.isTooLargeToReport else { throw TooLarge() }
         return edit
       }
-      return changes.first
     }
     guard !receipt.isTooLargeToReport else { return }
     do {
-      receipt.change = try change(to: target) ?? change(to: Target(list: target.list))
+      if reportsEveryList {
+        receipt.changesOfLists = try changes(to: changed.map { Target(list: $0.rows.name) })
+      } else if let target {
+        receipt.change = try changes(to: [target]).first ?? changes(to: [Target(list: target.list)]).first
+      }
     } catch is TooLarge {}
   }
 

@@ -78,6 +78,7 @@ struct EditDecoder {
         SectionMove(id: key(), from: number(), to: number(), start: number(), newStart: number(), count: number()))
     case .addSlice: return try .addSlice(span())
     case .removeSlice: return try .removeSlice(span())
+    case .rename: return try .rename(from: Target(key().text), to: Target(key().text))
     }
   }
 

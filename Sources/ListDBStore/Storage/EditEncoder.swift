@@ -18,6 +18,7 @@ struct EditEncoder {
     case addSlice = 12
     case removeSlice = 13
     case hollowInsert = 14
+    case rename = 15
   }
 
   private(set) var bytes: [UInt8] = []
@@ -88,6 +89,10 @@ struct EditEncoder {
       for number in [move.from, move.to, move.start, move.newStart, move.count] { put(number) }
     case .addSlice(let span): put(.addSlice, span)
     case .removeSlice(let span): put(.removeSlice, span)
+    case .rename(let old, let new):
+      put(.rename)
+      put(old.description)
+      put(new.description)
     }
   }
 

@@ -5,15 +5,16 @@ extension AdapterHandle {
   func shownID(for id: Item.ID) -> String { codec.storedID(for: id.idText) { source.rows.row(id: $0)?.record } }
 
   /// `index` is `nil` for the true end.
-  func insert(_ items: [Item], at index: Int?) throws {
+  func insert(_ items: [Item], at index: Int?, ifExists policy: ExistingItemPolicy = .fail) throws {
     let shown: ShownRows = shown
-    if let index { try shown.check(position: index) }
+    // The end of live results is found by their last rows.
+    if index != nil || isDerived { try shown.check(position: index ?? shown.count) }
     let records: [Record] = try codec.newRecords(for: items)
     guard !records.isEmpty else { return }
     try perform { [codec] site in
-      for record in records { try codec.refuseDuplicate(of: record.id, in: site.editor.outgoingRecord(id:)) }
       let flat: Int = try index.map { try shown.landing(at: $0, in: site) } ?? site.end(of: shown)
-      try site.editor.insert(records, into: site.part, at: site.position(before: flat))
+      try codec.insert(
+        items, as: records, ifExists: policy, into: site.part, at: site.position(before: flat), of: site.editor)
     }
   }
 
@@ -28,6 +29,10 @@ extension AdapterHandle {
       let otherSpelling: String? = try codec.lowerCaseRecord(for: id, in: site.editor.outgoingRecord(id:))?.id
       try site.remove(ids: [id, otherSpelling].compactMap { $0 })
     }
+  }
+
+  func deleteUndecodable() throws {
+    try perform { [self] site in try site.editor.remove(in: site.range) { !isDecodable($0) } }
   }
 
   func replace(_ replacements: [(index: Int, element: Item)]) throws {
@@ -67,8 +72,8 @@ extension AdapterHandle {
   /// Moves items so that they stand, in their order, where the item shown at `offset` stood.
   func move(_ sources: some Sequence<Int>, before offset: Int) throws {
     let shown: ShownRows = shown
-    try shown.check(position: offset)
     let moving: Set<Int> = .init(try shown.checked(sources))
+    try shown.check(position: offset, skipping: moving)
     // Items that stay where the caller sees them change nothing, wherever the store has them.
     let isInPlace: Bool = Self.isRun(moving, touching: offset)
     try perform { site in

@@ -67,8 +67,10 @@ extension AdapterHandle {
   }
 
   /// A row that is shown as it is stored has been decoded already.
-  private func isDecodable(_ record: Record) -> Bool {
-    if let shown = source.rows.row(id: record.id), shown.record == record { return shown.error == nil }
-    return codec.hold(record).error == nil
+  func isDecodable(_ record: Record) -> Bool {
+    if !source.rows.isLazy, let shown = source.rows.row(id: record.id), shown.record == record {
+      return shown.error == nil
+    }
+    return codec.isDecodable(record)
   }
 }

@@ -1,8 +1,7 @@
 /// Cutting slices from an adapter.
 extension AdapterHandle {
   func unnamedSlice(_ range: Range<Int>) throws -> AdapterHandle {
-    try shown.check(range)
-    return sibling(try batchingSource().cut(range, from: self))
+    sibling(try batchingSource().cut(range, from: self))
   }
 
   func namedSlice(_ name: String, range: Range<Int>) throws -> AdapterHandle {

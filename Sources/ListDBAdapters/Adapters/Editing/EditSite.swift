@@ -101,18 +101,6 @@ extension EditSite {
   }
 }
 
-extension ListWriter {
-  /// Makes an edit through an adapter that has no draft and no unnamed slices.
-  @MainActor
-  func run(_ edit: AdapterEdit, for adapter: AdapterCore, showing shown: ListRevision) throws {
-    try self.edit(shown.list.text) { editor in
-      var site: EditSite = try .init(of: adapter, in: editor)
-      try site.compare(with: shown, in: self)
-      try edit(site)
-    }
-  }
-}
-
 extension Part {
   var sectionID: Key? { if case .section(let id) = self { id } else { nil } }
 }

@@ -3,8 +3,9 @@
 struct SectionPlace {
   /// Counted without the section that moves.
   private let index: Int
-  /// When an edit runs, this shows the sections as they were at the call.
+  /// When an edit runs, this shows the sections as they were at the call, unless it runs late.
   private let adapter: AdapterCore
+  private let pinned: Layout?
   /// The section that is to go there, if it is one that is being moved.
   private let moving: Key?
 
@@ -20,11 +21,12 @@ struct SectionPlace {
     self.index = index
     self.adapter = adapter
     self.moving = moving
+    pinned = adapter.editsLate ? shown : nil
   }
 
   /// The same place in a layout that may be further on, again counted without the section that moves.
   func index(in current: Layout) -> Int {
-    let shown: Layout = adapter.layout
+    let shown: Layout = pinned ?? adapter.layout
     let end: Int = movingSection(precedes: index, in: shown) ? index + 1 : index
     for section in shown.sections.prefix(end).reversed() where section.heading.id != moving {
       guard let predecessor = current.position(ofSection: section.heading.id) else { continue }

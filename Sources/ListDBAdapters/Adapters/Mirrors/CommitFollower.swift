@@ -1,7 +1,6 @@
 /// A source that shows its list's commits one at a time, as the ``CommitRouter`` hands them over.
 @MainActor
-protocol CommitFollower: RowSource {
-  var router: CommitRouter { get }
+protocol CommitFollower: StoredRowSource {
   var queue: CommitQueue { get set }
   /// The parts whose items it needs a commit to list.
   var watch: Watch { get }
@@ -11,6 +10,15 @@ extension CommitFollower {
   func refresh() throws { try router.catchUp() }
 
   func front(of site: EditSite) -> Int { site.range.lowerBound }
+
+  func noteOwnCommit(_ share: CommitShare, with receipt: Receipt) {
+    guard share.slices != nil || !share.isAnimated || share.completion != nil, receipt.changes(target.list) else {
+      return
+    }
+    let route: SliceRoute = share.slices?.route ?? SliceRoute()
+    queue.note(
+      OwnCommit(route: route, isAnimated: share.isAnimated, completion: share.completion), at: receipt.revision)
+  }
 
   /// Takes the turns that are waiting. The group is busy meanwhile.
   func takeTurns(_ take: (CommitQueue.Turn) throws -> Void) {

@@ -10,7 +10,14 @@ final class CommitRouter: FeedFollower {
     weak var object: (any CommitFollower)?
   }
 
-  private let store: ListStore
+  let store: ListStore
+  let pending: PendingCommits
+  /// The store's batch that is in progress, which every edit through an adapter joins.
+  var batch: AdapterBatch?
+  /// How many batches, of the store or of an adapter, are running their closures.
+  var openBatchCount: Int = 0
+  /// Whether an ``AdapterCommit`` is running its steps.
+  var isInTransaction: Bool = false
   private let background: BackgroundFeedReader<CommitRouter>
   /// `nil` until the first mirror comes.
   private var reader: CommitReader? { didSet { if let reader { background.move(self, to: reader) } } }
@@ -18,6 +25,8 @@ final class CommitRouter: FeedFollower {
   private var attachmentsSinceSweep: Int = 0
   /// These read the feed by themselves.
   private var windows: [Weak<WindowMirror>] = []
+  /// The adapters that may have a subscriber who wants waiting commits folded.
+  private var folding: [Weak<AdapterCore>] = []
 
   /// A router lives only as long as its adapters. It keeps its store alive, so a live one's key is never reused.
   private static var routers: [ObjectIdentifier: Weak<CommitRouter>] = [:]
@@ -36,6 +45,7 @@ final class CommitRouter: FeedFollower {
 
   private init(store: ListStore) {
     self.store = store
+    pending = PendingCommits(of: store)
     background = BackgroundFeedReader(store: store)
   }
 
@@ -80,12 +90,20 @@ final class CommitRouter: FeedFollower {
     for window in windows { window.object?.followOwnWrite() }
   }
 
+  /// Has an adapter's source take all waiting commits in one go, however many batches of the feed they are.
+  func foldCommits(for adapter: AdapterCore) {
+    folding = folding.filter { $0.object != nil && $0.object !== adapter } + [Weak(object: adapter)]
+  }
+
   /// Delivers the commits up to a revision, or all that there are.
   func catchUp(through revision: Int? = nil) throws {
-    let goal: Int = try revision ?? store.latestCursor().revision
-    while let batch = try reader?.nextBatch(in: store) {
-      distribute(batch)
-      if batch.isCaughtUp || batch.end.revision >= goal { return }
+    pending.settle()
+    try foldingSources.holdingCommits {
+      let goal: Int = try revision ?? store.latestCursor().revision
+      while let batch = try reader?.nextBatch(in: store) {
+        distribute(batch)
+        if batch.isCaughtUp || batch.end.revision >= goal { return }
+      }
     }
   }
 
@@ -100,11 +118,23 @@ final class CommitRouter: FeedFollower {
   }
 
   func receive(_ batch: CommitReader.Batch) {
-    distribute(batch)
+    // That commit will be delivered with all that comes before it, or else the next look at the feed finds this again.
+    guard !pending.isCommitting else { return }
+    let folding: [any RowSource] = foldingSources
+    folding.holdingCommits {
+      distribute(batch)
+      // More may have come while the batch waited for the main actor. The background reader reports any error.
+      if !folding.isEmpty { try? catchUp() }
+    }
     if !batch.isCaughtUp { background.lookForNews() }
   }
 
   func report(_ error: ListDBError) { for mirror in mirrors.values.joined() { mirror.object?.group.report(error) } }
+
+  private var foldingSources: [any RowSource] {
+    folding.isEmpty
+      ? [] : folding.compactMap(\.object?.source).filter { $0.group.subscribers.hasSubscriber(to: .foldedChange) }
+  }
 
   private func distribute(_ batch: CommitReader.Batch) {
     reader?.advance(past: batch)

@@ -1,22 +1,10 @@
-/// One edit through an adapter, on its way to the store.
-@MainActor
-struct EditStep {
-  let adapter: AdapterCore
-  let edit: AdapterEdit
-  /// An unnamed slice that a batch cut at this point.
-  var cut: SliceCut?
-  /// What the step did to the draft, if it was part of one.
-  fileprivate(set) var drafted: [ResolvedEdit] = []
-
-  var concernsUnnamedSlices: Bool { adapter.through != nil || cut != nil }
-}
-
-/// A batch in progress. Its edits are applied to the mirror so that reads see them, and taken back before it commits.
+/// A mirror's part of a batch in progress. The edits are applied to the mirror so that reads see them, and taken back before
+/// they commit.
 @MainActor
 final class Draft {
-  private struct Savepoint {
-    let stepCount: Int
-    let slices: UnnamedSlices
+  struct Savepoint {
+    fileprivate let editCount: Int
+    fileprivate let slices: UnnamedSlices
   }
 
   /// Notes a step's edits, and takes the unnamed slices through them.
@@ -42,57 +30,46 @@ final class Draft {
   var views: [(view: Weak<AnyObject>, adapter: Weak<AdapterCore>)] = []
   private let editor: ListEditor
   private let slices: UnnamedSliceTracker
-  private(set) var steps: [EditStep] = []
+  private var edits: [ResolvedEdit] = []
   private let start: Savepoint
 
   init(on editor: ListEditor, slices: UnnamedSliceTracker) {
     self.editor = editor
     self.slices = slices
     slices.shown.beginCommit()
-    start = Savepoint(stepCount: 0, slices: slices.shown)
+    start = Savepoint(editCount: 0, slices: slices.shown)
   }
 
-  /// Applies an edit, whole or not at all.
-  func add(_ edit: @escaping AdapterEdit, for adapter: AdapterCore) throws {
-    let journal: Journal = .init(slices: slices, through: adapter.through)
+  var savepoint: Savepoint { Savepoint(editCount: edits.count, slices: slices.shown) }
+
+  /// Applies a step, whole or not at all, and returns what it did.
+  func apply(_ step: EditStep) throws -> (editor: ListEditor, edits: [ResolvedEdit]) {
+    // A cut has been made already, and edits nothing.
+    guard step.cut == nil else { return (editor, []) }
+    let (journal, before): (Journal, Savepoint) = (Journal(slices: slices, through: step.adapter.through), savepoint)
     editor.journal = journal
-    defer { editor.journal = nil }
-    try attempt {
-      // A step that fails half-way is noted too, so that it is taken back.
-      defer { steps.append(EditStep(adapter: adapter, edit: edit, drafted: journal.edits)) }
-      try edit(EditSite(of: adapter, in: editor, unnamed: slices.shown))
+    let outcome: Result<Void, any Error> = .init {
+      try step.edit(EditSite(of: step.adapter, in: editor, unnamed: slices.shown))
     }
+    editor.journal = nil
+    edits += journal.edits
+    if case .failure = outcome { rollBack(to: before) }
+    try outcome.get()
+    return (editor, journal.edits)
   }
-
-  func add(_ cut: SliceCut, from parent: AdapterCore) {
-    steps.append(EditStep(adapter: parent, edit: { _ in }, cut: cut))
-  }
-
-  /// Takes back the steps that `body` added, if it throws.
-  func attempt(_ body: () throws -> Void) rethrows {
-    let savepoint: Savepoint = .init(stepCount: steps.count, slices: slices.shown)
-    do {
-      try body()
-    } catch {
-      rollBack(to: savepoint)
-      throw error
-    }
-  }
-
-  /// Leaves the mirror as it was before the batch.
-  func takeBack() { rollBack(to: start) }
 
   /// Runs `body` on the rows as they are without the draft.
   func setAside<Value>(_ body: () throws -> Value) rethrows -> Value {
-    let drafted: [ResolvedEdit] = steps.flatMap(\.drafted)
-    editor.replay(drafted.inverses)
-    defer { editor.replay(drafted) }
+    editor.replay(edits.inverses)
+    defer { editor.replay(edits) }
     return try body()
   }
 
-  private func rollBack(to savepoint: Savepoint) {
-    let inverses: [ResolvedEdit] = steps[savepoint.stepCount...].flatMap(\.drafted).inverses
-    steps.removeSubrange(savepoint.stepCount...)
+  /// `nil` leaves the mirror as it was before the batch.
+  func rollBack(to savepoint: Savepoint?) {
+    let savepoint: Savepoint = savepoint ?? start
+    let inverses: [ResolvedEdit] = Array(edits[savepoint.editCount...]).inverses
+    edits.removeSubrange(savepoint.editCount...)
     editor.replay(inverses)
     // A slice that was cut in the draft has no earlier range to go back to, so it follows the rollback.
     if slices.shown.slices.count > savepoint.slices.slices.count {

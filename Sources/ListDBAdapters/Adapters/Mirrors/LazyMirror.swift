@@ -67,11 +67,9 @@ final class LazyMirror: CommitFollower, WakeupObserver {
 
   func flatIndex(at position: Int) -> Int? { rows.range.lowerBound + position }
 
-  func perform(_ edit: @escaping AdapterEdit, for adapter: AdapterCore) throws {
-    try holdingCommits {
-      router.deliver(through: try store.commit { try $0.run(edit, for: adapter, showing: rows.list) })
-    }
-  }
+  var listState: ListRevision { rows.list }
+
+  func didCommit(_ share: CommitShare, with receipt: Receipt) { noteOwnCommit(share, with: receipt) }
 
   func deliverWaiting() {
     takeTurns { turn in
@@ -89,7 +87,9 @@ final class LazyMirror: CommitFollower, WakeupObserver {
     }
   }
 
-  private var hasReaderOfItems: Bool { group.subscribers.hasSubscriber(to: .change) || !group.derivedAdapters.isEmpty }
+  private var hasReaderOfItems: Bool {
+    group.subscribers.hasSubscriber(to: .change, .foldedChange) || !group.derivedAdapters.isEmpty
+  }
 
   private var range: Range<Int>? { layout.region(of: target.part)?.range }
 
@@ -97,9 +97,11 @@ final class LazyMirror: CommitFollower, WakeupObserver {
     let old: Range<Int>? = range
     let effect: NetEffect = try layout.follow(commit.edits)
     let list: ListRevision = .init(of: target.list, at: commit.info.cursor, revision: commit.info.cursor.revision)
+    let own: OwnCommit = queue.ownCommit(at: list.revision)
     queue.didShow(list.cursor)
     guard commit.serves(Watch([target.part])) else { return advance(to: list, keepingRowsBy: nil, telling: nil) }
-    let change: ListChange? = effect.change(of: target, from: old, to: range, layout: layout, info: commit.info)
+    var change: ListChange? = effect.change(of: target, from: old, to: range, layout: layout, info: commit.info)
+    change?.animated = own.isAnimated
     advance(to: list, keepingRowsBy: change?.changeSet ?? ChangeSet(), telling: change)
   }
 

@@ -2,7 +2,7 @@
 ///
 /// It holds the rows, and joins three parts:
 /// - its ``CommitQueue`` has the commits that wait to be shown, which `ListMirror+Following` applies;
-/// - a ``Draft`` has the batch in progress, which `ListMirror+Editing` commits;
+/// - a ``Draft`` has its part of the batch in progress;
 /// - its ``UnnamedSliceTracker`` has the ranges that the store knows nothing of.
 ///
 /// Only the queue changes the rows for good. An edit of its own goes to the store, and comes back as any commit does.
@@ -45,8 +45,6 @@ final class ListMirror: BatchingRowSource, CommitFollower {
   let slices: UnnamedSliceTracker
   var queue: CommitQueue
   var draft: Draft?
-  /// Whether an edit is running, and may be calling out to `modifyItem`'s closure.
-  var isEditing: Bool = false
 
   init(store: ListStore, target: Target, contents: Contents) {
     self.store = store
@@ -77,7 +75,7 @@ final class ListMirror: BatchingRowSource, CommitFollower {
 
   var showsWholeTarget: Bool { true }
 
-  var showsDraft: Bool { draft != nil || isEditing }
+  var showsDraft: Bool { draft != nil || group.isEditing }
 
   func flatRange(of scope: Scope) -> Range<Int>? {
     guard let id = scope.unnamedID else { return editor.layout.region(of: scope.part)?.range }

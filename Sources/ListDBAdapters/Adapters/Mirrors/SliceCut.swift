@@ -7,12 +7,13 @@ struct SliceCut {
   private let range: Range<Int>
   private let shown: ShownRows
 
-  init(id: Int, range: Range<Int>, from parent: AdapterCore, among unnamed: UnnamedSlices) {
+  init(id: Int, range: Range<Int>, from parent: AdapterCore, among unnamed: UnnamedSlices) throws {
     self.id = id
     self.range = range
     ancestors = parent.through.map { [$0] + (unnamed[$0]?.ancestors ?? []) } ?? []
     isOfList = parent.scope.part == .whole
     shown = parent.shown
+    try shown.check(range)
   }
 
   /// The slice among the rows that are shown, where the range means what it says.

@@ -5,17 +5,19 @@
 /// being read in the background is dropped. While the group is busy nothing is swapped in: `waiting` notes what was
 /// asked, and the state is read afresh when the callback has returned.
 @MainActor
-final class WindowMirror: RowSource, FeedFollower {
+final class WindowMirror: StoredRowSource, FeedFollower {
   typealias Update = (state: WindowState, change: ListChange?)
 
   let store: ListStore
   let group: AdapterGroup
   let rows: RowTable
   private(set) var state: WindowState
-  private let router: CommitRouter
+  let router: CommitRouter
   private let background: BackgroundFeedReader<WindowMirror>
   /// What was asked of it inside a callback, and waits until that has returned.
   private var waiting: WindowState.Request?
+  /// That of the last batch through it that was not to be animated.
+  private var unanimatedRevision: Int?
 
   init(store: ListStore, state: WindowState, decoder: any RowDecoder) {
     self.store = store
@@ -68,17 +70,19 @@ final class WindowMirror: RowSource, FeedFollower {
     }
   }
 
-  func perform(_ edit: @escaping AdapterEdit, for adapter: AdapterCore) throws {
+  var listState: ListRevision { state.listState }
+
+  func prepare(_ share: inout CommitShare, for steps: [EditStep], in writer: ListWriter) {
     let arrivals: WindowArrivals = .init(to: state)
-    let receipt: Receipt = try store.commit { writer in
-      writer.add(arrivals)
-      try writer.run(edit, for: adapter, showing: state.listState)
-    }
-    if state.hasPaged || waiting != nil {
-      waiting = waiting ?? WindowState.Request()
-      waiting?.arrivals.formUnion(arrivals.newIDs)
-    }
-    router.deliver(through: receipt)
+    writer.add(arrivals)
+    share.arrivals = arrivals
+  }
+
+  func didCommit(_ share: CommitShare, with receipt: Receipt) {
+    if !share.isAnimated { unanimatedRevision = receipt.revision }
+    guard state.hasPaged || waiting != nil else { return }
+    waiting = waiting ?? WindowState.Request()
+    waiting?.arrivals.formUnion(share.arrivals?.newIDs ?? [])
   }
 
   /// Grows the window at one end. Past `limit` rows, it lets go of rows at the other.
@@ -88,7 +92,10 @@ final class WindowMirror: RowSource, FeedFollower {
     try refresh()
   }
 
-  func refresh() throws { try refresh(waiting ?? WindowState.Request()) }
+  func refresh() throws {
+    router.pending.settle()
+    try refresh(waiting ?? WindowState.Request())
+  }
 
   /// Catches up with an edit that was made through any adapter of the store.
   func followOwnWrite() {
@@ -100,9 +107,12 @@ final class WindowMirror: RowSource, FeedFollower {
   }
 
   /// Forgets any pages that were waiting to be turned.
-  func move(to extent: WindowExtent) throws { try refresh(WindowState.Request(extent: extent)) }
+  func move(to extent: WindowExtent) throws {
+    router.pending.settle()
+    try refresh(WindowState.Request(extent: extent))
+  }
 
-  func deliverWaiting() { if waiting != nil { refreshReportingErrors() } }
+  func deliverWaiting() { if waiting != nil { followOwnWrite() } }
 
   nonisolated static func news(after state: WindowState, in store: ListStore) throws -> Update? {
     let update: Update = try state.refreshed(in: store)
@@ -113,6 +123,8 @@ final class WindowMirror: RowSource, FeedFollower {
   nonisolated static func news(after state: WindowState, announcedBy announcement: Announcement) -> Update? { nil }
 
   func receive(_ update: Update) {
+    // That commit will refresh the window.
+    guard !router.pending.isCommitting else { return }
     guard !group.isBusy else {
       waiting = waiting ?? WindowState.Request()
       return
@@ -120,8 +132,10 @@ final class WindowMirror: RowSource, FeedFollower {
     let old: WindowState = exchange(&state, with: update.state)
     background.move(self, to: state)
     guard update.change != nil || old.listRevision != state.listRevision || old.range != state.range else { return }
-    if let change = update.change { rows.apply(change) }
-    let notice: SubscriberTable.Notice = update.change.map { .change($0) } ?? .sectionsChanged
+    var change: ListChange? = update.change
+    if exchange(&unanimatedRevision, with: nil) == state.listRevision { change?.animated = false }
+    if let change { rows.apply(change) }
+    let notice: SubscriberTable.Notice = change.map { .change($0) } ?? .sectionsChanged
     let news: [AdapterNews] = group.adapters.map { AdapterNews(adapter: $0, notice: notice) }
     holdingCommits { publish(news, revision: state.listRevision) }
   }
@@ -129,7 +143,8 @@ final class WindowMirror: RowSource, FeedFollower {
   func report(_ error: ListDBError) { group.report(error) }
 
   private func refresh(_ request: WindowState.Request, afterOwnWrite: Bool = false) throws {
-    waiting = group.isBusy ? request : nil
-    if !group.isBusy { receive(try state.refreshed(in: store, request, afterOwnWrite: afterOwnWrite)) }
+    let mustWait: Bool = group.isBusy || router.pending.isCommitting
+    waiting = mustWait ? request : nil
+    if !mustWait { receive(try state.refreshed(in: store, request, afterOwnWrite: afterOwnWrite)) }
   }
 }

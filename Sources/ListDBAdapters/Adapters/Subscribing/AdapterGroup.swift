@@ -12,6 +12,10 @@ final class AdapterGroup: Observable {
   let subscribers: SubscriberTable
   /// Whether subscribers are being called, or a batch is being drafted.
   var isBusy: Bool = false
+  /// Whether an edit is running, and may be calling out to `modifyItem`'s closure.
+  var isEditing: Bool = false
+  /// The batch in progress that its source has joined.
+  var batch: AdapterBatch?
   /// The completion of the local batch that is being delivered.
   var completion: Completion?
   fileprivate var members: [Weak<AdapterCore>] = []
@@ -40,6 +44,9 @@ final class AdapterGroup: Observable {
     }
     set { registrar.withMutation(of: self, keyPath: \.revision) { lastRevision = newValue } }
   }
+
+  /// Runs an action once all the commits that are waiting have been shown. The group is busy now, and will be then.
+  func afterWaitingCommits(_ action: @escaping @MainActor () -> Void) { waitingForDelivery.append(action) }
 
   func report(_ error: ListDBError) { subscribers.send { _ in [.error(error)] } }
 }
@@ -137,6 +144,20 @@ extension RowSource {
     group.members.removeAll { $0.object == nil }
     group.nextSweep = 2 * group.members.count + 16
     batching?.forgetUnusedSlices()
+  }
+}
+
+extension [any RowSource] {
+  /// Keeps the rows of all as they are while `body` runs.
+  @MainActor
+  func holdingCommits<Value>(_ body: () throws -> Value) rethrows -> Value {
+    var held: [any RowSource] = []
+    for source in self where !exchange(&source.group.isBusy, with: true) { held.append(source) }
+    defer {
+      for source in held { source.group.isBusy = false }
+      for source in held { source.drain() }
+    }
+    return try body()
   }
 }
 

@@ -12,6 +12,7 @@ final class SubscriberTable: WakeupObserver {
   enum Topic {
     case resize
     case change
+    case foldedChange
     case error
     case ready
     case empty
@@ -27,6 +28,8 @@ final class SubscriberTable: WakeupObserver {
     indirect case change(ListChange)
     case error(ListDBError)
     case event(ListEvent)
+    /// For one folding subscriber: all the commits that were waiting have been shown.
+    case caughtUp
     /// For one view: the batch has ended during which it was attached.
     case draftEnded
     /// The adapter may show other sections, though it has no change set.
@@ -99,10 +102,10 @@ final class SubscriberTable: WakeupObserver {
     if hasDead { sweep() }
   }
 
-  /// Calls one view of an adapter, and returns whether it is attached.
+  /// Calls one subscriber of an adapter, by default a view, and returns whether it is there.
   @discardableResult
-  func send(_ notice: Notice, toView view: AnyObject, of adapter: AdapterCore) -> Bool {
-    guard let subscription = bySlot[slot(view, adapter, .batches)], subscription.isLive else { return false }
+  func send(_ notice: Notice, to owner: AnyObject, of adapter: AdapterCore, topic: Topic = .batches) -> Bool {
+    guard let subscription = bySlot[slot(owner, adapter, topic)], subscription.isLive else { return false }
     subscription.action?(notice)
     return true
   }

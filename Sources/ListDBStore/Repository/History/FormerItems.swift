@@ -38,6 +38,23 @@ final class FormerItems {
     return records
   }
 
+  /// All the items of some pieces, damaged or not.
+  func records(of pieces: [PieceTable.Piece], base: ListEditor) throws -> [Record] {
+    var records: [Record] = []
+    try forEachRun(of: pieces, base: base) { records += $0 }
+    return records
+  }
+
+  func forEachRun(of pieces: [PieceTable.Piece], base: ListEditor, _ visit: ([Record]) throws -> Void) throws {
+    for var piece in pieces {
+      while piece.length > 0 {
+        let run: [Record] = try records(of: piece, count: .max, base: base, allowingDamage: true)
+        try visit(run)
+        piece = piece.dropFirst(run.count)
+      }
+    }
+  }
+
   private static var lack: ListDBError { .corrupt("the feed lacks an item that a list used to have") }
 
   private static func hash(_ id: String) -> UInt32 {

@@ -79,20 +79,7 @@ struct Trail {
   /// Visits the edits in order or, `backwards`, their inverses from the last on. `base` is the list as it was where the
   /// rewinding began.
   func follow(in base: ListEditor, backwards: Bool = false, _ body: (ResolvedEdit) throws -> Void) throws {
-    func forEachRun(of pieces: [PieceTable.Piece], _ visit: ([Record]) throws -> Void) throws {
-      for var piece in pieces {
-        while piece.length > 0 {
-          let records: [Record] = try former.records(of: piece, count: .max, base: base, allowingDamage: true)
-          try visit(records)
-          piece = piece.dropFirst(records.count)
-        }
-      }
-    }
-    func records(of pieces: [PieceTable.Piece]) throws -> [Record] {
-      var records: [Record] = []
-      try forEachRun(of: pieces) { records += $0 }
-      return records
-    }
+    func records(of pieces: [PieceTable.Piece]) throws -> [Record] { try former.records(of: pieces, base: base) }
     func send(_ edit: ResolvedEdit) throws { try body(backwards ? edit.inverse : edit) }
     func follow(_ step: Step) throws {
       switch step {
@@ -106,7 +93,7 @@ struct Trail {
         for (start, pieces) in runs {
           var index: Int = start
           if backwards, case .moveSection(let move) = edit { index += move.newStart - move.start }
-          try forEachRun(of: pieces) { records in
+          try former.forEachRun(of: pieces, base: base) { records in
             try body(.witness(index: index, section: section, records))
             index += records.count
           }

@@ -106,8 +106,7 @@ extension ListWriter {
     _ = try text.parse()
     try checkNames(ofQuery: name, from: query.source)
     guard try queryText(named: name) != text else { return }
-    try transaction.changeCatalog(for: name) { try $0.setQuery(name, to: text) }
-    if let stored = try session().catalog?.queries[Key(name)] { try transaction.update(stored) { try $0.rebuild() } }
+    try transaction.define(name, as: text)
   }
 
   private func checkNames(ofQuery name: String, from source: Target) throws {

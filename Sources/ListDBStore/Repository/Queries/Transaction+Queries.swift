@@ -26,6 +26,28 @@ extension Transaction {
     }
   }
 
+  /// Has the stored queries and the search index of a target follow it to its new name.
+  func repointCatalog(from old: Target, to new: Target) throws {
+    for query in session.catalog?.queriesBySource[Key(old.list)] ?? [] {
+      let source: Target = .init(query.text.source)
+      guard old.isList || source == old else { continue }
+      var text: QueryText = query.text
+      text.source = (old.isList ? Target(list: new.list, part: source.part) : new).description
+      try define(query.name, as: text)
+    }
+    guard old.isList, let indexed = session.catalog?.indexedLists, indexed.contains(Key(old.list)) else { return }
+    try changeCatalog { table in
+      if !indexed.contains(Key(new.list)) { try table.addIndex(of: session.list(new.list).rows) }
+      try table.removeIndex(of: session.list(old.list).rows)
+    }
+  }
+
+  /// Stores a query's definition, and brings its list in line with it.
+  func define(_ name: String, as text: QueryText) throws {
+    try changeCatalog(for: name) { try $0.setQuery(name, to: text) }
+    if let stored = session.catalog?.queries[Key(name)] { try update(stored) { try $0.rebuild() } }
+  }
+
   /// Runs one of the caller's edits on a query's list, which passes it on to the source.
   func edit<Value>(_ list: Session.List, through query: StoredQuery, _ body: (ListEditor) throws -> Value) throws
     -> Value

@@ -1,0 +1,109 @@
+/// A list, section, slice or stored query together with the type of its items. It loads nothing, and belongs to no store.
+///
+/// Give it to a reader, a writer or a feed, on any thread:
+///
+/// ```swift
+/// let (waiting, played) = (TypedList<Track>("queue"), TypedList<Track>("played"))
+/// try store.write { writer in
+///   if let next = try writer[waiting].popFirst() { try writer[played].insert(next) }
+/// }
+/// let titles = try store.read { try $0[played].items() }.map(\.title)
+/// ```
+public struct TypedList<Item: ListElement>: Sendable {
+  /// What it stands for.
+  public let target: Target
+  let codec: RowCodec<Item>
+
+  /// One of its list's sections.
+  public func section(_ id: String) -> TypedList {
+    TypedList(target: Target(list: target.list, section: id), codec: codec)
+  }
+
+  /// One of its list's named slices.
+  public func slice(named name: String) -> TypedList {
+    TypedList(target: Target(list: target.list, slice: name), codec: codec)
+  }
+}
+
+extension TypedList where Item: ListItem {
+  /// Names a target whose items are of one model.
+  public init(_ target: Target) { self.init(target: target, codec: .codable) }
+}
+
+extension ListReader {
+  /// A target's items as models. A ``ListWriter`` has its own subscript, which also edits.
+  @_disfavoredOverload
+  public subscript<Item>(list: TypedList<Item>) -> TypedListReader<Item> { TypedListReader(of: list, in: self) }
+}
+
+/// Reads a ``TypedList``. It works only as long as its ``ListReader``.
+///
+/// A target that does not exist is empty. Reading a row that cannot be decoded throws ``ListDBError/Code/undecodable``
+/// and names it, except through ``entries(in:)``.
+public class TypedListReader<Item: ListElement> {
+  let target: Target
+  let codec: RowCodec<Item>
+  private let reader: ListReader
+
+  init(of list: TypedList<Item>, in reader: ListReader) {
+    (target, codec, self.reader) = (list.target, list.codec, reader)
+  }
+
+  /// The number of rows, decodable or not.
+  public var count: Int { get throws { try flatRange?.count ?? 0 } }
+
+  /// The first item, if there is one. O(log n).
+  public var first: Item? { get throws { try item(at: 0) } }
+
+  /// The item at an index, or `nil` if that is out of range. O(log n).
+  public func item(at index: Int) throws -> Item? {
+    try index >= 0 && index < count ? decode(reader.item(.index(index), in: target)) : nil
+  }
+
+  /// The item with an id, if it is here. O(log n).
+  public func item(id: Item.ID) throws -> Item? { try index(of: id).flatMap(item(at:)) }
+
+  /// The index of the item with an id, if it is here. O(log n).
+  public func index(of id: Item.ID) throws -> Int? {
+    try flatRange == nil ? nil : reader.index(of: storedID(for: id.idText), in: target)
+  }
+
+  /// All the items.
+  public func items() throws -> [Item] { try rows(in: nil).map(decode) }
+
+  /// The items in a range, which is clamped.
+  public func items(in range: Range<Int>) throws -> [Item] { try rows(in: range).map(decode) }
+
+  /// The items that a condition and a search pick, in an order, as a ``ListQuery`` does.
+  public func items(
+    where condition: ListCondition? = nil, search: String = "", sortedBy sort: [ListSort] = [], limit: Int? = nil
+  )
+    throws -> [Item]
+  {
+    guard try flatRange != nil else { return [] }
+    let query: ListQuery = .init(from: target, where: condition, search: search, sortedBy: sort)
+    return try reader.items(matching: query, limit: limit).map(decode)
+  }
+
+  /// Visits all the items, or those in a range, holding only a few at a time.
+  public func forEachItem(in range: Range<Int>? = nil, _ body: (Item) throws -> Void) throws {
+    if try flatRange != nil { try reader.forEachItem(in: target, range: range) { try body(decode($0)) } }
+  }
+
+  /// All the rows, or those in a range, each with its item or the reason why it has none.
+  public func entries(in range: Range<Int>? = nil) throws -> [ListEntry<Item>] {
+    try rows(in: range).map { ListEntry(row: codec.hold($0.record)) }
+  }
+
+  var flatRange: Range<Int>? { get throws { try reader.editor(target.list).layout.region(of: target.part)?.range } }
+
+  func storedID(for id: String) throws -> String {
+    try codec.storedID(for: id, in: reader.editor(target.list).outgoingRecord(id:))
+  }
+
+  private func rows(in range: Range<Int>?) throws -> [StoredItem] {
+    try flatRange == nil ? [] : reader.items(in: target, range: range)
+  }
+
+  private func decode(_ row: StoredItem) throws -> Item { try codec.item(of: row.record) }
+}

@@ -1,0 +1,98 @@
+/// Edits of many items at once: renaming a section or slice, copying a list, and moving runs.
+extension ListEditor {
+  /// Puts a section of another id in the place of one, with its heading, items and slices. O(items).
+  package func renameSection(_ id: Key, to newID: Key) throws {
+    let position: Int = try position(ofSection: id)
+    let (old, slices): (Heading, [SliceSpan]) = (layout.sections[position].heading, spansToAdd(inSection: position))
+    try addSection(
+      Heading(id: newID, header: old.header, footer: old.footer, isCollapsed: old.isCollapsed), at: position)
+    try removeSlices(inSection: position + 1)
+    // The new section ends where the old one begins, so every item keeps its flat index.
+    while case let rest = try region(of: .section(id)).range, !rest.isEmpty {
+      let (spot, records): (Spot, [Record]) = try run(at: rest.lowerBound, atMost: rest.count, allowingDamage: true)
+      let end: Spot = .init(section: newID, row: layout.sections[position].count, slot: 0, index: spot.index)
+      try emit(.remove(spot, records, .transfer))
+      try emit(.insert(end, records, .transfer))
+    }
+    for span in slices { try emit(.addSlice(span.with(name: span.name, section: newID))) }
+    try removeSection(id)
+  }
+
+  package func renameSlice(_ name: Key, to newName: Key) throws {
+    guard let span = try region(of: .slice(name)).slice.map(layout.span(ofSlice:)) else { return }
+    try emit(.removeSlice(span))
+    try emit(.addSlice(span.with(name: newName, section: span.section)))
+  }
+
+  /// Creates this list as the copy of another. O(items).
+  package func create(copying original: ListEditor) throws {
+    try emit(.create)
+    try setHeader(original.layout.header)
+    for (position, section) in original.layout.sections.enumerated() {
+      try addSection(section.heading, at: nil)
+      try original.forEachRun(in: original.layout.range(ofSection: position)) { spot, records in
+        try emit(.insert(Spot(section: spot.section, row: spot.row, slot: 0, index: spot.index), records, .plain))
+      }
+      for span in original.spansToAdd(inSection: position) { try emit(.addSlice(span)) }
+    }
+  }
+
+  /// Moves the items at some flat indices so that they stand side by side, in the order that they have. An index in
+  /// `position` is the one that the first has afterwards.
+  package func move(_ indices: IndexRuns, to position: Position, in part: Part, into: Part?) throws {
+    var ids: [String] = []
+    for range in indices.ranges { try forEachRun(in: range) { ids += $1.map(\.id) } }
+    var next: Position = try firstPosition(for: indices, at: position, in: into ?? part)
+    for id in ids {
+      try move(from: index(of: .id(id), in: .whole), to: next, in: part, into: into)
+      next = .after(id)
+    }
+    if ids.count > 1 { mayCancelOut = true }
+  }
+
+  /// Inserts the items at some flat indices of another list, side by side.
+  package func insert(_ indices: IndexRuns, of source: ListEditor, into part: Part, at position: Position) throws {
+    var (unread, read): (ArraySlice<Range<Int>>, ArraySlice<Record>) = (indices.ranges[...], [])
+    try insert(into: part, at: position) {
+      if read.isEmpty, let range = unread.popFirst() {
+        read = try source.run(at: range.lowerBound, atMost: range.count).records[...]
+        if read.count < range.count { unread.insert(range.dropFirst(read.count), at: unread.startIndex) }
+      }
+      return read.popFirst().map { NewItem($0) }
+    }
+  }
+
+  /// Where the first of several items goes while the others still stand in their old places: just behind the last item
+  /// that stays in front of it. Items that are in place already then do not move at all.
+  private func firstPosition(for moving: IndexRuns, at position: Position, in part: Part) throws -> Position {
+    let range: Range<Int> = try region(of: part).range
+    guard let first = moving.ranges.first?.lowerBound, moving.ranges != [first..<first + 1] else { return position }
+    let staying: IndexRuns = .init(moving.gaps(in: range))
+    let stayingCount: Int = staying.positions(of: range).count
+    let countInFront: Int
+    switch position {
+    case .before, .after: return position
+    case .end: countInFront = stayingCount
+    case .index(let index): countInFront = index
+    }
+    guard (0...stayingCount).contains(countInFront) else {
+      throw outOfRange(
+        "index \(countInFront), for \(counted(range.count - stayingCount, "item")),", in: part, count: range.count)
+    }
+    let next: Int = countInFront == 0 ? range.lowerBound : staying.index(at: countInFront - 1) + 1
+    return .index(next - range.lowerBound - (range.contains(first) && first < next ? 1 : 0))
+  }
+
+  /// A section's slices as they are added, one after another, to a section that has none.
+  private func spansToAdd(inSection position: Int) -> [SliceSpan] {
+    let spans: [SliceSpan] = layout.spans(inSection: position)
+    // They open in this order, so each comes behind all that is there but the ends of the slices around it.
+    return spans.map { SliceSpan(name: $0.name, section: $0.section, rows: $0.rows, open: $0.open, close: $0.open + 1) }
+  }
+}
+
+extension SliceSpan {
+  fileprivate func with(name: Key, section: Key) -> SliceSpan {
+    SliceSpan(name: name, section: section, rows: rows, open: open, close: close)
+  }
+}
