@@ -65,7 +65,7 @@ struct Invocation {
   }
 
   /// Commits an edit, unless `--dry-run` is given, and prints what it did to `target`.
-  func edit(_ target: Target, _ access: Access = .write, _ body: (ListWriter) throws -> Void) throws {
+  func edit(_ target: Target?, _ access: Access = .write, _ body: (ListWriter) throws -> Void) throws {
     let isDryRun: Bool = arguments.has("dry-run")
     let receipt: Receipt = try store(access).commit(ifRevision: precondition, reporting: target, dryRun: isDryRun, body)
     try report(receipt, isDryRun: isDryRun)
@@ -83,7 +83,6 @@ struct Invocation {
 
   private func write(_ receipt: Receipt, isDryRun: Bool) throws {
     guard console.wantsJSON else { return try ChangeText(console: console).write(receipt, isDryRun: isDryRun) }
-    let items: [StoredItem] = receipt.change.map { $0.items + $0.removed } ?? []
     let counts: JSON = [
       "inserted": JSON(int: receipt.inserted), "removed": JSON(int: receipt.removed), "moved": JSON(int: receipt.moved),
       "updated": JSON(int: receipt.updated),
@@ -93,9 +92,13 @@ struct Invocation {
     ]
     // The items go out one by one, since building the whole line would hold them several times over.
     try console.data(Array(#"{"revision":\#(receipt.revision),"changed":\#(receipt.changed),"items":["#.utf8))
-    for (number, item) in items.enumerated() {
-      if number > 0 { try console.data([.comma]) }
-      try console.data(item.jsonBytes)
+    var isFirst: Bool = true
+    for change in receipt.change.map({ [$0] }) ?? receipt.changesOfLists {
+      let list: [UInt8] = receipt.change == nil ? Array(#"{"list":\#(JSON(string: change.target.list)),"#.utf8) : []
+      for item in [change.items, change.removed].joined() {
+        if !exchange(&isFirst, with: false) { try console.data([.comma]) }
+        try console.data(list.isEmpty ? item.jsonBytes : list + item.jsonBytes.dropFirst())
+      }
     }
     try console.line("]," + rest.text.dropFirst())
   }
@@ -120,6 +123,20 @@ struct Invocation {
       try id.map(ItemReference.id) ?? .index(Arguments.index(positionals[1], for: "the index")),
       positionals.suffix(extra)
     )
+  }
+
+  /// The items named by each `--id`, and by the indices and ranges after the target.
+  func items() throws -> (items: [ItemReference], ranges: [Range<Int>]) {
+    var items: [ItemReference] = arguments.texts("id").map(ItemReference.id)
+    var ranges: [Range<Int>] = []
+    for word in positionals.dropFirst() {
+      if word.contains(".") {
+        ranges.append(try Arguments.range(word))
+      } else {
+        items.append(.index(try Arguments.index(word, for: "an index")))
+      }
+    }
+    return (items, ranges)
   }
 
   /// The position given by `--before`, `--after` or the option called `name`.

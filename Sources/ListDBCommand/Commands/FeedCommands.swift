@@ -78,6 +78,20 @@ let feedCommands: [Command] = [
     try call.edit(call.target) { try $0.redo(call.target.wholeList()) }
   },
   Command(
+    name: "revert", usage: "REVISION", summary: "Reverse any commit that is still kept",
+    details: """
+      It is a new commit, and leaves what has been written since. An update restores only the fields that it changed. If a \
+      later edit changed the same field, or moved or removed the item, it fails with conflict and changes nothing.
+      """,
+    arity: 1...1, options: [.dryRun], examples: ["listdb add todo Oops && listdb revert 3 --dry-run"]
+  ) { call in
+    let revision: Int = try Arguments.count(call.positionals[0], for: "the revision")
+    try call.edit(nil) { writer in
+      writer.reportEveryList()
+      try writer.revert(revision)
+    }
+  },
+  Command(
     name: "replay", usage: "[FILE]", summary: "Keep a copy of another store from its tail --json --snapshot",
     details:
       "The source's cursor is saved with each commit, so a restart or a repeated line loses and repeats nothing. A gap is an error.",

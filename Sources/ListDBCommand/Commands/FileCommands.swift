@@ -78,8 +78,8 @@ let fileCommands: [Command] = [
     name: "apply", usage: "[FILE]", summary: "Commit edits given as JSON Lines",
     details: """
       A line is one transaction: an edit, or an array of edits. It prints {"revision":N} after each, and stops at the first bad \
-      line. The ops are insert, remove, update, move, reload, trim, create, drop, setHeader, addSection, setSection, moveSection, \
-      removeSection, addSlice, removeSlice, undo and redo. An insert with "sections":true appends each item to the section that it names.
+      line. The ops are insert, remove, update, move, reload, trim, create, drop, rename, copy, setHeader, addSection, \
+      setSection, moveSection, removeSection, addSlice, removeSlice, undo and redo. An insert with "sections":true appends each item to the section that it names.
       """,
     arity: 0...1, options: [Option("atomic", nil, "Make all lines one transaction")],
     examples: [

@@ -2,6 +2,7 @@ import ListDB
 
 extension Option {
   static let id: Option = Option("id", "ID", "The item with this id, in place of an index")
+  static let ids: Option = Option("id", "ID", "The item with this id; may be repeated", isRepeatable: true)
   static let valueJSON: Option = Option("value-json", nil, "Read the value as JSON, not as a string")
   static let before: Option = Option("before", "ID", "Just before this item")
   static let after: Option = Option("after", "ID", "Just after this item")
@@ -73,42 +74,41 @@ let itemCommands: [Command] = [
     }
   },
   Command(
-    name: "move", usage: "TARGET (N | --id ID) (--to N|end | --before ID | --after ID)", summary: "Move an item",
-    arity: 1...2,
+    name: "move", usage: "TARGET (N | RANGE | --id ID)... (--to N|end | --before ID | --after ID | --into TARGET)",
+    summary: "Move items, also to another list",
+    details:
+      "Several items come to stand side by side, in the order that they have. Indices refer to the contents before the command.",
+    arity: 1...Int.max,
     options: [
-      .id, Option("to", "N|end", "The index that it has afterwards"), .before, .after,
-      Option("into", "TARGET", "Into another section or slice of the list, by default at its end; --to counts there"),
+      .ids, Option("to", "N|end", "The index that the first has afterwards"), .before, .after,
+      Option("into", "TARGET", "Into another list, section or slice, by default at its end; --to counts there"),
     ],
-    examples: ["listdb move todo 2 --to 0", "listdb move todo --id report --into todo/work --to end"]
+    examples: [
+      "listdb move todo 2 --to 0", "listdb move todo --id report --into todo/work --to end",
+      "listdb move todo 0..2 --into archive",
+    ]
   ) { call in
-    let item: ItemReference = try call.item().item
+    let (items, ranges): ([ItemReference], [Range<Int>]) = try call.items()
+    guard !items.isEmpty || !ranges.isEmpty else { throw UsageError("say what to move, by an index, a range or --id") }
     let destination: Target? = call.arguments.text("into").map { Target($0) }
     guard let position = try call.position("to") ?? destination.map({ _ in .end }) else {
-      throw UsageError("say where with --to, --before or --after")
+      throw UsageError("say where with --to, --before, --after or --into")
     }
-    try call.edit(destination ?? call.target) { try $0.move(item, in: call.target, to: position, into: destination) }
+    try call.edit(destination ?? call.target) {
+      try $0.move(items, ranges: ranges, in: call.target, to: position, into: destination)
+    }
   },
   Command(
     name: "remove", usage: "TARGET (N | RANGE | --id ID)...", summary: "Remove items",
     details: "All indices refer to the contents before the command. --where and --search can pick the items instead.",
     arity: 1...Int.max,
-    options: [
-      Option("id", "ID", "The item with this id; may be repeated", isRepeatable: true), .condition, .search, .dryRun,
-    ],
+    options: [.ids, .condition, .search, .dryRun],
     examples: [
       "listdb remove todo 0", "listdb remove todo 0..1 --id report",
       "listdb remove todo --where 'done = true' --dry-run",
     ]
   ) { call in
-    var items: [ItemReference] = call.arguments.texts("id").map(ItemReference.id)
-    var ranges: [Range<Int>] = []
-    for word in call.positionals.dropFirst() {
-      if word.contains(".") {
-        ranges.append(try Arguments.range(word))
-      } else {
-        items.append(.index(try Arguments.index(word, for: "an index")))
-      }
-    }
+    let (items, ranges): ([ItemReference], [Range<Int>]) = try call.items()
     let (query, namesItems): (ListQuery?, Bool) = (try call.queryToEdit(), !items.isEmpty || !ranges.isEmpty)
     guard namesItems == (query == nil) else {
       throw UsageError("say what to remove: either by an index, a range or --id, or by --where and --search")

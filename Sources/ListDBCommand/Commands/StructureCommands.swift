@@ -59,6 +59,27 @@ let structureCommands: [Command] = [
     try call.edit(call.target) { try $0.drop(list) }
   },
   Command(
+    name: "rename", usage: "TARGET NEW-NAME", summary: "Rename a list, section, slice or stored query",
+    details: """
+      It keeps its headers, sections, folds and slices, the queries on it and its search index. Followers of the old name \
+      see it go, and those of the new name see it come.
+      """,
+    arity: 2...2, examples: ["listdb rename todo tasks", "listdb rename todo/work office"]
+  ) { call in
+    // The new name may be written as a target too: todo/office for office.
+    let (old, new): (Target, Target) = (call.target, Target(call.positionals[1]))
+    let ownName: String? = old.section != nil ? new.section : old.slice != nil ? new.slice : nil
+    let name: String = (Key(new.list) == Key(old.list) ? ownName : nil) ?? call.positionals[1]
+    try call.edit(Target(list: old.named(name).list)) { try $0.rename(old, to: name) }
+  },
+  Command(
+    name: "copy", usage: "LIST NEW-NAME", summary: "Copy a list with its header, sections, folds and slices",
+    details: "The copy of a stored query is a plain list.", arity: 2...2, examples: ["listdb copy todo backup"]
+  ) { call in
+    let (list, name): (String, String) = (try call.target.wholeList(), call.positionals[1])
+    try call.edit(Target(list: name)) { try $0.copy(list, to: name) }
+  },
+  Command(
     name: "header", usage: "LIST [VALUE]", summary: "Print or set a list's header", arity: 1...2,
     options: [Option("clear", nil, "Remove the header"), .valueJSON], examples: ["listdb header todo 'This week'"]
   ) { call in

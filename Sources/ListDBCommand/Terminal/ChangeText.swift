@@ -25,6 +25,10 @@ struct ChangeText {
   func write(_ receipt: Receipt, isDryRun: Bool) throws {
     guard receipt.changed else { return try console.line("no change (revision \(receipt.revision))") }
     if let change = receipt.change { try write(body: change, limit: isDryRun ? .max : 20) }
+    for change in receipt.changesOfLists {
+      try console.line(console.palette(change.target.description.escaped(), .bold))
+      try write(body: change, limit: isDryRun ? .max : 20)
+    }
     if receipt.isTooLargeToReport { try console.line("  " + console.palette("… too much to list", .dim)) }
     let counts: [String] = [
       (receipt.inserted, "inserted"), (receipt.removed, "removed"), (receipt.moved, "moved"),
