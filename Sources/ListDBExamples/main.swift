@@ -35,22 +35,27 @@ func followWallet(path: String) async throws {
       print("  pockets \(titles[0]), cards \(titles[1]), by-title \(titles[2])")
     }
   }
-  setvbuf(stdout, nil, _IOLBF, 0)
   await withCheckedContinuation { continuation in
     wallet.list.subscribe(wallet.list, onChange: { if $0.isDropped { continuation.resume() } else { show() } })
     show()
   }
 }
 
+setvbuf(stdout, nil, _IOLBF, 0)
 let arguments: [String] = Array(CommandLine.arguments.dropFirst())
 do {
   switch (arguments.first, arguments.dropFirst().first) {
   case ("wallet", let path?): try walletExample(path: path)
   case ("follow", let path?): try await followWallet(path: path)
+  case ("podcast-app", let path?): try await podcastApp(path: path)
+  case ("podcast-daemon", let path?): try await podcastDaemon(path: path, count: 2)
+  case ("podcast-widget", let path?): try await podcastWidget(path: path)
   case ("search", _): try searchExample()
   case ("companies", _): try companiesExample()
   case ("cards", _): try cardsExample()
-  default: print("usage: ListDBExamples wallet STORE | follow STORE | search | companies | cards")
+  default:
+    print("usage: ListDBExamples (wallet | follow | podcast-app | podcast-daemon | podcast-widget) STORE")
+    print("       ListDBExamples search | companies | cards")
   }
 } catch {
   print(error)

@@ -122,6 +122,24 @@ struct ProjectTests {
         #"[["pockets", "pockets-1", "pockets-2", "cards", "cards-1", "cards-2"]]"# + "\n"))
   }
 
+  @Test func thePodcastRunsAsThreeProcesses() throws {
+    let children = try ["widget", "daemon", "app"].map {
+      try Child([binaries + "/ListDBExamples", "podcast-" + $0, sandbox.db], in: sandbox)
+    }
+    let outputs = try children.map { try $0.finish().checked(#_sourceLocation) }
+    #expect(outputs[0].hasSuffix("all played\n") && outputs[1] == "downloaded Pilot\ndownloaded Tides\n")
+    #expect(
+      outputs[2] == """
+        downloaded: ["tides", "pilot", "pilot"] ["Pilot 100% ★0", "Tides 100% ★5", "Comets 0% ★0"]
+        undo Promote: ["pilot", "tides", "pilot"] ["Pilot 100% ★0", "Tides 100% ★0", "Comets 0% ★0"]
+        redo Promote: ["tides", "pilot", "pilot"] ["Pilot 100% ★0", "Tides 100% ★5", "Comets 0% ★0"]
+
+        """)
+    #expect(
+      try !String(contentsOfFile: projectRoot + "/Sources/ListDBExamples/Podcast.swift", encoding: .utf8).contains(
+        "JSON"))
+  }
+
   @Test func theOtherExamplesRun() throws {
     #expect(
       try example("search")
