@@ -19,7 +19,8 @@ func runBenchmarks() throws {
     "patterns": { try bench.patterns(tracePath: option("--trace") ?? "") }, "load": bench.loading,
     "import": bench.importing,
     "show": bench.showing, "window": bench.windowMemory, "diff": bench.diffing, "add": bench.adding,
-    "scaling": bench.scaling, "history": bench.history, "values": bench.largeValues, "stalls": bench.stalls,
+    "scaling": bench.scaling, "history": bench.history, "undo": bench.undoing, "values": bench.largeValues,
+    "stalls": bench.stalls,
     "shrink": bench.shrinking, "queries": bench.queries, "results": bench.liveResults, "huge": bench.tenTimesLarger,
   ]
   let chosen: [String] =

@@ -153,6 +153,16 @@ case "threads":
     }
     try await group.waitForAll()
   }
+  // An async batch lends its writer to the main actor, and an undo stack is filled from any thread.
+  let (history, lent) = (
+    ListUndoStack(store: store, limit: rounds), try ListAdapter<RawItem>(store: store, list: "lent")
+  )
+  let batches = (0..<rounds).map { _ in
+    Task { try await store.performBatchUpdates { try lent.appendItem(RawItem(value: 1)) } }
+  }
+  for batch in batches { try await batch.value }
+  try await Task { while history.canUndo { try await history.undo() } }.value
+  precondition(lent.isEmpty)
   // Suspending closes connections under the threads that are using them.
   await withTaskGroup(of: Void.self) { group in
     for _ in 0..<3 {

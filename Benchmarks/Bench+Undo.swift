@@ -1,0 +1,33 @@
+import ListDB
+
+extension Bench {
+  /// What an undo stack adds to a commit, and whether reversing and renaming stay linear.
+  func undoing() throws {
+    let stores: [ListStore] = try (0..<2).map { _ in
+      let store: ListStore = try .init(path: freshPath(), durability: .normal)
+      try store.write { try $0.insert(Items(seed: 2).prefix(large), into: "l") }
+      return store
+    }
+    defer { for store in stores { store.path.map(discard) } }
+    let count: Int = scaled(4000)
+    let history: ListUndoStack = .init(store: stores[0], limit: count)
+    var (moves, undos): ([Samples], Samples) = ([Samples(), Samples()], Samples())
+    for round in 0..<2 * count {
+      let (side, from, to): (Int, Int, Int) = (round / 20 % 2, items.below(large), items.below(large))
+      try moves[side].time { try stores[side].write { try $0.move(.index(from), in: "l", to: .index(to)) } }
+    }
+    while history.canUndo { try undos.time { try history.undo() } }
+    compare("A move at \(name(large)), with an undo stack", moves[0], with: moves[1], "without", limit: nil)
+    compare("… its undo", undos, with: moves[1], "a move", limit: nil)
+
+    try grow("Reverting a reload that reversed N items", scaled(100_000)) { store, size in
+      let all: [NewItem] = .init(Items(seed: 2).prefix(size))
+      for contents in [all, all.reversed()] { try store.write { try $0.reload("l", with: contents) } }
+      return try seconds { try store.write { try $0.revert(2) } }
+    }
+    try grow("Renaming a list of N items", large) { store, size in
+      try store.write { try $0.insert(Items(seed: 2).prefix(size), into: "l") }
+      return try seconds { try store.write { try $0.rename("l", to: "m") } }
+    }
+  }
+}
