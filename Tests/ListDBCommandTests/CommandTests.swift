@@ -96,7 +96,7 @@ struct CommandTests {
     ("create todo", 1, "already_exists", "todo"),
     ("slice add todo@x 1..3", 1, "invalid_range", "work"),
     ("set todo 0 x --if-revision 0", 1, "conflict", "revision 1"),
-    ("move todo 0 --into other --to 0", 1, "invalid_input", "other"),
+    ("move todo 0 --into other@none --to 0", 1, "not_found", "other"),
     ("section add todo", 1, "invalid_input", "LIST/SECTION"),
     ("show todo --at-revision 9", 1, "history_unavailable", "9"),
     ("import todo lists.db", 1, "invalid_input", "own files"),

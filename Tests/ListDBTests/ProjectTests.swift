@@ -18,7 +18,7 @@ struct ProjectTests {
     try Child([binaries + "/ListDBExamples"] + arguments, in: sandbox).finish().checked(#_sourceLocation)
   }
 
-  @Test(arguments: ["README.md", "docs/cli.md", "docs/files.md", "docs/queries.md"])
+  @Test(arguments: ["README.md", "docs/cli.md", "docs/files.md", "docs/queries.md", "docs/undo.md"])
   func terminalSessionsPrintWhatTheyShow(file: String)
     throws
   {
@@ -67,10 +67,22 @@ struct ProjectTests {
     let readme = try blocks("swift", in: "README.md")
     let dependency = try #require(readme.joined().firstMatch(of: /\.package\(.*\)/)?.0)
     let sample = try #require(readme.first { $0.hasPrefix("import ListDB") })
-    try sandbox.write("readme.swift", sample.utf8)
-    try sandbox.write("small.swift", sample.replacing("import ListDB", with: "import ListDBAdapters").utf8)
-    try sandbox.write("library.swift", blocks("swift", in: "docs/library.md")[0].utf8)
-    try sandbox.write("queries.swift", blocks("swift", in: "docs/queries.md")[0].utf8)
+    // Each whole program on a page goes with the text block of the same number.
+    var programs = [
+      (
+        name: "small", source: sample.replacing("import ListDB", with: "import ListDBAdapters"),
+        output: try blocks("text", in: "README.md")[0]
+      )
+    ]
+    for page in ["README", "docs/library", "docs/queries", "docs/store", "docs/undo", "docs/recipes"] {
+      let (sources, outputs) = try (
+        blocks("swift", in: page + ".md").filter { $0.hasPrefix("import ") }, blocks("text", in: page + ".md")
+      )
+      try #require(!sources.isEmpty && sources.count == outputs.count, "\(page)")
+      let name = page.split(separator: "/").last!.lowercased()
+      programs += sources.indices.map { (name + String($0), sources[$0], outputs[$0]) }
+    }
+    for program in programs { try sandbox.write(program.name + ".swift", program.source.utf8) }
     try sandbox.write("examples.swift", docCommentExamples().utf8)
     try sandbox.write(
       "app.swift",
@@ -80,11 +92,10 @@ struct ProjectTests {
       let package = Package(
         name: "App", dependencies: [\(dependency), .package(path: "../Other")],
         targets: [
-          .executableTarget(name: "readme", dependencies: ["ListDB", "Other"]),
-          .executableTarget(name: "library", dependencies: ["ListDB", .product(name: "ListDBTesting", package: "ListDB")]),
-          .executableTarget(name: "queries", dependencies: ["ListDB"]),
+          .executableTarget(name: "readme0", dependencies: ["ListDB", "Other"]),
+          .executableTarget(name: "library0", dependencies: ["ListDB", .product(name: "ListDBTesting", package: "ListDB")]),
           .executableTarget(name: "small", dependencies: [.product(name: "ListDBAdapters", package: "ListDB")]),
-        ])
+        ] + \(programs.dropFirst(3).map(\.name)).map { .executableTarget(name: $0, dependencies: ["ListDB"]) })
       """.utf8)
     try sandbox.write(
       "other.swift",
@@ -97,20 +108,18 @@ struct ProjectTests {
       """.utf8)
     let output = try sandbox.shell(
       """
-      mkdir -p ListDB App/Sources/{readme,library,queries,small} Other/Sources/{CSQLite,TestSupport}
+      mkdir -p ListDB App/Sources/library0 Other/Sources/{CSQLite,TestSupport}
       cp -r "$1"/{Package.swift,Sources,Tests,Benchmarks,migrations} ListDB
       (cd ListDB; git init -qb main; git add .; git -c user.name=test -c user.email=test@example.invalid commit -qm release)
       mv other.swift Other/Package.swift; touch Other/Sources/{CSQLite,TestSupport}/empty.swift
-      cd App; mv ../app.swift Package.swift; mv ../examples.swift Sources/library
-      for name in readme library queries small; do mv ../$name.swift Sources/$name/main.swift; done
-      swift build >&2
-      .build/debug/readme; .build/debug/library wallet.db; .build/debug/queries; rm music.db*; .build/debug/small
-      for name in readme small; do nm .build/debug/$name | grep -q MarkdownImport && echo "$name reads Markdown" || true; done
-      """, projectRoot, timeout: 600)
-    let printed = try ["README.md", "docs/library.md", "docs/queries.md", "README.md"].map {
-      try blocks("text", in: $0)[0]
-    }
-    #expect(output == printed.joined() + "readme reads Markdown\n")
+      cd App; mv ../app.swift Package.swift; mv ../examples.swift Sources/library0
+      for name in $2; do mkdir -p Sources/$name; mv ../$name.swift Sources/$name/main.swift; done
+      swift build >build.log 2>&1 || { cat build.log >&2; exit 1; }
+      grep -E '/main.swift:.* warning: ' build.log || true
+      for name in $2; do .build/debug/$name wallet.db; rm -f *.db*; done
+      for name in readme0 small; do nm .build/debug/$name | grep -q MarkdownImport && echo "$name reads Markdown" || true; done
+      """, projectRoot, programs.map(\.name).joined(separator: " "), timeout: 600)
+    #expect(output == programs.map(\.output).joined() + "readme0 reads Markdown\n")
   }
 
   @Test func theWalletKeepsItsRowsOnASecondLaunch() throws {
