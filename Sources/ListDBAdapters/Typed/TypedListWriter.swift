@@ -51,12 +51,11 @@ public final class TypedListWriter<Item: ListElement>: TypedListReader<Item> {
   @discardableResult
   public func modify(id: Item.ID, _ change: (inout Item) throws -> Void) throws -> Item {
     let old: Record = try writer.item(.id(storedID(for: id.idText)), in: target).record
-    return try edit { editor in
-      let new: Record = try codec.record(modifying: old, in: editor.outgoingRecord(id:), change)
-      // `change` may have used the writer, so the item is found only now.
-      try editor.replace([(editor.index(of: .id(old.id), in: .whole), new)])
-      return try codec.item(of: new)
-    }
+    defer { codec.forgetCheckedRows() }
+    // `change` may use the writer too, so it runs before the edit begins.
+    let new: Record = try codec.record(modifying: old, in: writer.editor(target.list).outgoingRecord(id:), change)
+    try edit { try $0.replace([($0.index(of: .id(old.id), in: .whole), new)]) }
+    return try codec.item(of: new)
   }
 
   /// Removes the item with an id, decodable or not, and returns whether it was here.

@@ -47,7 +47,9 @@ extension ListEditor {
       try move(from: index(of: .id(id), in: .whole), to: next, in: part, into: into)
       next = .after(id)
     }
-    if ids.count > 1 { mayCancelOut = true }
+    // Only a single run can have come back to where it was.
+    guard ids.count > 1, indices.ranges.count == 1 else { return }
+    if try index(of: .id(ids[0]), in: .whole) == indices.index(at: 0) { mayCancelOut = true }
   }
 
   /// Inserts the items at some flat indices of another list, side by side.

@@ -13,17 +13,21 @@ extension ListWriter {
       try store(query, as: name)
       return try removeQuery(target.list)
     }
-    // Through a query this throws, and so comes before all else.
-    try edit(target.list) { try $0.emit(.rename(from: target, to: renamed)) }
-    try transaction.wholly {
-      switch target.part {
-      case .whole:
-        try copy(target.list, to: name)
-        try drop(target.list)
-      case .section(let id): try edit(target.list) { try $0.renameSection(id, to: Key(name)) }
-      case .slice(let old): try edit(target.list) { try $0.renameSlice(old, to: Key(name)) }
+    let mark: ResolvedEdit = .rename(from: target, to: renamed)
+    guard target.isList else {
+      // As one edit it plainly changes something, which saves the transaction from comparing all the items.
+      return try edit(target.list) { editor in
+        try editor.emit(mark)
+        if case .section(let id) = target.part { try editor.renameSection(id, to: Key(name)) }
+        if case .slice(let old) = target.part { try editor.renameSlice(old, to: Key(name)) }
+        try editor.emit(mark)
       }
-      try edit(renamed.list) { try $0.emit(.rename(from: target, to: renamed)) }
+    }
+    try transaction.wholly {
+      try edit(target.list) { try $0.emit(mark) }
+      try copy(target.list, to: name)
+      try drop(target.list)
+      try edit(name) { try $0.emit(mark) }
     }
   }
 

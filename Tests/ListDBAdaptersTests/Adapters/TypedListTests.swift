@@ -65,6 +65,17 @@ struct TypedListTests {
     #expect(try !store.commit { try $0[list].upsert(Row("a", "new")) }.changed)
   }
 
+  @Test func aChangeMayUseTheWriter() throws {
+    try store.edit { try $0[list].insert(rows("a")) }
+    try store.edit { writer in
+      try writer[list].modify(id: "a") { item in
+        try writer[list].insert(Row("before"), at: .index(0))
+        item.title = "changed"
+      }
+    }
+    #expect(try store.read { try $0[list].items() } == [Row("before"), Row("a", "changed")] && store.check().isEmpty)
+  }
+
   @Test func aQueryPassesEditsToItsSource() throws {
     let open = TypedList<Row>("open")
     try store.edit { writer in
