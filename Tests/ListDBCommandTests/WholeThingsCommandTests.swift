@@ -17,6 +17,7 @@ struct WholeThingsCommandTests {
     let moved = try sandbox.listdb("move", "l", "--id", "b", "--id", "c", "--into", "m", "--json").jsonLines[0]
     #expect(try ids("l") == ["d", "a"] && ids("m") == ["c", "b"] && moved["revision"] == 6)
     #expect(try sandbox.attempt("move", "l", "--to", "0").status == 2)
+    #expect(try sandbox.attempt("copy", "l/s", "z").errors.contains("only a whole list"))
   }
 
   @Test func revertReportsEveryListAndCanBeTriedOut() throws {

@@ -88,6 +88,18 @@ struct WholeThingsTests {
     #expect(try store.text() == "a b c" && store.read { try $0.lists().map(\.name) } == ["l"])
   }
 
+  @Test func aListThatTookAnothersNameGivesItBack() throws {
+    try store.edit {
+      for (name, ids) in [("l", "a b"), ("m", "b c")] { try $0.insert(newItems(ids), into: Target(name)) }
+    }
+    try store.edit { writer in
+      try writer.drop("l")
+      try writer.rename("m", to: "l")
+    }
+    try store.edit { try $0.revert(2) }
+    #expect(try store.text() == "a b" && store.text("m") == "b c")
+  }
+
   @Test func aBadNameIsRefusedBeforeAnythingChanges() throws {
     try store.edit { writer in
       try writer.insert(newItems("a"), into: "l/s")

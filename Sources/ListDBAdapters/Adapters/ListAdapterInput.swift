@@ -89,6 +89,14 @@ extension ListAdapterEditing {
   /// Moves the item shown at an index to the index that it has afterwards. O(log n).
   public func moveItem(at source: Int, to destination: Int) throws { try handle.move(at: source, to: destination) }
 
+  /// Moves an item to another adapter of the store, of any list, to an index there or else to its end.
+  ///
+  /// The item goes as it is stored at the commit, with the fields that the model lacks. If it is gone by then, this throws.
+  /// It is a batch of the store's, or part of one, and so cannot be part of an adapter's.
+  public func moveItem(id: Item.ID, into other: some ListAdapterEditing<Item>, at index: Int? = nil) throws {
+    try handle.move(id: id, into: other.handle, at: index)
+  }
+
   /// Moves items as SwiftUI's `onMove` asks: the offset counts before the move.
   public func move(fromOffsets sources: some Sequence<Int>, toOffset destination: Int) throws {
     try handle.move(sources, before: destination)

@@ -54,7 +54,14 @@ public final class TypedListWriter<Item: ListElement>: TypedListReader<Item> {
     defer { codec.forgetCheckedRows() }
     // `change` may use the writer too, so it runs before the edit begins.
     let new: Record = try codec.record(modifying: old, in: writer.editor(target.list).outgoingRecord(id:), change)
-    try edit { try $0.replace([($0.index(of: .id(old.id), in: .whole), new)]) }
+    try edit { editor in
+      let index: Int = try editor.index(of: .id(old.id), in: .whole)
+      guard try editor.outgoingItem(at: index).record == old else {
+        throw ListDBError(
+          .misuse, "item \(quoted(old.id)) was updated from inside its own modify, which would undo that")
+      }
+      try editor.replace([(index, new)])
+    }
     return try codec.item(of: new)
   }
 

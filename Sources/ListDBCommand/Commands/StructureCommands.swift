@@ -70,13 +70,13 @@ let structureCommands: [Command] = [
     let (old, new): (Target, Target) = (call.target, Target(call.positionals[1]))
     let ownName: String? = old.section != nil ? new.section : old.slice != nil ? new.slice : nil
     let name: String = (Key(new.list) == Key(old.list) ? ownName : nil) ?? call.positionals[1]
-    try call.edit(Target(list: old.named(name).list)) { try $0.rename(old, to: name) }
+    try call.edit(old.named(name)) { try $0.rename(old, to: name) }
   },
   Command(
     name: "copy", usage: "LIST NEW-NAME", summary: "Copy a list with its header, sections, folds and slices",
     details: "The copy of a stored query is a plain list.", arity: 2...2, examples: ["listdb copy todo backup"]
   ) { call in
-    let (list, name): (String, String) = (try call.target.wholeList(), call.positionals[1])
+    let (list, name): (String, String) = (try call.target.listToCopy(), call.positionals[1])
     try call.edit(Target(list: name)) { try $0.copy(list, to: name) }
   },
   Command(

@@ -98,7 +98,7 @@ public struct ListCoding: Sendable {
   ///   - data: How `Data` is spelled.
   ///   - keys: How the names of properties are spelled.
   ///   - nonFiniteNumbers: What becomes of infinity and NaN.
-  ///   - defaults: The values of the model's own properties, by name, for stored values that lack them.
+  ///   - defaults: The values of the model's own properties, by their coding keys, for stored values that lack them.
   ///   - upgrade: Brings any stored value up to date before the defaults fill it. It is called each time that a value is
   ///     read, on any thread, so it must leave one that is up to date as it is.
   public init(
@@ -124,6 +124,11 @@ public struct ListCoding: Sendable {
 }
 
 @Sendable private func writeISO8601(_ date: Date, to encoder: any Encoder) throws {
+  // From `Date.distantPast`, in the year 1, to the end of 9999. Foundation writes others as text that means another date.
+  guard (-62_135_769_600..<253_402_300_799).contains(date.timeIntervalSince1970) else {
+    throw ListDBError(
+      .invalidInput, "ISO 8601 has no spelling for a date \(date.timeIntervalSince1970) seconds from 1970")
+  }
   // Foundation cuts the fraction off, so a date that was read as .123 could be written back as .122.
   let rounded: Date = date.addingTimeInterval(0.0005)
   try Date.ISO8601FormatStyle(includingFractionalSeconds: true).format(rounded).encode(to: encoder)

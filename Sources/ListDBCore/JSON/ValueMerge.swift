@@ -63,7 +63,10 @@ package struct ValueMerge {
       }
     }
     let storedKeys: Set<Key> = .init(stored.map { Key($0.key) })
+    let defaulted: [Key] = ((try? changed.coding.defaults.get()) ?? []).map { Key($0.key) }
     for key in changed.sortedKeys where !storedKeys.contains(key) {
+      // A field that still has its default goes on being left out.
+      if defaulted.contains(key), base.members[key]?.json == changed.members[key]?.json, mayKeepNextPart() { continue }
       result.append((key.text, changed.members[key]?.json))
     }
     return JSON(members: result)

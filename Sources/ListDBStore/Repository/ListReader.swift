@@ -97,11 +97,20 @@ public class ListReader {
     // An update can move a query's rows, which its caller would not expect.
     let isQuery: Bool = try session().catalog?.queries[Key(target.list)] != nil
     try editor.forEachRun(in: wanted) { spot, records in
+      // A move that shifts the items which are yet to be read would have some passed over, and others visited twice.
+      let unread: Range<Int> = self is ListWriter ? spot.index + records.count..<wanted.upperBound : 0..<0
+      func unreadEnds() throws -> [Key] {
+        try [unread.first, unread.last].compactMap { try $0.map { Key(try editor.id(at: $0)) } }
+      }
+      let ends: [Key] = try unreadEnds()
       for (offset, record) in records.enumerated() {
         try body(StoredItem(index: spot.index + offset - whole.lowerBound, section: spot.section.text, record: record))
         guard editor.layout.count == count, !isQuery || editor.reorderCount == reorderCount else {
           throw ListReader.reorderedDuringVisit
         }
+      }
+      guard try editor.reorderCount == reorderCount || unreadEnds() == ends else {
+        throw ListReader.reorderedDuringVisit
       }
     }
   }
@@ -127,7 +136,7 @@ public class ListReader {
 
   static var reorderedDuringVisit: ListDBError {
     ListDBError(
-      .misuse, "items cannot be inserted or removed during forEachItem, or moved in a query; get them as an array first"
+      .misuse, "items cannot be inserted, removed or moved during forEachItem; get them as an array first"
     )
   }
 

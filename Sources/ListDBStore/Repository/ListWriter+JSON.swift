@@ -39,7 +39,7 @@ extension ListWriter {
     case .undo: try undo(target.wholeList())
     case .redo: try redo(target.wholeList())
     case .rename: try rename(target, to: edit.fields.need("to", edit.fields.string))
-    case .copy: try copy(target.wholeList(), to: edit.fields.need("to", edit.fields.string))
+    case .copy: try copy(target.listToCopy(), to: edit.fields.need("to", edit.fields.string))
     }
   }
 

@@ -71,6 +71,13 @@ extension ListWriter {
 }
 
 extension Target {
+  package func listToCopy() throws -> String {
+    guard isList else {
+      throw ListDBError(.invalidInput, "only a whole list can be copied, and \(quoted(description)) is a part of one")
+    }
+    return list
+  }
+
   /// The same sort of target in the same place, under another name.
   package func named(_ name: String) throws -> Target {
     switch part {

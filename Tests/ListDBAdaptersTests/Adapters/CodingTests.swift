@@ -67,6 +67,8 @@ struct CodingTests {
     try old.modifyItem(id: "1") { $0.title = "old" }
     #expect(
       new[1] == Newer(id: "1", title: "old", priority: 9, note: nil) && new[300]?.note == nil && old.items.count == 301)
+    try new.modifyItem(id: "2") { $0.title = "only this" }
+    #expect(try value("2") == Row("2", "only this").json)
     #expect(try value("1").decode(Newer.self) == new[1] && value("2").decode(Newer.self).priority == 3)
   }
 
@@ -131,6 +133,12 @@ struct CodingTests {
     try check(Stamped<String>.self, spelling: #""2026-01-01T00:00:00.250Z""#)
     try check(Stamped<Int>.self, spelling: "1767225600250")
     try check(Stamped<Double>.self, spelling: "1767225600.25")
+    for date in [Date.distantPast, .distantFuture] {
+      #expect(try JSON(encoding: Stamped<String>(at: date)).decode(Stamped<String>.self).at == date)
+    }
+    #expect(
+      failure { try JSON(encoding: Stamped<String>(at: Date(timeIntervalSince1970: .infinity))) }?.code == .invalidInput
+    )
     #expect(try JSON(encoding: Newer(id: "a", title: ""))["due"] == 5)
     let error = failure { try (["id": "a", "at": "yesterday"] as JSON).decode(Stamped<String>.self) }
     #expect(error?.message.hasSuffix(#"at "at": "yesterday" is not an ISO 8601 date and time"#) == true)

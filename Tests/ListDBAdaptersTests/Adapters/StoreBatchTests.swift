@@ -75,6 +75,32 @@ struct StoreBatchTests {
     #expect(try error?.code == .duplicateID && store.text() == "a c")
   }
 
+  @Test func anItemMovesBetweenAdaptersAsItIsStoredByThen() async throws {
+    let (archive, lazy) = try (
+      ListAdapter<Row>(store: store, list: "archive"), LazyListAdapter<Row>(store: store, target: "l")
+    )
+    let release = try holdLock { writer in
+      try writer.merge(["extra": 1], into: .id("a"), in: "l")
+      try writer.remove(.id("c"), from: "l")
+    }
+    let tasks = [
+      await start { try list.modifyItem(id: "a") { $0.title = "edited" } },
+      await start { try list.moveItem(id: "a", into: archive) },
+      await start { try lazy.moveItem(id: "b", into: archive, at: 0) },
+      await start { try list.moveItem(id: "c", into: archive) },
+    ]
+    release()
+    #expect(await #expect(throws: ListDBError.self) { try await tasks[3].value }?.code == .notFound)
+    #expect(
+      list.isEmpty && archive.entries.map(\.value) == [Row("b").json, ["id": "a", "title": "edited", "extra": 1]])
+
+    try list.appendItem(Row("b"))
+    #expect(failure { try archive.moveItem(id: "b", into: lazy) }?.code == .duplicateID)
+    #expect(failure { try archive.moveItem(id: "a", into: ListAdapter()) }?.code == .misuse)
+    try archive.moveItem(id: "a", into: list.section("new"))
+    #expect(archive.text == "b" && list.section("new").text == "a")
+  }
+
   @Test func everySortOfAdapterJoins() throws {
     try store.edit { for name in ["w", "z"] { try $0.insert(newItems("a b c"), into: Target(name)) } }
     let (window, lazy) = try (
@@ -110,8 +136,10 @@ struct StoreBatchTests {
   @Test func whatCannotWorkIsMisuse() throws {
     let other = try ListAdapter<Row>(store: store, list: "other")
     #expect(
-      failure { try list.performBatchUpdates { list in try store.performBatchUpdates { try list.deleteItem(at: 0) } } }?
-        .code == .misuse)
+      failure {
+        try list.performBatchUpdates { list in try store.performBatchUpdates { try other.appendItem(Row("x")) } }
+      }?
+      .code == .misuse)
     #expect(
       failure {
         try store.performBatchUpdates { try list.modifyItem(id: "a") { _ in try other.appendItem(Row("x")) } }

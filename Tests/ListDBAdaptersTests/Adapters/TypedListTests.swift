@@ -76,6 +76,23 @@ struct TypedListTests {
     #expect(try store.read { try $0[list].items() } == [Row("before"), Row("a", "changed")] && store.check().isEmpty)
   }
 
+  @Test func editsThatWouldSpoilAVisitOrAChangeAreMisuse() throws {
+    try store.edit { try $0[list.section("a")].insert((0..<200).map { Row("\($0)") }) }
+    let moveAway = failure {
+      try store.edit { writer in
+        try writer.addSection("l/b")
+        try writer[list.section("a")].forEachItem { try writer[list].move(id: $0.id, into: list.section("b")) }
+      }
+    }
+    let nested = failure {
+      try store.edit { writer in try writer[list].modify(id: "0") { _ in try writer[list].upsert(Row("0", "inner")) } }
+    }
+    #expect(moveAway?.code == .misuse && nested?.code == .misuse && store.revision == 1)
+    // Moves among the items that have been visited have always worked.
+    try store.edit { writer in try writer.forEachItem(in: "l") { try writer.move(.id($0.id), in: "l", to: .index(0)) } }
+    #expect(try store.read { try $0[list].items() } == (0..<200).reversed().map { Row("\($0)") })
+  }
+
   @Test func aQueryPassesEditsToItsSource() throws {
     let open = TypedList<Row>("open")
     try store.edit { writer in

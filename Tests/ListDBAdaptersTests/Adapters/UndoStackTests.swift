@@ -144,6 +144,27 @@ struct UndoStackTests {
     #expect(try !history.undo() && store.text() == "c a" && store.text("m") == "b")
   }
 
+  @Test func anItemStaysInItsNewListIfItsIDIsTakenInTheOld() throws {
+    let store = try sandbox.store()
+    try store.edit { try $0.insert(newItems("a b"), into: "l") }
+    let history = ListUndoStack(store: store)
+    try store.edit { try $0.move(ranges: [0..<2], in: "l", to: .end, into: "m") }
+    try sandbox.listdb("add", "l", "theirs", "--id", "a")
+    #expect(try history.undo() && store.text("m") == "a" && Set(store.text().split(separator: " ")) == ["a", "b"])
+    #expect(try store.read { try $0.item(.id("a"), in: "l").value } == "theirs")
+  }
+
+  @Test func aGroupThatMovedAnItemTakesLaterChangesBack() throws {
+    let board = try ListAdapter(store: sandbox.store(), list: "l", initialItems: rows("a"))
+    let (archive, history) = (try ListAdapter<Row>(store: board.store, list: "m"), ListUndoStack(store: board.store))
+    try history.group {
+      try archive.appendItem(Row("a"))
+      try board.deleteItem(at: 0)
+    }
+    try sandbox.listdb("set", "m", "0", "--merge", #"{"title":"theirs"}"#)
+    #expect(try history.undo() && archive.isEmpty && board.items == [Row("a", "theirs")])
+  }
+
   @Test func groupsIgnoredEditsOtherListsAndTheLimit() throws {
     let list = ListAdapter<Row>()
     let history = ListUndoStack(store: list.store, lists: [list.name], limit: 2)

@@ -22,11 +22,8 @@ final class AdapterBatch {
     (self.router, isAnimated, self.isLate) = (router, animated, isLate)
   }
 
-  func join(_ source: any StoredRowSource) throws {
+  func join(_ source: any StoredRowSource) {
     guard source.group.batch !== self else { return }
-    guard source.group.batch == nil else {
-      throw ListDBError(.misuse, "a store's batch cannot start inside an adapter's; put the store's on the outside")
-    }
     let wasBusy: Bool = exchange(&source.group.isBusy, with: true)
     source.group.batch = self
     members.append(Member(source: source, draft: source.batching?.beginDraft(), wasBusy: wasBusy))

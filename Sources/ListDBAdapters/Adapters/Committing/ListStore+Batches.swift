@@ -20,6 +20,9 @@ extension ListStore {
   public func performBatchUpdates(animated: Bool = true, _ updates: () throws -> Void) throws {
     let router: CommitRouter = .of(self)
     if let outer = router.batch { return try outer.attempt(updates) }
+    guard router.openBatchCount == 0 else {
+      throw ListDBError(.misuse, "a store's batch cannot start inside an adapter's; put the store's on the outside")
+    }
     try router.prepareToWrite()
     let batch: AdapterBatch = .init(through: router, animated: animated)
     _ = try batch.run({ try router.gatheringEdits(in: batch, updates) }, then: router.commit)

@@ -17,13 +17,13 @@ extension StoredRowSource {
   func perform(_ edit: @escaping AdapterEdit, for adapter: AdapterCore) throws {
     try refuseReentry()
     let step: EditStep = .init(source: self, adapter: adapter, edit: edit)
-    if let batch = try openBatch() { return try batch.add(step) }
+    if let batch = openBatch() { return try batch.add(step) }
     try router.commit(AdapterCommit([step], of: [CommitShare(source: self)], through: router))
   }
 
   /// The batch that its edits are to join: the store's, or else its own.
-  func openBatch() throws -> AdapterBatch? {
-    try router.batch?.join(self)
+  func openBatch() -> AdapterBatch? {
+    router.batch?.join(self)
     return group.batch
   }
 

@@ -6,15 +6,35 @@ extension AdapterHandle {
 
   /// `index` is `nil` for the true end.
   func insert(_ items: [Item], at index: Int?, ifExists policy: ExistingItemPolicy = .fail) throws {
-    let shown: ShownRows = shown
-    // The end of live results is found by their last rows.
-    if index != nil || isDerived { try shown.check(position: index ?? shown.count) }
+    let position: (EditSite) throws -> Position = try landing(at: index)
     let records: [Record] = try codec.newRecords(for: items)
     guard !records.isEmpty else { return }
     try perform { [codec] site in
-      let flat: Int = try index.map { try shown.landing(at: $0, in: site) } ?? site.end(of: shown)
-      try codec.insert(
-        items, as: records, ifExists: policy, into: site.part, at: site.position(before: flat), of: site.editor)
+      try codec.insert(items, as: records, ifExists: policy, into: site.part, at: position(site), of: site.editor)
+    }
+  }
+
+  /// Two steps of one batch. Wherever they run, the second inserts the record that the first has just found there.
+  func move(id: Item.ID, into destination: AdapterHandle, at index: Int?) throws {
+    guard destination.router === router else {
+      throw ListDBError(.misuse, "an item can be moved only between the adapters of one ListStore")
+    }
+    let shown: ShownRows = shown
+    var moving: Record? = source.rows.row(id: shownID(for: id))?.record
+    try source.store.performBatchUpdates {
+      try perform { [codec] site in
+        let origin: Int = try shown.index(
+          of: codec.storedID(for: id.idText, in: site.editor.outgoingRecord(id:)), in: site)
+        moving = try site.editor.item(at: origin).record
+        try site.editor.remove(origin..<origin + 1)
+      }
+      let position: (EditSite) throws -> Position = try destination.landing(at: index)
+      try destination.perform { [codec, target] site in
+        guard let moving else { throw ListEditor.missing(id.idText, in: target) }
+        let taken: String = try codec.storedID(for: id.idText, in: site.editor.outgoingRecord(id:))
+        guard try site.editor.outgoingRecord(id: taken) == nil else { throw ListEditor.duplicate(taken) }
+        try site.editor.insert([moving], into: site.part, at: position(site))
+      }
     }
   }
 
@@ -94,6 +114,15 @@ extension AdapterHandle {
   func move(at source: Int, to destination: Int) throws {
     try shown.check(index: destination)
     try move([source], before: destination > source ? destination + 1 : destination)
+  }
+
+  /// Checks the index of an insertion, and returns the way to its position wherever the edit runs.
+  private func landing(at index: Int?) throws -> (EditSite) throws -> Position {
+    let shown: ShownRows = shown
+    // The end of live results is found by their last rows.
+    if index != nil || isDerived { try shown.check(position: index ?? shown.count) }
+    return { site in try site.position(before: index.map { try shown.landing(at: $0, in: site) } ?? site.end(of: shown))
+    }
   }
 
   /// Whether the indices, if there are any, are side by side, with `offset` among them or on their edge.

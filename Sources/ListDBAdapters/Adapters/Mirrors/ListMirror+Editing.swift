@@ -6,10 +6,10 @@ extension ListMirror {
       try body()
       if let completion { draft?.completions.append(completion) }
     }
-    if let outer = try openBatch() { return try outer.attempt(updates) }
+    if let outer = openBatch() { return try outer.attempt(updates) }
     try router.prepareToWrite()
     let batch: AdapterBatch = .init(through: router, animated: animated)
-    try batch.join(self)
+    batch.join(self)
     _ = try batch.run(updates, then: router.commit)
   }
 

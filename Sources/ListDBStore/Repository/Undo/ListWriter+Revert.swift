@@ -15,7 +15,7 @@ extension ListWriter {
       throw ListDBError(
         .invalidInput, "revision \(revision) changed only a stored query or a search index, which cannot be reverted")
     }
-    try Reverser(writer: self, reverting: revision).apply(Reversal(of: commit, during: transaction))
+    try Reverser(writer: self, reverting: revision).apply([Reversal(of: commit, during: transaction)])
   }
 
   /// Has the receipt carry the changes of all the lists that the transaction edits.

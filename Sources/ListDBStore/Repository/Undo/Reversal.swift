@@ -14,6 +14,7 @@ final class Reversal: @unchecked Sendable {
 
   /// The sections that items come back to.
   private(set) var homes: Set<Target> = []
+  let spansLists: Bool
   private let spool: Spool = .init()
   private var offsets: [Int] = [0]
 
@@ -33,6 +34,7 @@ final class Reversal: @unchecked Sendable {
 
   /// `approach` takes the lists back from what they are to what the commit left.
   private init(of commit: Commit, in session: Session, approach: (inout [Key: Rewinder]) throws -> Void) throws {
+    spansLists = commit.editedLists.count > 1
     let former: FormerItems = .init()
     var rewinders: [Key: Rewinder] = try session.layouts(of: commit.editedLists.map(\.name)).mapValues {
       Rewinder(from: $0, keepingItemsIn: former)

@@ -65,10 +65,14 @@ extension Reverser {
     try surroundings.locate { lifted.contains(editor.subject($0)) ? nil : try editor.place(of: $0, in: section) }
   }
 
-  /// Notes the items that would come back to a section that is gone, and that no step before brings back.
+  /// Notes the items that would come back to a section that is gone, or to a list that has their id, unless a step before
+  /// sees to that. One that has moved between lists must not leave the one before it is known to fit into the other.
   func findStrandedItems(in reversal: Reversal) throws {
     var coming: Set<Target> = []
+    // What these names stand for now says nothing of what they will.
     var renamedLists: Set<Key> = []
+    var leaving: Set<Subject> = []
+    let homeLists: Set<Key> = .init(reversal.homes.map { Key($0.list) })
     func willBeThere(_ target: Target) throws -> Bool {
       try coming.contains(target) || renamedLists.contains(Key(target.list)) || isThere(target)
     }
@@ -78,7 +82,8 @@ extension Reverser {
       case .create where try !writer.exists(list): coming.insert(list)
       case .addSection(_, let heading) where try willBeThere(list):
         coming.insert(Target(list: list.list, part: .section(heading.id)))
-      case .rename(_, let new): if new.isList { renamedLists.insert(Key(new.list)) } else { coming.insert(new) }
+      case .rename(let old, let new):
+        if new.isList { renamedLists.formUnion([Key(old.list), Key(new.list)]) } else { coming.insert(new) }
       case .insert(let spot, let records, let motion)
       where try !willBeThere(Target(list: list.list, part: .section(spot.section))):
         let subject: Subject = .init(list: step.list, name: .item(Key(records[0].id)))
@@ -86,16 +91,25 @@ extension Reverser {
           subject, "cannot go back, since \(isThere(list) ? "section \(quoted(spot.section.text))" : "that") is gone")
         let ids: [Key] = records.map { Key($0.id) }
         if motion.keepsItem { stranded.moved.formUnion(ids) } else { stranded.removed.formUnion(ids) }
+      case .insert(_, let records, let motion) where !motion.keepsItem && !renamedLists.contains(step.list):
+        let editor: ListEditor = try writer.editor(list.list)
+        for record in records
+        where try !leaving.contains(editor.subject(of: record)) && editor.outgoingRecord(id: record.id) != nil {
+          try cede(editor.subject(of: record))
+          stranded.removed.insert(Key(record.id))
+        }
+      case .remove(_, let records, let motion) where !motion.keepsItem && homeLists.contains(step.list):
+        leaving.formUnion(records.map { Subject(list: step.list, name: .item(Key($0.id))) })
       default: break
       }
     }
   }
 
-  /// An id that the commit removed in one place and inserted in another is an item that moved, as between two lists.
+  /// An id that the commits removed in one place and inserted in another is an item that moved, as between two lists.
   /// What has been done to it since goes back with it.
-  func carryAlterations(in reversal: Reversal) throws {
+  func carryAlterations(in reversals: [Reversal]) throws {
     var unclaimed: Set<Key> = .init(altered.keys)
-    try reversal.forEachStep { step in
+    func claim(by step: Reversal.Step) throws {
       guard case .insert(_, let records, let motion) = step.edit, !motion.keepsItem else { return }
       for record in records {
         guard let (_, asCommitted, asFound) = altered[Key(record.id)], try isThere(Target(list: step.list.text)) else {
@@ -111,6 +125,7 @@ extension Reverser {
         }
       }
     }
+    for reversal in reversals { try reversal.forEachStep(claim) }
     guard let id = unclaimed.min(by: { $0.text < $1.text }), let list = altered[id]?.list else { return }
     try clash(Subject(list: list, name: .item(id)), "has been changed since it was added")
   }

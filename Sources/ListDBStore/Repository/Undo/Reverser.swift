@@ -12,7 +12,7 @@ final class Reverser {
   let writer: ListWriter
   /// Names that could not be brought back because someone else has taken them. What bears them now is not ours to touch.
   var taken: Set<Subject>
-  /// The ids of items that have no section to go back to, and so stay where they are: after a removal, and after a move.
+  /// The ids of items that cannot go back, and so stay where they are: after a removal, and after a move.
   var stranded: (removed: Set<Key>, moved: Set<Key>) = ([], [])
   /// The items that are between the two halves of a move.
   var lifted: Set<Subject> = []
@@ -25,12 +25,15 @@ final class Reverser {
     (self.writer, self.revision, self.taken) = (writer, revision, taken)
   }
 
-  func apply(_ reversal: Reversal) throws {
+  /// Reverses some commits, which are given newest first.
+  func apply(_ reversals: [Reversal]) throws {
     try writer.transaction.wholly {
-      (stranded, altered) = (([], []), [:])
-      if try !reversal.homes.allSatisfy(isThere) { try findStrandedItems(in: reversal) }
-      try reversal.forEachStep(take)
-      if !altered.isEmpty { try carryAlterations(in: reversal) }
+      for reversal in reversals {
+        stranded = ([], [])
+        if try reversal.spansLists || !reversal.homes.allSatisfy(isThere) { try findStrandedItems(in: reversal) }
+        try reversal.forEachStep(take)
+      }
+      if !altered.isEmpty { try carryAlterations(in: reversals) }
     }
   }
 

@@ -60,7 +60,7 @@ package final class UndoLedger: Sendable {
       throw ListDBError(.nothingToUndo, "there is nothing to \(direction)")
     }
     let reverser: Reverser = .init(writer: writer, taken: step.taken)
-    for reversal in step.reversals.reversed() { try reverser.apply(reversal) }
+    try reverser.apply(step.reversals.reversed())
     // To the store's other stacks it is no edit of the user's.
     writer.transaction.undoEntry = Entry(reversing: direction, in: self, leaving: reverser.taken)
   }
