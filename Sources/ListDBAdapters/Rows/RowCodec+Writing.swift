@@ -21,11 +21,11 @@ extension RowCodec {
     of editor: ListEditor
   ) throws {
     let lookup: Lookup = editor.outgoingRecord(id:)
+    guard policy != .fail else {
+      for record in records { try refuseDuplicate(of: record.id, in: lookup) }
+      return try editor.insert(records, into: part, at: position)
+    }
     let resolved: [Record] = try zip(items, records).map { item, new in
-      guard policy != .fail else {
-        try refuseDuplicate(of: new.id, in: lookup)
-        return new
-      }
       guard let old = try lookup(storedID(for: new.id, in: lookup)) else { return new }
       guard policy == .update else { return old }
       return try isDecodable(old) ? record(modifying: old, in: lookup) { $0 = item } : record(for: item, replacing: old)

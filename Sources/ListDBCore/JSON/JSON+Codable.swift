@@ -16,17 +16,16 @@ extension JSON {
 
 /// A *part* is any value in a model. The defaults and the upgrade apply only to the model as a whole.
 extension ListCoding {
-  package var hasUpgrades: Bool { upgrade != nil || (try? defaults.get().isEmpty) != true }
-
   package func encode<Model: Codable>(_ model: Model) throws -> JSON {
+    var json: JSON = try encodePart(model)
     // An optional that is `nil` is left out, and would be read back as its default.
-    let json: JSON = try encodePart(model).adding(missing: defaults.get().map { ($0.key, .null) })
+    if hasUpgrades { json = try json.adding(missing: defaults.get().map { ($0.key, .null) }) }
     if keys.isSnakeCase { try checkKeys(of: json, as: Model.self) }
     return json
   }
 
   package func decode<Model: Decodable>(_ type: Model.Type, from stored: JSON) throws -> Model {
-    try decodePart(type, from: upgraded(stored))
+    try decodePart(type, from: hasUpgrades ? upgraded(stored) : stored)
   }
 
   /// Decodes a JSON array of models in one go, which takes about half the time of decoding them one by one.

@@ -90,6 +90,8 @@ public struct ListCoding: Sendable {
   /// By their stored names. One that cannot be encoded fails each use of the coding.
   let defaults: Result<[(key: String, value: JSON)], any Error>
   let upgrade: (@Sendable (JSON) throws -> JSON)?
+  /// Whether it has either of those.
+  let hasUpgrades: Bool
 
   /// Makes a coding.
   ///
@@ -106,7 +108,7 @@ public struct ListCoding: Sendable {
     nonFiniteNumbers: NonFiniteNumbers = .refused, defaults: [String: any Encodable] = [:],
     upgrade: (@Sendable (_ stored: JSON) throws -> JSON)? = nil
   ) {
-    (self.keys, self.upgrade) = (keys, upgrade)
+    (self.keys, self.upgrade, hasUpgrades) = (keys, upgrade, upgrade != nil || !defaults.isEmpty)
     encoder.outputFormatting = [.sortedKeys, .withoutEscapingSlashes]
     (encoder.dateEncodingStrategy, decoder.dateDecodingStrategy) = (dates.encoding, dates.decoding)
     (encoder.dataEncodingStrategy, decoder.dataDecodingStrategy) = (data.encoding, data.decoding)
