@@ -74,33 +74,11 @@ struct Invocation {
   /// Status 1 would say that nothing changed, so failing to print a commit is only remarked on.
   func report(_ receipt: Receipt, isDryRun: Bool = false) throws {
     do {
-      try write(receipt, isDryRun: isDryRun)
+      try console.receipt(receipt, isDryRun: isDryRun)
       try console.flush()
     } catch  where receipt.changed && !isDryRun {
       console.note("committed revision \(receipt.revision), but \(error)")
     }
-  }
-
-  private func write(_ receipt: Receipt, isDryRun: Bool) throws {
-    guard console.wantsJSON else { return try ChangeText(console: console).write(receipt, isDryRun: isDryRun) }
-    let counts: JSON = [
-      "inserted": JSON(int: receipt.inserted), "removed": JSON(int: receipt.removed), "moved": JSON(int: receipt.moved),
-      "updated": JSON(int: receipt.updated),
-    ]
-    let rest: JSON = [
-      "itemsOmitted": receipt.isTooLargeToReport ? true : nil, "dryRun": isDryRun ? true : nil, "counts": counts,
-    ]
-    // The items go out one by one, since building the whole line would hold them several times over.
-    try console.data(Array(#"{"revision":\#(receipt.revision),"changed":\#(receipt.changed),"items":["#.utf8))
-    var isFirst: Bool = true
-    for change in receipt.change.map({ [$0] }) ?? receipt.changesOfLists {
-      let list: [UInt8] = receipt.change == nil ? Array(#"{"list":\#(JSON(string: change.target.list)),"#.utf8) : []
-      for item in [change.items, change.removed].joined() {
-        if !exchange(&isFirst, with: false) { try console.data([.comma]) }
-        try console.data(list.isEmpty ? item.jsonBytes : list + item.jsonBytes.dropFirst())
-      }
-    }
-    try console.line("]," + rest.text.dropFirst())
   }
 
   /// Reads the store, and holds the output back until the transaction is over, so that a slow pipe cannot keep it open.

@@ -60,4 +60,6 @@ func refuseArgumentsThatAreNotText() throws {
 // A closed pipe ends us quietly, as it does any filter. A file-size limit should be an error, not a kill.
 signal(SIGPIPE, SIG_DFL)
 signal(SIGXFSZ, SIG_IGN)
+// If our parent ignores this one, the system would discard the exit status of the commands that we run.
+signal(SIGCHLD, SIG_DFL)
 exit(run())

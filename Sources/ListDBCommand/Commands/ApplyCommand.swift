@@ -7,63 +7,108 @@ let applyCommand: Command = .init(
     line. The ops are insert, remove, update, move, reload, trim, create, drop, rename, copy, setHeader, addSection, \
     setSection, moveSection, removeSection, addSlice, removeSlice, undo and redo. An insert with "sections":true appends each item to the section that it names.
     """,
-  arity: 0...1, options: [Option("atomic", nil, "Make all lines one transaction")],
+  arity: 0...1,
+  options: [
+    Option("atomic", nil, "Make all lines one transaction"),
+    Option(
+      "serve", nil,
+      "Answer each line with one line: what the edit did, or its error. Also takes the ops show, get, count and pop"),
+  ],
   examples: [
-    "echo '{\"op\":\"insert\",\"target\":\"todo\",\"at\":0,\"items\":[{\"value\":\"Write\"}]}' | listdb apply"
-  ], run: applyEdits)
+    #"echo '{"op":"insert","target":"todo","at":0,"items":[{"value":"Write"}]}' | listdb apply"#,
+    #"echo '{"op":"show","target":"todo","where":"done = false","limit":10}' | listdb apply --serve"#,
+  ]
+) { call in
+  try call.arguments.exclude("atomic", "serve")
+  let reader: ByteReader = .init(file: try call.input(call.positionals.first ?? "-"))
+  if call.arguments.has("serve") {
+    try ApplyServer(call).serve(reader)
+  } else if call.arguments.has("atomic") {
+    try Applier(call).applyAtomically(reader)
+  } else {
+    try Applier(call).applyEachLine(reader)
+  }
+}
 
+/// Applies lines of edits, and keeps what must be remembered from one to the next.
 @MainActor
-private func applyEdits(_ call: Invocation) throws {
-  var reader: ByteReader = ByteReader(file: try call.input(call.positionals.first ?? "-"))
-  var number: Int = 0
-  func next() throws -> JSON? {
-    while let line = try reader.readLine() {
-      number += 1
-      if !line.allSatisfy(\.isJSONSpace) { return try atLine(number) { try JSON(line: line) } }
+final class Applier {
+  /// The number of the line that was read last.
+  var line: Int = 0
+  private let call: Invocation
+  /// Our own earlier lines are not another writer's, so each moves the precondition on for the lists that it changed.
+  private var own: [Key: Int] = [:]
+  private var linePassingOverSections: Int?
+  private var hasNotedSections: Bool = false
+
+  init(_ call: Invocation) { self.call = call }
+
+  func applyEachLine(_ reader: ByteReader) throws {
+    let store: ListStore = try call.store(.create)
+    // The edits go on if nobody reads their acknowledgements any more, as after `| head`.
+    call.console.surviveClosedPipe()
+    while let edits = try nextEdits(from: reader) {
+      try acknowledge(atLine(line) { try commit(edits, to: store, isReported: false) })
     }
-    return nil
   }
-  // Our own earlier lines are not another writer's, so each moves the precondition on for the lists that it changed.
-  var own: [Key: Int] = [:]
-  var linePassingOverSections: Int?
-  var hasNotedSections: Bool = false
-  func apply(_ edits: JSON, in writer: ListWriter) throws {
-    if let revision = call.precondition {
-      for list in ListWriter.lists(namedIn: edits) {
-        try writer.require(list, unchangedSince: own[Key(list)] ?? revision)
-      }
+
+  func applyAtomically(_ input: ByteReader) throws {
+    // All input is read before the lock is taken.
+    let spool: Spool = .init()
+    while let bytes = try input.readLine() { try spool.append(bytes + [.lineFeed]) }
+    let reader: ByteReader = .init(source: spool.chunks())
+    let receipt: Receipt = try call.store(.create).commit { writer in
+      while let edits = try nextEdits(from: reader) { try atLine(line) { try apply(edits, in: writer) } }
     }
-    try writer.apply(edits)
-    if writer.hasPassedOverSections { linePassingOverSections = linePassingOverSections ?? number }
+    didCommit(receipt, naming: [])
+    call.console.surviveClosedPipe()
+    try acknowledge(receipt)
   }
-  // The edits go on if nobody reads their acknowledgements any more, as after `| head`.
-  call.console.surviveClosedPipe()
-  func acknowledge(_ receipt: Receipt) throws {
+
+  /// With `isReported`, the receipt has the items that the edits touched.
+  func commit(_ edits: JSON, to store: ListStore, isReported: Bool) throws -> Receipt {
+    let target: Target? = isReported ? ListWriter.targetToReport(of: edits) : nil
+    let receipt: Receipt = try store.commit(reporting: target) { writer in
+      if isReported && target == nil { writer.reportEveryList() }
+      try apply(edits, in: writer)
+    }
+    didCommit(receipt, naming: ListWriter.lists(namedIn: edits))
+    return receipt
+  }
+
+  /// The revision after which another writer must not have changed a list, if `--if-revision` is given.
+  func precondition(for list: String) -> Int? { call.precondition.map { own[Key(list)] ?? $0 } }
+
+  func didCommit(_ receipt: Receipt, naming lists: @autoclosure () -> [String]) {
+    if call.precondition != nil && receipt.changed {
+      for list in lists().map(Key.init) + receipt.changedLists { own[list] = receipt.revision }
+    }
     if let line = linePassingOverSections, !exchange(&hasNotedSections, with: true) {
       call.console.note(
         "insert passed over the sections that its items name, first on line \(line); \"sections\":true honours them")
     }
+  }
+
+  private func nextEdits(from reader: ByteReader) throws -> JSON? {
+    while let bytes = try reader.readLine() {
+      line += 1
+      if !bytes.allSatisfy(\.isJSONSpace) { return try atLine(line) { try JSON(line: bytes) } }
+    }
+    return nil
+  }
+
+  private func apply(_ edits: JSON, in writer: ListWriter) throws {
+    for list in call.precondition == nil ? [] : ListWriter.lists(namedIn: edits) {
+      if let revision = precondition(for: list) { try writer.require(list, unchangedSince: revision) }
+    }
+    try writer.apply(edits)
+    if writer.hasPassedOverSections { linePassingOverSections = linePassingOverSections ?? line }
+  }
+
+  private func acknowledge(_ receipt: Receipt) throws {
     do {
       try call.console.line("{\"revision\":\(receipt.revision)}")
       try call.console.flush()
     } catch  where call.console.isClosed {}
-  }
-  guard !call.arguments.has("atomic") else {
-    // All input is read before the lock is taken.
-    let spool: Spool = Spool()
-    while let line = try reader.readLine() { try spool.append(line + [.lineFeed]) }
-    reader = ByteReader(source: spool.chunks())
-    return try acknowledge(
-      call.store(.create).commit { writer in
-        while let edits = try next() { try atLine(number) { try apply(edits, in: writer) } }
-      })
-  }
-  let store: ListStore = try call.store(.create)
-  while let edits = try next() {
-    let receipt: Receipt = try atLine(number) { try store.commit { try apply(edits, in: $0) } }
-    if call.precondition != nil && receipt.changed {
-      for list in ListWriter.lists(namedIn: edits).map(Key.init) + receipt.changedLists { own[list] = receipt.revision }
-    }
-    try acknowledge(receipt)
   }
 }

@@ -53,21 +53,15 @@ enum EditorSession {
   /// shell as an argument, not as part of the command.
   private static func launchEditor(on path: String) -> ListDBError? {
     let editor: String = environment("VISUAL") ?? environment("EDITOR") ?? "vi"
-    let command: [String] = ["sh", "-c", editor + " \"$@\"", "sh", path]
-    let words: [UnsafeMutablePointer<CChar>?] = command.map { strdup($0) }
-    defer { for word in words { free(word) } }
-    var child: pid_t = 0
-    let result: Int32 = posix_spawn(&child, "/bin/sh", nil, nil, words + [nil], environ)
-    guard result == 0 else { return ListDBError(errno: result, "run the editor \(quoted(editor))") }
-    // Ctrl-C belongs to the editor while it runs.
-    let previous: [sig_t?] = [signal(SIGINT, SIG_IGN), signal(SIGQUIT, SIG_IGN)]
-    defer { for (number, handler) in zip([SIGINT, SIGQUIT], previous) { signal(number, handler) } }
-    var status: Int32 = 0
-    guard retrying({ waitpid(child, &status, 0) }) == child, status == 0 else {
-      let cause: String =
-        status & 0x7F == 0 ? "exited with status \(status >> 8 & 0xFF)" : "was ended by signal \(status & 0x7F)"
-      return ListDBError(.io, "the editor \(quoted(editor)) \(cause), so nothing was changed")
+    let role: String = "the editor \(quoted(editor))"
+    do {
+      let child: ChildProcess = try .init(["/bin/sh", "-c", editor + " \"$@\"", "sh", path], describedAs: role)
+      // Ctrl-C belongs to the editor while it runs.
+      let previous: [sig_t?] = [signal(SIGINT, SIG_IGN), signal(SIGQUIT, SIG_IGN)]
+      defer { for (number, handler) in zip([SIGINT, SIGQUIT], previous) { signal(number, handler) } }
+      return child.waitForFailure().map { ListDBError(.io, "\(role) \($0), so nothing was changed") }
+    } catch {
+      return ListDBError(wrapping: error)
     }
-    return nil
   }
 }

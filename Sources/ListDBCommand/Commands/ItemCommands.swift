@@ -38,6 +38,7 @@ let itemCommands: [Command] = [
       NewItem(try NewItem(id: id, kind: call.arguments.text("kind"), value: call.value($0)).record())
     }
     try call.edit(call.target, .create) { writer in
+      call.remarkOnForgottenFlag(adding: items.map(\.value), in: writer)
       try writer.insert(items, into: call.target, at: position ?? .end, ifExists: policy ?? .fail)
       for case let id? in items.map(\.id) {
         try writer.remark(onAdding: id, through: call.target).map(call.console.note)
@@ -63,13 +64,24 @@ let itemCommands: [Command] = [
       let patch: JSON = try call.value(call.positionals[1])
       return try call.edit(call.target) { writer in
         try call.remarkOnMissingFields(of: query, in: writer)
+        var replaced: Int = 0
+        try writer.forEachItem(matching: query) { if $0.value.isReplaced(byMerging: patch) { replaced += 1 } }
+        if replaced > 0 { call.remarkOnMerge(replacing: counted(replaced, "value")) }
         try writer.merge(patch, matching: query)
       }
     }
     let (item, rest): (ItemReference, [String]) = try call.item(followedBy: 1)
     let value: JSON = try call.value(rest[0])
     try call.edit(call.target) { writer in
-      let new: JSON = call.arguments.has("merge") ? try writer.item(item, in: call.target).value.merging(value) : value
+      var new: JSON = value
+      if call.arguments.has("merge") {
+        let old: JSON = try writer.item(item, in: call.target).value
+        if old.isReplaced(byMerging: value) { call.remarkOnMerge(replacing: old.excerpt) }
+        new = old.merging(value)
+      } else {
+        // A damaged value cannot be read, but can be replaced.
+        call.remarkOnForgottenFlag(in: value, beside: try? writer.item(item, in: call.target).value)
+      }
       try writer.update(item, in: call.target, value: new, kind: call.arguments.text("kind"))
     }
   },
@@ -122,6 +134,7 @@ let itemCommands: [Command] = [
       }
     }
   },
+  popCommand,
   Command(
     name: "sort", usage: "TARGET FIELDS", summary: "Reorder items for good",
     details: """

@@ -2,22 +2,27 @@ import ListDB
 
 extension Option {
   static let atRevision: Option = Option("at-revision", "N", "As it was at this revision")
+  static let raw: Option = .init(
+    "raw", nil, "To a pipe or file, print a string without escaping its control characters")
 }
 
 let readingCommands: [Command] = [
   Command(
-    name: "show", usage: "TARGET", summary: "Print items", arity: 1...1,
+    name: "show", usage: "TARGET", summary: "Print items",
+    details: "On a terminal, objects are laid out as a table of the fields that fit.", arity: 1...1,
     options: [
       .condition, .search, .sort, .limit, Option("last", "N", "Only the last N"),
-      Option("range", "RANGE", "Only these indices; the range is clamped"), .atRevision,
+      Option("range", "RANGE", "Only these indices; the range is clamped"), .atRevision, .columns,
       Option("snapshot", nil, "Print one JSON object, like the first line of tail --json --snapshot"),
     ],
     examples: [
       "listdb show todo", "listdb show todo --last 10 --json", "listdb show todo --at-revision 1",
+      "listdb show todo --columns title,due",
       "listdb show todo --where 'done = false' --search 'tax ret' --sort 'due desc, title' --limit 20",
     ]
   ) { call in
     try call.arguments.exclude("range", "last", "limit")
+    for option in ["json", "snapshot"] { try call.arguments.exclude("columns", option) }
     for option in ["where", "search", "sort"] {
       try call.arguments.exclude(option, "range")
       try call.arguments.exclude(option, "snapshot")
@@ -35,28 +40,19 @@ let readingCommands: [Command] = [
       } else if call.console.wantsJSON {
         try reader.forEachItem(in: call.target, range: range) { try call.console.data($0.jsonBytes + [.lineFeed]) }
       } else {
-        try ListText(console: call.console).write(call.target, range: range, in: reader)
+        try call.listText(in: reader).write(call.target, range: range, in: reader)
       }
     }
   },
   Command(
     name: "get", usage: "TARGET (N | --id ID)", summary: "Print one value",
     details: "With --json, it prints the whole item.", arity: 1...2,
-    options: [
-      .id, Option("raw", nil, "To a pipe or file, print a string without escaping its control characters"), .atRevision,
-    ],
+    options: [.id, .raw, .atRevision],
     examples: ["listdb get todo 0", "listdb get todo --id report --json"]
   ) { call in
     let reference: ItemReference = try call.item().item
     try call.read { reader in
-      let item: StoredItem = try reader.item(reference, in: call.target)
-      guard !call.console.wantsJSON else { return try call.console.json(item.json) }
-      let text: String = item.value.string ?? item.value.text
-      if call.arguments.has("raw") {
-        try call.console.data(Array(text.utf8) + [.lineFeed])
-      } else {
-        try call.console.line(text.escaped())
-      }
+      try call.console.item(reader.item(reference, in: call.target), isRaw: call.arguments.has("raw"))
     }
   },
   Command(
@@ -74,14 +70,24 @@ let readingCommands: [Command] = [
   Command(
     name: "watch", usage: "TARGET", summary: "Show and edit a list live, full screen",
     details: "Press ? there for the keys. It creates the store and waits for the list.", arity: 1...1,
-    examples: ["listdb watch todo"]
+    options: [.columns], examples: ["listdb watch todo", "listdb watch todo --columns title,due"]
   ) { call in
     guard call.console.isTerminal, OpenFile.standardInput.isTerminal, !call.console.wantsJSON else {
       throw ListDBError(.invalidInput, "watch needs a terminal; to follow changes in a pipe or a file, use listdb tail")
     }
-    try WatchSession.run(store: call.store(.create), target: call.target, palette: call.console.palette)
+    let columns: [ListField]? = try call.columns()
+    try WatchSession.run(
+      store: call.store(.create), target: call.target, columns: columns, palette: call.console.palette)
   },
 ]
+
+extension Invocation {
+  fileprivate func listText(in reader: ListReader) throws -> ListText {
+    let columns: [ListField]? = try columns()
+    try remarkOnMissingFields(of: ListQuery(from: target, sortedBy: (columns ?? []).map { ListSort($0) }), in: reader)
+    return ListText(console: console, columns: columns)
+  }
+}
 
 @MainActor
 private func show(_ query: ListQuery, limit: Int?, last: Int?, for call: Invocation) throws {
@@ -90,7 +96,7 @@ private func show(_ query: ListQuery, limit: Int?, last: Int?, for call: Invocat
     let items: Listing = try reader.listing(of: query, limit: limit)
     let positions: Range<Int> = (0..<items.count).suffix(last ?? .max)
     guard call.console.wantsJSON else {
-      return try ListText(console: call.console).write(items, at: positions, of: query, in: reader)
+      return try call.listText(in: reader).write(items, at: positions, of: query, in: reader)
     }
     try items.visit(at: positions) { try call.console.data($0.jsonBytes + [.lineFeed]) }
   }

@@ -1,79 +1,141 @@
 import ListDB
 
-/// `listdb tail`. It prints only between read transactions, so a full pipe holds up nobody else.
+/// `listdb tail`. It prints, or runs the user's command, only between read transactions, so neither holds up anyone else.
 @MainActor
 struct Tail {
-  let call: Invocation
+  private let call: Invocation
+  private let target: Target?
+  /// What to run for each line, in place of printing it.
+  private let command: [String]?
+  private let filter: ChangeFilter
+  private let from: Cursor?
+  private var encoder: FeedEncoder
 
-  /// How often to look whether our reader has gone, while there is nothing to print.
-  private static let idleSeconds: Double = 2
-
-  private var target: Target? { call.positionals.first.map { Target($0) } }
+  private var arguments: Arguments { call.arguments }
   private var console: Console { call.console }
-  private var follows: Bool { !call.arguments.has("no-follow") }
+  private var follows: Bool { !arguments.has("no-follow") }
 
-  func run() throws {
-    if let count = try call.arguments.count("last") {
-      guard let target else { throw UsageError("--last needs a TARGET") }
-      return try followWindow(on: target, count: count)
+  init(call: Invocation) throws {
+    let arguments: Arguments = call.arguments
+    // Without --resume, what follows `--` is a target, which may start with a dash.
+    let ownCount: Int = (arguments.has("resume") ? arguments.countBeforeDashes : nil) ?? call.positionals.count
+    guard ownCount <= 1 else {
+      throw UsageError(
+        "unexpected argument \(quoted(call.positionals[1])); to run a command, add --resume NAME -- COMMAND")
     }
-    let start: Cursor? = try call.arguments.text("from").map { text in
+    for option in ["from", "resume", "by", "id"] { try arguments.exclude(option, "last") }
+    try arguments.exclude("snapshot", "snapshot-if-needed")
+    guard arguments.text("resume") != "" else { throw UsageError("--resume needs a name that is not empty") }
+    guard arguments.has("resume") || !arguments.has("forget") else { throw UsageError("--forget goes with --resume") }
+    self.call = call
+    target = call.positionals.prefix(ownCount).first.map { Target($0) }
+    command = ownCount < call.positionals.count ? Array(call.positionals[ownCount...]) : nil
+    filter = ChangeFilter(id: arguments.text("id"), author: arguments.text("by"))
+    encoder = FeedEncoder(target: target)
+    from = try arguments.text("from").map { text in
       guard let cursor = Cursor(text) else {
         throw UsageError("--from takes a revision or a cursor, not \(quoted(text))")
       }
       return cursor
     }
-    let store: ListStore = try openStore()
-    var encoder: FeedEncoder = FeedEncoder(target: target)
-    var feed: ListFeed = try ListFeed(store: store, target: target, after: start)
-    try announce(&feed, isReset: feed.startedWithReset, store: store, encoder: &encoder)
+  }
+
+  mutating func run() throws {
+    if arguments.has("author") && !arguments.has("by") {
+      console.note("--author says who is writing, and filters nothing here; for one author's commits, give --by")
+    }
+    let windowCount: Int? = try arguments.count("last")
+    guard windowCount == nil || target != nil else { throw UsageError("--last needs a TARGET") }
+    let store: ListStore = try call.store(
+      arguments.has("forget") ? .write : arguments.has("resume") ? .create : .follow)
+    store.closeWhenInterrupted()
+    if let target, let windowCount { return try followWindow(on: target, count: windowCount, in: store) }
+    let place: TailPlace? = arguments.text("resume").map { TailPlace(name: $0, target: target, store: store) }
+    if arguments.has("forget") { try place?.forget() } else { try follow(store, keeping: place) }
+  }
+
+  private mutating func follow(_ store: ListStore, keeping place: TailPlace?) throws {
+    let start: Cursor? = try place?.load() ?? from
+    var feed: ListFeed = try .init(store: store, target: target, after: start)
+    // Only a cursor's token shows that its owner has this very store's contents.
+    try announce(&feed, isReset: feed.startedWithReset, isKnown: start?.token != nil, store: store)
+    try place?.save(feed.cursor)
     let end: Int = follows ? .max : try store.read { $0.revision }
     while feed.cursor.revision < end && !console.isClosed {
-      for change in follows ? try feed.next(timeout: Tail.idleSeconds) : try feed.poll() {
+      for change in follows ? try feed.next(timeout: Console.idleSeconds) : try feed.poll() {
         if change.isReset {
-          try announce(&feed, isReset: true, store: store, encoder: &encoder)
-        } else {
-          try console.change(change) { encoder.line(for: change) }
+          try announce(&feed, isReset: true, isKnown: false, store: store)
+        } else if try deliver(change), command != nil, change.isLast {
+          try place?.saveUnlessBusy(change.cursor)
         }
       }
       try console.flush()
+      if follows { try place?.saveUnlessBusy(feed.cursor) } else { try place?.save(feed.cursor) }
       if !follows && feed.isCaughtUp { return }
     }
   }
 
-  private func openStore() throws -> ListStore {
-    let store: ListStore = try call.store(.follow)
-    store.closeWhenInterrupted()
-    return store
+  /// Returns false if the filter passes over the change.
+  private mutating func deliver(_ change: ListChange) throws -> Bool {
+    guard filter.matches(change) else {
+      // The next line's `after` then shows a replica that it is not getting the whole feed.
+      encoder.pass(change)
+      return false
+    }
+    let output: Console = try makeOutput()
+    try output.change(change, ofItem: filter.id) { encoder.line(for: change) }
+    try runCommand(on: output, at: change.cursor)
+    return true
   }
 
-  /// Prints where the feed starts. If that revision is trimmed before its snapshot is read, it starts from the latest.
-  private func announce(_ feed: inout ListFeed, isReset: Bool, store: ListStore, encoder: inout FeedEncoder) throws {
-    let cursor: Cursor = feed.cursor
+  /// Says where the feed starts. If that revision is trimmed before its snapshot is read, it starts from the latest.
+  private mutating func announce(_ feed: inout ListFeed, isReset: Bool, isKnown: Bool, store: ListStore) throws {
+    let isSparing: Bool = arguments.has("snapshot-if-needed") || arguments.has("resume")
+    let hasSnapshot: Bool =
+      ["snapshot", "snapshot-if-needed"].contains(where: arguments.has) && (isReset || !isKnown || !isSparing)
+    let (cursor, output): (Cursor, Console) = (feed.cursor, try makeOutput())
     do {
-      try console.spooling {
-        guard call.arguments.has("snapshot") else {
-          return try start(at: cursor, isReset: isReset, snapshot: nil, encoder: &encoder)
-        }
+      try output.spooling {
+        guard hasSnapshot else { return try writeStart(at: cursor, isReset: isReset, snapshot: nil, to: output) }
         try store.read(atRevision: cursor.revision) {
-          try start(at: cursor, isReset: isReset, snapshot: $0, encoder: &encoder)
+          try writeStart(at: cursor, isReset: isReset, snapshot: $0, to: output)
         }
       }
     } catch ListDBError.Code.historyUnavailable {
-      try console.spooling {
+      try output.spooling {
         try store.read { reader in
           feed = try ListFeed(store: store, target: target, resuming: reader.cursor)
-          try start(
-            at: reader.cursor, isReset: isReset || call.arguments.has("from"), snapshot: reader, encoder: &encoder)
+          try writeStart(at: reader.cursor, isReset: isReset || isKnown || from != nil, snapshot: reader, to: output)
         }
       }
     }
+    if isReset && command != nil {
+      console.note("the history was trimmed or replaced, so changes may have been missed")
+    }
+    if isReset || hasSnapshot { try runCommand(on: output, at: feed.cursor) }
   }
 
-  private func start(at cursor: Cursor, isReset: Bool, snapshot: ListReader?, encoder: inout FeedEncoder) throws {
-    guard !console.wantsJSON else {
-      try encoder.start(at: cursor, isReset: isReset, snapshot: snapshot, write: console.data)
-      return try console.line("")
+  /// Where the next line goes. A command gets a file, since with a pipe it could block us by not reading.
+  private func makeOutput() throws -> Console {
+    command == nil ? console : Console(wantsJSON: true, output: try .temporary())
+  }
+
+  private func runCommand(on line: Console, at cursor: Cursor) throws {
+    guard let command else { return }
+    try line.flush()
+    let role: String = "the command \(quoted(command[0]))"
+    guard let failure = try ChildProcess(command, input: line.output, describedAs: role).waitForFailure() else {
+      return
+    }
+    throw ListDBError(
+      ListDBError.Code(rawValue: "command_failed"),
+      "\(role) \(failure) at revision \(cursor.revision), which the next run delivers again")
+  }
+
+  private mutating func writeStart(at cursor: Cursor, isReset: Bool, snapshot: ListReader?, to output: Console) throws {
+    guard !output.wantsJSON else {
+      try encoder.start(at: cursor, isReset: isReset, snapshot: snapshot, write: output.data)
+      return try output.line("")
     }
     try writeStatus(at: cursor, isReset: isReset)
     guard let snapshot else { return }
@@ -92,8 +154,8 @@ struct Tail {
     try console.line(console.palette("\(status) after revision \(cursor.revision)", isReset ? .red : .dim))
   }
 
-  private func followWindow(on target: Target, count: Int) throws {
-    let window: WindowFeed = try WindowFeed(store: openStore(), target: target, extent: .last(count))
+  private func followWindow(on target: Target, count: Int, in store: ListStore) throws {
+    let window: WindowFeed = try WindowFeed(store: store, target: target, extent: .last(count))
     func writeRows(isReset: Bool) throws {
       guard !console.wantsJSON else {
         return try console.json([
@@ -105,14 +167,14 @@ struct Tail {
         ])
       }
       try writeStatus(at: window.cursor, isReset: isReset)
-      for line in aligned(window.items.map { [String($0.index), $0.id.escaped(), $0.value.display] }) {
+      for line in aligned(window.items.map { [String($0.index), $0.id.escaped(), $0.value.valueDisplay] }) {
         try console.line("  " + line)
       }
     }
     try writeRows(isReset: false)
     while follows && !console.isClosed {
       try console.flush()
-      guard let change = try window.next(timeout: Tail.idleSeconds) else { continue }
+      guard let change = try window.next(timeout: Console.idleSeconds) else { continue }
       if change.isReset {
         try writeRows(isReset: true)
       } else {

@@ -7,18 +7,23 @@ struct ChangeText {
 
   let console: Console
 
-  /// The time, revision, author and target, then the change.
-  fileprivate func write(_ change: ListChange) throws {
+  /// The time, revision, author and target, then the change, or only what it did to the item with an id.
+  fileprivate func write(_ change: ListChange, ofItem id: String?) throws {
     let paint: Palette = console.palette
     let reverted: String = change.undoes.map { "  undoes r\($0)" } ?? change.redoes.map { "  redoes r\($0)" } ?? ""
     try console.line(
       "\(paint(change.localTime, .dim))  \(paint("r\(change.revision)", .bold))  \(change.author.escaped()) \(paint("(pid \(change.pid))", .dim))"
         + "  \(paint(change.target.description.escaped(), .bold))\(reverted)")
-    try write(body: change)
+    guard let id else { return try write(body: change) }
+    func wanted(_ items: [StoredItem]) -> ArraySlice<StoredItem> { items.filter { $0.id.hasSameBytes(as: id) }[...] }
+    try write(ChangeText.itemLines(of: change, removed: wanted(change.removed), items: wanted(change.items)))
   }
 
   func write(body change: ListChange, limit: Int = .max) throws {
-    let lines: [Line] = ChangeText.lines(of: change, limit: limit)
+    try write(ChangeText.lines(of: change, limit: limit))
+  }
+
+  private func write(_ lines: [Line]) throws {
     for (text, ink) in lines { try console.line("  " + console.palette(text, ink)) }
   }
 
@@ -58,21 +63,9 @@ struct ChangeText {
     lines += change.removedSections.filter { !$0.isEmpty }.map { ("- section \($0.escaped())", .red) }
     lines += change.removedSlices.map { ("- slice @\($0.escaped())", .red) }
 
-    func describe(_ item: StoredItem) -> String { "\(item.id.escaped())  \(item.value.display)" }
-    lines += change.removed.prefix(limit).map { ("- \($0.index)  \(describe($0))", .red) }
-    let shown: ArraySlice<StoredItem> = change.items.prefix(limit - min(limit, change.removed.count))
-    let origins: [Int: Int] = Dictionary(change.moves.prefix(shown.count).map { ($0.to, $0.from) }) { $1 }
-    let updated: Set<Int> = Set(change.updates.prefix(shown.count))
-    for item in shown {
-      if let origin = origins[item.index] {
-        lines.append(
-          ("> \(origin) → \(item.index)  \(describe(item))\(updated.contains(item.index) ? "  (changed)" : "")", .cyan))
-      } else {
-        lines.append(
-          updated.contains(item.index)
-            ? ("~ \(item.index)  \(describe(item))", .yellow) : ("+ \(item.index)  \(describe(item))", .green))
-      }
-    }
+    lines += itemLines(
+      of: change, removed: change.removed.prefix(limit),
+      items: change.items.prefix(max(0, limit - change.removed.count)))
     let total: Int = change.removed.count + change.items.count
     if total > limit { lines.append(("… and \(total - limit) more", .dim)) }
     // Slices shift with nearly every edit, so they are listed only when they are the news.
@@ -82,11 +75,29 @@ struct ChangeText {
     }
     return lines + (change.isDropped ? [("- dropped", .red)] : [])
   }
+
+  /// The lines for some of a change's items.
+  private nonisolated static func itemLines(
+    of change: ListChange, removed: ArraySlice<StoredItem>, items: ArraySlice<StoredItem>
+  ) -> [Line] {
+    let gone: [Line] = removed.map { ("- \($0.index)  \($0.id.escaped())  \($0.value.valueDisplay)", .red) }
+    return gone
+      + items.map { item in
+        let previous: Record? = change.previous(at: item.index)
+        let detail: String = previous.map { ValueDifference.text(from: $0, to: item.record) } ?? item.value.valueDisplay
+        let text: String = "\(item.index)  \(item.id.escaped())  \(detail)"
+        let move: ChangeSet.Move? = change.moves.dropFirst(change.moves.partitionPoint { $0.to >= item.index }).first
+        if let move, move.to == item.index {
+          return ("> \(move.from) → \(text)" + (previous == nil ? "" : "  (changed)"), .cyan)
+        }
+        return previous == nil ? ("+ " + text, .green) : ("~ " + text, .yellow)
+      }
+  }
 }
 
 extension Console {
-  /// Prints a commit's change for people, or under `--json` its line.
-  func change(_ change: ListChange, json line: () -> JSON) throws {
-    if wantsJSON { try json(line()) } else { try ChangeText(console: self).write(change) }
+  /// Prints a commit's change for people, or under `--json` its line, which is always whole.
+  func change(_ change: ListChange, ofItem id: String? = nil, json line: () -> JSON) throws {
+    if wantsJSON { try json(line()) } else { try ChangeText(console: self).write(change, ofItem: id) }
   }
 }

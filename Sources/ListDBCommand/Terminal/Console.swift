@@ -1,3 +1,4 @@
+import CListDBSystem
 import ListDB
 
 #if canImport(Darwin)
@@ -10,14 +11,25 @@ import ListDB
 @MainActor
 final class Console {
   var wantsJSON: Bool
-  let isTerminal: Bool = OpenFile.standardOutput.isTerminal
+  let output: OpenFile
+  let isTerminal: Bool
   private var buffer: [UInt8] = []
   private var spool: Spool?
   private var isShowingProgress: Bool = false
 
   private static let bufferSize: Int = 1 << 16
+  /// How often to look whether our reader has gone, while there is nothing to print.
+  static let idleSeconds: Double = 2
 
-  init(wantsJSON: Bool) { self.wantsJSON = wantsJSON }
+  init(wantsJSON: Bool, output: OpenFile = .standardOutput) {
+    (self.wantsJSON, self.output, isTerminal) = (wantsJSON, output, output.isTerminal)
+  }
+
+  static var terminalSize: (columns: Int, rows: Int) {
+    var (columns, rows): (Int32, Int32) = (80, 24)
+    _ = listdb_terminal_size(1, &columns, &rows)
+    return (Int(columns), Int(rows))
+  }
 
   lazy var palette: Palette = Palette(
     isEnabled: isTerminal && environment("NO_COLOR") == nil && environment("TERM") != "dumb")
@@ -25,7 +37,7 @@ final class Console {
   /// Whether whoever read our output has gone.
   var isClosed: Bool {
     // Apple's `poll` looks at a descriptor only for the events asked for, so with none it would never see a hang-up.
-    var request: pollfd = .init(fd: 1, events: Int16(POLLOUT), revents: 0)
+    var request: pollfd = .init(fd: output.descriptor, events: Int16(POLLOUT), revents: 0)
     return poll(&request, 1, 0) > 0 && request.revents & Int16(POLLERR | POLLHUP) != 0
   }
 
@@ -88,11 +100,7 @@ final class Console {
       if let hint { tell(hint) }
       return
     }
-    let json: JSON = [
-      "error": JSON(string: error.code.rawValue), "message": JSON(string: error.description),
-      "line": error.line.map(JSON.init(int:)),
-    ]
-    tell(json.text)
+    tell(error.json.text)
   }
 
   /// Shows progress on a terminal, or with `nil` takes it away.
@@ -112,17 +120,23 @@ final class Console {
     } catch ListDBError.Code.diskFull {
       try releaseSpool()
     }
-    try OpenFile.standardOutput.write(bytes)
+    try output.write(bytes)
   }
 
   private func releaseSpool() throws {
     guard let next = exchange(&spool, with: nil)?.chunks() else { return }
-    while case let chunk = try next(), !chunk.isEmpty { try OpenFile.standardOutput.write(chunk) }
+    while case let chunk = try next(), !chunk.isEmpty { try output.write(chunk) }
   }
 
   private func tell(_ text: String) {
     progress(nil)
     try? OpenFile.standardError.write(Array(text.escaped().utf8) + [.lineFeed])
+  }
+}
+
+extension ListDBError {
+  var json: JSON {
+    ["error": JSON(string: code.rawValue), "message": JSON(string: description), "line": line.map(JSON.init(int:))]
   }
 }
 

@@ -43,6 +43,33 @@ extension String {
     }
     return result
   }
+
+  /// Cut into lines of at most `width` cells, wherever that falls.
+  func wrapped(to width: Int) -> [String] {
+    var (lines, used): ([String], Int) = ([""], 0)
+    for scalar in unicodeScalars {
+      if used > 0 && scalar.cellWidth > 0 && used + scalar.cellWidth > width {
+        lines.append("")
+        used = 0
+      }
+      lines[lines.count - 1].unicodeScalars.append(scalar)
+      used += scalar.cellWidth
+    }
+    return lines
+  }
+
+  var withoutTrailingSpaces: String { String(dropLast(reversed().prefix { $0 == " " }.count)) }
+
+  /// Whether the text, read as JSON, would be a value.
+  var isJSON: Bool {
+    guard let first = utf8.first(where: { !$0.isJSONSpace }), first.isDigit || "{[\"-tfn".utf8.contains(first) else {
+      return false
+    }
+    return (try? JSON(parsing: self)) != nil
+  }
+
+  /// Whether it would be an object or an array.
+  var holdsStructuredJSON: Bool { [.openBrace, .openBracket].contains(utf8.first { !$0.isJSONSpace }) && isJSON }
 }
 
 extension Unicode.Scalar {
@@ -53,12 +80,16 @@ extension JSON {
   /// The value for people: a string's text, a Markdown item as its line, and anything else as JSON.
   var display: String {
     if let string { return string.escaped() }
-    guard let text = self["text"]?.string, members?.allSatisfy({ ["text", "done", "depth"].contains($0.key) }) == true
-    else {
-      return self.text.escaped()
-    }
+    guard isMarkdownItem, let text = self["text"]?.string else { return self.text.escaped() }
     let margin: String = String(repeating: "  ", count: max(0, min(self["depth"]?.int ?? 0, 16)))
     return margin + (self["done"]?.bool.map { $0 ? "[x] " : "[ ] " } ?? "") + text.escaped()
+  }
+
+  /// The same for an item's value. A string that could pass for another value keeps its quotes.
+  var valueDisplay: String { string?.isJSON == true ? text.escaped() : display }
+
+  var isMarkdownItem: Bool {
+    self["text"]?.string != nil && members?.allSatisfy { ["text", "done", "depth"].contains($0.key) } == true
   }
 }
 
@@ -74,8 +105,5 @@ extension SectionInfo {
 /// Rows of cells as lines with aligned columns.
 func aligned(_ rows: [[String]]) -> [String] {
   let widths: [Int] = (rows.first ?? []).indices.map { column in rows.map { $0[column].cellWidth }.max() ?? 0 }
-  return rows.map { row in
-    let line: String = zip(row, widths).map { $0.padded(to: $1) }.joined(separator: "  ")
-    return String(line.dropLast(line.reversed().prefix { $0 == " " }.count))
-  }
+  return rows.map { row in zip(row, widths).map { $0.padded(to: $1) }.joined(separator: "  ").withoutTrailingSpaces }
 }

@@ -39,6 +39,8 @@ struct SliceMargin {
 @MainActor
 struct ListText {
   let console: Console
+  /// The fields to lay out as a table. Without them, a terminal gets all that fit.
+  var columns: [ListField]?
 
   func write(_ target: Target, range: Range<Int>, in reader: ListReader) throws {
     let paint: Palette = console.palette
@@ -54,16 +56,14 @@ struct ListText {
     let slices: [SliceInfo] = try reader.slices(of: target.list)
     var margin: SliceMargin = SliceMargin(slices: slices, range: flat)
     let empties: [Key: [SliceInfo]] = Dictionary(grouping: slices.filter(\.range.isEmpty)) { Key($0.section) }
-    var idWidth: Int = 0
-    try reader.forEachItem(in: target, range: range.prefix(200)) { idWidth = max(idWidth, $0.id.escaped().cellWidth) }
     let indent: String = hasHeadings ? "  " : ""
-
-    let rows: Rows = Rows(
+    var rows: RowText = .init(
       console: console, reader: reader, target: target, start: whole.lowerBound, indent: indent,
-      indexWidth: String(max(0, range.upperBound - 1)).count,
-      idWidth: min(40, idWidth))
+      indexWidth: String(max(0, range.upperBound - 1)).count, marginWidth: margin.width)
+    try rows.measure(reader.listing(of: target), at: range, columns: columns)
 
     if target.isList, let header = try reader.header(of: target.list) { try console.line(paint(header.display, .bold)) }
+    try rows.writeTitles()
     if target.slice != nil { try rows.write(flat, empties: [], margin: &margin) }
     while let section = sections.popFirst() {
       let state: String = section.isCollapsed ? " (collapsed)" : section.count == 0 ? " (empty)" : ""
@@ -71,6 +71,7 @@ struct ListText {
       try rows.write(section.range.clamped(to: flat), empties: empties[Key(section.id)] ?? [], margin: &margin)
       if let footer = section.footer { try console.line(indent + paint(footer.display, .dim)) }
     }
+    try rows.writeHiddenColumns()
   }
 
   /// What a query picks, under the headings of a list's sections unless a sort mixes those.
@@ -78,17 +79,18 @@ struct ListText {
     let sections: [SectionInfo] =
       query.keepsOrder && query.source.isList ? try reader.sections(of: query.source.list) : []
     var waiting: ArraySlice<SectionInfo> = sections.needHeadings ? sections[...] : []
-    var idWidth: Int = 0
-    try items.visit(at: positions.prefix(200)) { idWidth = max(idWidth, $0.id.escaped().cellWidth) }
-    let rows: Rows = .init(
+    var rows: RowText = .init(
       console: console, reader: reader, target: query.source, start: 0, indent: waiting.isEmpty ? "" : "  ",
-      indexWidth: String(max(0, try reader.count(of: query.source) - 1)).count, idWidth: min(40, idWidth))
+      indexWidth: String(max(0, try reader.count(of: query.source) - 1)).count, marginWidth: 0)
+    try rows.measure(items, at: positions, columns: columns)
+    try rows.writeTitles()
     try items.visit(at: positions) { item in
       let reached: ArraySlice<SectionInfo> = waiting.prefix { $0.range.lowerBound <= item.index }
       waiting.removeFirst(reached.count)
       if let section = reached.last { try console.line(heading(of: section)) }
       try rows.write(item)
     }
+    try rows.writeHiddenColumns()
   }
 
   private func heading(of section: SectionInfo) -> String {
@@ -99,46 +101,4 @@ struct ListText {
 extension Collection<SectionInfo> {
   /// A flat list has one section, without a title.
   fileprivate var needHeadings: Bool { count > 1 || first?.title.isEmpty == false }
-}
-
-/// Writes runs of a target's rows in aligned columns.
-@MainActor
-private struct Rows {
-  let console: Console
-  let reader: ListReader
-  let target: Target
-  /// The flat index of the target's first item.
-  let start: Int
-  let indent: String
-  let indexWidth: Int
-  let idWidth: Int
-
-  /// An empty slice has no row to be marked on, so it gets a line of its own.
-  func write(_ flat: Range<Int>, empties: [SliceInfo], margin: inout SliceMargin) throws {
-    var next: Int = flat.lowerBound
-    for slice in empties where next <= slice.range.lowerBound && slice.range.lowerBound <= flat.upperBound {
-      try write(next..<slice.range.lowerBound, margin: &margin)
-      try console.line(
-        indent + "".padded(to: indexWidth + 2) + console.palette("[] @\(slice.name.escaped())", .magenta))
-      next = slice.range.lowerBound
-    }
-    try write(next..<flat.upperBound, margin: &margin)
-  }
-
-  private func write(_ flat: Range<Int>, margin: inout SliceMargin) throws {
-    try reader.forEachItem(in: target, range: flat.shifted(by: -start)) { item in
-      try write(item, slices: margin.row(at: item.index + start))
-    }
-  }
-
-  func write(_ item: StoredItem, slices: (brackets: String, names: String) = ("", "")) throws {
-    let paint: Palette = console.palette
-    let (brackets, names): (String, String) = slices
-    let cells: [String] = [
-      paint(String(item.index).padded(to: indexWidth, onLeft: true), .dim),
-      (brackets.isEmpty ? "" : paint(brackets, .magenta) + " ") + paint(item.id.escaped().padded(to: idWidth), .cyan),
-      item.kind.map { paint("(\($0.escaped()))", .dim) } ?? "", item.value.display, paint(names, .magenta),
-    ]
-    try console.line(indent + cells.filter { !$0.isEmpty }.joined(separator: "  "))
-  }
 }

@@ -1,4 +1,3 @@
-import CListDBSystem
 import Dispatch
 import ListDB
 
@@ -24,11 +23,7 @@ final class RawTerminal {
 
   private var sources: [any DispatchSourceRead] = []
 
-  var size: (columns: Int, rows: Int) {
-    var (columns, rows): (Int32, Int32) = (80, 24)
-    _ = listdb_terminal_size(1, &columns, &rows)
-    return (Int(columns), Int(rows))
-  }
+  var size: (columns: Int, rows: Int) { Console.terminalSize }
 
   func start(_ handle: @escaping @MainActor (Event) -> Void) throws {
     guard tcgetattr(0, &RawTerminal.saved) == 0, pipe(&RawTerminal.signalPipe) == 0 else {

@@ -6,6 +6,8 @@ struct Arguments {
   /// A group such as `section`, if it was named without one of its commands.
   private(set) var group: String?
   private(set) var positionals: [String] = []
+  /// How many of them came before `--`, if that was given.
+  private(set) var countBeforeDashes: Int?
   private var values: [String: [String]] = [:]
 
   init(_ words: [String]) throws {
@@ -13,7 +15,7 @@ struct Arguments {
     var acceptsOptions: Bool = true
     while let word = rest.popFirst() {
       if acceptsOptions && word == "--" {
-        acceptsOptions = false
+        (acceptsOptions, countBeforeDashes) = (false, positionals.count)
       } else if acceptsOptions && Arguments.isOption(word) {
         try add(option: word == "-h" ? "--help" : word, rest: &rest)
       } else if command == nil {
@@ -69,19 +71,18 @@ struct Arguments {
 
   private mutating func choose(_ word: String) throws {
     let name: String = group.map { "\($0) \(word)" } ?? word
-    if let found = Command.all.first(where: { $0.name == name }) {
+    if let found = Command.all.first(where: { $0.names.contains(name) }) {
       command = found
     } else if group == nil && Command.all.contains(where: { $0.words[0] == word }) {
       group = word
     } else {
-      let aliases: [String: String] = [
-        "ls": "lists", "list": "lists", "rm": "remove", "delete": "remove", "mv": "move", "cat": "show",
-        "insert": "add",
-        "append": "add", "update": "set", "follow": "tail", "history": "log",
+      let synonyms: [String: String] = [
+        "list": "lists", "delete": "remove", "cat": "show", "take": "pop", "insert": "add", "append": "add",
+        "update": "set", "follow": "tail", "history": "log",
       ]
       let names: [String] = Command.words(after: group)
       let guess: String? =
-        aliases[word].flatMap { names.contains($0) ? $0 : nil } ?? Arguments.nearest(to: word, among: names)
+        synonyms[word].flatMap { names.contains($0) ? $0 : nil } ?? Arguments.nearest(to: word, among: names)
       throw UsageError(
         "unknown command \(quoted(name))"
           + (guess.map { "; did you mean \"\((group.map { $0 + " " } ?? "") + $0)\"?" } ?? ""))

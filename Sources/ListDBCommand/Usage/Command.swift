@@ -14,6 +14,18 @@ struct Command: Sendable {
 
   var words: [String] { name.split(separator: " ").map(String.init) }
 
+  /// Its name and, if it has one, its alias, in which the last word is the shell's for the same job.
+  var names: [String] {
+    let aliases: [String: String] = ["lists": "ls", "list": "ls", "remove": "rm", "move": "mv"]
+    return [name] + words.suffix(1).compactMap { aliases[$0] }.map { (words.dropLast() + [$0]).joined(separator: " ") }
+  }
+
+  /// The summary and the details, for its page of help.
+  var text: String {
+    (["\(summary).", details] + names.dropFirst().map { "Its alias is \($0)." }).filter { !$0.isEmpty }.joined(
+      separator: " ")
+  }
+
   /// Whether the first argument names a list, so that a shell can complete it.
   var takesList: Bool { ["TARGET", "[TARGET", "LIST"].contains { usage.hasPrefix($0) } }
 
@@ -27,7 +39,8 @@ struct Command: Sendable {
 
   /// The words that may come first, or after a group such as `section`. A group's name comes once for each command.
   static func words(after group: String?) -> [String] {
-    all.compactMap { group == nil ? $0.words[0] : $0.words[0] == group ? $0.words[1] : nil }
+    let names: [[String]] = all.flatMap(\.names).map { $0.split(separator: " ").map(String.init) }
+    return names.compactMap { group == nil ? $0[0] : $0[0] == group ? $0[1] : nil }
   }
 }
 

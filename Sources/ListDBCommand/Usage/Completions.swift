@@ -32,7 +32,7 @@ enum Completions {
         "    --\($0.name)) offer='\($0.choices.joined(separator: " "))' ;;"
       })
     let commands: [String] = Command.all.map {
-      "      '\($0.name)') options='\(flags($0.options).joined(separator: " "))' lists=\($0.takesList ? 1 : 0) ;;"
+      "      '\($0.names.joined(separator: "'|'"))') options='\(flags($0.options).joined(separator: " "))' lists=\($0.takesList ? 1 : 0) ;;"
     }
     return """
         local word name='' pending='' options='' offer='' lists=0 arguments=0
@@ -151,12 +151,11 @@ enum Completions {
     lines += groups.map { "complete -c listdb -f -n __listdb_at -a \($0)" }
     for command in Command.all {
       let parent: String = command.words.dropLast().joined()
-      lines.append(
-        "complete -c listdb -f -n '__listdb_at \(parent)' -a \(command.words[command.words.count - 1]) -d \(literal(command.summary))"
-      )
-      lines += command.options.map { "complete -c listdb -n '__listdb_in \(command.name)' \(entry($0))" }
-      if command.takesList {
-        lines.append("complete -c listdb -f -n '__listdb_at \(command.name)' -a '(__listdb_lists)'")
+      for name in command.names {
+        let word: Substring = name.split(separator: " ").last ?? ""
+        lines.append("complete -c listdb -f -n '__listdb_at \(parent)' -a \(word) -d \(literal(command.summary))")
+        lines += command.options.map { "complete -c listdb -n '__listdb_in \(name)' \(entry($0))" }
+        if command.takesList { lines.append("complete -c listdb -f -n '__listdb_at \(name)' -a '(__listdb_lists)'") }
       }
     }
     return lines.joined(separator: "\n")

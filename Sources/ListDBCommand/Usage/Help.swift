@@ -10,7 +10,7 @@ enum Help {
     """
 
   static let exitStatus: String =
-    "0 if done; 1 if it failed, with nothing changed (but for earlier lines of apply or replay); 2 for wrong usage."
+    "0 if done; 1 if it failed, with nothing changed (but for earlier lines of apply, replay or tail --resume); 2 for wrong usage."
 
   static let environment: KeyValuePairs<String, String> = [
     "LISTDB_PATH": "The store, unless --db is given", "LISTDB_AUTHOR": "Who is writing, unless --author is given",
@@ -28,7 +28,10 @@ enum Help {
     var lines: [String] =
       ["listdb: \(tagline)", "", "Usage: listdb [OPTION...] COMMAND [ARGUMENT...]", ""] + wrap(basics)
     for (title, commands) in Command.groups {
-      lines += ["", "\(title):"] + columns(commands.map { ($0.name, $0.summary) }, width: 19)
+      lines +=
+        ["", "\(title):"]
+        + columns(
+          commands.map { ($0.name, $0.summary + $0.names.dropFirst().map { " (or \($0))" }.joined()) }, width: 19)
     }
     lines +=
       ["", "Options, before or after the command:"] + columns(Option.global.map { ($0.synopsis, $0.help) }, width: 19)
@@ -37,7 +40,7 @@ enum Help {
 
   private static func page(for command: Command) -> String {
     var lines: [String] =
-      ["Usage: listdb \(command.name) \(command.usage)".trimmed, ""] + wrap("\(command.summary). \(command.details)")
+      ["Usage: listdb \(command.name) \(command.usage)".trimmed, ""] + wrap(command.text)
     if command.usage.contains("TARGET") || command.usage.contains("RANGE") { lines += [""] + wrap(basics) }
     if !command.options.isEmpty {
       lines += ["", "Options:"] + columns(command.options.map { ($0.synopsis, $0.help) }, width: 21)
@@ -66,7 +69,7 @@ enum Help {
       lines.append(".SH \"\(title.uppercased())\"")
       for command in commands {
         lines +=
-          entry("listdb \(command.name) \(command.usage)", "\(command.summary). \(command.details)".trimmed) + [".RS"]
+          entry("listdb \(command.name) \(command.usage)", command.text) + [".RS"]
         lines +=
           command.options.flatMap { entry($0.synopsis, $0.help) } + [".PP", ".nf"] + command.examples.map(roff) + [
             ".fi", ".RE",

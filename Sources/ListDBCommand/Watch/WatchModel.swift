@@ -22,11 +22,14 @@ final class WatchModel: BatchUpdatingView {
   /// The line that the cursor is on, and the first line on the screen.
   private(set) var cursor: Int = 0
   private(set) var top: Int = 0
+  /// It has measured every row that has been in the window, so that its columns do not shift back and forth.
+  private(set) var table: ValueTable
   private var height: Int
   private var anchor: (id: Key, reach: Int)?
 
-  init(store: ListStore, target: Target, height: Int) throws {
+  init(store: ListStore, target: Target, columns: [ListField]?, height: Int) throws {
     self.height = height
+    table = ValueTable(fields: columns)
     window = try ListWindow(
       store: store, target: target, extent: .first(WatchModel.reach(height)), skippingCollapsed: true)
     selection = ListSelection(window)
@@ -106,6 +109,9 @@ final class WatchModel: BatchUpdatingView {
   private func show(_ new: ListData<RawItem>) {
     let (old, screenRow): ([Line], Int) = (lines, cursor - top)
     data = new
+    for index in 0..<window.count {
+      if let item = window.storedItem(at: index) { table.measure(item) }
+    }
     lines = new.sections.enumerated().flatMap { number, section -> [Line] in
       let edge: RowPath = RowPath(section: number, row: 0)
       let rows: [Line] = section.indices.map {

@@ -1,6 +1,6 @@
 import ListDB
 
-/// Draws `watch`: a title, the cards, the feed's pane and a status line.
+/// Draws `watch`: a title, the cards, a pane for the feed or a value, and a status line.
 @MainActor
 struct WatchScreen {
   let model: WatchModel
@@ -14,7 +14,8 @@ struct WatchScreen {
     "a i": "add an item after, or before", "e Enter": "edit the item", "x": "tick or untick a task",
     "d": "delete the item",
     "J K": "move the item or section down, or up", "Space": "fold or unfold the section", "u U": "undo, or redo",
-    "f": "show or hide the feed", "?": "show these keys", "q": "leave",
+    "v": "show or hide the whole value", "[ ]": "scroll the value", "f": "show or hide the feed",
+    "?": "show these keys", "q": "leave",
   ]
 
   func title() -> String {
@@ -38,50 +39,70 @@ struct WatchScreen {
     }
     let window: ListWindow<RawItem> = model.window
     let visible: Range<Int> = model.lines.indices.dropFirst(model.top).prefix(height)
-    let flat: [Int?] = visible.map {
-      model.lines[$0].isItem ? window.index(at: model.lines[$0].path).flatMap(window.storedItem(at:))?.index : nil
+    let items: [StoredItem?] = visible.map {
+      model.lines[$0].isItem ? window.index(at: model.lines[$0].path).flatMap(window.storedItem(at:)) : nil
     }
-    let known: [Int] = flat.compactMap { $0 }
+    let known: [Int] = items.compactMap { $0?.index }
     var margin: SliceMargin = SliceMargin(slices: window.slices, range: (known.first ?? 0)..<(known.last ?? -1) + 1)
     let totals: [Key: Int] = Dictionary(window.allSections.map { (Key($0.id), $0.count) }) { $1 }
     let sections: [SectionInfo] = window.sections
-    return zip(visible, flat).map { number, index in
-      let line: WatchModel.Line = model.lines[number]
-      let section: SectionInfo = sections[line.path.section]
-      let pointer: String = number == model.cursor ? "›" : " "
-      let blank: String = "".padded(to: margin.width)
-      switch line.id {
-      case .top:
-        let caption: String =
-          (section.isCollapsed ? "▸ " : "") + section.title
-          + (section.isCollapsed ? "" : " (\(totals[Key(section.id)] ?? 0))")
-        return pointer + blank
-          + border(
-            section.isCollapsed ? "╶╴" : "╭╮", caption.trimmed, width: columns - 1 - margin.width,
-            ink: number == model.cursor ? .reverse : .bold)
-      case .bottom:
-        return pointer + blank
-          + border("╰╯", section.footer?.display ?? "", width: columns - 1 - margin.width, ink: .dim)
-      case .item(let id):
-        let (brackets, names): (String, String) = margin.row(at: index ?? 0)
-        let inner: Int = max(0, columns - 5 - margin.width)
-        let label: String = names.isEmpty ? "" : " " + names.clipped(to: inner / 3)
-        let room: Int = max(0, inner - label.cellWidth)
-        let value: JSON = model.data[line.path]?.value ?? ""
-        let text: String = value.display.clipped(to: room).padded(to: room)
-        let isMatch: Bool = search?.matches(value) == true
-        let ink: Palette.Ink? =
-          flashing.contains(id) ? .flash : number == model.cursor ? .reverse : isMatch ? .yellow : nil
-        let mark: String = flashing.contains(id) ? "•" : isMatch ? "*" : " "
-        return pointer + paint(brackets, .magenta) + paint("│", .dim) + mark + paint(text, ink) + paint(label, .magenta)
-          + paint(" │", .dim)
+    let inner: Int = max(0, columns - 5 - margin.width)
+    let table: ValueTable? = fittedTable(to: inner)
+    let titles: [String] = table.map { [titleLine(of: $0, indent: 3 + margin.width)] } ?? []
+    return titles
+      + zip(visible, items).map { number, item in
+        let line: WatchModel.Line = model.lines[number]
+        let section: SectionInfo = sections[line.path.section]
+        let pointer: String = number == model.cursor ? "›" : " "
+        let blank: String = "".padded(to: margin.width)
+        switch line.id {
+        case .top:
+          let caption: String =
+            (section.isCollapsed ? "▸ " : "") + section.title
+            + (section.isCollapsed ? "" : " (\(totals[Key(section.id)] ?? 0))")
+          return pointer + blank
+            + border(
+              section.isCollapsed ? "╶╴" : "╭╮", caption.trimmed, width: columns - 1 - margin.width,
+              ink: number == model.cursor ? .reverse : .bold)
+        case .bottom:
+          return pointer + blank
+            + border("╰╯", section.footer?.display ?? "", width: columns - 1 - margin.width, ink: .dim)
+        case .item(let id):
+          let (brackets, names): (String, String) = margin.row(at: item?.index ?? 0)
+          let label: String = names.isEmpty ? "" : " " + names.clipped(to: inner / 3)
+          let room: Int = max(0, inner - label.cellWidth)
+          let cells: String = item.map { table?.row(for: $0) ?? $0.value.valueDisplay } ?? ""
+          let text: String = cells.clipped(to: room).padded(to: room)
+          let isMatch: Bool = search?.matches(item?.value ?? "") == true
+          let ink: Palette.Ink? =
+            flashing.contains(id) ? .flash : number == model.cursor ? .reverse : isMatch ? .yellow : nil
+          let mark: String = flashing.contains(id) ? "•" : isMatch ? "*" : " "
+          return pointer + paint(brackets, .magenta) + paint("│", .dim) + mark + paint(text, ink)
+            + paint(label, .magenta)
+            + paint(" │", .dim)
+        }
       }
-    }
   }
 
-  func pane(_ entries: [ChangeText.Line], height: Int) -> [String] {
-    [paint(("── feed " + String(repeating: "─", count: columns)).prefix(columns).description, .dim)]
-      + entries.suffix(height - 1).map { paint((" " + $0.text).clipped(to: columns), $0.ink) }
+  func pane(_ title: String, _ lines: [String]) -> [String] {
+    let label: String = "── \(title) ".clipped(to: columns)
+    return [paint(label + String(repeating: "─", count: max(0, columns - label.cellWidth)), .dim)] + lines
+  }
+
+  func feedPane(_ entries: [ChangeText.Line], height: Int) -> [String] {
+    pane("feed", entries.suffix(height - 1).map { paint((" " + $0.text).clipped(to: columns), $0.ink) })
+  }
+
+  /// If some fields do not fit, it leaves room to say how many.
+  private func fittedTable(to width: Int) -> ValueTable? {
+    guard !model.table.isEmpty else { return nil }
+    let table: ValueTable = model.table.fitted(to: width, omitsID: false)
+    return table.hidden.isEmpty ? table : model.table.fitted(to: width - 4, omitsID: false)
+  }
+
+  private func titleLine(of table: ValueTable, indent: Int) -> String {
+    let more: String = table.hidden.isEmpty ? "" : "  +\(table.hidden.count)"
+    return paint(("".padded(to: indent) + table.header + more).clipped(to: columns), .dim)
   }
 
   private func border(_ corners: String, _ caption: String, width: Int, ink: Palette.Ink) -> String {

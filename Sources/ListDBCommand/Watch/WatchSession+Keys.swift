@@ -24,7 +24,11 @@ extension WatchSession {
     case .control("z"): terminal.suspend()
     case .control("l"): redrawAll()
     case .character("?"): isShowingHelp = true
-    case .character("f"): isShowingFeed.toggle()
+    case .character("f"): isShowingFeed = exchange(&valuePane, with: nil) != nil || !isShowingFeed
+    case .character("v"): valuePane = valuePane == nil ? ValuePane() : nil
+    case .character("["), .character("]"):
+      let distance: Int = max(1, paneHeight / 2)
+      valuePane?.scroll(by: key == .character("[") ? -distance : distance)
     case .character("j"), .down: model.step(1)
     case .character("k"), .up: model.step(-1)
     case .pageDown, .control("f"): model.step(listHeight)

@@ -24,6 +24,8 @@ final class WatchSession {
   var search: String?
   var isShowingHelp: Bool = false
   var isShowingFeed: Bool = true
+  /// While it is shown, it takes the feed's place.
+  var valuePane: ValuePane?
   private let palette: Palette
   private var decoder: KeyDecoder = KeyDecoder()
   private var feed: [ChangeText.Line] = []
@@ -33,18 +35,18 @@ final class WatchSession {
 
   private static let flashSeconds: Double = 0.9
 
-  static func run(store: ListStore, target: Target, palette: Palette) throws -> Never {
-    let session: WatchSession = try WatchSession(store: store, target: target, palette: palette)
+  static func run(store: ListStore, target: Target, columns: [ListField]?, palette: Palette) throws -> Never {
+    let session: WatchSession = try WatchSession(store: store, target: target, columns: columns, palette: palette)
     try session.terminal.start(session.handle)
     session.draw()
     dispatchMain()
   }
 
-  private init(store: ListStore, target: Target, palette: Palette) throws {
+  private init(store: ListStore, target: Target, columns: [ListField]?, palette: Palette) throws {
     self.store = store
     self.target = target
     self.palette = palette
-    model = try WatchModel(store: store, target: target, height: terminal.size.rows)
+    model = try WatchModel(store: store, target: target, columns: columns, height: terminal.size.rows)
     model.window.subscribe(self, onChange: { [unowned self] _ in drawSoon() })
     model.window.subscribe(self, onError: { [unowned self] in fail($0) })
     let changes: ListChanges = store.changes(in: target)
@@ -58,9 +60,16 @@ final class WatchSession {
   }
 
   /// The number of lines for cards.
-  var listHeight: Int { max(1, terminal.size.rows - 2 - paneHeight) }
+  var listHeight: Int { max(1, terminal.size.rows - 2 - titleHeight - paneHeight) }
 
-  private var paneHeight: Int { isShowingFeed && terminal.size.rows >= 14 ? min(8, terminal.size.rows / 4) : 0 }
+  /// A table has a line for its columns' titles.
+  private var titleHeight: Int { model.table.isEmpty ? 0 : 1 }
+
+  var paneHeight: Int {
+    let rows: Int = terminal.size.rows
+    if valuePane != nil { return max(2, (rows - 2) * 2 / 3) }
+    return isShowingFeed && rows >= 14 ? min(8, rows / 4) : 0
+  }
 
   private func handle(_ event: RawTerminal.Event) {
     switch event {
@@ -128,10 +137,10 @@ final class WatchSession {
     }
     let cards: [String] = screen.cards(
       height: listHeight, flashing: Set(flashes.keys), marking: search.flatMap(TextSearch.init))
-    var lines: [String] = [screen.title()] + (isShowingHelp ? screen.help() : fill(cards, to: listHeight))
-    if paneHeight > 0 && !isShowingHelp { lines += screen.pane(feed, height: paneHeight) }
+    var lines: [String] = [screen.title()] + (isShowingHelp ? screen.help() : fill(cards, to: titleHeight + listHeight))
+    if paneHeight > 0 && !isShowingHelp { lines += pane(on: screen) }
     var status: String = palette(
-      " a add  e edit  d delete  J/K move  / search  u undo  ? keys  q leave".clipped(to: columns), .dim)
+      " a add  e edit  d delete  J/K move  / search  v value  u undo  ? keys  q leave".clipped(to: columns), .dim)
     var caret: String = "\u{1B}[?25l"
     if let prompt {
       let label: String = (message.map { $0.clipped(to: columns / 2) + " " } ?? "") + prompt.label
@@ -146,6 +155,14 @@ final class WatchSession {
     { "\u{1B}[\($0 + 1);1H\u{1B}[2K" + lines[$0] }
     drawn = lines
     if !changed.isEmpty || prompt != nil { terminal.draw(changed.joined() + caret) }
+  }
+
+  private func pane(on screen: WatchScreen) -> [String] {
+    let (item, height): (StoredItem?, Int) = (model.itemIndex.flatMap(model.window.storedItem(at:)), paneHeight)
+    guard let (title, lines) = valuePane?.draw(item, columns: screen.columns, height: height) else {
+      return screen.feedPane(feed, height: height)
+    }
+    return screen.pane(title, lines)
   }
 
   func leave(status: Int32) -> Never {

@@ -57,6 +57,8 @@ public struct ListChange: Sendable {
   /// The first of ``slices``, if they changed and no item did.
   package internal(set) var leadingSlices: LeadingSlices?
   var deferredSlices: DeferredSlices?
+  /// What each of ``updates`` was before. Empty for live results, folded changes and a lazy adapter's reset.
+  var previous: [Record] = []
   package let info: CommitInfo
 
   package init(target: Target, info: CommitInfo, count: Int) {
@@ -96,6 +98,12 @@ public struct ListChange: Sendable {
     changeSet.isEmpty && sectionChanges.isEmpty && deferredSlices == nil && !headerChanged && !isCreated && !isDropped
   }
 
+  /// What the item at a new index was before, if it was updated and that is known. O(log updates).
+  package func previous(at index: Int) -> Record? {
+    let position: Int = updates.partitionPoint { $0 >= index }
+    return position < previous.count && updates[position] == index ? previous[position] : nil
+  }
+
   /// Turns the old items into the new ones. O(n).
   public func apply(to copy: inout [StoredItem]) {
     let fresh: [Int: StoredItem] = Dictionary(items.map { ($0.index, $0) }) { $1 }
@@ -128,6 +136,7 @@ extension NetEffect {
   {
     var change: ListChange = ListChange(target: target, info: info, count: count ?? 0)
     (change.changeSet, change.items, change.removed) = (changes.set, changes.items, changes.removed)
+    change.previous = changes.previous
     change.isCreated = !existed && count != nil
     change.isDropped = existed && count == nil
     switch target.part {

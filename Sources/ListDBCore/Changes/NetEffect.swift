@@ -24,6 +24,8 @@ package struct NetEffect: Sendable {
     var items: [StoredItem]
     /// The items that are gone.
     var removed: [StoredItem]
+    /// What each of `set.updates` was before, if that is known.
+    var previous: [Record] = []
 
     package init(set: ChangeSet = ChangeSet(), items: [StoredItem] = [], removed: [StoredItem] = []) {
       self.set = set
@@ -76,11 +78,13 @@ package struct NetEffect: Sendable {
     changes.removed = zip(oldPart, survives).compactMap { $1 ? nil : $0.at($0.index - oldRange.lowerBound) }
     var insertions: ArraySlice<Int> = changes.set.insertions[...]
     var updates: ArraySlice<Int> = changes.set.updates[...]
-    for item in newPart {
+    for (item, origin) in zip(newPart, origins) {
       let index: Int = item.index - newRange.lowerBound
       if insertions.first == index || updates.first == index { changes.items.append(item.at(index)) }
       if insertions.first == index { insertions.removeFirst() }
-      if updates.first == index { updates.removeFirst() }
+      guard updates.first == index else { continue }
+      updates.removeFirst()
+      changes.previous.append(old[oldPart.startIndex + origin].record)
     }
     return changes
   }

@@ -64,7 +64,7 @@ extension ListChange {
       ("count", JSON(int: count)),
     ]
     members += changeSet.members
-    members += [("items", JSON(elements: items.map(\.json))), ("removed", JSON(elements: removed.map(\.json)))]
+    members += [("items", JSON(elements: items.map(json(of:)))), ("removed", JSON(elements: removed.map(\.json)))]
     members += [
       ("sections", sections.map { JSON(elements: $0.map(\.json)) }),
       ("sectionChanges", sectionChanges.isEmpty ? nil : JSON(members: sectionChanges.members)),
@@ -76,6 +76,14 @@ extension ListChange {
       ("target", target.isList ? nil : JSON(string: target.description)),
     ]
     return JSON(members: members + extra)
+  }
+
+  /// One of `items`, with what it was before if it was updated.
+  private func json(of item: StoredItem) -> JSON {
+    guard let old = previous(at: item.index) else { return item.json }
+    let oldKind: JSON? = old.hasSameKind(as: item.record) ? nil : old.kind.map { JSON(string: $0) } ?? .null
+    let past: JSON = ["previous": old.value, "previousKind": oldKind]
+    return JSON(trusted: item.jsonBytes.dropLast() + [.comma] + past.text.utf8.dropFirst())
   }
 }
 
@@ -131,8 +139,13 @@ public struct FeedEncoder {
 
   /// The line for a change. Its `after` and `part` fields let a reader notice a missing line.
   public mutating func line(for change: ListChange) -> JSON {
-    defer { (after, part) = change.isLast ? (change.revision, 0) : (after, part + 1) }
+    defer { pass(change) }
     return change.json(adding: [("after", JSON(int: after)), ("part", part > 0 ? JSON(int: part) : nil)])
+  }
+
+  /// Goes past a change, whether or not its line is written.
+  package mutating func pass(_ change: ListChange) {
+    (after, part) = change.isLast ? (change.revision, 0) : (after, part + 1)
   }
 
   /// For a snapshot without a list, the feed's lists that the store remembers having dropped. By these a replica

@@ -8,24 +8,16 @@
 /// try replica.replay(source: { Array(FileHandle.standardInput.availableData) })
 /// ```
 public final class Replica {
-  /// How far the copy has got.
-  private struct Progress: Equatable {
-    var cursor: Cursor
-    /// The time of the last line that was applied, and of the last snapshot that took the copy back.
-    var time: String
-    var rewound: String
-    /// The list that the feed is of, or `nil` if it is of all.
-    var list: Key?
-    /// The copy's own revision of each list, to notice other writers.
-    var revisions: [Key: Int] = [:]
-  }
-
   /// Whether a snapshot of an empty store that the copy did not come from may drop the copy's lists.
   ///
   /// That is what a mistyped path gives, so by default it throws ``ListDBError/Code/conflict`` and changes nothing.
   public var allowsEmptySource: Bool = false
   /// Called after a snapshot has overwritten edits that were made in the copy, with the names of those lists.
   public var didOverwriteEdits: ((_ lists: [String]) -> Void)?
+  /// The name that the list has in the copy, if not its own. The feed must then be of one list.
+  public var listName: String?
+  /// Whether a copied commit has the author that it has at the source, and not the store's. A snapshot has the store's.
+  public var keepsAuthors: Bool = true
   /// How the error tells its reader to set ``allowsEmptySource``.
   package var emptySourceRemedy: String = "set allowsEmptySource"
   /// What an error calls the replica's `name`.
@@ -44,7 +36,16 @@ public final class Replica {
   }
 
   /// The source's cursor up to which the copy is complete, or `nil` before the first line.
-  public func cursor() throws -> Cursor? { try store.read(progress)?.cursor }
+  public func cursor() throws -> Cursor? { try store.read { try ReplicaProgress(named: name, in: $0) }?.cursor }
+
+  /// Where the source's feed is to start. It is a bare revision if the copy needs a snapshot, being new or edited.
+  package func start() throws -> Cursor {
+    try store.read { reader in
+      guard let saved = try ReplicaProgress(named: name, in: reader) else { return Cursor(revision: 0) }
+      let isEdited: Bool = try saved.revisions.keys.contains { try saved.isEdited($0, in: reader) }
+      return isEdited ? Cursor(revision: saved.cursor.revision) : saved.cursor
+    }
+  }
 
   /// Applies the lines that `source` returns until it returns no bytes, and calls `didCommit` after each commit.
   ///
@@ -52,23 +53,12 @@ public final class Replica {
   public func replay(source: @escaping () throws -> [UInt8], didCommit: (Cursor, Receipt) throws -> Void = { _, _ in })
     throws
   {
+    if let listName { try Limits.check(listName: listName) }
     let reader: ByteReader = ByteReader(source: source)
     parts = []
     while let line = try FeedLine(from: reader) {
       if let receipt = try atLine(line.line, { try accept(line) }) { try didCommit(line.cursor, receipt) }
     }
-  }
-
-  private var bookmark: String { "listdb.replay.\(name)" }
-
-  private func progress(_ reader: ListReader) throws -> Progress? {
-    guard let saved = try reader.bookmark(bookmark), let cursor = saved["cursor"]?.string.flatMap(Cursor.init) else {
-      return nil
-    }
-    let revisions: [(Key, Int)] = saved["revisions"]?.members?.map { (Key($0), $1.int ?? 0) } ?? []
-    return Progress(
-      cursor: cursor, time: saved["time"]?.string ?? "", rewound: saved["rewound"]?.string ?? "",
-      list: saved["list"]?.string.map(Key.init), revisions: Dictionary(revisions) { $1 })
   }
 
   private func accept(_ line: FeedLine) throws -> Receipt? {
@@ -101,29 +91,28 @@ public final class Replica {
   }
 
   /// `body` returns whether it used the line. The cursor is read under the lock, in case two replicas race.
-  private func commit(_ line: FeedLine, _ body: (inout Progress?, ListWriter) throws -> Bool) throws -> Receipt? {
+  private func commit(_ line: FeedLine, _ body: (inout ReplicaProgress?, ListWriter) throws -> Bool) throws -> Receipt?
+  {
     var isUsed: Bool = false
     let receipt: Receipt = try store.commit { writer in
-      var progress: Progress? = try progress(writer)
+      var progress: ReplicaProgress? = try .init(named: name, in: writer)
+      try progress.map(requireSameListName)
       isUsed = try body(&progress, writer)
-      guard isUsed, let progress else { return }
-      let revisions: JSON = JSON(members: progress.revisions.map { ($0.text, JSON(int: $1)) })
-      try writer.setBookmark(
-        bookmark,
-        to: [
-          "cursor": JSON(string: line.cursor.description), "time": JSON(string: line.time),
-          "rewound": JSON(string: progress.rewound), "list": progress.list.map { JSON(string: $0.text) },
-          "revisions": revisions,
-        ])
+      guard isUsed else { return }
+      progress?.advance(to: line)
+      try progress?.save(as: name, in: writer)
     }
     return isUsed ? receipt : nil
   }
 
   private func start(
-    _ line: FeedLine, from progress: inout Progress?, in writer: ListWriter, overwritten: inout [String]
+    _ line: FeedLine, from progress: inout ReplicaProgress?, in writer: ListWriter, overwritten: inout [String]
   ) throws -> Bool {
     let snapshots: [FeedLine.Contents]? = line.contents.lists ?? (line.contents.items == nil ? nil : [line.contents])
     let list: Key? = try line.contents.fields.string("list").map(Key.init)
+    guard listName == nil || list != nil else {
+      throw ListDBError(.invalidInput, "this is the feed of every list, and only one list can be given another name")
+    }
     isOutdated = line.time < progress?.rewound ?? ""
     if let saved = progress {
       guard saved.list == list else {
@@ -147,7 +136,7 @@ public final class Replica {
     guard snapshots != nil || (progress == nil && line.cursor.revision == 0) else {
       throw gap(progress, "the feed starts after revision \(line.cursor.revision) without a snapshot")
     }
-    var next: Progress = progress ?? Progress(cursor: line.cursor, time: "", rewound: "", list: list)
+    var next: ReplicaProgress = progress ?? .init(cursor: line.cursor, list: list, listName: listName.map(Key.init))
     if progress != nil && line.cursor.revision <= next.cursor.revision { next.rewound = line.time }
     let droppable: Set<Key>? = try allowsEmptySource ? nil : listsThatMayGo(by: line, after: progress?.cursor)
     overwritten = try restore(snapshots ?? [], of: line, to: &next, in: writer, droppingOnly: droppable)
@@ -157,7 +146,7 @@ public final class Replica {
 
   /// Makes the copy's lists equal their snapshots, and returns those that lost edits made in the copy.
   private func restore(
-    _ snapshots: [FeedLine.Contents], of line: FeedLine, to next: inout Progress, in writer: ListWriter,
+    _ snapshots: [FeedLine.Contents], of line: FeedLine, to next: inout ReplicaProgress, in writer: ListWriter,
     droppingOnly droppable: Set<Key>?
   ) throws -> [String] {
     let losses: OverwrittenEdits = .init()
@@ -170,7 +159,7 @@ public final class Replica {
       try copy(list, to: &next, in: writer, body)
     }
     for snapshot in snapshots {
-      let list: Key = try snapshot.list()
+      let list: Key = try localName(of: snapshot.list())
       outdated.remove(list)
       try overwrite(list) { try $0.restore(snapshot) }
     }
@@ -185,7 +174,16 @@ public final class Replica {
     guard isEmpty, try (fields.int("latest") ?? 0) <= line.cursor.revision, line.cursor != saved else { return nil }
     // A drop at the true source takes a revision, and is remembered there. 1.0.0 does not say what it remembers.
     guard let saved, line.cursor.revision > saved.revision else { return [] }
-    return try fields.array("droppedLists").map { Set($0.compactMap(\.string).map(Key.init)) }
+    return try fields.array("droppedLists").map { Set($0.compactMap(\.string).map { localName(of: Key($0)) }) }
+  }
+
+  private func localName(of list: Key) -> Key { listName.map(Key.init) ?? list }
+
+  private func requireSameListName(as saved: ReplicaProgress) throws {
+    guard saved.listName != listName.map(Key.init) else { return }
+    let place: String = saved.listName.map { "as \(quoted($0.text))" } ?? "under its own name"
+    throw ListDBError(
+      .invalidInput, "the saved cursor is for a copy that is kept \(place); give each copy its own \(nameOption)")
   }
 
   private func refusal(toDrop list: Key) -> ListDBError {
@@ -196,17 +194,17 @@ public final class Replica {
   }
 
   /// Whether anyone but this replica has written to a list of the copy. It throws if a query has taken its name.
-  private func isEdited(_ list: Key, since progress: Progress, in writer: ListWriter) throws -> Bool {
+  private func isEdited(_ list: Key, since progress: ReplicaProgress, in writer: ListWriter) throws -> Bool {
     guard try writer.queryText(named: list.text) == nil else {
       throw ListDBError(
         .conflict, "the source has a list \(quoted(list.text)), and the copy a query of that name; remove that query")
     }
-    let exists: Bool = try writer.exists(Target(list: list.text))
-    guard let copied = progress.revisions[list] else { return exists }
-    return try !exists || writer.revision(of: list.text) > copied
+    return try progress.isEdited(list, in: writer)
   }
 
-  private func change(_ line: FeedLine, parts: [FeedLine]?, from progress: inout Progress?, in writer: ListWriter)
+  private func change(
+    _ line: FeedLine, parts: [FeedLine]?, from progress: inout ReplicaProgress?, in writer: ListWriter
+  )
     throws -> Bool
   {
     let revision: Int = line.cursor.revision
@@ -218,8 +216,12 @@ public final class Replica {
     let after: Int = try line.contents.fields.int("after") ?? revision - 1
     guard after <= saved.cursor.revision else { throw gap(saved, "this line follows revision \(after)") }
     guard let parts else { throw gap(saved, "a line of revision \(revision) is missing") }
+    if keepsAuthors, let author = try line.contents.fields.string("author"), !author.isEmpty {
+      try Limits.check(name: author, "author")
+      writer.transaction.author = author
+    }
     for part in parts {
-      let list: Key = try part.contents.list()
+      let list: Key = try localName(of: part.contents.list())
       if try isEdited(list, since: saved, in: writer) {
         throw ListDBError(
           .conflict,
@@ -233,7 +235,7 @@ public final class Replica {
   }
 
   private func copy(
-    _ list: Key, to progress: inout Progress, in writer: ListWriter, _ body: (ListEditor) throws -> Void
+    _ list: Key, to progress: inout ReplicaProgress, in writer: ListWriter, _ body: (ListEditor) throws -> Void
   ) throws {
     let (isChanged, exists): (Bool, Bool) = try writer.edit(list.text) { editor in
       let before: Int = editor.editCount
@@ -243,33 +245,9 @@ public final class Replica {
     progress.revisions[list] = !exists ? nil : isChanged ? writer.revision + 1 : try writer.revision(of: list.text)
   }
 
-  private func gap(_ progress: Progress?, _ reason: String) -> ListDBError {
+  private func gap(_ progress: ReplicaProgress?, _ reason: String) -> ListDBError {
     let state: String = progress.map { "the copy is at revision \($0.cursor.revision)" } ?? "the copy is new"
     let remedy: String = progress.map { "--from \($0.cursor) --snapshot" } ?? "--snapshot"
     return ListDBError(.gap, "there is a gap in the feed: \(state), and \(reason); run tail with \(remedy)")
-  }
-}
-
-/// Notes which of the lists that were edited in the copy lose something to a snapshot.
-private final class OverwrittenEdits: TransactionObserver {
-  private(set) var lists: Set<Key> = []
-  private var wasCopied: [Key: Bool] = [:]
-
-  func watch(_ list: Key, wasCopied: Bool) { self.wasCopied[list] = wasCopied }
-
-  func transactionDidApply(_ edit: ResolvedEdit, in list: Key) {
-    // Adding to a list that was never copied loses nothing. Adding to one that was can undo a removal.
-    if let wasCopied = wasCopied[list], wasCopied || !edit.onlyAdds { lists.insert(list) }
-  }
-}
-
-extension ResolvedEdit {
-  /// Whether all that was there before is still there afterwards.
-  fileprivate var onlyAdds: Bool {
-    switch self {
-    case .create, .insert, .addSection, .addSlice, .setHeader(old: nil, _): true
-    case .setSection(let old, _): old == Heading(id: old.id)
-    default: false
-    }
   }
 }

@@ -12,26 +12,36 @@ extension ListStore {
     of target: Target? = nil, id: String? = nil, author: String? = nil, last: Int? = nil,
     _ body: (ListChange) throws -> Void
   ) throws {
-    let latest: Int = try read { $0.revision }
-    func matches(_ change: ListChange) -> Bool {
-      guard author.map({ Key($0) == Key(change.author) }) ?? true else { return false }
-      return id.map { id in (change.items + change.removed).contains { Key($0.id) == Key(id) } } ?? true
+    try history(of: target, matching: ChangeFilter(id: id, author: author), last: last, body)
+  }
+
+  package func history(
+    of target: Target?, matching filter: ChangeFilter, last: Int?, _ body: (ListChange) throws -> Void
+  )
+    throws
+  {
+    let (earliest, latest): (Int, Int) = try read { reader in
+      let feed: FeedTable = try reader.session().feed
+      return (
+        try filter.since.map(feed.lastRevision(before:)) ?? 0,
+        try filter.until.map { try feed.lastRevision(before: $0 + 1) } ?? reader.revision
+      )
     }
-    var start: Int = 0
+    var start: Int = earliest
     if let last {
       // Look ever further back until enough commits match, so that the cost follows the distance, not the history.
       var span: Int = max(1, min(last, latest))
       while true {
         var found: [Int] = []
-        let first: Int = try scan(target, after: latest - span, through: latest) {
-          if matches($0) && found.last != $0.revision { found.append($0.revision) }
+        let first: Int = try scan(target, after: max(earliest, latest - span), through: latest) {
+          if filter.matches($0) && found.last != $0.revision { found.append($0.revision) }
         }
         start = found.suffix(max(0, last)).first.map { $0 - 1 } ?? latest
         if found.count >= last || first > latest - span { break }
         span *= 8
       }
     }
-    _ = try scan(target, after: start, through: latest) { if matches($0) { try body($0) } }
+    _ = try scan(target, after: start, through: latest) { if filter.matches($0) { try body($0) } }
   }
 
   /// Starts after `start`, or as early as is kept, and returns where that was.

@@ -2,7 +2,7 @@
 ///
 /// The wake-up thread raises a flag, and the waiting thread lowers it just before it polls. So a commit that comes
 /// during a poll leaves the flag up, and is never slept through.
-final class Waiter {
+package final class Waiter {
   private final class Flag: WakeupObserver {
     let isRaised: Monitor<Bool> = .init(true)
 
@@ -16,15 +16,16 @@ final class Waiter {
   private let listener: Wakeups.Listener
   private var transientErrors: TransientErrorFilter = .init()
 
-  init(store: ListStore) { listener = store.listen(to: .forThreads, with: flag) }
+  package init(store: ListStore) { listener = store.listen(to: .forThreads, with: flag) }
 
-  func next(timeout: Double, poll: () throws -> (changes: [ListChange], isCaughtUp: Bool)) throws -> [ListChange] {
+  /// The first news that `poll` finds, or none after `timeout` seconds.
+  package func next<News>(timeout: Double, poll: () throws -> (news: [News], isCaughtUp: Bool)) throws -> [News] {
     let deadline: Deadline = .init(seconds: timeout)
     while flag.isRaised.wait(until: deadline, { exchange(&$0, with: false) }) {
       do {
-        let (changes, isCaughtUp): ([ListChange], Bool) = try transientErrors.sitOut(poll) ?? ([], true)
+        let (news, isCaughtUp): ([News], Bool) = try transientErrors.sitOut(poll) ?? ([], true)
         if !isCaughtUp { flag.isRaised.withLock { $0 = true } }
-        if !changes.isEmpty { return changes }
+        if !news.isEmpty { return news }
       } catch {
         flag.isRaised.withLock { $0 = true }
         throw error

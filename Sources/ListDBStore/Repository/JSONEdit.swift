@@ -5,7 +5,7 @@ struct JSONEdit {
     case addSection, setSection, moveSection, removeSection, addSlice, removeSlice, undo, redo
     case rename, copy
 
-    /// Besides `op` and `target`.
+    /// Besides `op`, `target` and `ifRevision`.
     var fields: [String] {
       switch self {
       case .insert: ["items", "at", "before", "after", "ifExists", "sections"]
@@ -35,7 +35,7 @@ struct JSONEdit {
       let known: String = Operation.allCases.map(\.rawValue).joined(separator: ", ")
       throw ListDBError(.invalidInput, "unknown op \(quoted(name)); the ops are \(known)")
     }
-    try fields.allow(only: ["op", "target"] + operation.fields)
+    try fields.allow(only: ["op", "target"] + operation.fields + ["ifRevision"])
     self.operation = operation
     target = Target(try fields.need("target", fields.string))
   }
@@ -47,6 +47,16 @@ struct JSONEdit {
 
   /// Another target that the edit names, such as where an item moves into.
   func otherTarget(_ key: String) throws -> Target? { try fields.string(key).map { Target($0) } }
+
+  /// Where the edit shows.
+  func outcome() throws -> Target {
+    switch operation {
+    case .move: try otherTarget("into") ?? target
+    case .rename, .copy: try target.named(fields.need("to", fields.string))
+    case .addSection, .setSection, .moveSection, .removeSection, .addSlice, .removeSlice: Target(list: target.list)
+    default: target
+    }
+  }
 
   func newItems() throws -> [NewItem] {
     try fields.need("items", fields.array).map { try Fields($0, role: "an item").newItem() }
@@ -99,7 +109,8 @@ extension Fields {
   package static let itemKeys: [String] = ["index", "id", "section", "kind", "value"]
 
   package func newItem() throws -> NewItem {
-    try allow(only: Fields.itemKeys)
+    // An item from the feed may say what it was before.
+    try allow(only: Fields.itemKeys, passingOver: ["previous", "previousKind"])
     return try NewItem(id: id("id"), section: id("section"), kind: string("kind"), value: need("value") { self[$0] })
   }
 }

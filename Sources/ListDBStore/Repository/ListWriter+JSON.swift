@@ -11,8 +11,16 @@ extension ListWriter {
     return targets.map { Target($0).list }
   }
 
+  /// The target whose change tells what edits did, or `nil` if they have several. As on the command line, that is
+  /// where a move, a rename or a copy leads to, and the list for an edit of its sections or slices.
+  package static func targetToReport(of edits: JSON) -> Target? {
+    let targets: [Target?] = (edits.elements ?? [edits]).map { try? JSONEdit($0).outcome() }
+    return targets.allSatisfy { $0 == targets[0] } ? targets.first ?? nil : nil
+  }
+
   private func perform(_ edit: JSONEdit) throws {
     let target: Target = edit.target
+    if let revision = try edit.fields.int("ifRevision") { try require(target.list, unchangedSince: revision) }
     switch edit.operation {
     case .insert: try performInsert(edit)
     case .remove: try performRemove(edit)

@@ -17,6 +17,7 @@ final class Transaction: EditJournal {
   }
 
   let session: Session
+  var author: String
   var reverts: Int = 0
   var bookmarks: [(name: String, value: JSON?)] = []
   /// Set if an undo stack is to hear of it.
@@ -47,7 +48,6 @@ final class Transaction: EditJournal {
   private var receipt: Receipt
   private var hasFailedEdits: Bool = false
   private var isSettled: Bool = false
-  private let author: String
   private var base: FeedTable.Base
 
   private static let chunkSize: Int = 1 << 18

@@ -86,6 +86,19 @@ struct FeedTable {
     return cursor.matches(actual) ? actual : nil
   }
 
+  /// The last revision that was committed before a time in milliseconds, or else the base. It is a binary search, and
+  /// so takes the clock never to have been set back.
+  func lastRevision(before time: Int) throws -> Int {
+    var (low, high): (Int, Int) = try (base().mark.cursor.revision, head().cursor.revision)
+    while low < high {
+      let middle: Int = high - (high - low) / 2
+      let committed: Int? = try db.sql("SELECT time FROM commits WHERE revision = ?").bind(middle).first { $0.int(0) }
+      guard let committed else { throw FeedTable.gap(at: middle) }
+      if committed < time { low = middle } else { high = middle - 1 }
+    }
+    return low
+  }
+
   /// The next commits: at most 256, and about a megabyte. A commit in chunks ends the batch.
   ///
   /// `nil` if the feed cannot go on from `cursor`. One query both checks the cursor's own commit and reads on.

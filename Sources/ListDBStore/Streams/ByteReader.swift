@@ -71,6 +71,14 @@ package final class ByteReader {
     return bytes
   }
 
+  /// Passes what is left of a line, however long that is.
+  package func skipRestOfLine() throws {
+    while let byte = try peek() {
+      advance()
+      if byte.isLineEnd { return }
+    }
+  }
+
   /// The bytes before the next line ending, or before either of two bytes if that comes first.
   package func readWithinLine(upTo first: UInt8, or second: UInt8? = nil) throws -> [UInt8] {
     let second: UInt8 = second ?? first

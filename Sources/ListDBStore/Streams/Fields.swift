@@ -16,9 +16,9 @@ package struct Fields {
     self.role = role
   }
 
-  package func allow(only known: [String]) throws {
+  package func allow(only known: [String], passingOver ignored: [String] = []) throws {
     for (position, member) in members.enumerated() {
-      guard known.contains(member.key) else {
+      guard known.contains(member.key) || ignored.contains(member.key) else {
         throw ListDBError(
           .invalidInput, "unknown field \(quoted(member.key)) in \(role); it takes \(known.joined(separator: ", "))")
       }

@@ -101,7 +101,7 @@ struct FieldReader {
     }
   }
 
-  private func part(of value: Bytes) -> Bytes? {
+  fileprivate func part(of value: Bytes) -> Bytes? {
     var current: Bytes = value
     for step in steps {
       guard let next = step.literal.withUnsafeBufferPointer({ Self.part(of: current, at: $0, or: step.index) }) else {
@@ -122,5 +122,17 @@ struct FieldReader {
       position += 1
     }
     return found
+  }
+}
+
+extension ListField {
+  /// What an item has in this field, or `nil` if it is missing.
+  package func value(in item: StoredItem) -> JSON? {
+    switch root {
+    case .id: JSON(string: item.id)
+    case .kind: item.kind.map { JSON(string: $0) }
+    case .section: JSON(string: item.section)
+    case .value: item.value.text.withBytes { FieldReader(self).part(of: $0).map { JSON(trusted: $0) } }
+    }
   }
 }

@@ -1,0 +1,143 @@
+import ListDB
+
+/// `listdb apply --serve`: a coprocess that answers each line with exactly one line, whatever is wrong with it.
+@MainActor
+struct ApplyServer {
+  private let store: ListStore
+  private let console: Console
+  private let applier: Applier
+
+  init(_ call: Invocation) throws {
+    call.console.wantsJSON = true
+    (store, console, applier) = (try call.store(.create), call.console, Applier(call))
+  }
+
+  func serve(_ reader: ByteReader) throws {
+    while true {
+      applier.line += 1
+      do {
+        guard let bytes = try reader.readLine() else { return }
+        try answerOrRefuse(bytes)
+      } catch let error as ListDBError where error.code == .limitExceeded {
+        // The client may not be reading until it has written the whole line.
+        try reader.skipRestOfLine()
+        try refuse(error)
+      }
+      try console.flush()
+    }
+  }
+
+  private func answerOrRefuse(_ bytes: [UInt8]) throws {
+    do {
+      let json: JSON = try .init(line: bytes)
+      if let request = try ServedRequest(json) { return try answer(request) }
+      try console.receipt(applier.commit(json, to: store, isReported: true))
+    } catch {
+      try refuse(ListDBError(wrapping: error))
+    }
+  }
+
+  private func refuse(_ error: ListDBError) throws {
+    try console.json(ListDBError(error.code, error.message, line: applier.line).json)
+  }
+
+  private func answer(_ request: ServedRequest) throws {
+    guard request.operation != .pop else { return try pop(request) }
+    let (target, query): (Target, ListQuery?) = (request.target, try request.query())
+    // A read that fails half-way has then printed nothing.
+    try console.spooling {
+      try store.read(atRevision: request.count("atRevision")) { reader in
+        switch request.operation {
+        case .count:
+          try console.json(["count": JSON(int: query.map(reader.count(matching:)) ?? reader.count(of: target))])
+        case .get: try console.item(request.item(matching: query, in: reader))
+        case .show, .pop: try show(request, matching: query, in: reader)
+        }
+      }
+    }
+  }
+
+  private func show(_ request: ServedRequest, matching query: ListQuery?, in reader: ListReader) throws {
+    let (items, positions): (Listing, Range<Int>) = try request.page(matching: query, in: reader)
+    try console.data(Array(#"{"revision":\#(reader.revision),"items":["#.utf8))
+    var isFirst: Bool = true
+    try items.visit(at: positions) {
+      try console.data((exchange(&isFirst, with: false) ? [] : [.comma]) + $0.jsonBytes)
+    }
+    try console.line("]}")
+  }
+
+  private func pop(_ request: ServedRequest) throws {
+    let pop: Pop = try .init(
+      target: request.target, query: request.query(), destination: request.fields.string("into").map { Target($0) },
+      waits: request.fields.bool("wait") ?? false, precondition: applier.precondition(for: request.target.list))
+    applier.didCommit(try pop.run(in: store, console: console), naming: [request.target.list])
+  }
+}
+
+/// A line that is answered with items or their number, and not with what an edit did.
+private struct ServedRequest {
+  enum Operation: String {
+    case show, get, count, pop
+
+    /// Besides `op`, `target`, `where` and `search`.
+    var fields: [String] {
+      switch self {
+      case .show: ["sort", "offset", "limit", "last", "atRevision"]
+      case .get: ["sort", "at", "id", "atRevision"]
+      case .count: ["atRevision"]
+      case .pop: ["sort", "into", "wait"]
+      }
+    }
+  }
+
+  let operation: Operation
+  let target: Target
+  let fields: Fields
+
+  /// `nil` for any other line.
+  init?(_ json: JSON) throws {
+    guard let operation = json["op"]?.string.flatMap(Operation.init) else { return nil }
+    self.operation = operation
+    fields = try Fields(json, role: "a \(operation.rawValue)")
+    try fields.allow(only: ["op", "target", "where", "search"] + operation.fields)
+    target = Target(try fields.need("target", fields.string))
+  }
+
+  func count(_ key: String) throws -> Int? {
+    guard let count = try fields.int(key) else { return nil }
+    guard count >= 0 else { throw ListDBError(.outOfRange, "\(quoted(key)) must be 0 or more, not \(count)") }
+    return count
+  }
+
+  /// `nil` if it asks nothing of the items.
+  func query() throws -> ListQuery? {
+    let parts: [String] = try ["where", "search", "sort"].map { try fields.string($0) ?? "" }
+    guard !parts.allSatisfy(\.isEmpty) else { return nil }
+    return try QueryText(source: target.description, condition: parts[0], search: parts[1], sort: parts[2]).parse()
+  }
+
+  func item(matching query: ListQuery?, in reader: ListReader) throws -> StoredItem {
+    switch try (fields.int("at"), fields.id("id"), query) {
+    case (let index?, nil, nil): return try reader.item(.index(index), in: target)
+    case (nil, let id?, nil): return try reader.item(.id(id), in: target)
+    case (nil, nil, _?):
+      if let first = try reader.firstItem(of: target, matching: query) { return first }
+      throw ListDBError(.notFound, "no item of \(quoted(target.description)) matches")
+    default:
+      throw ListDBError(.invalidInput, #"a get takes either "at", or "id", or any of "where", "search" and "sort""#)
+    }
+  }
+
+  /// The items to show, and which of them.
+  func page(matching query: ListQuery?, in reader: ListReader) throws -> (items: Listing, positions: Range<Int>) {
+    let (offset, limit, last): (Int?, Int?, Int?) = try (count("offset"), count("limit"), count("last"))
+    guard last == nil || (offset ?? limit) == nil else {
+      throw ListDBError(.invalidInput, #""last" goes without "offset" and "limit""#)
+    }
+    let start: Int = offset ?? 0
+    let end: Int? = limit.map { start + min($0, .max - start) }
+    let items: Listing = try query.map { try reader.listing(of: $0, limit: end) } ?? reader.listing(of: target)
+    return (items, (0..<items.count).dropFirst(start).prefix(limit ?? .max).suffix(last ?? .max))
+  }
+}

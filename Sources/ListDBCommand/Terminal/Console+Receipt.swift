@@ -1,0 +1,30 @@
+import ListDB
+
+extension Console {
+  /// Prints what an edit did, for people or as one line of JSON.
+  func receipt(_ receipt: Receipt, isDryRun: Bool = false) throws {
+    guard wantsJSON else { return try ChangeText(console: self).write(receipt, isDryRun: isDryRun) }
+    // The items go out one by one, since building the whole line would hold them several times over.
+    try data(Array(#"{"revision":\#(receipt.revision),"changed":\#(receipt.changed),"items":["#.utf8))
+    var isFirst: Bool = true
+    for change in receipt.change.map({ [$0] }) ?? receipt.changesOfLists {
+      let list: [UInt8] = receipt.change == nil ? Array(#"{"list":\#(JSON(string: change.target.list)),"#.utf8) : []
+      for item in [change.items, change.removed].joined() {
+        if !exchange(&isFirst, with: false) { try data([.comma]) }
+        try data(list.isEmpty ? item.jsonBytes : list + item.jsonBytes.dropFirst())
+      }
+    }
+    let flags: String =
+      (receipt.isTooLargeToReport ? #""itemsOmitted":true,"# : "") + (isDryRun ? #""dryRun":true,"# : "")
+    let counts: String =
+      #""inserted":\#(receipt.inserted),"removed":\#(receipt.removed),"moved":\#(receipt.moved),"updated":\#(receipt.updated)"#
+    try line(#"],\#(flags)"counts":{\#(counts)}}"#)
+  }
+
+  /// Prints an item's value, or under `--json` the whole item. With `isRaw`, a string is not escaped.
+  func item(_ item: StoredItem, isRaw: Bool = false) throws {
+    guard !wantsJSON else { return try json(item.json) }
+    let text: String = item.value.string ?? item.value.text
+    if isRaw { try data(Array(text.utf8) + [.lineFeed]) } else { try line(text.escaped()) }
+  }
+}
