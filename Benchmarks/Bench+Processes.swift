@@ -49,12 +49,16 @@ extension Bench {
       ("An idle `tail`", Subprocess([command, "--db", storePath(small), "tail"])),
     ] {
       _ = try follower.line()
-      usleep(200_000)
-      let (before, span): (Double, Double) = (follower.processorSeconds(), isQuick ? 1 : 15)
-      usleep(UInt32(span * 1e6))
-      let share: Double = 100 * (follower.processorSeconds() - before) / span
-      row(title, String(format: "%.3f%% of a core", share), "", "", "≤ 0.1%: \(share <= 0.1 ? "met" : "MISSED")")
+      measureIdling(title, of: follower)
     }
+  }
+
+  func measureIdling(_ title: String, of process: Subprocess) {
+    usleep(200_000)
+    let (before, span): (Double, Double) = (process.processorSeconds(), isQuick ? 1 : 15)
+    usleep(UInt32(span * 1e6))
+    let share: Double = 100 * (process.processorSeconds() - before) / span
+    row(title, String(format: "%.3f%% of a core", share), "", "", "≤ 0.1%: \(share <= 0.1 ? "met" : "MISSED")")
   }
 
   func load(_ count: Int) throws -> Loading {

@@ -6,6 +6,7 @@ final class Subprocess {
   let pid: pid_t
   private let output: ByteReader
   private let pipeEnd: Int32
+  private var inputEnds: [Int32] = []
   private var hasEnded: Bool = false
 
   /// Runs this program in one of its other roles.
@@ -13,12 +14,18 @@ final class Subprocess {
     try self.init([CommandLine.arguments[0], "--role", role] + arguments)
   }
 
-  init(_ command: [String]) throws {
+  /// With `takesInput`, it reads what `send` writes.
+  init(_ command: [String], takesInput: Bool = false) throws {
     var ends: [Int32] = [0, 0]
     var actions: posix_spawn_file_actions_t = posix_spawn_file_actions_t()
     guard pipe(&ends) == 0 else { throw ListDBError(errno: errno, "make a pipe") }
     posix_spawn_file_actions_init(&actions)
     posix_spawn_file_actions_adddup2(&actions, ends[1], 1)
+    if takesInput {
+      inputEnds = [0, 0]
+      guard pipe(&inputEnds) == 0 else { throw ListDBError(errno: errno, "make a pipe") }
+      posix_spawn_file_actions_adddup2(&actions, inputEnds[0], 0)
+    }
     let words: [UnsafeMutablePointer<CChar>?] = command.map { strdup($0) }
     var pid: pid_t = 0
     let result: Int32 = posix_spawnp(&pid, command[0], &actions, nil, words + [nil], environ)
@@ -35,7 +42,11 @@ final class Subprocess {
       kill(pid, SIGKILL)
       waitpid(pid, nil, 0)
     }
-    close(pipeEnd)
+    for end in inputEnds + [pipeEnd] { close(end) }
+  }
+
+  func send(_ line: String) throws {
+    try OpenFile(borrowing: inputEnds[1], name: "a subprocess").write(Array(line.utf8) + [.lineFeed])
   }
 
   func line() throws -> String {

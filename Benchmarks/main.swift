@@ -20,7 +20,7 @@ func runBenchmarks() throws {
     "import": bench.importing,
     "show": bench.showing, "window": bench.windowMemory, "diff": bench.diffing, "add": bench.adding,
     "scaling": bench.scaling, "history": bench.history, "undo": bench.undoing, "values": bench.largeValues,
-    "stalls": bench.stalls,
+    "stalls": bench.stalls, "scripts": bench.scripting,
     "shrink": bench.shrinking, "queries": bench.queries, "results": bench.liveResults, "huge": bench.tenTimesLarger,
   ]
   let chosen: [String] =

@@ -194,7 +194,8 @@ struct CommandTests {
     )
     #expect(try sandbox.shell("listdb add n x > /dev/full; listdb count n") == "301\n")
     #expect(try sandbox.listdb("add", "todo/new", "x", "--id", "a", "--if-exists", "skip").hasPrefix("no change"))
-    #expect(try sandbox.listdb("add", "todo/new", "x", "--id", "a", "--if-exists", "update").hasPrefix("  ~ 0  a  x"))
+    #expect(
+      try sandbox.listdb("add", "todo/new", "x", "--id", "a", "--if-exists", "update").hasPrefix("  ~ 0  a  A → x"))
     let renamed = try sandbox.shell(
       "listdb section set todo/work --header H; EDITOR='sed -i s/work/job/' listdb edit todo")
     #expect(renamed.contains("+ section job · H\n  - section work\n  - slice @top"))

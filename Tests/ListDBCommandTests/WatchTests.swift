@@ -17,7 +17,11 @@ final class Screen {
   private(set) var raw: [UInt8] = []
   let initialModes: tcflag_t
 
-  init(_ target: String, in sandbox: Sandbox) throws {
+  convenience init(_ target: String, in sandbox: Sandbox) throws {
+    try self.init(running: ["watch", target, "--durability", "normal"], in: sandbox)
+  }
+
+  init(running arguments: [String], in sandbox: Sandbox) throws {
     var name = [CChar](repeating: 0, count: 256)
     try #require(openpty(&primary, &replica, &name, nil, nil) == 0)
     for descriptor in [primary, replica] { _ = fcntl(descriptor, F_SETFD, FD_CLOEXEC) }
@@ -25,7 +29,7 @@ final class Screen {
     initialModes = Screen.modes(of: replica)
     resize(columns: 60, rows: 24)
     child = try Child(
-      [binaries + "/listdb", "watch", target, "--durability", "normal"], in: sandbox,
+      [binaries + "/listdb"] + arguments, in: sandbox,
       terminal: name.withUnsafeBufferPointer { String(cString: $0.baseAddress!) })
   }
 
@@ -139,11 +143,11 @@ struct WatchTests {
     let screen = try Screen("l", in: sandbox)
     try screen.expect { screen.cursorLine.contains("item d") }
     screen.type(":2000\r")
-    try screen.expect { screen.cursorLine.contains(" 2000 ") }
+    try screen.expect { screen.cursorLine.contains(" \"2000\" ") }
     screen.type(":9999\r")
     try screen.expect { screen.shows("index 9999 is out of range") }
     screen.type("\u{15}1\r")
-    try screen.expect { screen.shows("folded") && screen.cursorLine.contains(" 2000 ") }
+    try screen.expect { screen.shows("folded") && screen.cursorLine.contains(" \"2000\" ") }
   }
 
   @Test func aQueryIsEditedAndUndoneThroughItsSource() throws {

@@ -140,7 +140,7 @@ final class WatchSession {
     var lines: [String] = [screen.title()] + (isShowingHelp ? screen.help() : fill(cards, to: titleHeight + listHeight))
     if paneHeight > 0 && !isShowingHelp { lines += pane(on: screen) }
     var status: String = palette(
-      " a add  e edit  d delete  J/K move  / search  v value  u undo  ? keys  q leave".clipped(to: columns), .dim)
+      " a add  e edit  d delete  J/K move  / search  u undo  v value  ? keys  q leave".clipped(to: columns), .dim)
     var caret: String = "\u{1B}[?25l"
     if let prompt {
       let label: String = (message.map { $0.clipped(to: columns / 2) + " " } ?? "") + prompt.label
