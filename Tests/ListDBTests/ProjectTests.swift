@@ -18,7 +18,9 @@ struct ProjectTests {
     try Child([binaries + "/ListDBExamples"] + arguments, in: sandbox).finish().checked(#_sourceLocation)
   }
 
-  @Test(arguments: ["README.md", "docs/cli.md", "docs/files.md", "docs/queries.md", "docs/undo.md"])
+  @Test(arguments: [
+    "README.md", "docs/cli.md", "docs/files.md", "docs/queries.md", "docs/undo.md", "docs/scripting.md",
+  ])
   func terminalSessionsPrintWhatTheyShow(file: String)
     throws
   {
@@ -35,6 +37,33 @@ struct ProjectTests {
         try steady(sandbox.shell("exec 2>&1; set +e; \(lines[0])\ntrue"))
           == steady(lines.dropFirst().map { $0 + "\n" }.joined()), "\(lines[0])")
     }
+  }
+
+  @Test func thePythonSamplePrintsWhatItShows() throws {
+    try sandbox.write("sample.py", blocks("python", in: "docs/scripting.md")[0].utf8)
+    #expect(try sandbox.shell("python3 sample.py") == blocks("text", in: "docs/scripting.md")[0])
+  }
+
+  @Test func theQueueRecipeOutlivesAKilledWorker() throws {
+    try sandbox.write("worker.sh", blocks("sh", in: "docs/scripting.md")[0].utf8)
+    // It kills its worker the first time that it meets "crash", and for good at "stop".
+    try sandbox.write(
+      "convert",
+      """
+      #!/bin/sh
+      if [ $1 = stop ] || { [ $1 = crash ] && mkdir crashed 2>/dev/null; }; then kill -9 $PPID; exit; fi
+      [ $1 != bad ] && echo $1
+      """.utf8)
+    let output = try sandbox.shell(
+      """
+      chmod +x convert; listdb add jobs one crash bad two >/dev/null
+      sh worker.sh w1 || listdb get working/w1 0
+      sh worker.sh w1 &
+      until [ $(listdb count jobs) = 0 ] && listdb count failed >/dev/null; do sleep 0.05; done
+      listdb add jobs stop >/dev/null; wait $! || true
+      listdb get failed 0
+      """)
+    #expect(output == "one\ncrash\ntwo\ncrash\nbad\n")
   }
 
   /// The examples in the library's doc comments, each as the body of a function.
