@@ -20,7 +20,7 @@ struct DebuggingTests {
       seq 500 | sed 's/.*/{"id":"i&","n":&}/' | listdb import l/s -; listdb set l --where 'n > 0' --merge '{"ok":true}'
       listdb add l other; listdb move l 5..9 --to 0; listdb drop l
       """)
-    let expected = [#"+ 6  i7  {"id":"i7","n":7}"#, "~ 6  i7  ok: (none) → true", "> 6 → 1  i7", "- 1  i7"]
+    let expected = [#"+ 6  i7  {"id":"i7","n":7}"#, "~ 6  i7  ok: (none) → true  (in s)", "> 6 → 1  i7", "- 1  i7"]
     for text in try [
       sandbox.listdb("log", "l", "--id", "i7"), sandbox.listdb("tail", "--id", "i7", "--from", "0", "--no-follow"),
     ] {
@@ -91,6 +91,9 @@ struct DebuggingTests {
     func revisions(_ flags: String) throws -> [Int?] {
       try sandbox.shell("TZ=EST5 listdb log l --json \(flags)").jsonLines.map { $0["revision"]?.int }
     }
+    #expect(try revisions("--since '2020-03-02 06:59' --until '2020-03-02 06:59'") == [])
+    try sandbox.tamper("UPDATE commits SET time = time + 1500 WHERE revision = 1")
+    #expect(try revisions("--until '2020-03-01 07:00'") == [1] && revisions("--until '2020-03-01 07:00:01'") == [1])
     #expect(try revisions("--since 10m") == [5] && revisions("--since 1h30m --until 30s") == [4])
     #expect(try revisions("--since 2020-03-02 --until 2020-03-03") == [2, 3] && revisions("--until 2019-01-01") == [])
     #expect(try revisions("--since '2020-03-02 07:00' --until '2020-03-03 06:59:59.999'") == [2])

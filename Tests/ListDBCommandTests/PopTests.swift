@@ -35,8 +35,29 @@ struct PopTests {
   @Test func anItemThatCannotBeHandedOverStays() throws {
     try sandbox.shell("listdb add q A --id a; listdb add q B --id b; listdb add doing old --id a")
     #expect(try code(sandbox.attempt("pop", "q", "--into", "doing", "--json")) == "duplicate_id")
-    #expect(try sandbox.shell("listdb pop q 2>&1 >/dev/full || echo $?").hasSuffix("item \"a\" was put back\n1\n"))
+    #expect(
+      try sandbox.shell("listdb pop q 2>&1 >/dev/full || echo $?").hasSuffix(
+        "item \"a\" could not be printed, and was put back\n1\n"))
     #expect(try sandbox.store().text("q") == "a b")
+  }
+
+  @Test func aSignalPutsBackAnItemThatIsStuckInAPipe() throws {
+    try sandbox.listdb("add", "q", String(repeating: "x", count: 100_000), "--id", "big")
+    let pop = try sandbox.start("pop", "q", pipesOutput: true)
+    try wait { pop.isStuck }
+    #expect(try sandbox.store().text("q") == "")
+    pop.signal(SIGTERM)
+    #expect(try pop.finish().status == 128 + SIGTERM && pop.errors.contains("was put back"))
+    #expect(try sandbox.store().text("q") == "big")
+  }
+
+  @Test func waitingSeesAStoreThatWasReplacedAtTheSameRevision() throws {
+    try sandbox.shell("listdb create q; listdb --db new.db add q fresh")
+    let pop = try sandbox.start("pop", "q", "--wait")
+    // It watches the store once it has a thread for that, besides the one for signals.
+    try wait { try FileManager.default.contentsOfDirectory(atPath: "/proc/\(pop.pid)/task").count >= 3 }
+    try sandbox.shell("rm -f lists.db-wal lists.db-shm; mv new.db lists.db")
+    #expect(try pop.finish(timeout: 30).output == "fresh\n")
   }
 
   @Test func waitingWorkersTakeEachJobOnce() throws {

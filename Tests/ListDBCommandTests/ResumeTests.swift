@@ -51,7 +51,7 @@ struct ResumeTests {
     try sandbox.listdb("add", "l", "x")
     try tail.expect("\"revision\":1")
     tail.signal(SIGTERM)
-    try wait { tail.output.contains("ended") }
+    #expect(try tail.finish().status == 128 + SIGTERM && tail.output.contains("ended"))
     #expect(try revisions(deliver("l")) == [1])
   }
 
@@ -79,6 +79,10 @@ struct ResumeTests {
     #expect(
       reset.lines.map { [$0["type"], $0["count"]] } == [["reset", 6]] && reset.outcome.errors.contains("missed"))
     #expect(try deliver("l").lines == [])
+    try sandbox.shell("for n in 1 2 3; do listdb add l $n; done")
+    #expect(
+      try deliver("l").lines.map { [$0["type"], $0["count"]] } == [["reset", nil], ["change", 8], ["change", 9]])
+    #expect(try sandbox.listdb("info", "--json").jsonLines[0]["resumeNames"] == ["n": 17])
   }
 
   @Test func withoutACommandItPrintsWhatIsNew() throws {

@@ -66,6 +66,11 @@ struct ServeTests {
     #expect(try sandbox.store().text() == "b c")
   }
 
+  @Test func anEmptySearchShowsAllAndPopsNothing() throws {
+    let answers = try serve(#"{"op":"pop","target":"l","search":" "}"#, #"{"op":"show","target":"l","search":""}"#)
+    #expect(answers[0]["error"] == "invalid_input" && ids(answers[1]) == "abc")
+  }
+
   @Test func anOverlongLineGetsOneAnswer() throws {
     let answers = try sandbox.shell(
       #"{ head -c 67200000 /dev/zero | tr '\0' 1; echo; echo '{"op":"count","target":"l"}'; } | listdb apply --serve"#

@@ -35,6 +35,12 @@ struct TableTests {
     #expect(try sandbox.listdb("show", "l").hasPrefix(#"0  a  {"id":"a","title""#))
   }
 
+  @Test func aSlicesNameStandsClearOfTheColumns() throws {
+    try sandbox.listdb("slice", "add", "l@last", "2..3")
+    let lines = try show("l")
+    #expect(lines[3].hasSuffix("  @last") && lines[3].count > lines[0].count + 6 && lines.allSatisfy { $0.count <= 60 })
+  }
+
   @Test func columnsPicksFieldsAsQueriesNameThem() throws {
     #expect(
       try sandbox.listdb("show", "l", "--columns", "by.name, Shelf mark,$id", "--where", "year > 0", "--sort", "year")

@@ -56,12 +56,12 @@ struct ProjectTests {
       """.utf8)
     let output = try sandbox.shell(
       """
-      chmod +x convert; listdb add jobs one crash bad two >/dev/null
-      sh worker.sh w1 || listdb get working/w1 0
-      sh worker.sh w1 &
-      until [ $(listdb count jobs) = 0 ] && listdb count failed >/dev/null; do sleep 0.05; done
-      listdb add jobs stop >/dev/null; wait $! || true
-      listdb get failed 0
+      chmod +x convert; listdb add jobs/waiting one crash bad two >/dev/null
+      sh worker.sh a || listdb get jobs/worker-a 0
+      sh worker.sh a &
+      until [ $(listdb count jobs) = 1 ]; do sleep 0.05; done
+      listdb add jobs/waiting stop >/dev/null; wait $! || true
+      listdb get jobs/failed 0
       """)
     #expect(output == "one\ncrash\ntwo\ncrash\nbad\n")
   }

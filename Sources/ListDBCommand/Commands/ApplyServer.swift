@@ -113,6 +113,13 @@ private struct ServedRequest {
   /// `nil` if it asks nothing of the items.
   func query() throws -> ListQuery? {
     let parts: [String] = try ["where", "search", "sort"].map { try fields.string($0) ?? "" }
+    // An empty search box must not take whichever item comes first.
+    let isBlank: Bool =
+      try fields.string("where")?.isBlank == true || fields.string("search").map { TextSearch($0) == nil } == true
+    guard operation != .pop || !isBlank else {
+      throw ListDBError(
+        .invalidInput, #"an empty "where" or "search" would pick any item; if that is meant, leave it out"#)
+    }
     guard !parts.allSatisfy(\.isEmpty) else { return nil }
     return try QueryText(source: target.description, condition: parts[0], search: parts[1], sort: parts[2]).parse()
   }

@@ -59,7 +59,7 @@ enum EditorSession {
       // Ctrl-C belongs to the editor while it runs.
       let previous: [sig_t?] = [signal(SIGINT, SIG_IGN), signal(SIGQUIT, SIG_IGN)]
       defer { for (number, handler) in zip([SIGINT, SIGQUIT], previous) { signal(number, handler) } }
-      return child.waitForFailure().map { ListDBError(.io, "\(role) \($0), so nothing was changed") }
+      return try child.waitForFailure().map { ListDBError(.io, "\(role) \($0), so nothing was changed") }
     } catch {
       return ListDBError(wrapping: error)
     }

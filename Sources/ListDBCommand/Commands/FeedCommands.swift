@@ -52,7 +52,8 @@ let feedCommands: [Command] = [
     options: [
       .changedItem, Option("by", "NAME", "Only commits by this author; --author means the same here"),
       Option("since", "TIME", "Only commits at this time or later"),
-      Option("until", "TIME", "Only commits at this time or earlier; a date includes its day"),
+      Option(
+        "until", "TIME", "Only commits at this time or earlier, to the end of the day, minute or second that it names"),
       Option("last", "N", "Only the last N that match"),
     ],
     examples: ["listdb log todo --last 5", "listdb log todo --id report", "listdb log --since 10m"]

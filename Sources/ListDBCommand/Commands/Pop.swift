@@ -41,25 +41,39 @@ struct Pop {
     // The item exists nowhere else once it is taken, so a lost reader must not end us before we can put it back.
     console.surviveClosedPipe()
     let (item, receipt): (StoredItem, Receipt) = try waits ? wait(in: store, console: console) : take(from: store)
+    Interruption.rescue.withLock { $0 = { Pop.putBack(item, takenBy: receipt, from: store) } }
     do {
       try console.item(item, isRaw: isRaw)
       try console.flush()
     } catch {
-      let isBack: Bool = !receipt.changed || (try? store.write { try $0.revert(receipt.revision) }) != nil
-      let fate: String =
-        isBack ? "was put back" : "was taken at revision \(receipt.revision), which listdb revert undoes"
-      throw ListDBError(.io, "\(error); item \(quoted(item.id)) \(fate)")
+      throw ListDBError(.io, "\(error)" + (Interruption.runRescue().map { "; \($0)" } ?? ""))
     }
+    Interruption.rescue.withLock { $0 = nil }
     return receipt
+  }
+
+  /// It opens the store anew, since an interruption suspends the one that took the item.
+  private nonisolated static func putBack(_ item: StoredItem, takenBy receipt: Receipt, from store: ListStore)
+    -> ListDBError
+  {
+    var fate: String = "was put back"
+    do {
+      if receipt.changed, let path = store.path {
+        try ListStore(path: path, author: store.author, create: false).write { try $0.revert(receipt.revision) }
+      }
+    } catch {
+      fate = "was taken at revision \(receipt.revision), which listdb revert undoes"
+    }
+    return ListDBError(.io, "item \(quoted(item.id)) could not be printed, and \(fate)")
   }
 
   /// An interruption is held off from here until the process ends, unless nothing is taken.
   private func take(from store: ListStore) throws -> (StoredItem, Receipt) {
-    Interruption.isHeldOff.publish { $0 = true }
+    Interruption.state.publish { $0.isTakingItem = true }
     do {
       return try store.transact(ifRevision: precondition, take(in:))
     } catch {
-      Interruption.isHeldOff.publish { $0 = false }
+      Interruption.state.publish { $0.isTakingItem = false }
       throw error
     }
   }
@@ -75,18 +89,26 @@ struct Pop {
     }
     // A move makes a missing section only in another list.
     if destination.section != nil, try !writer.exists(destination) { try writer.addSection(destination) }
-    try writer.move(.id(item.id), in: target, to: .end, into: destination)
+    do {
+      try writer.move(.id(item.id), in: target, to: .end, into: destination)
+    } catch ListDBError.Code.duplicateID {
+      throw ListDBError(
+        .duplicateID, "list \(quoted(destination.list)) already has an item \(quoted(item.id)), so it was not taken")
+    }
     return item
   }
 
   /// Each wake-up costs a read. The lock is taken only if the list has changed, and has something to take.
   private func wait(in store: ListStore, console: Console) throws -> (StoredItem, Receipt) {
     let waiter: Waiter = .init(store: store)
-    var seen: Int?
+    var seen: Cursor?
     func look(_ reader: ListReader) throws -> StoredItem? {
-      let revision: Int = try reader.revision(of: target.list)
-      guard exchange(&seen, with: revision) != revision, try reader.exists(target) else { return nil }
-      return try reader.firstItem(of: target, matching: query)
+      if let last = exchange(&seen, with: reader.cursor), try reader.revision(of: target.list) <= last.revision,
+        try reader.continues(from: last)
+      {
+        return nil
+      }
+      return try reader.exists(target) ? reader.firstItem(of: target, matching: query) : nil
     }
     while true {
       let found: [StoredItem] = try waiter.next(timeout: Console.idleSeconds) {

@@ -14,7 +14,7 @@ let storeCommands: [Command] = [
       "bytes": JSON(int: info.bytes), "freeBytes": JSON(int: info.freeBytes), "feedBytes": JSON(int: info.feedBytes),
       "keepCommits": JSON(int: info.retention.commits), "keepBytes": JSON(int: info.retention.bytes),
       "format": JSON(int: info.format),
-      "sqlite": JSON(string: info.sqliteVersion),
+      "sqlite": JSON(string: info.sqliteVersion), "resumeNames": try store.read(TailPlace.revisions),
     ])
   },
   Command(

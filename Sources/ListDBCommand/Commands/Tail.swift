@@ -13,6 +13,7 @@ struct Tail {
 
   private var arguments: Arguments { call.arguments }
   private var console: Console { call.console }
+  private var wantsSnapshots: Bool { arguments.has("snapshot") || arguments.has("snapshot-if-needed") }
   private var follows: Bool { !arguments.has("no-follow") }
 
   init(call: Invocation) throws {
@@ -57,8 +58,14 @@ struct Tail {
   private mutating func follow(_ store: ListStore, keeping place: TailPlace?) throws {
     let start: Cursor? = try place?.load() ?? from
     var feed: ListFeed = try .init(store: store, target: target, after: start)
+    let isReset: Bool = feed.startedWithReset
+    if isReset, let start, place != nil, !wantsSnapshots {
+      // Without a snapshot to stand for them, the commits that are still kept are owed.
+      let oldest: Cursor = .init(revision: try store.read { try $0.oldestRevision() })
+      if start.revision < oldest.revision { feed = try ListFeed(store: store, target: target, after: oldest) }
+    }
     // Only a cursor's token shows that its owner has this very store's contents.
-    try announce(&feed, isReset: feed.startedWithReset, isKnown: start?.token != nil, store: store)
+    try announce(&feed, isReset: isReset, isKnown: start?.token != nil, store: store)
     try place?.save(feed.cursor)
     let end: Int = follows ? .max : try store.read { $0.revision }
     while feed.cursor.revision < end && !console.isClosed {
@@ -92,7 +99,7 @@ struct Tail {
   private mutating func announce(_ feed: inout ListFeed, isReset: Bool, isKnown: Bool, store: ListStore) throws {
     let isSparing: Bool = arguments.has("snapshot-if-needed") || arguments.has("resume")
     let hasSnapshot: Bool =
-      ["snapshot", "snapshot-if-needed"].contains(where: arguments.has) && (isReset || !isKnown || !isSparing)
+      wantsSnapshots && (isReset || !isKnown || !isSparing)
     let (cursor, output): (Cursor, Console) = (feed.cursor, try makeOutput())
     do {
       try output.spooling {

@@ -9,7 +9,17 @@ final class TailPlace {
 
   init(name: String, target: Target?, store: ListStore) { (self.name, self.target, self.store) = (name, target, store) }
 
-  private var bookmark: String { "listdb.tail.\(name)" }
+  private static let prefix: String = "listdb.tail."
+
+  private var bookmark: String { Self.prefix + name }
+
+  /// The revision that each name has got to, or `nil` if there is no name.
+  static func revisions(in reader: ListReader) throws -> JSON? {
+    let places: [(key: String, value: JSON?)] = try reader.bookmarks(withPrefix: prefix).map { name, value in
+      (name, value["cursor"]?.string.flatMap(Cursor.init).map { JSON(int: $0.revision) })
+    }
+    return places.isEmpty ? nil : JSON(members: places)
+  }
 
   /// Where to go on, or `nil` for a new name.
   func load() throws -> Cursor? {

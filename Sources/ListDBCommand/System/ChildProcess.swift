@@ -10,6 +10,9 @@ import ListDB
 struct ChildProcess {
   private let id: pid_t
 
+  /// As for any call that an interruption stops, the process then waits to be ended by the signal.
+  private static let interrupted: ListDBError = .init(.suspended, "interrupted")
+
   /// Starts the program that the first word names, without a shell. `input` is read from its start.
   init(_ command: [String], input: OpenFile? = nil, describedAs role: String) throws {
     #if canImport(Darwin)
@@ -35,20 +38,22 @@ struct ChildProcess {
 
     let words: [UnsafeMutablePointer<CChar>?] = command.map { strdup($0) }
     defer { for word in words { free(word) } }
-    id = try Interruption.child.withLock { child in
+    id = try Interruption.state.withLock { state in
+      guard !state.hasBegun else { throw ChildProcess.interrupted }
       var id: pid_t = 0
       let result: Int32 = posix_spawnp(&id, command[0], &actions, &attributes, words + [nil], environ)
       guard result == 0 else { throw ListDBError(errno: result, "run \(role)") }
-      child = id
+      state.child = id
       return id
     }
   }
 
   /// Waits for its end, and says how it failed, if it did.
-  func waitForFailure() -> String? {
+  func waitForFailure() throws -> String? {
     var status: Int32 = 0
     let ended: pid_t = retrying { waitpid(id, &status, 0) }
-    Interruption.child.withLock { $0 = nil }
+    Interruption.state.publish { $0.child = nil }
+    guard !Interruption.state.withLock({ $0.hasBegun }) else { throw ChildProcess.interrupted }
     guard ended == id else { return "could not be waited for" }
     guard status != 0 else { return nil }
     return status & 0x7F == 0 ? "exited with status \(status >> 8 & 0xFF)" : "was ended by signal \(status & 0x7F)"

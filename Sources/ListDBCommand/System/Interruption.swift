@@ -8,14 +8,33 @@ import ListDB
 
 /// What Ctrl-C or `kill` must see to before it ends the process, once `closeWhenInterrupted` has been called.
 enum Interruption {
-  /// Set while an item is out of its list and not yet printed. The signal then waits, but only for a moment.
-  static let isHeldOff: Monitor<Bool> = .init(false)
-  /// A command of the user's that is running, and must not outlive us.
-  static let child: Locked<pid_t?> = .init(nil)
+  struct State {
+    var hasBegun: Bool = false
+    /// Set while an item is being taken out of its list and printed.
+    var isTakingItem: Bool = false
+    /// A command of the user's that is running, and must not outlive us.
+    var child: pid_t?
+  }
+
+  static let state: Monitor<State> = .init(State())
+  /// Puts back an item that is taken and not yet printed. Whoever runs it holds the lock meanwhile.
+  static let rescue: Locked<(@Sendable () -> ListDBError)?> = .init(nil)
+
+  /// How long the end waits for the item to be printed, or for the command to clean up.
+  private static let graceSeconds: Double = 2
+
+  /// Runs the rescue unless another thread has, and returns what to tell the user.
+  static func runRescue() -> ListDBError? { rescue.withLock { exchange(&$0, with: nil)?() } }
 
   fileprivate static func prepare(for number: Int32) {
-    _ = isHeldOff.wait(until: Deadline(seconds: 2)) { !$0 }
-    child.withLock { if let child = $0 { kill(child, number) } }
+    state.publish { state in
+      state.hasBegun = true
+      if let child = state.child { kill(child, number) }
+    }
+    _ = state.wait(until: Deadline(seconds: graceSeconds)) { !$0.isTakingItem && $0.child == nil }
+    if let error = runRescue() {
+      try? OpenFile.standardError.write(Array("listdb: \(error)".escaped().utf8) + [.lineFeed])
+    }
   }
 }
 

@@ -16,7 +16,9 @@ struct ChangeText {
         + "  \(paint(change.target.description.escaped(), .bold))\(reverted)")
     guard let id else { return try write(body: change) }
     func wanted(_ items: [StoredItem]) -> ArraySlice<StoredItem> { items.filter { $0.id.hasSameBytes(as: id) }[...] }
-    try write(ChangeText.itemLines(of: change, removed: wanted(change.removed), items: wanted(change.items)))
+    try write(
+      ChangeText.itemLines(
+        of: change, removed: wanted(change.removed), items: wanted(change.items), namesSections: true))
   }
 
   func write(body change: ListChange, limit: Int = .max) throws {
@@ -78,18 +80,20 @@ struct ChangeText {
 
   /// The lines for some of a change's items.
   private nonisolated static func itemLines(
-    of change: ListChange, removed: ArraySlice<StoredItem>, items: ArraySlice<StoredItem>
+    of change: ListChange, removed: ArraySlice<StoredItem>, items: ArraySlice<StoredItem>, namesSections: Bool = false
   ) -> [Line] {
     let gone: [Line] = removed.map { ("- \($0.index)  \($0.id.escaped())  \($0.value.valueDisplay)", .red) }
     return gone
       + items.map { item in
         let previous: Record? = change.previous(at: item.index)
         let detail: String = previous.map { ValueDifference.text(from: $0, to: item.record) } ?? item.value.valueDisplay
-        let text: String = "\(item.index)  \(item.id.escaped())  \(detail)"
         let move: ChangeSet.Move? = change.moves.dropFirst(change.moves.partitionPoint { $0.to >= item.index }).first
-        if let move, move.to == item.index {
-          return ("> \(move.from) → \(text)" + (previous == nil ? "" : "  (changed)"), .cyan)
-        }
+        let origin: Int? = move?.to == item.index ? move?.from : nil
+        // An item that keeps its index has moved only to another section.
+        let isPlaced: Bool = change.target.isList && !item.section.isEmpty && (namesSections || origin == item.index)
+        let text: String =
+          "\(item.index)  \(item.id.escaped())  \(detail)" + (isPlaced ? "  (in \(item.section.escaped()))" : "")
+        if let origin { return ("> \(origin) → \(text)" + (previous == nil ? "" : "  (changed)"), .cyan) }
         return previous == nil ? ("+ " + text, .green) : ("~ " + text, .yellow)
       }
   }

@@ -60,6 +60,8 @@ struct ListText {
     var rows: RowText = .init(
       console: console, reader: reader, target: target, start: whole.lowerBound, indent: indent,
       indexWidth: String(max(0, range.upperBound - 1)).count, marginWidth: margin.width)
+    let named: [SliceInfo] = slices.filter { $0.range.overlaps(flat) }
+    rows.sliceNameWidth = min(20, named.map { $0.name.escaped().cellWidth + 3 }.max() ?? 0)
     try rows.measure(reader.listing(of: target), at: range, columns: columns)
 
     if target.isList, let header = try reader.header(of: target.list) { try console.line(paint(header.display, .bold)) }

@@ -11,6 +11,8 @@ struct RowText {
   let indent: String
   let indexWidth: Int
   let marginWidth: Int
+  /// The cells to keep free after a table, for the names of slices.
+  var sliceNameWidth: Int = 0
   var idWidth: Int = 0
   var kindWidth: Int = 0
   var table: ValueTable?
@@ -33,7 +35,7 @@ struct RowText {
     guard wantsTable, !positions.isEmpty else { return }
     kindWidth = widestKind
     let fitted: ValueTable = measured.fitted(
-      to: console.isTerminal ? Console.terminalSize.columns - valueStart : nil, omitsID: true)
+      to: console.isTerminal ? Console.terminalSize.columns - valueStart - sliceNameWidth : nil, omitsID: true)
     if fitted.header.isEmpty { kindWidth = 0 } else { table = fitted }
   }
 
@@ -69,11 +71,12 @@ struct RowText {
   func write(_ item: StoredItem, slices: (brackets: String, names: String) = ("", "")) throws {
     let paint: Palette = console.palette
     let (brackets, names): (String, String) = slices
+    let value: String = table?.row(for: item) ?? item.value.valueDisplay
     let cells: [String] = [
       paint(String(item.index).padded(to: indexWidth, onLeft: true), .dim),
       (brackets.isEmpty ? "" : paint(brackets, .magenta) + " ") + paint(item.id.escaped().padded(to: idWidth), .cyan),
       paint((item.kind.map { "(\($0.escaped()))" } ?? "").padded(to: kindWidth), .dim),
-      table?.row(for: item) ?? item.value.valueDisplay, paint(names, .magenta),
+      value.padded(to: names.isEmpty ? 0 : table?.width ?? 0), paint(names, .magenta),
     ]
     try console.line(indent + cells.filter { !$0.isEmpty }.joined(separator: "  "))
   }

@@ -87,6 +87,8 @@ struct ValueTable {
     return table
   }
 
+  var width: Int { columns.compactMap(\.width).reduce(-Self.gap) { $0 + $1 + Self.gap } }
+
   var header: String { line { columns[$0].title } }
 
   /// `nil` for a value that has no fields to lay out.

@@ -7,7 +7,7 @@ import ListDB
 #endif
 
 extension Arguments {
-  /// An option's value in milliseconds since 1970: a whole day for a bare date, and otherwise one moment.
+  /// An option's value in milliseconds since 1970: the whole day, minute or second that it names.
   func time(_ name: String) throws -> ClosedRange<Int>? {
     guard let text = text(name) else { return nil }
     let now: Int = wallClockNanoseconds() / 1_000_000
@@ -43,7 +43,8 @@ extension Arguments {
     }
     (parts.tm_hour, parts.tm_min, parts.tm_sec) = (number(time.1), number(time.2), number(time.3))
     let fraction: Int = .init(number(((time.4 ?? "") + "000").prefix(3)))
-    return milliseconds(at: parts, zone: time.5).map { $0 + fraction...$0 + fraction }
+    let length: Int = time.3 == nil ? 60_000 : time.4 == nil ? 1000 : 1
+    return milliseconds(at: parts, zone: time.5).map { $0 + fraction...$0 + fraction + length - 1 }
   }
 
   /// `nil` if the calendar has no such day or time, or the zone is neither `Z` nor an offset.

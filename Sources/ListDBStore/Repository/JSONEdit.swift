@@ -33,7 +33,10 @@ struct JSONEdit {
     let name: String = try fields.need("op", fields.string)
     guard let operation = Operation(rawValue: name) else {
       let known: String = Operation.allCases.map(\.rawValue).joined(separator: ", ")
-      throw ListDBError(.invalidInput, "unknown op \(quoted(name)); the ops are \(known)")
+      throw ListDBError(
+        .invalidInput,
+        "unknown op \(quoted(name)); the ops are \(known), and in apply --serve, each on a line by itself, show, get, count and pop"
+      )
     }
     try fields.allow(only: ["op", "target"] + operation.fields + ["ifRevision"])
     self.operation = operation

@@ -129,6 +129,10 @@ public class ListReader {
     try session().bookmarks.value(of: name)
   }
 
+  package func bookmarks(withPrefix prefix: String) throws -> [(name: String, value: JSON)] {
+    try session().bookmarks.values(withPrefix: prefix)
+  }
+
   /// The net change to a target from an earlier revision to the one that is being read.
   public func changes(in target: Target, since revision: Int) throws -> ListChange {
     try session().difference(in: target, from: revision, to: self.revision)
