@@ -43,7 +43,12 @@ let package: Package = Package(
       name: "ListDBStore", dependencies: ["ListDBCore", "ListDBSQLite", "CListDBSystem", "ListDBMigrations"],
       exclude: storeExclusions, resources: storeResources),
     .target(name: "ListDBAdapters", dependencies: targets(store)),
-    .target(name: "ListDBFiles", dependencies: targets(store)),
+    .target(
+      name: "ListDBFiles", dependencies: targets(store + ["CListDBSystem"]),
+      // Elsewhere, iconv is part of the C library.
+      linkerSettings: [
+        .linkedLibrary("iconv", .when(platforms: [.macOS, .macCatalyst, .iOS, .tvOS, .watchOS, .visionOS]))
+      ]),
     .target(name: "ListDB", dependencies: targets(layers)),
     .target(name: "ListDBTesting", dependencies: targets(library)),
     .executableTarget(name: "ListDBCommand", dependencies: targets(library + ["CListDBSystem"])),

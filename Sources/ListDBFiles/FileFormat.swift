@@ -36,6 +36,9 @@ public struct FileFormat: RawRepresentable, Hashable, Sendable, CaseIterable {
   public static let markdown: FileFormat = FileFormat("markdown")
   /// Every format.
   public static let allCases: [FileFormat] = [.jsonLines, .json, .csv, .tsv, .lines, .markdown]
+
+  var isTable: Bool { self == .csv || self == .tsv }
+  var isJSON: Bool { self == .json || self == .jsonLines }
 }
 
 /// How to read a file. Whatever is left `nil` is worked out from the file.
@@ -53,6 +56,10 @@ public struct ImportOptions: Sendable {
   public var delimiter: Character?
   /// The line of a table's header, counted from 1. The lines above it are passed over.
   public var headerLine: Int?
+  /// Whether a table has a header. Without one, its columns are called `column 1`, `column 2` and so on.
+  public var hasHeader: Bool = true
+  /// In JSON, the key of the array that holds the items. Dots lead into nested objects, as in `data.cards`.
+  public var itemsKey: String?
   /// Whether double quotes in a table are quoting, and not text.
   public var usesQuotes: Bool = true
   /// A value from the list that is being imported into. A table then takes the spelling of its keys, and if it is
@@ -64,6 +71,22 @@ public struct ImportOptions: Sendable {
   public init(format: FileFormat? = nil) { self.format = format }
 
   var wantsStrings: Bool { example.map { $0.firstByte != .openBrace } ?? false }
+
+  /// Refuses options that make no sense for a format, or together.
+  func validate(for format: FileFormat) throws {
+    func require(_ condition: Bool, _ message: @autoclosure () -> String) throws {
+      if !condition { throw ListDBError(.invalidInput, message()) }
+    }
+    try require(
+      format.isTable || format.isJSON || (idColumn ?? sectionColumn) == nil,
+      "the format \(format.rawValue) has no columns to take ids or sections from")
+    try require(format.isJSON || itemsKey == nil, "\(names.itemsKey) is for JSON, not for \(format.rawValue)")
+    try require(format.isTable || hasHeader, "\(names.noHeader) is for tables, not for \(format.rawValue)")
+    guard format.isTable, let headerLine else { return }
+    try require(hasHeader, "\(names.headerLine) does not go with \(names.noHeader)")
+    try require(
+      headerLine > 0, "\(names.headerLine) counts from 1; for a table without a header, give \(names.noHeader)")
+  }
 }
 
 extension String {

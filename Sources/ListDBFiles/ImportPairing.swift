@@ -1,37 +1,53 @@
-/// Pairs each item of a file with a stored one: by id, or else by value, in order, first within its section and then
-/// anywhere. It holds 12 bytes for each stored item, and not the values.
+/// Pairs each item of a file with the stored one that it stands for, and works out what it takes over from that.
+///
+/// 1. An item with an id goes by that.
+/// 2. Any other goes by what the format shows of its value, in order, first within its section and then anywhere.
+/// 3. What is left has been edited, or is new. A Markdown item goes by its first line, and a row by its neighbours.
+///
+/// It holds a few integers for each item, and not the values.
 final class ImportPairing {
   private let source: ImportSource
   private let imported: ImportedItems
   private let editor: ListEditor
   /// The flat indices of the stored items.
   private let range: Range<Int>
-  private var adoptions: Adoptions
+  private let table: TableMerge
+  private(set) var adoptions: Adoptions
   private var isTaken: [Bool]
-  /// Making it can take reading the whole list, which a file that has not changed is spared.
-  private var knownEssence: ((JSON) -> String)?
+  /// For each of the file's items, the offset of its stored one, or -1.
+  private var origins: [Int32]
+  /// Making it takes reading the whole list, which a file that has not changed is spared.
+  private var knownReadBack: MarkdownReadBack?
 
   init(_ source: ImportSource, of imported: ImportedItems, with editor: ListEditor, range: Range<Int>) {
     (self.source, self.imported, self.editor, self.range) = (source, imported, editor, range)
     adoptions = Adoptions(count: source.count)
     isTaken = Array(repeating: false, count: range.count)
+    origins = Array(repeating: -1, count: source.count)
+    table = TableMerge(columns: imported.columns, editor: editor, range: range)
   }
 
-  /// `isUnchanged` says that the file plainly is the list: all its items, in their order, in its only section.
-  func run() throws -> (adoptions: Adoptions, isUnchanged: Bool) {
+  /// Returns whether the file plainly is the list: all its items, in their order, in its only section.
+  func run() throws -> Bool {
     var nameless: [Int32] = []
     for position in 0..<source.count where try source.item(at: position).id == nil { nameless.append(Int32(position)) }
-    guard !nameless.isEmpty || !saysEverything else { return (Adoptions(count: 0), false) }
+    guard !nameless.isEmpty || !imported.format.isJSON else { return false }
     if nameless.count < source.count { try pairByID() }
     let rest: ArraySlice<Int32> = try pairWhileIdentical(nameless[...])
-    if !rest.isEmpty { try pairByValue(rest) }
+    if !rest.isEmpty { try pairChanged(rest) }
     let isFlat: Bool = editor.layout.sections.count == 1 && imported.headings.isEmpty
-    return (adoptions, isFlat && rest.isEmpty && nameless.count == range.count && source.count == range.count)
+    return isFlat && rest.isEmpty && nameless.count == range.count && source.count == range.count
   }
 
-  private var saysEverything: Bool { imported.format == .json || imported.format == .jsonLines }
+  /// The columns for ids and sections that are no part of the list's values. Only a table that has rows of the list
+  /// can be an export of it.
+  func addedColumns() throws -> Set<Key> {
+    let special: [Key] = [imported.columns.id, imported.columns.section].compactMap { $0 }
+    guard !special.isEmpty, origins.contains(-1), origins.contains(where: { $0 >= 0 }) else { return [] }
+    return try table.unusedColumns().intersection(special)
+  }
 
-  private func pairByID() throws {
+  func pairByID() throws {
     var finder: ItemFinder = .init(in: editor, allowingDamage: false)
     for position in 0..<source.count {
       let item: NewItem = try source.item(at: position)
@@ -40,7 +56,7 @@ final class ImportPairing {
     }
   }
 
-  /// Pairs as ``pairByValue(_:)`` would, for as long as each item is the very next stored one. Returns the rest.
+  /// Pairs as step 2 would, for as long as each item is the very next stored one. Returns the rest.
   private func pairWhileIdentical(_ positions: ArraySlice<Int32>) throws -> ArraySlice<Int32> {
     var (rest, index): (ArraySlice<Int32>, Int) = (positions, range.lowerBound)
     while index < range.upperBound && !rest.isEmpty {
@@ -60,15 +76,31 @@ final class ImportPairing {
     return rest
   }
 
-  private func pairByValue(_ positions: ArraySlice<Int32>) throws {
-    // An entry is the upper bits of a value's hash, with the item's offset below them.
-    func key(_ value: JSON) throws -> UInt64 {
-      try essence(of: value).text.withBytes { $0.fingerprint(seed: hashSeed) } & ~0x7FFF_FFFF
+  private func pairChanged(_ positions: ArraySlice<Int32>) throws {
+    switch imported.format {
+    case .lines: try pair(positions, by: \.lineText)
+    case .markdown:
+      try pair(positions, by: \.text, showing: readBack().value)
+      try pair(positions, by: { MarkdownItem($0).caption }, showing: readBack().value)
+    case .csv, .tsv:
+      try pair(positions, by: table.essence)
+      try pairByNeighbours()
+    default: try pair(positions, by: \.sortedText)
     }
+  }
+
+  /// Pairs items of the same essence. `shown` gives what stands in a file for the stored value at an offset.
+  private func pair(
+    _ positions: ArraySlice<Int32>, by essence: (JSON) -> String,
+    showing shown: (JSON, Int) throws -> JSON = { value, _ in value }
+  ) throws {
+    guard positions.contains(where: { origins[Int($0)] < 0 }) else { return }
+    // An entry is the upper bits of an essence's hash, with the item's offset below them.
+    func key(_ value: JSON) -> UInt64 { essence(value).withBytes { $0.fingerprint(seed: hashSeed) } & ~0x7FFF_FFFF }
     var entries: [UInt64] = []
     try editor.forEachRun(in: range) { spot, records in
       for (offset, record) in zip((spot.index - range.lowerBound)..., records) where !isTaken[offset] {
-        entries.append(try key(record.value) | UInt64(offset))
+        entries.append(try key(shown(record.value, offset)) | UInt64(offset))
       }
     }
     entries.sort()
@@ -86,12 +118,13 @@ final class ImportPairing {
         let item: NewItem = try source.item(at: position)
         let section: Range<Int>? = item.section.flatMap { editor.layout.region(of: .section(Key($0)))?.range }
         let home: Range<Int> = (isStrict ? section ?? range : range).clamped(to: range).shifted(by: -range.lowerBound)
-        let wanted: UInt64 = try key(item.value)
+        let wanted: UInt64 = key(item.value)
         var entry: Int = firstFree(from: entries.partitionPoint { $0 >= wanted | UInt64(home.lowerBound) })
         while entry < entries.count, entries[entry] < wanted + UInt64(home.upperBound) {
           let index: Int = range.lowerBound + offset(entry)
           let stored: Record = try editor.item(at: index).record
-          if try looksTheSame(stored.value, item.value) {
+          let old: JSON = try shown(stored.value, offset(entry))
+          if old.text.hasSameBytes(as: item.value.text) || essence(old).hasSameBytes(as: essence(item.value)) {
             try pair(item, at: position, with: stored, at: index)
             break
           }
@@ -101,43 +134,46 @@ final class ImportPairing {
     }
   }
 
+  /// Where as many rows are left between two paired ones as are left between them in the list, they are those rows,
+  /// as far as they look like edits of them.
+  private func pairByNeighbours() throws {
+    var start: Int = 0
+    for end in 0...source.count where end == source.count || origins[end] >= 0 {
+      defer { start = end + 1 }
+      let first: Int = start == 0 ? 0 : Int(origins[start - 1]) + 1
+      let limit: Int = end == source.count ? range.count : Int(origins[end])
+      guard limit - first == end - start, !isTaken[first..<limit].contains(true) else { continue }
+      for (position, index) in zip(start..<end, (range.lowerBound + first)...) {
+        let (item, stored): (NewItem, Record) = try (source.item(at: position), editor.item(at: index).record)
+        if item.id == nil && table.isEdit(item.value, of: stored.value) {
+          try pair(item, at: position, with: stored, at: index)
+        }
+      }
+    }
+  }
+
   private func pair(_ item: NewItem, at position: Int, with stored: Record, at index: Int) throws {
     isTaken[index - range.lowerBound] = true
-    guard item.id == nil || !saysEverything else { return }
-    let takesValue: Bool =
-      try !stored.value.text.hasSameBytes(as: item.value.text) && looksTheSame(stored.value, item.value)
+    origins[position] = Int32(index - range.lowerBound)
+    guard item.id == nil || !imported.format.isJSON else { return }
+    let isSame: Bool = stored.value.text.hasSameBytes(as: item.value.text)
     try adoptions.add(
-      id: stored.id, kind: item.kind ?? stored.kind, value: takesValue ? stored.value : nil, at: position)
+      id: stored.id, kind: item.kind ?? stored.kind, value: isSame ? nil : merge(item.value, over: stored, at: index),
+      at: position)
   }
 
-  private func looksTheSame(_ first: JSON, _ second: JSON) throws -> Bool {
-    try first.text.hasSameBytes(as: second.text) || essence(of: first) == essence(of: second)
-  }
-
-  private func essence(of value: JSON) throws -> Key {
-    if let knownEssence { return Key(knownEssence(value)) }
-    knownEssence = try makeEssence()
-    return try essence(of: value)
-  }
-
-  /// What the file's format shows of a value. An item whose text is as an export wrote it keeps its stored value,
-  /// with the numbers and fields that the format cannot hold.
-  private func makeEssence() throws -> (JSON) -> String {
+  /// What has not been edited in the file stays as it is stored, with whatever the format cannot hold.
+  private func merge(_ value: JSON, over stored: Record, at index: Int) throws -> JSON {
     switch imported.format {
-    case .lines: return \.lineText
-    case .markdown: return { "\($0["done"]?.text ?? "-") \($0["depth"]?.text ?? "0") \($0.bulletText)" }
-    case .csv, .tsv:
-      var keys: Set<Key> = []
-      try editor.forEachRun(in: range) {
-        for record in $1 { for (key, _) in record.value.cells { keys.insert(Key(key)) } }
-      }
-      let added: Set<Key> = imported.columns.special.subtracting(keys)
-      guard keys == imported.columns.all.subtracting(added) else { return \.sortedText }
-      return {
-        JSON(members: $0.cells.filter { !$1.isEmpty && !added.contains(Key($0)) }.map { ($0, JSON(string: $1)) })
-          .sortedText
-      }
-    default: return \.sortedText
+    case .csv, .tsv: try table.merge(value, over: stored, in: editor.layout.run(at: index).spot.section)
+    case .markdown: try readBack().merge(value, over: stored.value, at: index - range.lowerBound)
+    default: stored.value
     }
+  }
+
+  private func readBack() throws -> MarkdownReadBack {
+    let readBack: MarkdownReadBack = try knownReadBack ?? .init(range, in: editor, wantsStrings: imported.wantsStrings)
+    knownReadBack = readBack
+    return readBack
   }
 }

@@ -3,6 +3,8 @@
 struct ImportSource: ItemSource {
   private let imported: ImportedItems
   private var adoptions: Adoptions = .init(count: 0)
+  /// The columns that an export has added for ids and sections, which stay out of the values of new rows too.
+  private var addedColumns: Set<Key> = []
 
   init(_ imported: ImportedItems) { self.imported = imported }
 
@@ -13,6 +15,9 @@ struct ImportSource: ItemSource {
     // In a file with headings, what comes before the first of them is in the unnamed section.
     if !imported.headings.isEmpty { item.section = item.section ?? "" }
     try adoptions.apply(to: &item, at: position)
+    if !addedColumns.isEmpty, !adoptions.has(position), let members = item.value.members {
+      item.value = JSON(members: members.filter { !addedColumns.contains(Key($0.key)) })
+    }
     return item
   }
 
@@ -21,14 +26,25 @@ struct ImportSource: ItemSource {
     return (hasPreamble ? [Key("")] : []) + imported.headings.map(\.id)
   }
 
-  /// A heading's level and text go into a section's header, unless an app has put something of its own there or
-  /// the export would write the same without.
-  func decorateSections(with editor: ListEditor) throws {
-    for heading in imported.headings {
-      try editor.updateSection(heading.id) { stored in
-        let isOurs: Bool = stored.header.map { $0["level"] != nil && $0.members?.count == 2 } ?? true
-        let isImplied: Bool = heading.header == ["title": JSON(string: heading.id.text), "level": 2]
-        if isOurs { stored.header = isImplied ? nil : heading.header }
+  /// Puts Markdown's headings and link definitions into the sections' headers. Items that stay in the list may need the
+  /// definitions that it has, so `keepingLinks` adds to those.
+  func decorateSections(with editor: ListEditor, keepingLinks: Bool) throws {
+    guard imported.format == .markdown else { return }
+    var headings: [(id: Key, header: MarkdownHeader)] = imported.headings
+    // Where the items above the first heading went.
+    let top: Int? = headings.isEmpty ? editor.layout.sections.indices.last : editor.layout.position(ofSection: Key(""))
+    if let top, case let heading = editor.layout.sections[top].heading {
+      var header: MarkdownHeader = .init(heading)
+      if exchange(&header.links, with: imported.links) != imported.links { headings.append((heading.id, header)) }
+    }
+    for (id, new) in headings {
+      try editor.updateSection(id) { stored in
+        guard MarkdownHeader.isOurs(stored.header) else { return }
+        var header: MarkdownHeader = new
+        let kept: [String] = keepingLinks ? MarkdownHeader(stored).links : []
+        let known: Set<String> = Set(kept)
+        header.links = kept + new.links.filter { !known.contains($0) }
+        stored.header = header.value(for: id)
       }
     }
   }
@@ -37,10 +53,17 @@ struct ImportSource: ItemSource {
   /// there is nothing to reload.
   mutating func adopt(from editor: ListEditor, range: Range<Int>) throws -> Bool {
     guard !range.isEmpty else { return true }
-    let pairing: (adoptions: Adoptions, isUnchanged: Bool) = try ImportPairing(
-      self, of: imported, with: editor, range: range
-    ).run()
-    adoptions = pairing.adoptions
-    return !pairing.isUnchanged
+    let pairing: ImportPairing = .init(self, of: imported, with: editor, range: range)
+    let isUnchanged: Bool = try pairing.run()
+    (adoptions, addedColumns) = (pairing.adoptions, try pairing.addedColumns())
+    return !isUnchanged
+  }
+
+  /// The same for only the items whose ids are somewhere in the list.
+  mutating func adoptByID(from editor: ListEditor) throws {
+    guard editor.layout.count > 0 else { return }
+    let pairing: ImportPairing = .init(self, of: imported, with: editor, range: 0..<editor.layout.count)
+    try pairing.pairByID()
+    (adoptions, addedColumns) = (pairing.adoptions, try pairing.addedColumns())
   }
 }

@@ -13,12 +13,16 @@ public final class ImportedItems {
   /// Whatever was passed over or assumed, in sentences for the user.
   public private(set) var notes: [String] = []
   /// The sections that the file declares, as Markdown does with headings.
-  private(set) var headings: [Heading] = []
+  private(set) var headings: [(id: Key, header: MarkdownHeader)] = []
+  /// The link definitions above the first heading.
+  private(set) var links: [String] = []
   let spool: ItemSpool = ItemSpool()
-  /// A table's columns, and those of them that hold ids and sections.
-  var columns: (all: Set<Key>, special: Set<Key>) = ([], [])
+  var columns: TableColumns = .init()
+  /// Whether any item has an id.
+  package private(set) var hasIDs: Bool = false
   let names: OptionNames
-  private let wantsIDs: Bool
+  let wantsIDs: Bool
+  let wantsStrings: Bool
   private let progress: (Int) -> Void
 
   /// The number of items.
@@ -41,6 +45,7 @@ public final class ImportedItems {
     names = options.names
     var options: ImportOptions = options
     wantsIDs = options.idColumn != ""
+    wantsStrings = options.wantsStrings
     if !wantsIDs { options.idColumn = nil }
     try withoutActuallyEscaping(source) { source in
       let input: TextInput = try .init(source: source, encoding: options.encoding, optionName: options.names.encoding)
@@ -50,11 +55,19 @@ public final class ImportedItems {
         // Text that broke off can look malformed as well.
         throw input.failure ?? error
       }
-      if input.encoding == .windows1252 && options.encoding == nil {
-        notes.insert("the file is not UTF-8, so it was read as Windows-1252", at: 0)
+      if input.hasFallenBack {
+        let advice: String = "if it is in another encoding, give \(names.encoding)"
+        notes.insert("the file is not UTF-8, so it was read as Windows-1252; \(advice)", at: 0)
       }
     }
     if count == 0 { note("the input has no items") }
+  }
+
+  /// Reads Markdown that is known to be UTF-8.
+  init(markdown reader: ByteReader, wantsStrings: Bool) throws {
+    (format, names, progress) = (.markdown, OptionNames(), { _ in })
+    (wantsIDs, self.wantsStrings) = (false, wantsStrings)
+    try MarkdownImport.read(reader, into: self)
   }
 
   /// The item at a position from 0 up to ``count``.
@@ -69,32 +82,40 @@ public final class ImportedItems {
     var item: NewItem = item
     item.line = line
     item.id = wantsIDs ? item.statedID : nil
+    if item.id != nil { hasIDs = true }
     try atLine(line) { try spool.append(item) }
     if count & 0x3FFF == 0 { progress(count) }
   }
 
-  func add(_ heading: Heading, line: Int) throws {
-    try atLine(line, heading.validate)
-    headings.append(heading)
+  func add(_ header: MarkdownHeader, id: Key, line: Int) throws {
+    try atLine(line, Heading(id: id, header: header.value(for: id)).validate)
+    headings.append((id, header))
+    // Without items, there is no section for the definitions above the first heading.
+    if count == 0 && headings.count == 1 { headings[0].header.links = exchange(&links, with: []) }
+  }
+
+  func add(link: String) {
+    if headings.isEmpty { links.append(link) } else { headings[headings.count - 1].header.links.append(link) }
   }
 
   func note(_ text: String) { notes.append(text) }
 
   private func read(_ input: TextInput, options: ImportOptions) throws {
     format = try options.format ?? ImportedItems.guessFormat(of: input, names: options.names)
-    guard [.csv, .tsv, .json, .jsonLines].contains(format) || (options.idColumn ?? options.sectionColumn) == nil else {
-      throw ListDBError(.invalidInput, "the format \(format.rawValue) has no columns to take ids or sections from")
-    }
+    try options.validate(for: format)
     switch format {
     case .csv, .tsv: try TableImport.read(input, format: format, options: options, into: self)
-    case .markdown: try MarkdownImport.read(input.reader(), options: options, into: self)
-    case .lines: try readLines(input.reader())
-    default: try readJSON(input.reader(), options: options)
+    case .markdown: try MarkdownImport.read(input.reader(), into: self)
+    case .lines: try readLines(input)
+    default: try JSONImport.read(input, options: options, into: self)
     }
   }
 
   private static func guessFormat(of input: TextInput, names: OptionNames) throws -> FileFormat {
-    switch try input.reader().skipSpace() {
+    let fenced: ByteReader = input.reader()
+    let fence: CodeFence? = try CodeFence(opening: fenced)
+    if let named = fence.flatMap({ FileFormat(rawValue: $0.label) }), named.isTable || named.isJSON { return named }
+    switch try (fence == nil ? input.reader() : fenced).skipSpace() {
     case UInt8.openBracket?: return .json
     case UInt8.openBrace?, UInt8.quote?, nil: return .jsonLines
     default:
@@ -103,7 +124,12 @@ public final class ImportedItems {
     }
   }
 
-  private func readLines(_ reader: ByteReader) throws {
+  private func readLines(_ input: TextInput) throws {
+    // Any text can be a line, so nothing is taken for decoration.
+    if try CodeFence(opening: input.reader()) != nil {
+      note("the first line looks like a code fence, and was kept as an item")
+    }
+    let reader: ByteReader = input.reader()
     var (line, blanks, padded): (Int, Int, Int) = (0, 0, 0)
     while let bytes = try reader.readLine() {
       line += 1
@@ -116,46 +142,5 @@ public final class ImportedItems {
     }
     if padded > 0 { note("kept the spaces at the end of \(counted(padded, "line"))") }
     if blanks > 0 { note("passed over \(counted(blanks, "blank line"))") }
-  }
-
-  /// JSON Lines may be spread over lines, as `jq` prints them.
-  private func readJSON(_ reader: ByteReader, options: ImportOptions) throws {
-    func readRecord() throws {
-      let line: Int = reader.line
-      try add(atLine(line) { try ImportedItems.item(from: reader.readJSON(), options: options) }, line: line)
-    }
-    guard format == .json, try reader.skipSpace() == .openBracket else {
-      while try reader.skipSpace() != nil { try readRecord() }
-      if count == 1, try item(at: 0).value.elements?.first?.members != nil {
-        note("the input is one array, and so one item; to import its elements, give \(options.names.jsonFormat)")
-      }
-      return
-    }
-    try reader.forEachPart { _ in try readRecord() }
-    guard try reader.skipSpace() == nil else {
-      throw ListDBError(
-        .invalidJSON, "there is more after the array; if each line is a value, give \(options.names.jsonLinesFormat)",
-        line: reader.line)
-    }
-  }
-
-  private static func item(from record: JSON, options: ImportOptions) throws -> NewItem {
-    var item: NewItem = NewItem(value: record)
-    let members: [(key: String, value: JSON)] = record.members ?? []
-    let fields: Fields = Fields(members: members, role: "an item")
-    if fields["value"] != nil,
-      members.allSatisfy({ Fields.itemKeys.contains($0.key) }) || (fields["index"] != nil && fields["id"] != nil)
-    {
-      item = try fields.newItem()
-    }
-    func cell(_ column: String) throws -> String {
-      guard let text = item.value.members?.last(where: { $0.key.resembles(column) })?.value.idText else {
-        throw ListDBError(.invalidInput, "this record has no string or integer under the key \(quoted(column))")
-      }
-      return text
-    }
-    item.id = try options.idColumn.map(cell) ?? item.id
-    item.section = try options.sectionColumn.map(cell) ?? item.section
-    return item
   }
 }

@@ -33,7 +33,7 @@ extension ListReader {
   }
 
   private func export(_ items: Listing, options: ExportOptions, write: ([UInt8]) throws -> Void) throws -> [String] {
-    let isTable: Bool = options.format == .csv || options.format == .tsv
+    let isTable: Bool = options.format.isTable
     guard isTable || (options.idColumn ?? options.sectionColumn) == nil else {
       throw ListDBError(.invalidInput, "the format \(options.format.rawValue) has no columns to put ids or sections in")
     }
@@ -116,7 +116,9 @@ extension ListReader {
     for cell in cells.map(FormulaGuard.protect) {
       // Any delimiter is quoted, since a spreadsheet that splits at another could start a cell with a formula.
       let isSpecial: (UInt8) -> Bool = { $0 == delimiter || $0 == .quote || $0.isLineEnd || ",;\t|".utf8.contains($0) }
-      if isBlank || cell.utf8.contains(where: isSpecial) || cell.prefix(4).lowercased() == "sep=" {
+      let isMistakable: Bool =
+        cell.prefix(4).lowercased() == "sep=" || (cells.count == 1 && CodeFence(cell.utf8) != nil)
+      if isBlank || cell.utf8.contains(where: isSpecial) || isMistakable {
         bytes.append(.quote)
         for byte in cell.utf8 { bytes += byte == .quote ? [.quote, .quote] : [byte] }
         bytes.append(.quote)
@@ -132,46 +134,21 @@ extension ListReader {
   private func exportMarkdown(_ items: Listing, write: ([UInt8]) throws -> Void) throws
     -> [String]
   {
-    var (others, depthLimit, isAtTop): (Int, Int, Bool) = (0, 0, true)
-    func writeItem(_ item: StoredItem) throws {
-      let isOurs: Bool =
-        item.value["text"]?.string != nil
-        && item.value.members?.allSatisfy { ["text", "done", "depth"].contains($0.key) } == true
-      let text: String = item.value.bulletText
-      if !isOurs && item.value.string == nil { others += 1 }
-      // An item whose parent is gone would read as code if it kept its indentation.
-      let depth: Int = max(0, min(item.value["depth"]?.int ?? 0, depthLimit))
-      depthLimit = depth + 1
-      let margin: [UInt8] = [UInt8](repeating: .space, count: 2 * depth)
-      var bytes: [UInt8] = margin + "- ".utf8 + (item.value["done"]?.bool.map { $0 ? "[x] " : "[ ] " } ?? "").utf8
-      // One line at a time, since a list of them all could be many times the size of the text.
-      var rest: ArraySlice<UInt8> = Array(text.utf8)[...]
-      while true {
-        let line: ArraySlice<UInt8> = rest.prefix { !$0.isLineEnd }
-        if MarkdownImport.needsEscape(line, isFirstLine: line.startIndex == 0) { bytes.append(.backslash) }
-        bytes += line
-        bytes.append(.lineFeed)
-        guard line.count < rest.count else { break }
-        rest = rest.dropFirst(line.count + 1)
-        bytes += margin + [.space, .space]
-        if bytes.count >= ListEditor.runBytes { try write(exchange(&bytes, with: [])) }
+    var others: Int = 0
+    try withoutActuallyEscaping(write) { write in
+      var writer: MarkdownWriter = .init(write: write)
+      func add(_ item: StoredItem) throws {
+        if item.value.firstByte != .quote && !item.value.isMarkdownItem { others += 1 }
+        try writer.add(MarkdownItem(item.value))
       }
-      try write(bytes)
-      isAtTop = false
-    }
-    if items.sections.isEmpty { try items.visit(writeItem) }
-    for section in items.sections {
-      if !section.id.isEmpty || section.index > 0 {
-        let level: Int? = section.header?["level"]?.int
-        let title: String = level.flatMap { _ in section.header?["title"]?.string } ?? section.id
-        let marks: String = String(repeating: "#", count: max(1, min(level ?? 2, 6)))
-        try write(
-          Array("\(isAtTop ? "" : "\n")\(marks) ".utf8) + title.utf8.map { $0.isLineEnd ? .space : $0 }
-            + (section.count > 0 ? "\n\n" : "\n").utf8)
-        isAtTop = false
+      if items.sections.isEmpty { try items.visit(add) }
+      for section in items.sections {
+        let header: MarkdownHeader = .init(section.heading)
+        if !section.id.isEmpty || section.index > 0 { try writer.add(heading: header.title, level: header.level) }
+        try items.visit(at: section.range, add)
+        try writer.add(links: header.links)
       }
-      depthLimit = 0
-      try items.visit(at: section.range, writeItem)
+      try writer.finish()
     }
     return others == 0 ? [] : ["\(counted(others, "value")) had more than Markdown can hold; jsonl keeps everything"]
   }
@@ -181,7 +158,10 @@ extension ListReader {
 extension JSON {
   var lineText: String { string ?? text }
 
-  var bulletText: String { string ?? self["text"]?.string ?? self["title"]?.string ?? text }
+  var cellText: String { nonNull?.lineText ?? "" }
 
-  var cells: [(key: String, text: String)] { (members ?? [("value", self)]).map { ($0, $1.nonNull?.lineText ?? "") } }
+  /// The value by column. One that is not an object has the column `value`.
+  var fields: [(key: String, value: JSON)] { members ?? [("value", self)] }
+
+  var cells: [(key: String, text: String)] { fields.map { ($0, $1.cellText) } }
 }

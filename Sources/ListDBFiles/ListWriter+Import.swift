@@ -2,43 +2,57 @@ extension ListWriter {
   /// Appends a file's items, creating the list and section if they are missing. In a whole list, an item that names
   /// a section goes to the end of it.
   public func append(_ imported: ImportedItems, to target: Target) throws {
-    let source: ImportSource = ImportSource(imported)
+    try append(imported, to: target, ifExists: .fail)
+  }
+
+  /// Appends a file's items as ``append(_:to:)`` does, but skips or updates those whose ids the list has.
+  ///
+  /// An updated item stays where it stands. From a table, its cells keep their types as in ``replace(_:with:prune:)``.
+  public func append(_ imported: ImportedItems, to target: Target, ifExists policy: ExistingItemPolicy) throws {
+    var source: ImportSource = ImportSource(imported)
     var position: Int = 0
     func next() throws -> NewItem? {
       defer { position += 1 }
       return position < source.count ? try source.item(at: position) : nil
     }
-    try edit(target.list, importing: imported) { editor in
+    let advice: String = "to pass over or update known items, add \(imported.names.ifExists); "
+    try edit(target.list, importing: imported, advice: advice) { editor in
+      if policy == .update && imported.format.isTable { try source.adoptByID(from: editor) }
       guard target.isList else {
-        try editor.insert(into: target.part, at: .end, next: next)
+        try editor.insert(into: target.part, at: .end, ifExists: policy, next: next)
         return
       }
       for id in try source.declaredSections() { try editor.ensure(.section(id)) }
-      try editor.appendToSections(next: next)
-      try source.decorateSections(with: editor)
+      try editor.appendToSections(ifExists: policy, next: next)
+      try source.decorateSections(with: editor, keepingLinks: true)
     }
   }
 
   /// Reloads a target from a file's items, and writes only what differs. An item without an id takes the id of a
-  /// stored item with the same value, so a file that has not changed makes no commit.
+  /// stored item with the same value, so a file that has not changed makes no commit. A table's cell that has changed
+  /// keeps the type that it has in the list, if its text fits that.
   public func replace(_ target: Target, with imported: ImportedItems, prune: Bool = false) throws {
     var source: ImportSource = ImportSource(imported)
     try edit(target.list, importing: imported) { editor in
       try editor.refuseIfQuery()
-      guard try source.adopt(from: editor, range: editor.layout.region(of: target.part)?.range ?? 0..<0) else { return }
-      try Reload.run(
-        source, in: target.part, sections: target.isList ? source.declaredSections() : [], prune: prune, editor: editor)
-      if target.isList { try source.decorateSections(with: editor) }
+      if try source.adopt(from: editor, range: editor.layout.region(of: target.part)?.range ?? 0..<0) {
+        let sections: [Key] = target.isList ? try source.declaredSections() : []
+        try Reload.run(source, in: target.part, sections: sections, prune: prune, editor: editor)
+      }
+      if target.isList { try source.decorateSections(with: editor, keepingLinks: false) }
     }
   }
 
   /// Edits a list, and says how to get past a duplicate id.
-  private func edit(_ list: String, importing imported: ImportedItems, _ body: (ListEditor) throws -> Void) throws {
+  private func edit(
+    _ list: String, importing imported: ImportedItems, advice: String = "", _ body: (ListEditor) throws -> Void
+  ) throws {
     do {
       try edit(list, body)
     } catch let error as ListDBError where error.code == .duplicateID {
       throw ListDBError(
-        error.code, "\(error.message); to give the items new ids, add \(imported.names.noIDs)", line: error.line)
+        error.code, "\(error.message); \(advice)to give the items new ids, add \(imported.names.noIDs)",
+        line: error.line)
     }
   }
 }

@@ -3,6 +3,7 @@
 
 // The few system calls that Swift cannot reach directly.
 
+#include <iconv.h>
 #include <stdint.h>
 
 #ifdef __linux__

@@ -6,24 +6,33 @@ let fileCommands: [Command] = [
   Command(
     name: "import", usage: "TARGET FILE", summary: "Append a file's items, in one commit",
     details:
-      "FILE may be - for standard input. The format comes from its extension, and the encoding, delimiter and header line from its contents.",
+      "FILE may be - for standard input. The format comes from its extension, and the delimiter and header line from its contents. "
+      + "--replace removes whatever the file lacks, even what was added since the file was exported, unless --if-revision guards it.",
     arity: 2...2,
     options: [
       Option("replace", nil, "Make the target equal the file, writing only the difference"),
       Option("prune", nil, "With --replace, drop the sections that the file lacks"),
       Option("allow-empty", nil, "With --replace, accept a file without items"),
+      Option(
+        "if-exists", "WHAT", "What a known id does: fail (default), skip or update",
+        choices: ExistingItemPolicy.allCases.map(\.rawValue)),
       .dryRun,
       Option("format", "FORMAT", formatNames.joined(separator: ", "), choices: formatNames),
       Option("id-column", "NAME", "The column that holds ids (default: one called id), or '' for none"),
       Option("section-column", "NAME", "The column that holds sections"),
-      Option("encoding", "NAME", "The character encoding", choices: TextEncoding.allCases.map(\.rawValue)),
+      Option(
+        "encoding", "NAME", "Any that iconv knows (default: UTF-8, UTF-16 or Windows-1252)",
+        choices: TextEncoding.allCases.map(\.rawValue)),
       Option("delimiter", "CHARACTER", "What separates cells; \"tab\" for a tab"),
       Option("header-line", "N", "The line of a table's header, counted from 1"),
+      Option("no-header", nil, "A table has no header; its columns are column 1, column 2 and so on"),
+      Option("items", "KEY", "The key of the JSON array that holds the items, such as cards or data.cards"),
       Option("no-quotes", nil, "Double quotes in a table are plain text"),
     ],
     examples: [
       "listdb import books books.csv --id-column isbn",
-      "listdb export todo | jq -c 'select(.index > 0)' | listdb import todo - --replace",
+      "listdb export todo | jq -c '.kind = \"task\"' | listdb import todo - --if-exists update",
+      "r=$(listdb info --json | jq .revision); listdb export todo | jq -c 'select(.index > 0)' | listdb import todo - --replace --if-revision $r",
     ],
     run: importFile),
   Command(
@@ -87,6 +96,10 @@ extension OptionNames {
     names.encoding = "--encoding"
     names.delimiter = "--delimiter"
     names.headerLine = "--header-line"
+    names.noHeader = "--no-header"
+    names.itemsKey = "--items"
+    names.idColumn = "--id-column"
+    names.ifExists = "--if-exists skip or update"
     names.noQuotes = "--no-quotes"
     names.noIDs = "--id-column ''"
     names.exportedSectionColumn = "--section-column"
@@ -118,7 +131,20 @@ private func importOptions(_ call: Invocation) throws -> ImportOptions {
   var options: ImportOptions = ImportOptions(
     format: try given.choice("format") ?? FileFormat(path: call.positionals[1]))
   (options.idColumn, options.sectionColumn) = (given.text("id-column"), given.text("section-column"))
-  (options.encoding, options.headerLine) = try (given.choice("encoding"), given.count("header-line"))
+  options.encoding = try given.text("encoding").map { name in
+    guard let encoding = TextEncoding(rawValue: name) else {
+      throw UsageError("--encoding must be a name that iconv -l lists, such as windows-1250, not \(quoted(name))")
+    }
+    return encoding
+  }
+  try given.exclude("header-line", "no-header")
+  options.headerLine = try given.text("header-line").map { text in
+    guard let line = Int(text), line > 0 else {
+      throw UsageError("--header-line counts from 1, so it cannot be \(quoted(text)); for no header, give --no-header")
+    }
+    return line
+  }
+  (options.hasHeader, options.itemsKey) = (!given.has("no-header"), given.text("items"))
   options.names = .flags
   options.usesQuotes = !given.has("no-quotes")
   if let text = given.text("delimiter") {
@@ -136,6 +162,8 @@ private func importFile(_ call: Invocation) throws {
   if let flag = ["prune", "allow-empty"].first(where: call.arguments.has), !isReplacing {
     throw UsageError("--\(flag) goes with --replace")
   }
+  try call.arguments.exclude("replace", "if-exists")
+  let policy: ExistingItemPolicy = try call.arguments.choice("if-exists") ?? .fail
   var options: ImportOptions = try importOptions(call)
   let file: OpenFile = try call.input(call.positionals[1])
   var hasStore: Bool = true
@@ -153,6 +181,9 @@ private func importFile(_ call: Invocation) throws {
     try file.read(upTo: ByteReader.chunkSize)
   }
   for note in items.notes { call.console.note(note) }
+  if policy != .fail && items.count > 0 && !items.hasIDs {
+    call.console.note("the input has no ids for --if-exists to go by, so all its items are new")
+  }
   if items.format == .markdown && !call.target.isList {
     call.console.note("headings are sections only in a whole list, so any are passed over")
   }
@@ -169,7 +200,7 @@ private func importFile(_ call: Invocation) throws {
     if isReplacing {
       try writer.replace(call.target, with: items, prune: call.arguments.has("prune"))
     } else {
-      try writer.append(items, to: call.target)
+      try writer.append(items, to: call.target, ifExists: policy)
     }
   }
   call.console.progress(nil)

@@ -16,8 +16,16 @@ enum FuzzTarget: String, CaseIterable {
       case .edits: FuzzTarget.sampleEdits
       case .entries, .signal: []
       case .targets: ["l/a", "l@s", "1..<3", "7-00000000000000ff"]
-      case .csv: ["Title\n\nid,b\n1,\"x \"\"y\"\"\"\r\n2,'=z\n", "sep=;\na;a\n1,5;2\n", "\u{FEFF}a\tb\n1\t2\n"]
-      case .markdown: ["# A\n\n- [x] b\n  - c\n    d\n\nE\n===\n1. \\[ ] f\n```\n- g\n```\n<!-- h -->\n"]
+      case .csv:
+        [
+          "Title\n\nid,b\n1,\"x \"\"y\"\"\"\r\n2,'=z\n", "sep=;\na;a\n1,5;2\n", "\u{FEFF}a\tb\n1\t2\n",
+          "```\na,b\n1,2\n```\n",
+        ]
+      case .markdown:
+        [
+          "# A\n\n- [x] b\n  - c\n    d\n\nE\n===\n1. \\[ ] f\n```\n- g\n```\n<!-- h -->\n",
+          "9. a\n\n   > b\n   * c|d\n     -|-\n\n\t<p>\n9) ```\n   e\n",
+        ]
       case .records: [#"{"index":0,"id":"a","section":"a","kind":"k","value":1} [2] "x""#, #"[{"id":1},{"value":2}]"#]
       case .replay: [FuzzTarget.feed()]
       case .query:
@@ -119,7 +127,11 @@ enum FuzzTarget: String, CaseIterable {
         // This throws if only some of the records name a section, since the list then has several.
         let again = try store.commit { try $0.replace("fresh", with: items) }
         precondition(!again.changed)
-        _ = try store.read { try $0.export("fresh", options: ExportOptions(format: format)) { _ in } }
+        rest = []
+        _ = try store.read { try $0.export("fresh", options: ExportOptions(format: format)) { rest += $0 } }
+        guard self == .markdown else { return }
+        let exported = try ImportedItems(options: ImportOptions(format: format)) { exchange(&rest, with: []) }
+        precondition(exported.count == items.count)
       }
     case .replay:
       var rest = bytes

@@ -3,7 +3,14 @@ struct TableShape {
   let delimiter: UInt8
   let headerLine: Int
   /// The lines above the header that have text, a `sep=` line aside.
-  let titleLines: [Int]
+  private let titleLines: [Int]
+  /// Whether a code fence opens above the header. The next one then ends the table.
+  let isFenced: Bool
+  /// The first rows from the header on, with long cells cut down.
+  private let firstRows: [TableReader.Row]
+
+  /// The number of columns up to the last that has text in the first rows.
+  var filledWidth: Int { firstRows.compactMap { $0.cells.lastIndex { !$0.isEmpty } }.max().map { $0 + 1 } ?? 1 }
 
   /// The first rows as one delimiter reads them.
   private struct Sample {
@@ -13,11 +20,15 @@ struct TableShape {
     var width: Int = 1
     var votes: Int = 0
 
-    init(_ text: TextInput, delimiter: UInt8, options: ImportOptions, from firstLine: Int) throws {
+    init(_ text: TextInput, delimiter: UInt8, options: ImportOptions, from firstLine: Int, isFenced: Bool) throws {
       self.delimiter = delimiter
       let table: TableReader = try TableShape.reader(of: text, delimiter: delimiter, options: options, at: firstLine)
       // The wrong delimiter can make quotes look misplaced. If it is the right one, the import itself will say so.
-      while rows.count < 200, let row = try? table.next() { if !row.isBlank { rows.append(row.outline) } }
+      while rows.count < 200, let row = try? table.next(), !(isFenced && row.fence != nil) {
+        if !row.isBlank { rows.append(row.outline) }
+      }
+      // A fence says nothing about the table's width.
+      let rows: [TableReader.Row] = rows.filter { $0.fence == nil }
       let tally: [Int: Int] = Dictionary(rows.map { ($0.cells.count, 1) }, uniquingKeysWith: +)
       if let best = tally.max(by: { ($0.value, $0.key) < ($1.value, $1.key) }) {
         (width, votes) = (best.key, best.value)
@@ -39,7 +50,9 @@ struct TableShape {
 
   init(_ text: TextInput, format: FileFormat, options: ImportOptions) throws {
     let declared: UInt8? = try TableShape.declaredDelimiter(in: text)
-    let firstLine: Int = options.headerLine ?? (declared == nil ? 1 : 2)
+    let top: ByteReader = text.reader()
+    let startsWithFence: Bool = try CodeFence(opening: top) != nil && top.line <= options.headerLine ?? .max
+    let firstLine: Int = options.headerLine ?? (startsWithFence ? top.line : declared == nil ? 1 : 2)
     var stated: UInt8? = declared
     if let given = options.delimiter {
       guard let byte = given.asciiValue, !byte.isLineEnd, byte != .quote else {
@@ -50,12 +63,38 @@ struct TableShape {
     }
     let candidates: [UInt8] =
       stated.map { [$0] } ?? (format == .tsv ? [.tab] : []) + ",;\t|".utf8.filter { format != .tsv || $0 != .tab }
-    let samples: [Sample] = try candidates.map { try Sample(text, delimiter: $0, options: options, from: firstLine) }
+    let samples: [Sample] = try candidates.map {
+      try Sample(text, delimiter: $0, options: options, from: firstLine, isFenced: startsWithFence)
+    }
     let sample: Sample = try TableShape.choose(among: samples, isTSV: format == .tsv, names: options.names)
     delimiter = sample.delimiter
-    let header: Int = options.headerLine == nil ? try TableShape.header(of: sample, names: options.names) : 0
+    let header: Int =
+      options.headerLine == nil && options.hasHeader ? try TableShape.header(of: sample, names: options.names) : 0
     headerLine = sample.rows.isEmpty ? firstLine : sample.rows[header].line
     titleLines = sample.rows.prefix(header).map(\.line)
+    isFenced = startsWithFence || sample.rows.prefix(header).contains { $0.fence != nil }
+    firstRows = sample.rows.dropFirst(header).filter { $0.fence == nil }
+  }
+
+  /// What was assumed about the header, and what speaks against it.
+  func notes(options: ImportOptions) -> [String] {
+    var notes: [String] = []
+    if !titleLines.isEmpty {
+      notes.append(
+        "took line \(headerLine) as the header and passed over \(counted(titleLines.count, "line")) above it; "
+          + "\(options.names.headerLine) overrides that")
+    }
+    let cells: [[String]] = firstRows.map(\.cells)
+    if options.headerLine == nil, let header = cells.first,
+      TableHints.isData(header: header, above: Array(cells.dropFirst()))
+    {
+      notes.append(
+        "line \(headerLine) looks like data, but was taken as the header; if there is none, give \(options.names.noHeader)"
+      )
+    } else if cells.count > 1, TableHints.isPartOfHeader(cells[1], above: Array(cells.dropFirst(2))) {
+      notes.append("line \(firstRows[1].line) looks like part of the header, and was imported as an item")
+    }
+    return notes
   }
 
   /// Excel's `sep=;` first line.

@@ -16,52 +16,70 @@ struct TableImport {
     let shape: TableShape = try TableShape(text, format: format, options: options)
     var table: TableReader = try TableShape.reader(
       of: text, delimiter: shape.delimiter, options: options, at: shape.headerLine)
-    guard let header = try table.next(), !header.isBlank else {
-      guard let line = options.headerLine else { return }
-      throw ListDBError(.invalidInput, "there is no header on this line", line: line)
+    var names: [String] = (0..<shape.filledWidth).map { "column \($0 + 1)" }
+    if options.hasHeader {
+      guard let header = try table.next(), !header.isBlank, !(shape.isFenced && header.fence != nil) else {
+        guard let line = options.headerLine else { return }
+        throw ListDBError(.invalidInput, "there is no header on this line", line: line)
+      }
+      (names, table.skipsSpaces) = (header.cells, header.hasSpacedDelimiters)
+      for note in shape.notes(options: options) { items.note(note) }
     }
-    if !shape.titleLines.isEmpty {
-      items.note(
-        "took line \(shape.headerLine) as the header and passed over \(counted(shape.titleLines.count, "line")) above it; "
-          + "\(options.names.headerLine) overrides that"
-      )
+    var layout: TableImport = try atLine(shape.headerLine) {
+      try TableImport(header: names, options: options, notes: items)
     }
-    let layout: TableImport = try atLine(header.line) {
-      try TableImport(header: header.cells, options: options, notes: items)
-    }
-    let special: [Key] = [layout.idColumn, layout.sectionColumn].compactMap { $0.map { Key(layout.columns[$0].name) } }
-    items.columns = (Set(layout.columns.filter(\.isNamed).map { Key($0.name) }), Set(special))
     if let unnamed = layout.columns.firstIndex(where: { !$0.isNamed }),
       layout.columns[unnamed...].contains(where: \.isNamed)
     {
       items.note(
-        "column \(unnamed + 1) has no name; if line \(header.line) is not the header, give \(options.names.headerLine)")
+        "column \(unnamed + 1) has no name; if line \(shape.headerLine) is not the header, give \(options.names.headerLine)"
+      )
     }
-    // A header such as "id, name" shows that a space belongs to the delimiter.
-    let isSpaced: Bool =
-      !header.hasQuotes && header.cells.count > 1 && header.cells.dropFirst().allSatisfy { $0.utf8.first == .space }
-    table.skipsSpaces =
-      isSpaced && header.cells.allSatisfy { $0.utf8.last != .space } && header.cells[0].utf8.first != .space
+    try layout.readRows(of: table, below: names, shape: shape, options: options, into: items)
+    items.columns = TableColumns(
+      names: Set(layout.columns.filter(\.isNamed).map { Key($0.name) }),
+      id: items.wantsIDs ? layout.idColumn.map { Key(layout.columns[$0].name) } : nil,
+      section: layout.sectionColumn.map { Key(layout.columns[$0].name) })
+  }
+
+  private mutating func readRows(
+    of table: TableReader, below header: [String], shape: TableShape, options: ImportOptions, into items: ImportedItems
+  ) throws {
+    let width: Int = columns.lastIndex(where: \.isNamed).map { $0 + 1 } ?? 0
     var isSpanNoted: Bool = shape.delimiter != .tab
-    var (blanks, short): (Int, [Int]) = (0, [])
+    var (blanks, short, repeated): (Int, (count: Int, line: Int), Int?) = (0, (0, 0), nil)
+    var last: TableReader.Row?
     while let row = try table.next() {
-      guard !row.isBlank else {
+      if row.isBlank {
         blanks += 1
         continue
       }
-      if row.cells.count <= layout.columns.lastIndex(where: \.isNamed) ?? -1, short.count < 1 << 20 {
-        short.append(row.line)
+      // In a table of one column, a fence that none has opened may well be a cell.
+      if shape.isFenced || width > 1, row.fence != nil {
+        let note: String = try shape.isFenced ? CodeFence.note(passingOver: table.reader) : "passed over a code fence"
+        if !items.notes.contains(note) { items.note(note) }
+        continue
       }
+      if row.cells.count < width { short = (short.count + 1, short.count == 0 ? row.line : short.line) }
+      if width > 1 && repeated == nil && row.cells == header { repeated = row.line }
       if !isSpanNoted && table.reader.line > row.line + 1 {
         items.note(
           "a quoted cell on line \(row.line) spans lines; if quotes are plain text, give \(options.names.noQuotes)")
         isSpanNoted = true
       }
-      try items.add(atLine(row.line) { try layout.item(from: row.cells, names: options.names) }, line: row.line)
+      while !options.hasHeader && columns.count < row.cells.count {
+        columns.append(Column(name: "column \(columns.count + 1)", isNamed: false))
+      }
+      try items.add(atLine(row.line) { try item(from: row.cells, names: options.names) }, line: row.line)
+      last = row
     }
     if blanks > 0 { items.note("passed over \(counted(blanks, "blank row"))") }
-    if let first = short.first {
-      items.note("filled \(counted(short.count, "short row")) with empty cells, the first on line \(first)")
+    if short.count > 0 {
+      items.note("filled \(counted(short.count, "short row")) with empty cells, the first on line \(short.line)")
+    }
+    if let repeated { items.note("line \(repeated) repeats the header, and was imported as an item") }
+    if let last, items.count > 2, TableHints.isTotal(last.cells) {
+      items.note("line \(last.line) looks like a row of totals, and was imported as an item")
     }
   }
 
@@ -90,6 +108,11 @@ struct TableImport {
       columns.append(Column(name: name, isNamed: !written.trimmed.isEmpty))
     }
     idColumn = try options.idColumn.map(position(of:)) ?? (try? position(of: "id"))
+    let candidates: [String] = columns.map(\.name).filter { $0.resembles("id") }
+    if idColumn == nil && candidates.count > 1 && notes.wantsIDs {
+      let choices: String = candidates.map(quoted).joined(separator: " or ")
+      notes.note("the ids could be in column \(choices), so neither was used; \(options.names.idColumn) chooses one")
+    }
     sectionColumn = try options.sectionColumn.map(position(of:))
     let others: [Int] = columns.indices.filter { $0 != idColumn && $0 != sectionColumn && columns[$0].isNamed }
     if options.wantsStrings, others.count == 1, columns[others[0]].name.resembles("value"),

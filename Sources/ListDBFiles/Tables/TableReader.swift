@@ -8,6 +8,13 @@ struct TableReader {
     /// A row of nothing but delimiters, as spreadsheets write for an empty row. `""` is a cell on purpose.
     var isBlank: Bool { !hasQuotes && filled == 0 }
     var filled: Int { cells.count { !$0.utf8.allSatisfy(\.isJSONSpace) } }
+    /// Whether a space belongs to each delimiter, as a header such as "id, name" shows.
+    var hasSpacedDelimiters: Bool {
+      !hasQuotes && cells.count > 1 && cells[0].utf8.first != .space && cells.allSatisfy { $0.utf8.last != .space }
+        && cells.dropFirst().allSatisfy { $0.utf8.first == .space }
+    }
+    /// The code fence that is all that the row has.
+    var fence: CodeFence? { cells.count == 1 && !hasQuotes ? CodeFence(cells[0].utf8.drop { $0 == .space }) : nil }
   }
 
   let reader: ByteReader

@@ -1,0 +1,66 @@
+/// A list item of Markdown, and the value that stands for it. A key is left out of the value unless it is needed.
+struct MarkdownItem: Equatable {
+  static let keys: Set<String> = ["text", "done", "depth", "number", "body", "after", "loose", "newList"]
+
+  /// The first paragraph.
+  var text: String = ""
+  var done: Bool?
+  var depth: Int = 0
+  /// The number of a numbered item, as it was written.
+  var number: Int?
+  /// The Markdown between the first paragraph and the first nested list.
+  var body: String = ""
+  /// The Markdown that follows each of the nested lists.
+  var after: [String] = []
+  /// Whether a blank line comes before it, which makes a list render with space between its items.
+  var isLoose: Bool = false
+  /// Whether it starts a list of its own, where it would otherwise join the one before.
+  var startsNewList: Bool = false
+
+  var value: JSON {
+    [
+      "text": JSON(string: text), "done": done.map(JSON.init(bool:)), "depth": depth > 0 ? JSON(int: depth) : nil,
+      "number": number.map(JSON.init(int:)), "body": body.isEmpty ? nil : JSON(string: body),
+      "after": after.isEmpty ? nil : JSON(elements: after.map(JSON.init(string:))), "loose": isLoose ? true : nil,
+      "newList": startsNewList ? true : nil,
+    ]
+  }
+
+  /// The item without what only arranges it on the page.
+  var content: MarkdownItem { .init(text: text, done: done, depth: depth, body: body, after: after) }
+
+  /// What tells the item from others when its state, place or details have changed: its first line, escapes aside.
+  var caption: String {
+    let line: Substring.UTF8View = (text.isEmpty ? body : text).utf8.prefix { !$0.isLineEnd }
+    return String(decoding: line.filter { $0 != .backslash }, as: UTF8.self).trimmed
+  }
+}
+
+extension MarkdownItem {
+  /// What Markdown shows of any value.
+  init(_ value: JSON) {
+    self.init(text: value.string ?? value["text"]?.string ?? value["title"]?.string ?? value.text)
+    // In an app's own values, keys such as `number` and `body` mean something else.
+    let isOurs: Bool = value.isMarkdownItem
+    for (key, field) in value.members ?? [] {
+      switch key {
+      case "done": done = field.bool
+      case "depth": depth = max(0, field.int ?? 0)
+      case "number" where isOurs: number = field.int.flatMap { ListMarker.numbers.contains($0) ? $0 : nil }
+      case "body" where isOurs: body = field.string ?? ""
+      case "after" where isOurs: after = field.elements?.map { $0.string ?? "" } ?? []
+      case "loose" where isOurs: isLoose = field.bool == true
+      case "newList" where isOurs: startsNewList = field.bool == true
+      default: break
+      }
+    }
+  }
+}
+
+extension JSON {
+  /// Whether this is what a Markdown import makes of an item: an object with a string `text`, and no foreign key.
+  package var isMarkdownItem: Bool {
+    guard let members, members.allSatisfy({ MarkdownItem.keys.contains($0.key) }) else { return false }
+    return members.last { $0.key == "text" }?.value.firstByte == .quote
+  }
+}
