@@ -51,8 +51,8 @@ struct MarkdownBlocks {
   }
 
   private enum Leaf {
-    /// The last line could become a table's header. Link definitions alone cannot become a heading.
-    case paragraph(lastLine: ArraySlice<UInt8>, isDefinitions: Bool)
+    /// Its last line could become a header of so many cells. Link definitions alone cannot become a heading.
+    case paragraph(cells: Int, isDefinitions: Bool)
     case fence(CodeFence, indent: Int)
     case html(HTMLBlock)
     case table
@@ -181,14 +181,14 @@ struct MarkdownBlocks {
     line.cursor.skip(columns: isIndented ? 4 : indent)
     if !isIndented && line.done == nil && startMarkedLeaf(&line, indent: indent, after: passed) { return }
     if case .paragraph(_, let isDefinitions) = leaf {
-      leaf = .paragraph(lastLine: line.text, isDefinitions: isDefinitions && line.text.isLinkDefinition)
+      leaf = .paragraph(cells: line.text.cellCount, isDefinitions: isDefinitions && line.text.isLinkDefinition)
       (line.role, line.kept, line.isLazy) = (.continuation, itemCount, passed < containers.count)
     } else if isIndented {
       start(nil, after: passed)
     } else if case .table = leaf, passed == containers.count, line.text.cellCount > 0 {
       return
     } else {
-      start(.paragraph(lastLine: line.text, isDefinitions: line.text.isLinkDefinition), after: passed)
+      start(.paragraph(cells: line.text.cellCount, isDefinitions: line.text.isLinkDefinition), after: passed)
       line.role = .paragraph
     }
   }
@@ -196,9 +196,9 @@ struct MarkdownBlocks {
   /// Starts a leaf that shows by how its line begins. Returns whether there is one.
   private mutating func startMarkedLeaf(_ line: inout Line, indent: Int, after passed: Int) -> Bool {
     let text: ArraySlice<UInt8> = line.text
-    var above: (lastLine: ArraySlice<UInt8>, isDefinitions: Bool)?
-    if case .paragraph(let lastLine, let isDefinitions) = leaf, passed == containers.count {
-      above = (lastLine, isDefinitions)
+    var above: (cells: Int, isDefinitions: Bool)?
+    if case .paragraph(let cells, let isDefinitions) = leaf, passed == containers.count {
+      above = (cells, isDefinitions)
     }
     var new: Leaf?
     if let (level, title) = text.heading {
@@ -210,7 +210,7 @@ struct MarkdownBlocks {
     } else if let above, let level = text.underlineLevel {
       guard !above.isDefinitions else { return false }
       line.role = .underline(level: level)
-    } else if let above, text.isTableRule, text.cellCount == above.lastLine.cellCount {
+    } else if let above, text.isTableRule, text.cellCount == above.cells {
       new = .table
     } else if !text.isRule {
       return false

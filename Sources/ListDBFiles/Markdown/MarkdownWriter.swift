@@ -93,7 +93,7 @@ struct MarkdownWriter {
     let marker: [UInt8] = Array((item.number.map(String.init) ?? "").utf8) + [sign]
     // The item's content must be indented further than what follows its list, or it would take that in.
     let following: Int =
-      parents[depth].after.first?.utf8.drop(while: \.isLineEnd).prefix(8).prefix { $0 == .space }.count ?? 0
+      parents[depth].after.first?.utf8.prefix(9).drop(while: \.isLineEnd).prefix { $0 == .space }.count ?? 0
     return margin + marker + repeatElement(.space, count: max(1, min(following + 1 - marker.count, 4)))
   }
 
