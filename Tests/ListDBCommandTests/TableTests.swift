@@ -41,6 +41,12 @@ struct TableTests {
     #expect(lines[3].hasSuffix("  @last") && lines[3].count > lines[0].count + 6 && lines.allSatisfy { $0.count <= 60 })
   }
 
+  @Test func markdownItemsStayLinesAndHideNothing() throws {
+    try sandbox.listdb("import", "m", "-", "--format", "markdown", input: "3. [x] Pack\n\n   A bag.\n\n[a]: /b\n")
+    let lines = try show("m")
+    #expect(lines.count == 1 && lines[0].hasSuffix(#"  3. [x] Pack  {"body":"A bag."}"#), "\(lines)")
+  }
+
   @Test func columnsPicksFieldsAsQueriesNameThem() throws {
     #expect(
       try sandbox.listdb("show", "l", "--columns", "by.name, Shelf mark,$id", "--where", "year > 0", "--sort", "year")

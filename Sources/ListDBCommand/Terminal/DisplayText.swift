@@ -82,15 +82,14 @@ extension JSON {
     if let string { return string.escaped() }
     guard isMarkdownItem, let text = self["text"]?.string else { return self.text.escaped() }
     let margin: String = String(repeating: "  ", count: max(0, min(self["depth"]?.int ?? 0, 16)))
-    return margin + (self["done"]?.bool.map { $0 ? "[x] " : "[ ] " } ?? "") + text.escaped()
+    let marks: [String?] = [self["number"]?.int.map { "\($0). " }, self["done"]?.bool.map { $0 ? "[x] " : "[ ] " }]
+    let blocks: JSON = ["body": self["body"], "after": self["after"]]
+    return margin + marks.compactMap { $0 }.joined() + text.escaped()
+      + (blocks == [:] ? "" : "  " + blocks.text.escaped())
   }
 
   /// The same for an item's value. A string that could pass for another value keeps its quotes.
   var valueDisplay: String { string?.isJSON == true ? text.escaped() : display }
-
-  var isMarkdownItem: Bool {
-    self["text"]?.string != nil && members?.allSatisfy { ["text", "done", "depth"].contains($0.key) } == true
-  }
 }
 
 extension SectionInfo {

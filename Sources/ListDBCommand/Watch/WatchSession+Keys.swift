@@ -80,7 +80,9 @@ extension WatchSession {
       var value: JSON = WatchSession.value(from: text)
       // Among Markdown items, a new one takes their shape.
       if let shape = neighbour?.value, shape["text"]?.string != nil, value.string != nil {
-        value = ["text": value, "done": shape["done"].map { _ in false }, "depth": shape["depth"]]
+        value = [
+          "text": value, "done": shape["done"].map { _ in false }, "depth": shape["depth"], "number": shape["number"],
+        ]
       }
       let new: RawItem = RawItem(value: value)
       try write { writer in
