@@ -134,6 +134,13 @@ package struct Heading: Sendable, Equatable {
     self.isCollapsed = isCollapsed
   }
 
+  /// The same under another id. A Markdown heading's title, which the id was made from, follows it.
+  package func renamed(to newID: Key) -> Heading {
+    let isTitled: Bool = header?["level"] != nil && header?["title"]?.string.map(Key.init) == id
+    let newHeader: JSON? = isTitled ? header?.merging(["title": JSON(string: newID.text)]) : header
+    return Heading(id: newID, header: newHeader, footer: footer, isCollapsed: isCollapsed)
+  }
+
   package func validate() throws {
     try Limits.check(name: id.text, "section id", mayBeEmpty: true)
     try Limits.check(value: header)

@@ -100,11 +100,7 @@ public struct EditableText: Sendable {
       let isFlat: Bool = editor.layout.sections.map(\.heading.id) == [Key("")] && edited.sections.isEmpty
       try Reload.run(
         edited.items, in: target.part, sections: target.isList ? edited.sections : [], prune: !isFlat, editor: editor)
-      for (id, old) in renamed {
-        try editor.updateSection(id) {
-          ($0.header, $0.footer, $0.isCollapsed) = (old.header, old.footer, old.isCollapsed)
-        }
-      }
+      for (id, old) in renamed { try editor.updateSection(id) { $0 = old.renamed(to: id) } }
     }
   }
 

@@ -11,7 +11,7 @@ final class ImportPairing {
   private let editor: ListEditor
   /// The flat indices of the stored items.
   private let range: Range<Int>
-  private let table: TableMerge
+  let table: TableMerge
   private(set) var adoptions: Adoptions
   private var isTaken: [Bool]
   /// For each of the file's items, the offset of its stored one, or -1.

@@ -55,7 +55,7 @@ struct ImportSource: ItemSource {
     guard !range.isEmpty else { return true }
     let pairing: ImportPairing = .init(self, of: imported, with: editor, range: range)
     let isUnchanged: Bool = try pairing.run()
-    (adoptions, addedColumns) = (pairing.adoptions, try pairing.addedColumns())
+    try take(pairing)
     return !isUnchanged
   }
 
@@ -64,6 +64,28 @@ struct ImportSource: ItemSource {
     guard editor.layout.count > 0 else { return }
     let pairing: ImportPairing = .init(self, of: imported, with: editor, range: 0..<editor.layout.count)
     try pairing.pairByID()
+    try take(pairing)
+  }
+
+  /// Says so if items that the list has are in other sections than the file names, since an update leaves them there.
+  func remarkOnSections(in editor: ListEditor) throws {
+    guard imported.hasIDs, editor.layout.count > 0 else { return }
+    let only: Key? = editor.layout.sections.count == 1 ? editor.layout.sections[0].heading.id : nil
+    var strayCount: Int = 0
+    for position in 0..<count {
+      let item: NewItem = try imported.spool.item(at: position)
+      guard let id = item.id, let section = item.section.map(Key.init), section != only,
+        let index = try editor.index(of: id, within: 0..<editor.layout.count)
+      else { continue }
+      if editor.layout.heading(at: index).id != section { strayCount += 1 }
+    }
+    guard strayCount > 0 else { return }
+    imported.noteOnce(
+      "an update moves nothing, so the file's other section was passed over for \(counted(strayCount, "item"))")
+  }
+
+  private mutating func take(_ pairing: ImportPairing) throws {
     (adoptions, addedColumns) = (pairing.adoptions, try pairing.addedColumns())
+    for note in pairing.table.notes { imported.noteOnce(note) }
   }
 }

@@ -10,7 +10,7 @@
 public final class ImportedItems {
   /// The format that was read.
   public private(set) var format: FileFormat = .jsonLines
-  /// Whatever was passed over or assumed, in sentences for the user.
+  /// Whatever was passed over or assumed, in sentences for the user. Putting the items into a list may add more.
   public private(set) var notes: [String] = []
   /// The sections that the file declares, as Markdown does with headings.
   private(set) var headings: [(id: Key, header: MarkdownHeader)] = []
@@ -100,9 +100,17 @@ public final class ImportedItems {
 
   func note(_ text: String) { notes.append(text) }
 
+  /// For a note that may be found again, since the items can be used more than once.
+  func noteOnce(_ text: String) { if !notes.contains(text) { note(text) } }
+
   private func read(_ input: TextInput, options: ImportOptions) throws {
     format = try options.format ?? ImportedItems.guessFormat(of: input, names: options.names)
     try options.validate(for: format)
+    if format.isTable || format.isJSON, options.headerLine == nil, case let length = try input.introductionLength(),
+      length > 0
+    {
+      note("passed over \(counted(length, "line")) above a code fence")
+    }
     switch format {
     case .csv, .tsv: try TableImport.read(input, format: format, options: options, into: self)
     case .markdown: try MarkdownImport.read(input.reader(), into: self)
@@ -112,7 +120,7 @@ public final class ImportedItems {
   }
 
   private static func guessFormat(of input: TextInput, names: OptionNames) throws -> FileFormat {
-    let fenced: ByteReader = input.reader()
+    let fenced: ByteReader = try input.readerPastIntroduction()
     let fence: CodeFence? = try CodeFence(opening: fenced)
     if let named = fence.flatMap({ FileFormat(rawValue: $0.label) }), named.isTable || named.isJSON { return named }
     switch try (fence == nil ? input.reader() : fenced).skipSpace() {

@@ -6,7 +6,7 @@ struct JSONImport {
   private let fence: CodeFence?
 
   static func read(_ input: TextInput, options: ImportOptions, into items: ImportedItems) throws {
-    let reader: ByteReader = input.reader()
+    let reader: ByteReader = try input.readerPastIntroduction()
     let fence: CodeFence? = try CodeFence(opening: reader)
     let json: JSONImport = .init(
       reader: fence == nil ? input.reader() : reader, options: options, items: items, fence: fence)

@@ -11,6 +11,7 @@ package struct OptionNames: Sendable {
   package var itemsKey: String = "ImportOptions.itemsKey"
   package var idColumn: String = "ImportOptions.idColumn"
   package var ifExists: String = "ifExists: .skip or .update"
+  package var sectionColumn: String = "ImportOptions.sectionColumn"
   package var noQuotes: String = "ImportOptions.usesQuotes = false"
   package var noIDs: String = "ImportOptions.idColumn = \"\""
   package var exportedSectionColumn: String = "ExportOptions.sectionColumn"

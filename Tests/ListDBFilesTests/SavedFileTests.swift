@@ -48,6 +48,9 @@ struct SavedFileTests {
       (FileFormat.csv, "```csv\na,b\n1,2\n```\n"), (.csv, "a,b\n1,2\n```\n"), (.csv, "\n~~~\na\n1\n~~~\n"),
       (.csv, "Here it is:\n\n```\na,b\n1,2\n```\n\nAnything else?\n"), (.tsv, "```\r\na\tb\r\n1\t2\r\n```"),
       (nil, "```csv\na,b\n1,2\n```\nSo, that, is, all\n"), (.json, "```json\n[{\"a\":\"1\"}]\n```\nDone.\n"),
+      (.csv, "Sure, here it is:\n\n```\na,b\n1,2\n```\nLet me know, thanks!\n"),
+      (nil, "Well, yes.\r\n```csv\r\na,b\r\n1,2\r\n```"),
+      (nil, "Here:\n```json\n[{\"a\":\"1\"}]\n```\n"),
       (nil, "```\n{\"a\":\"1\"}\n```\n"),
     ] as [(FileFormat?, String)]) func aFenceIsNoItem(format: FileFormat?, text: String) throws
   {
@@ -57,6 +60,7 @@ struct SavedFileTests {
 
   @Test func aFenceCanBeText() throws {
     #expect(try imported("```\na,b\n1,\"\n```\n\"\n```\n".utf8, .csv).all.map { $0.value["b"] } == ["\n```\n"])
+    #expect(try imported("a,b\n1,\"Try:\n```sh\nls\n```\"\n2,x\n".utf8, .csv).count == 2)
     #expect(try imported("a\n```\nb\n```\n".utf8, .csv).count == 3)
     let lines = try imported("```\na\n```\n".utf8, .lines)
     #expect(lines.count == 3 && lines.notes.joined().contains("code fence"))

@@ -120,7 +120,7 @@ struct HistoryTests {
     #expect(try revisions(sandbox.listdb("log", "--author", "ada", "--json")) == [2, 4])
     #expect(try revisions(sandbox.listdb("log", "l", "--last", "3", "--json")) == [2, 4, 5])
     #expect(try revisions(sandbox.listdb("log", "m", "--last", "9", "--json")) == [3])
-    #expect(try sandbox.listdb("diff", "l", "2") == "  ~ 0  b  B\n  > 0 → 1  a  a\n")
+    #expect(try sandbox.listdb("diff", "l", "2") == "  ~ 0  b  b → B\n  > 0 → 1  a  a\n")
     #expect(try sandbox.listdb("show", "l", "--at-revision", "2", "--json").ids == ["a", "b"])
   }
 

@@ -30,7 +30,13 @@ struct OpeningTests {
       + sandbox.listdb("tail", "--snapshot", "--no-follow", "--json")).jsonLines
     #expect(actual.count == expected.count && expected.count > 20)
     for (old, new) in zip(expected, actual) {
-      for (key, value) in old.members! where key != "time" || old["type"] == "change" { #expect(new[key] == value) }
+      // An updated item has since gained a field of its own.
+      let items = new["items"]?.elements.map { items in
+        JSON(elements: items.map { JSON(members: $0.members!.filter { $0.key != "previous" }.map { ($0, $1) }) })
+      }
+      for (key, value) in old.members! where key != "time" || old["type"] == "change" {
+        #expect((key == "items" ? items : new[key]) == value)
+      }
     }
     while failure({ try store.write { try $0.undo("todo") } }) == nil {}
     #expect(try store.read { try !$0.exists("todo") } && store.check() == [])

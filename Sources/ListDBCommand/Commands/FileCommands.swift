@@ -100,6 +100,7 @@ extension OptionNames {
     names.itemsKey = "--items"
     names.idColumn = "--id-column"
     names.ifExists = "--if-exists skip or update"
+    names.sectionColumn = "--section-column"
     names.noQuotes = "--no-quotes"
     names.noIDs = "--id-column ''"
     names.exportedSectionColumn = "--section-column"
@@ -181,6 +182,7 @@ private func importFile(_ call: Invocation) throws {
     try file.read(upTo: ByteReader.chunkSize)
   }
   for note in items.notes { call.console.note(note) }
+  let toldCount: Int = items.notes.count
   if policy != .fail && items.count > 0 && !items.hasIDs {
     call.console.note("the input has no ids for --if-exists to go by, so all its items are new")
   }
@@ -204,5 +206,6 @@ private func importFile(_ call: Invocation) throws {
     }
   }
   call.console.progress(nil)
+  for note in items.notes.dropFirst(toldCount) { call.console.note(note) }
   try call.report(receipt, isDryRun: isDryRun)
 }

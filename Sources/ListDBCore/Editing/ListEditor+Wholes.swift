@@ -4,8 +4,7 @@ extension ListEditor {
   package func renameSection(_ id: Key, to newID: Key) throws {
     let position: Int = try position(ofSection: id)
     let (old, slices): (Heading, [SliceSpan]) = (layout.sections[position].heading, spansToAdd(inSection: position))
-    try addSection(
-      Heading(id: newID, header: old.header, footer: old.footer, isCollapsed: old.isCollapsed), at: position)
+    try addSection(old.renamed(to: newID), at: position)
     try removeSlices(inSection: position + 1)
     // The new section ends where the old one begins, so every item keeps its flat index.
     while case let rest = try region(of: .section(id)).range, !rest.isEmpty {

@@ -26,8 +26,16 @@ struct MarkdownReadBack {
   /// The value for a file's item that stands for a stored one.
   func merge(_ new: JSON, over stored: JSON, at offset: Int) throws -> JSON {
     let shown: JSON = try value(of: stored, at: offset)
-    // An app's own value has no place for a number or spacing, and is not given up for them.
-    let isForeign: Bool = stored.string == nil && !stored.isMarkdownItem
-    return shown == new || (isForeign && MarkdownItem(shown).content == MarkdownItem(new).content) ? stored : new
+    guard shown != new else { return stored }
+    guard stored.string == nil, !stored.isMarkdownItem else { return new }
+    // An app's own value is not given up for a number or spacing, which it has no place for, nor for a tick.
+    var (old, edited): (MarkdownItem, MarkdownItem) = (MarkdownItem(shown).content, MarkdownItem(new).content)
+    guard old != edited else { return stored }
+    let patch: JSON = [
+      "done": old.done == edited.done ? nil : edited.done.map(JSON.init(bool:)) ?? .null,
+      "depth": old.depth == edited.depth ? nil : JSON(int: edited.depth),
+    ]
+    (old.done, old.depth) = (edited.done, edited.depth)
+    return old == edited && stored.firstByte == .openBrace ? stored.merging(patch) : new
   }
 }

@@ -10,6 +10,8 @@ struct MarkdownWriter {
     /// What is still to be written behind its nested lists.
     var after: ArraySlice<String> = []
     var lastChild: ListMarker?
+    /// The depth that the item has in its value, which is more than it is written at if its own parent is gone.
+    var storedDepth: Int = -1
   }
 
   private var blocks: MarkdownBlocks = .init()
@@ -32,8 +34,9 @@ struct MarkdownWriter {
   }
 
   mutating func add(_ item: MarkdownItem) throws {
-    // An item whose parent is gone would read as code if it kept its indentation.
-    try closeItems(keeping: min(item.depth, MarkdownBlocks.depthLimit - 1))
+    // Items whose parent is gone would read as code if they kept their indentation. They move up together.
+    let ancestorCount: Int = parents.dropFirst().count { $0.storedDepth < item.depth }
+    try closeItems(keeping: min(ancestorCount, MarkdownBlocks.depthLimit - 1))
     var line: [UInt8] = try marker(for: item)
     var (text, body): (TextLines, TextLines) = (TextLines(item.text), TextLines(item.body))
     if let done = item.done { line.append(done ? "[x] " : "[ ] ") }
@@ -44,7 +47,7 @@ struct MarkdownWriter {
     }
     let opened: ListMarker? = try putOpening(line)
     parents[parents.count - 1].lastChild = opened
-    parents.append(Parent(margin: margin.count + (opened?.width ?? 0), after: item.after[...]))
+    parents.append(Parent(margin: margin.count + (opened?.width ?? 0), after: item.after[...], storedDepth: item.depth))
     try putContinuation(text, mayHaveCode: item.text.utf8.contains(.backtick))
     try putBlocks(body)
     if bare == nil || output.count > ListEditor.runBytes { try flush() }

@@ -56,8 +56,7 @@ struct TableImport {
       }
       // In a table of one column, a fence that none has opened may well be a cell.
       if shape.isFenced || width > 1, row.fence != nil {
-        let note: String = try shape.isFenced ? CodeFence.note(passingOver: table.reader) : "passed over a code fence"
-        if !items.notes.contains(note) { items.note(note) }
+        items.noteOnce(try shape.isFenced ? CodeFence.note(passingOver: table.reader) : "passed over a code fence")
         continue
       }
       if row.cells.count < width { short = (short.count + 1, short.count == 0 ? row.line : short.line) }
@@ -114,6 +113,12 @@ struct TableImport {
       notes.note("the ids could be in column \(choices), so neither was used; \(options.names.idColumn) chooses one")
     }
     sectionColumn = try options.sectionColumn.map(position(of:))
+    if sectionColumn == nil, options.example != nil, !known.contains(where: { $0.resembles("section") }),
+      let column = columns.first(where: { $0.name.resembles("section") })
+    {
+      notes.note(
+        "column \(quoted(column.name)) goes into the values; if it holds sections, give \(options.names.sectionColumn)")
+    }
     let others: [Int] = columns.indices.filter { $0 != idColumn && $0 != sectionColumn && columns[$0].isNamed }
     if options.wantsStrings, others.count == 1, columns[others[0]].name.resembles("value"),
       columns.allSatisfy(\.isNamed)

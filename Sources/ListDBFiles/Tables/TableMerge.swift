@@ -14,9 +14,20 @@ final class TableMerge {
   private let editor: ListEditor
   private let range: Range<Int>
   private var knownUnused: Set<Key>?
+  /// The cells that have lost their type, and the keys that have gone: how many, and the first of each.
+  private var retyped: (count: Int, first: String)?
+  private var dropped: (count: Int, first: String)?
 
   init(columns: TableColumns, editor: ListEditor, range: Range<Int>) {
     (self.columns, self.editor, self.range) = (columns, editor, range)
+  }
+
+  /// What merging has lost, which a spreadsheet may have done unasked.
+  var notes: [String] {
+    [
+      retyped.map { "\(counted($0, "cell")) did not fit the stored type and became text, the first \($1)" },
+      dropped.map { "removed \(counted($0, "field")) that the table has no column for, the first \($1)" },
+    ].compactMap { $0 }
   }
 
   /// The columns that no stored value has as a key. Finding them can take reading the whole list.
@@ -61,6 +72,15 @@ final class TableMerge {
       let isPlace: Bool =
         Key(key) == columns.id || (Key(key) == columns.section && texts[Key(key)].map(Key.init) == section)
       return (key, isPlace ? value : texts[Key(key)].map { TableMerge.cell($0, over: value) })
+    }
+    for ((key, before), (_, after)) in zip(old, fields)
+    where after == nil || (after?.firstByte == .quote && before.firstByte != .quote && !before.isNull) {
+      let place: String = "\(quoted(key)) of item \(quoted(stored.id))"
+      if after == nil {
+        dropped = ((dropped?.count ?? 0) + 1, dropped?.first ?? place)
+      } else {
+        retyped = ((retyped?.count ?? 0) + 1, retyped?.first ?? place)
+      }
     }
     var added: [(key: String, value: JSON?)] = []
     for (key, text) in cells where !oldKeys.contains(Key(key)) && !columns.isSpecial(key) {

@@ -37,3 +37,27 @@ struct CodeFence {
 extension UInt8 {
   static var backtick: UInt8 { 0x60 }
 }
+
+extension TextInput {
+  /// How many lines of prose come above an opening fence near the start, as in a chat's "Here it is:". A fence counts
+  /// as opening if it names a language or follows a colon, and is not within a quoted cell.
+  func introductionLength() throws -> Int {
+    let reader: ByteReader = .init(bytes: try read(at: 0, length: 2048))
+    var (count, quoteCount, lastByte): (Int, Int, UInt8?) = (0, 0, nil)
+    while count < 12, let line = try reader.readLine() {
+      if let fence = CodeFence(line) {
+        return lastByte != nil && quoteCount % 2 == 0 && (lastByte == .colon || !fence.label.isEmpty) ? count : 0
+      }
+      (count, quoteCount) = (count + 1, quoteCount + line.count { $0 == .quote })
+      lastByte = line.last { !$0.isJSONSpace } ?? lastByte
+    }
+    return 0
+  }
+
+  /// A reader from where an opening fence would be.
+  func readerPastIntroduction() throws -> ByteReader {
+    let reader: ByteReader = reader()
+    for _ in 0..<(try introductionLength()) { _ = try reader.readLine() }
+    return reader
+  }
+}
