@@ -2,6 +2,7 @@
 ///
 /// 1. An item with an id goes by that.
 /// 2. Any other goes by what the format shows of its value, in order, first within its section and then anywhere.
+///    In Markdown, items under the same parents come before that.
 /// 3. What is left has been edited, or is new. A Markdown item goes by its first line, and a row by its neighbours.
 ///
 /// It holds a few integers for each item, and not the values.
@@ -11,13 +12,15 @@ final class ImportPairing {
   private let editor: ListEditor
   /// The flat indices of the stored items.
   private let range: Range<Int>
-  let table: TableMerge
+  private let table: TableMerge
   private(set) var adoptions: Adoptions
   private var isTaken: [Bool]
   /// For each of the file's items, the offset of its stored one, or -1.
   private var origins: [Int32]
   /// Making it takes reading the whole list, which a file that has not changed is spared.
   private var knownReadBack: MarkdownReadBack?
+  /// An app's own values that Markdown's have replaced: how many, and the id of the first.
+  private var overwritten: (count: Int, first: String)?
 
   init(_ source: ImportSource, of imported: ImportedItems, with editor: ListEditor, range: Range<Int>) {
     (self.source, self.imported, self.editor, self.range) = (source, imported, editor, range)
@@ -25,6 +28,14 @@ final class ImportPairing {
     isTaken = Array(repeating: false, count: range.count)
     origins = Array(repeating: -1, count: source.count)
     table = TableMerge(columns: imported.columns, editor: editor, range: range)
+  }
+
+  /// What has been lost or added on the way, which whoever edited the file may not have meant.
+  var notes: [String] {
+    let loss: String? = overwritten.map {
+      "\(counted($0, "edited item")) lost fields that Markdown cannot hold, the first \(quoted($1))"
+    }
+    return table.notes(names: imported.names) + [loss].compactMap { $0 }
   }
 
   /// Returns whether the file plainly is the list: all its items, in their order, in its only section.
@@ -80,12 +91,32 @@ final class ImportPairing {
     switch imported.format {
     case .lines: try pair(positions, by: \.lineText)
     case .markdown:
+      try pairByOutline()
       try pair(positions, by: \.text, showing: readBack().value)
       try pair(positions, by: { MarkdownItem($0).caption }, showing: readBack().value)
     case .csv, .tsv:
       try pair(positions, by: table.essence)
       try pairByNeighbours()
     default: try pair(positions, by: \.sortedText)
+    }
+  }
+
+  private func pairByOutline() throws {
+    var (file, list): (MarkdownOutline, MarkdownOutline) = (.init(), .init())
+    for position in 0..<source.count {
+      let item: NewItem = try source.item(at: position)
+      file.add(item.value, in: Key(item.section ?? ""), at: origins[position] < 0 ? position : nil)
+    }
+    let readBack: MarkdownReadBack = try readBack()
+    try editor.forEachRun(in: range) { spot, records in
+      let section: Key = imported.headings.isEmpty ? Key("") : spot.section
+      for (offset, record) in zip((spot.index - range.lowerBound)..., records) {
+        list.add(try readBack.value(of: record.value, at: offset), in: section, at: isTaken[offset] ? nil : offset)
+      }
+    }
+    try file.match(list) { position, offset in
+      let index: Int = range.lowerBound + offset
+      try pair(source.item(at: position), at: position, with: editor.item(at: index).record, at: index)
     }
   }
 
@@ -165,9 +196,14 @@ final class ImportPairing {
   /// What has not been edited in the file stays as it is stored, with whatever the format cannot hold.
   private func merge(_ value: JSON, over stored: Record, at index: Int) throws -> JSON {
     switch imported.format {
-    case .csv, .tsv: try table.merge(value, over: stored, in: editor.layout.run(at: index).spot.section)
-    case .markdown: try readBack().merge(value, over: stored.value, at: index - range.lowerBound)
-    default: stored.value
+    case .csv, .tsv: return try table.merge(value, over: stored, in: editor.layout.run(at: index).spot.section)
+    case .markdown:
+      let merged: JSON = try readBack().merge(value, over: stored.value, at: index - range.lowerBound)
+      if merged != stored.value && merged == value && stored.value.isForeignToMarkdown {
+        overwritten = ((overwritten?.count ?? 0) + 1, overwritten?.first ?? stored.id)
+      }
+      return merged
+    default: return stored.value
     }
   }
 

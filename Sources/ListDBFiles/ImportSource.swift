@@ -86,6 +86,6 @@ struct ImportSource: ItemSource {
 
   private mutating func take(_ pairing: ImportPairing) throws {
     (adoptions, addedColumns) = (pairing.adoptions, try pairing.addedColumns())
-    for note in pairing.table.notes { imported.noteOnce(note) }
+    for note in pairing.notes { imported.noteOnce(note) }
   }
 }

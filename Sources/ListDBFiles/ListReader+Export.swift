@@ -92,7 +92,9 @@ extension ListReader {
     positions = [:]
     for name in extras.compactMap({ $0 }).filter({ !own.contains($0) }) + own { add(name) }
     guard items.count > 0 else { return [] }
-    var hidden: Int = 0
+    // Import takes a column of this name for the ids.
+    let ownID: Int? = options.idColumn == nil ? names.firstIndex { $0.resembles("id") } : nil
+    var (hidden, misleading): (Int, Int) = (0, 0)
     if names.isEmpty { add("value") }
     let delimiter: UInt8 = options.format == .tsv ? .tab : .comma
     try write(ListReader.row(names, delimiter: delimiter))
@@ -103,10 +105,19 @@ extension ListReader {
         let own: String = exchange(&row[positions[Key(name)] ?? 0], with: text)
         if !own.isEmpty && Key(own) != Key(text) { hidden += 1 }
       }
+      if let ownID, !row[ownID].isEmpty, Key(row[ownID]) != Key(item.id) { misleading += 1 }
       try write(ListReader.row(row, delimiter: delimiter))
     }
-    return hidden == 0
-      ? [] : ["ids or sections took the place of \(counted(hidden, "cell")); give their column another name"]
+    var notes: [String] = []
+    if hidden > 0 {
+      notes.append("ids or sections took the place of \(counted(hidden, "cell")); give their column another name")
+    }
+    if let ownID, misleading > 0 {
+      notes.append(
+        "column \(quoted(names[ownID])) is not the item's id in \(counted(misleading, "row")); "
+          + "to keep the ids, import this with \(options.names.noIDs)")
+    }
+    return notes
   }
 
   private static func row(_ cells: [String], delimiter: UInt8) -> [UInt8] {
@@ -138,7 +149,7 @@ extension ListReader {
     try withoutActuallyEscaping(write) { write in
       var writer: MarkdownWriter = .init(write: write)
       func add(_ item: StoredItem) throws {
-        if item.value.firstByte != .quote && !item.value.isMarkdownItem { others += 1 }
+        if item.value.isForeignToMarkdown { others += 1 }
         try writer.add(MarkdownItem(item.value))
       }
       if items.sections.isEmpty { try items.visit(add) }

@@ -71,6 +71,11 @@ struct ServeTests {
     #expect(answers[0]["error"] == "invalid_input" && ids(answers[1]) == "abc")
   }
 
+  @Test func aCarriageReturnEndsNoLine() throws {
+    let answers = try serve("a\rb", "{\"op\":\"count\",\r\"target\":\"l\"}")
+    #expect(answers[0]["error"] == "invalid_json" && answers[1] == ["count": 3])
+  }
+
   @Test func anOverlongLineGetsOneAnswer() throws {
     let answers = try sandbox.shell(
       #"{ head -c 67200000 /dev/zero | tr '\0' 1; echo; echo '{"op":"count","target":"l"}'; } | listdb apply --serve"#

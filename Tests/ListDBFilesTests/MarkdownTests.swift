@@ -73,6 +73,32 @@ struct MarkdownTests {
     #expect(try store.read { try $0.items(in: "l") }.allSatisfy { $0.kind == "k" })
   }
 
+  /// `order` is where each item was before the edit.
+  @Test(arguments: [
+    ("- Ann\n  - Bill\n- Bob\n  - Bill\n", "- Bob\n  - Bill\n", [2, 3]),
+    ("- Ann\n  - Bill\n- Bob\n  - Bill\n", "- Bob\n  - Bill\n- Ann\n  - Bill\n", [2, 3, 0, 1]),
+    ("## Mon\n- [x] Gym\n## Tue\n- [ ] Gym\n", "## Mon\n- [ ] Gym\n## Tue\n- [x] Gym\n", [0, 1]),
+    ("- [ ] Call\n- [ ] Call\n", "- [x] Call\n- [ ] Call\n", [0, 1]),
+    ("- Old\n- [ ] Call\n- [ ] Call\n", "- [x] Call\n- [ ] Call\n", [1, 2]),
+    ("- [x] Call\n- [ ] Call\n", "- [ ] Call\n", [1]),
+    ("- Call\n  > Ann\n- Call\n  > Bob\n", "- Call\n  > Bob\n- Call\n  > Ann\n", [1, 0]),
+  ]) func itemsThatReadTheSameKeepTheirOwnIDs(before: String, after: String, order: [Int]) throws {
+    _ = try replace(before)
+    let ids = try store.read { try $0.items(in: "l") }.map(\.id)
+    _ = try replace(after)
+    #expect(try store.read { try $0.items(in: "l") }.map(\.id) == order.map { ids[$0] })
+    #expect(try store.read { try $0.items(in: "l") }.map(\.value) == imported(after.utf8, .markdown).all.map(\.value))
+  }
+
+  @Test(arguments: [("- [x] Bug\n", false), ("- [ ] Bug\n\n  Steps\n", true)])
+  func losingAnAppsFieldsIsNoted(text: String, isLost: Bool) throws {
+    try store.write { try $0.insert([NewItem(value: ["text": "Bug", "done": false, "owner": "x"])], into: "l") }
+    let items = try imported(text.utf8, .markdown)
+    try store.write { try $0.replace("l", with: items) }
+    #expect(try (store.read { try $0.items(in: "l") }[0].value["owner"] == nil) == isLost)
+    #expect(items.notes.joined().contains("lost fields") == isLost)
+  }
+
   @Test func anAppsOwnValuesAreNotTakenForMarkdown() throws {
     let value: JSON = ["title": "Bug", "number": 12, "body": "Steps"]
     try store.write { try $0.insert([NewItem(value: value)], into: "l") }

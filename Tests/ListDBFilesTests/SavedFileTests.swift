@@ -50,6 +50,7 @@ struct SavedFileTests {
       (nil, "```csv\na,b\n1,2\n```\nSo, that, is, all\n"), (.json, "```json\n[{\"a\":\"1\"}]\n```\nDone.\n"),
       (.csv, "Sure, here it is:\n\n```\na,b\n1,2\n```\nLet me know, thanks!\n"),
       (nil, "Well, yes.\r\n```csv\r\na,b\r\n1,2\r\n```"),
+      (.csv, "  ```csv\n  a,b\n  1,2\n  ```\n"),
       (nil, "Here:\n```json\n[{\"a\":\"1\"}]\n```\n"),
       (nil, "```\n{\"a\":\"1\"}\n```\n"),
     ] as [(FileFormat?, String)]) func aFenceIsNoItem(format: FileFormat?, text: String) throws

@@ -59,6 +59,20 @@ struct TableRoundTripTests {
     #expect(stored.map(\.value.text) == [#"{"pots":2,"note":""}"#, #"{"pots":7,"note":"dry"}"#])
   }
 
+  @Test func aForgottenIDColumnIsNoted() throws {
+    let items = try table(hasPlaces: true) { $0.replacing("id,in,", with: "key,in,") }
+    try store.write { try $0.replace("l", with: items) }
+    #expect(items.notes.joined().contains(#"column "key" goes into the values"#))
+  }
+
+  @Test(arguments: ["1", "other"]) func aColumnThatOnlyLooksLikeIDsIsNoted(id: String) throws {
+    try store.write { try $0.insert([NewItem(id: id, value: ["id": 1, "n": 2])], into: "m") }
+    let notes = try store.read { try $0.export("m", options: ExportOptions(format: .csv)) { _ in } }
+    #expect(notes.joined().contains("is not the item's id") == (id != "1"))
+    let items = try imported(store.export(.csv, "m").utf8, .csv) { $0.idColumn = "" }
+    #expect(try !store.commit(reporting: "m") { try $0.replace("m", with: items) }.changed)
+  }
+
   @Test func anUnrelatedTableKeepsItsIDColumn() throws {
     try replace(hasPlaces: false) { _ in "id,title\n1,Emma\n" }
     #expect(stored.map(\.value.text) == [#"{"id":"1","title":"Emma"}"#])

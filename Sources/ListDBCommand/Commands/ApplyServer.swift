@@ -13,14 +13,16 @@ struct ApplyServer {
   }
 
   func serve(_ reader: ByteReader) throws {
-    while true {
+    while try reader.peek() != nil {
       applier.line += 1
       do {
-        guard let bytes = try reader.readLine() else { return }
+        // Only LF ends a line. An answer for a stray CR would put the client one answer behind for good.
+        let bytes: [UInt8] = try reader.readAcrossLines(upTo: .lineFeed)
+        _ = try reader.skip(if: .lineFeed)
         try answerOrRefuse(bytes)
       } catch let error as ListDBError where error.code == .limitExceeded {
         // The client may not be reading until it has written the whole line.
-        try reader.skipRestOfLine()
+        try reader.skip(through: .lineFeed)
         try refuse(error)
       }
       try console.flush()

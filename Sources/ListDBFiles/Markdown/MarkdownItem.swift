@@ -63,4 +63,7 @@ extension JSON {
     guard let members, members.allSatisfy({ MarkdownItem.keys.contains($0.key) }) else { return false }
     return members.last { $0.key == "text" }?.value.firstByte == .quote
   }
+
+  /// Whether this is an app's own value, of which Markdown can show only a part.
+  var isForeignToMarkdown: Bool { firstByte != .quote && !isMarkdownItem }
 }

@@ -27,7 +27,7 @@ struct MarkdownReadBack {
   func merge(_ new: JSON, over stored: JSON, at offset: Int) throws -> JSON {
     let shown: JSON = try value(of: stored, at: offset)
     guard shown != new else { return stored }
-    guard stored.string == nil, !stored.isMarkdownItem else { return new }
+    guard stored.isForeignToMarkdown else { return new }
     // An app's own value is not given up for a number or spacing, which it has no place for, nor for a tick.
     var (old, edited): (MarkdownItem, MarkdownItem) = (MarkdownItem(shown).content, MarkdownItem(new).content)
     guard old != edited else { return stored }

@@ -23,6 +23,8 @@ struct TableImport {
         throw ListDBError(.invalidInput, "there is no header on this line", line: line)
       }
       (names, table.skipsSpaces) = (header.cells, header.hasSpacedDelimiters)
+      // Code within a list item is indented as a whole.
+      if shape.isFenced { table.indentation = header.cells[0].utf8.prefix { $0 == .space }.count }
       for note in shape.notes(options: options) { items.note(note) }
     }
     var layout: TableImport = try atLine(shape.headerLine) {

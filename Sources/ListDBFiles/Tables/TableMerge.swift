@@ -17,16 +17,19 @@ final class TableMerge {
   /// The cells that have lost their type, and the keys that have gone: how many, and the first of each.
   private var retyped: (count: Int, first: String)?
   private var dropped: (count: Int, first: String)?
+  /// A new column in which a row has its item's id, as when an export has added it.
+  private var strayIDColumn: String?
 
   init(columns: TableColumns, editor: ListEditor, range: Range<Int>) {
     (self.columns, self.editor, self.range) = (columns, editor, range)
   }
 
-  /// What merging has lost, which a spreadsheet may have done unasked.
-  var notes: [String] {
+  /// What merging has lost or added, which a spreadsheet or an export may have done unasked.
+  func notes(names: OptionNames) -> [String] {
     [
       retyped.map { "\(counted($0, "cell")) did not fit the stored type and became text, the first \($1)" },
       dropped.map { "removed \(counted($0, "field")) that the table has no column for, the first \($1)" },
+      strayIDColumn.map { "column \(quoted($0)) goes into the values; if it holds ids, give \(names.idColumn)" },
     ].compactMap { $0 }
   }
 
@@ -86,6 +89,7 @@ final class TableMerge {
     for (key, text) in cells where !oldKeys.contains(Key(key)) && !columns.isSpecial(key) {
       // An empty cell stands for an absent key, unless the whole column is new.
       if try !text.isEmpty || unusedColumns().contains(Key(key)) { added.append((key, JSON(string: text))) }
+      if columns.id == nil && Key(text) == Key(stored.id) { strayIDColumn = key }
     }
     if stored.value.firstByte != .openBrace, let plain = fields[0].value {
       if added.allSatisfy({ $0.value == "" }) { return plain }

@@ -23,12 +23,15 @@ struct TableReader {
   let names: OptionNames
   /// Whether one space after a delimiter belongs to it.
   var skipsSpaces: Bool = false
+  /// How many spaces at the start of a row are no part of it.
+  var indentation: Int = 0
 
   func next() throws -> Row? {
     try reader.finishLineEnd()
     guard try reader.peek() != nil else { return nil }
     var row: Row = Row(line: reader.line)
     var size: Int = 0
+    for _ in 0..<indentation { guard try reader.skip(if: .space) else { break } }
     repeat {
       if skipsSpaces && !row.cells.isEmpty { _ = try reader.skip(if: .space) }
       var cell: [UInt8] = try reader.readWithinLine(upTo: delimiter, or: usesQuotes ? .quote : nil)

@@ -71,11 +71,11 @@ package final class ByteReader {
     return bytes
   }
 
-  /// Passes what is left of a line, however long that is.
-  package func skipRestOfLine() throws {
+  /// Passes everything up to and including the next `end`, however far that is.
+  package func skip(through end: UInt8) throws {
     while let byte = try peek() {
       advance()
-      if byte.isLineEnd { return }
+      if byte == end { return }
     }
   }
 
