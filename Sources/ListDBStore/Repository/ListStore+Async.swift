@@ -43,6 +43,7 @@ extension ListStore {
       try UndoLedger.scopes.withValue(scopes) { try sessions.serve(call, work) }
     }
     let reply: Reply<Value> = .init()
+    defer { reply.acknowledge() }
     return try await withTaskCancellationHandler {
       try await withCheckedThrowingContinuation { continuation in
         guard reply.expect(continuation) else { return continuation.resume(throwing: CancellationError()) }
@@ -96,6 +97,10 @@ private final class Reply<Value: Sendable>: Sendable {
     state.withLock { if evenIfRunning || !$0.isRunning { $0.result = $0.result ?? .failure(error) } }
     send()
   }
+
+  /// Passes through the lock once the caller has its answer. If that came before the task could suspend, the runtime
+  /// carries on with only an atomic load, which ThreadSanitizer cannot see; it would call any use of the value a race.
+  func acknowledge() { state.withLock { _ in } }
 
   /// Answers the caller, if there is an answer and that has not been done.
   @Sendable func send() {
