@@ -19,8 +19,8 @@ final class ImportPairing {
   private var origins: [Int32]
   /// Making it takes reading the whole list, which a file that has not changed is spared.
   private var knownReadBack: MarkdownReadBack?
-  /// An app's own values that Markdown's have replaced: how many, and the id of the first.
-  private var overwritten: (count: Int, first: String)?
+  /// The ids of an app's own values that Markdown's have replaced.
+  private var overwritten: Tally<String> = .init()
 
   init(_ source: ImportSource, of imported: ImportedItems, with editor: ListEditor, range: Range<Int>) {
     (self.source, self.imported, self.editor, self.range) = (source, imported, editor, range)
@@ -32,8 +32,8 @@ final class ImportPairing {
 
   /// What has been lost or added on the way, which whoever edited the file may not have meant.
   var notes: [String] {
-    let loss: String? = overwritten.map {
-      "\(counted($0, "edited item")) lost fields that Markdown cannot hold, the first \(quoted($1))"
+    let loss: String? = overwritten.first.map {
+      "\(counted(overwritten.count, "edited item")) lost fields that Markdown cannot hold, the first \(quoted($0))"
     }
     return table.notes(names: imported.names) + [loss].compactMap { $0 }
   }
@@ -200,7 +200,7 @@ final class ImportPairing {
     case .markdown:
       let merged: JSON = try readBack().merge(value, over: stored.value, at: index - range.lowerBound)
       if merged != stored.value && merged == value && stored.value.isForeignToMarkdown {
-        overwritten = ((overwritten?.count ?? 0) + 1, overwritten?.first ?? stored.id)
+        overwritten.add(stored.id)
       }
       return merged
     default: return stored.value

@@ -120,10 +120,9 @@ public final class ImportedItems {
   }
 
   private static func guessFormat(of input: TextInput, names: OptionNames) throws -> FileFormat {
-    let fenced: ByteReader = try input.readerPastIntroduction()
-    let fence: CodeFence? = try CodeFence(opening: fenced)
+    let (reader, fence): (ByteReader, CodeFence?) = try input.readerPastFence()
     if let named = fence.flatMap({ FileFormat(rawValue: $0.label) }), named.isTable || named.isJSON { return named }
-    switch try (fence == nil ? input.reader() : fenced).skipSpace() {
+    switch try reader.skipSpace() {
     case UInt8.openBracket?: return .json
     case UInt8.openBrace?, UInt8.quote?, nil: return .jsonLines
     default:

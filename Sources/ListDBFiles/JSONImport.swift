@@ -6,13 +6,11 @@ struct JSONImport {
   private let fence: CodeFence?
 
   static func read(_ input: TextInput, options: ImportOptions, into items: ImportedItems) throws {
-    let reader: ByteReader = try input.readerPastIntroduction()
-    let fence: CodeFence? = try CodeFence(opening: reader)
-    let json: JSONImport = .init(
-      reader: fence == nil ? input.reader() : reader, options: options, items: items, fence: fence)
+    let (reader, fence): (ByteReader, CodeFence?) = try input.readerPastFence()
+    let json: JSONImport = .init(reader: reader, options: options, items: items, fence: fence)
     if let key = options.itemsKey {
       while try json.hasMore() { try json.readWrapper(key: key) }
-    } else if items.format == .json, try json.reader.skipSpace() == .openBracket {
+    } else if items.format == .json, try reader.skipSpace() == .openBracket {
       try json.readArray()
     } else {
       try json.readRecords()

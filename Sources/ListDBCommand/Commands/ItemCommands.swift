@@ -65,9 +65,8 @@ let itemCommands: [Command] = [
       return try call.edit(call.target) { writer in
         try call.remarkOnMissingFields(of: query, in: writer)
         var replaced: Int = 0
-        try writer.forEachItem(matching: query) { if $0.value.isReplaced(byMerging: patch) { replaced += 1 } }
+        try writer.merge(patch, matching: query) { if $0.isReplaced(byMerging: patch) { replaced += 1 } }
         if replaced > 0 { call.remarkOnMerge(replacing: counted(replaced, "value")) }
-        try writer.merge(patch, matching: query)
       }
     }
     let (item, rest): (ItemReference, [String]) = try call.item(followedBy: 1)

@@ -98,8 +98,7 @@ struct Tail {
   /// Says where the feed starts. If that revision is trimmed before its snapshot is read, it starts from the latest.
   private mutating func announce(_ feed: inout ListFeed, isReset: Bool, isKnown: Bool, store: ListStore) throws {
     let isSparing: Bool = arguments.has("snapshot-if-needed") || arguments.has("resume")
-    let hasSnapshot: Bool =
-      wantsSnapshots && (isReset || !isKnown || !isSparing)
+    let hasSnapshot: Bool = wantsSnapshots && (isReset || !isKnown || !isSparing)
     let (cursor, output): (Cursor, Console) = (feed.cursor, try makeOutput())
     do {
       try output.spooling {

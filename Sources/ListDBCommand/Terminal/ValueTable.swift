@@ -51,10 +51,12 @@ struct ValueTable {
       let widest: (plain: Int, quoted: Int) = columns[position].widest
       columns[position].widest = (max(widest.plain, plain), max(widest.quoted, quoted, plain))
       if value.idText.map(Key.init) != Key(item.id) { columns[position].differsFromID = true }
-      switch value.firstByte {
-      case .quote: columns[position].hasText = true
-      case let first where first.isDigit || first == .minus: columns[position].hasNumbers = true
-      default: if !value.isNull { columns[position].hasOthers = true }
+      if value.firstByte == .quote {
+        columns[position].hasText = true
+      } else if value.isNumber {
+        columns[position].hasNumbers = true
+      } else if !value.isNull {
+        columns[position].hasOthers = true
       }
     }
   }

@@ -14,10 +14,13 @@ struct Command: Sendable {
 
   var words: [String] { name.split(separator: " ").map(String.init) }
 
+  private static let shellWords: [String: String] = ["lists": "ls", "list": "ls", "remove": "rm", "move": "mv"]
+
   /// Its name and, if it has one, its alias, in which the last word is the shell's for the same job.
   var names: [String] {
-    let aliases: [String: String] = ["lists": "ls", "list": "ls", "remove": "rm", "move": "mv"]
-    return [name] + words.suffix(1).compactMap { aliases[$0] }.map { (words.dropLast() + [$0]).joined(separator: " ") }
+    var words: [String] = words
+    guard let short = Command.shellWords[words.removeLast()] else { return [name] }
+    return [name, (words + [short]).joined(separator: " ")]
   }
 
   /// The summary and the details, for its page of help.

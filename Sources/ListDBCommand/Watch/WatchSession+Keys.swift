@@ -24,7 +24,10 @@ extension WatchSession {
     case .control("z"): terminal.suspend()
     case .control("l"): redrawAll()
     case .character("?"): isShowingHelp = true
-    case .character("f"): isShowingFeed = exchange(&valuePane, with: nil) != nil || !isShowingFeed
+    case .character("f"):
+      // The value's pane covers the feed, which then counts as hidden.
+      isShowingFeed = valuePane != nil || !isShowingFeed
+      valuePane = nil
     case .character("v"): valuePane = valuePane == nil ? ValuePane() : nil
     case .character("["), .character("]"):
       let distance: Int = max(1, paneHeight / 2)

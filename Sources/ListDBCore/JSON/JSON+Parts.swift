@@ -61,6 +61,8 @@ extension JSON {
   /// The value as an id: a string's text, or an integer's digits.
   package var idText: String? { string ?? (text.utf8.allSatisfy { $0.isDigit || $0 == .minus } ? text : nil) }
 
+  package var isNumber: Bool { firstByte.isDigit || firstByte == .minus }
+
   /// `nil` for `null`, which is how edits say "no header".
   package var nonNull: JSON? { isNull ? nil : self }
 

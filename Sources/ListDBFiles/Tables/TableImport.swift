@@ -49,7 +49,7 @@ struct TableImport {
   ) throws {
     let width: Int = columns.lastIndex(where: \.isNamed).map { $0 + 1 } ?? 0
     var isSpanNoted: Bool = shape.delimiter != .tab
-    var (blanks, short, repeated): (Int, (count: Int, line: Int), Int?) = (0, (0, 0), nil)
+    var (blanks, short, repeated): (Int, Tally<Int>, Int?) = (0, .init(), nil)
     var last: TableReader.Row?
     while let row = try table.next() {
       if row.isBlank {
@@ -61,7 +61,7 @@ struct TableImport {
         items.noteOnce(try shape.isFenced ? CodeFence.note(passingOver: table.reader) : "passed over a code fence")
         continue
       }
-      if row.cells.count < width { short = (short.count + 1, short.count == 0 ? row.line : short.line) }
+      if row.cells.count < width { short.add(row.line) }
       if width > 1 && repeated == nil && row.cells == header { repeated = row.line }
       if !isSpanNoted && table.reader.line > row.line + 1 {
         items.note(
@@ -75,8 +75,8 @@ struct TableImport {
       last = row
     }
     if blanks > 0 { items.note("passed over \(counted(blanks, "blank row"))") }
-    if short.count > 0 {
-      items.note("filled \(counted(short.count, "short row")) with empty cells, the first on line \(short.line)")
+    if let first = short.first {
+      items.note("filled \(counted(short.count, "short row")) with empty cells, the first on line \(first)")
     }
     if let repeated { items.note("line \(repeated) repeats the header, and was imported as an item") }
     if let last, items.count > 2, TableHints.isTotal(last.cells) {

@@ -14,9 +14,9 @@ final class TableMerge {
   private let editor: ListEditor
   private let range: Range<Int>
   private var knownUnused: Set<Key>?
-  /// The cells that have lost their type, and the keys that have gone: how many, and the first of each.
-  private var retyped: (count: Int, first: String)?
-  private var dropped: (count: Int, first: String)?
+  /// The cells that have lost their type, and the keys that have gone.
+  private var retyped: Tally<String> = .init()
+  private var dropped: Tally<String> = .init()
   /// A new column in which a row has its item's id, as when an export has added it.
   private var strayIDColumn: String?
 
@@ -27,8 +27,12 @@ final class TableMerge {
   /// What merging has lost or added, which a spreadsheet or an export may have done unasked.
   func notes(names: OptionNames) -> [String] {
     [
-      retyped.map { "\(counted($0, "cell")) did not fit the stored type and became text, the first \($1)" },
-      dropped.map { "removed \(counted($0, "field")) that the table has no column for, the first \($1)" },
+      retyped.first.map {
+        "\(counted(retyped.count, "cell")) did not fit the stored type and became text, the first \($0)"
+      },
+      dropped.first.map {
+        "removed \(counted(dropped.count, "field")) that the table has no column for, the first \($0)"
+      },
       strayIDColumn.map { "column \(quoted($0)) goes into the values; if it holds ids, give \(names.idColumn)" },
     ].compactMap { $0 }
   }
@@ -76,14 +80,10 @@ final class TableMerge {
         Key(key) == columns.id || (Key(key) == columns.section && texts[Key(key)].map(Key.init) == section)
       return (key, isPlace ? value : texts[Key(key)].map { TableMerge.cell($0, over: value) })
     }
-    for ((key, before), (_, after)) in zip(old, fields)
-    where after == nil || (after?.firstByte == .quote && before.firstByte != .quote && !before.isNull) {
-      let place: String = "\(quoted(key)) of item \(quoted(stored.id))"
-      if after == nil {
-        dropped = ((dropped?.count ?? 0) + 1, dropped?.first ?? place)
-      } else {
-        retyped = ((retyped?.count ?? 0) + 1, retyped?.first ?? place)
-      }
+    for ((key, before), (_, after)) in zip(old, fields) {
+      var place: String { "\(quoted(key)) of item \(quoted(stored.id))" }
+      if after == nil { dropped.add(place) }
+      if after?.firstByte == .quote && before.firstByte != .quote && !before.isNull { retyped.add(place) }
     }
     var added: [(key: String, value: JSON?)] = []
     for (key, text) in cells where !oldKeys.contains(Key(key)) && !columns.isSpecial(key) {
@@ -111,8 +111,4 @@ final class TableMerge {
     let isShort: Bool = old.isNumber && max(old.text.utf8.count, new.text.utf8.count) <= 15
     return isShort && Double(old.text)?.isNormal == true && Double(old.text) == Double(new.text) ? old : new
   }
-}
-
-extension JSON {
-  fileprivate var isNumber: Bool { firstByte.isDigit || firstByte == .minus }
 }

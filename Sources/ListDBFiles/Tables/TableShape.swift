@@ -50,8 +50,8 @@ struct TableShape {
 
   init(_ text: TextInput, format: FileFormat, options: ImportOptions) throws {
     let declared: UInt8? = try TableShape.declaredDelimiter(in: text)
-    let top: ByteReader = try text.readerPastIntroduction()
-    let startsWithFence: Bool = try CodeFence(opening: top) != nil && top.line <= options.headerLine ?? .max
+    let (top, fence): (ByteReader, CodeFence?) = try text.readerPastFence()
+    let startsWithFence: Bool = fence != nil && top.line <= options.headerLine ?? .max
     let firstLine: Int = options.headerLine ?? (startsWithFence ? top.line : declared == nil ? 1 : 2)
     var stated: UInt8? = declared
     if let given = options.delimiter {

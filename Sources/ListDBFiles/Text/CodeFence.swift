@@ -54,10 +54,11 @@ extension TextInput {
     return 0
   }
 
-  /// A reader from where an opening fence would be.
-  func readerPastIntroduction() throws -> ByteReader {
-    let reader: ByteReader = reader()
-    for _ in 0..<(try introductionLength()) { _ = try reader.readLine() }
-    return reader
+  /// A reader from the line after the opening fence, or from the start if there is no such fence.
+  func readerPastFence() throws -> (reader: ByteReader, fence: CodeFence?) {
+    let ahead: ByteReader = reader()
+    for _ in 0..<(try introductionLength()) { _ = try ahead.readLine() }
+    guard let fence = try CodeFence(opening: ahead) else { return (reader(), nil) }
+    return (ahead, fence)
   }
 }

@@ -12,10 +12,17 @@ extension ListWriter {
   /// condition or a search.
   @discardableResult
   public func merge(_ patch: JSON, matching query: ListQuery) throws -> Int {
+    try merge(patch, matching: query) { _ in }
+  }
+
+  /// The same, and shows each value to `willPatch` as it was.
+  @discardableResult
+  package func merge(_ patch: JSON, matching query: ListQuery, willPatch: (JSON) -> Void) throws -> Int {
     try Limits.check(value: patch)
     return try editMatches(of: query) { editor, indices in
       for index in indices {
         let old: (spot: Spot, record: Record) = try editor.item(at: index)
+        willPatch(old.record.value)
         try editor.update(
           old, to: Record(id: old.record.id, kind: old.record.kind, value: old.record.value.merging(patch)))
       }
