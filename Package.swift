@@ -51,7 +51,8 @@ let package: Package = Package(
       ]),
     .target(name: "ListDB", dependencies: targets(layers)),
     .target(name: "ListDBTesting", dependencies: targets(library)),
-    .executableTarget(name: "ListDBCommand", dependencies: targets(library + ["CListDBSystem"])),
+    .target(name: "ListDBCommandLine", dependencies: targets(library + ["CListDBSystem"])),
+    .executableTarget(name: "ListDBCommand", dependencies: targets(library + ["CListDBSystem", "ListDBCommandLine"])),
     .executableTarget(name: "ListDBExamples", dependencies: targets(library + ["ListDBTesting"])),
   ]
 )

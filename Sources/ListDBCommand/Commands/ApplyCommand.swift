@@ -1,4 +1,5 @@
 import ListDB
+import ListDBCommandLine
 
 let applyCommand: Command = .init(
   name: "apply", usage: "[FILE]", summary: "Commit edits given as JSON Lines",

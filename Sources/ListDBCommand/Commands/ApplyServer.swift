@@ -1,4 +1,5 @@
 import ListDB
+import ListDBCommandLine
 
 /// `listdb apply --serve`: a coprocess that answers each line with exactly one line, whatever is wrong with it.
 @MainActor

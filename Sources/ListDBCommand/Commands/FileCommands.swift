@@ -1,4 +1,5 @@
 import ListDB
+import ListDBCommandLine
 
 private let formatNames: [String] = FileFormat.allCases.map(\.rawValue)
 

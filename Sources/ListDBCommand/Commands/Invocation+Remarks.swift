@@ -1,4 +1,5 @@
 import ListDB
+import ListDBCommandLine
 
 /// Remarks on values that were probably not meant as they were given. The edit is made all the same.
 extension Invocation {

@@ -1,4 +1,5 @@
 import ListDB
+import ListDBCommandLine
 
 extension Option {
   static let id: Option = Option("id", "ID", "The item with this id, in place of an index")

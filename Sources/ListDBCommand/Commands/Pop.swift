@@ -1,4 +1,5 @@
 import ListDB
+import ListDBCommandLine
 
 let popCommand: Command = .init(
   name: "pop", usage: "TARGET", summary: "Take the first item out, and print it",

@@ -1,4 +1,5 @@
 import ListDB
+import ListDBCommandLine
 
 extension Option {
   static let condition: Option = .init(

@@ -1,4 +1,5 @@
 import ListDB
+import ListDBCommandLine
 
 extension Option {
   static let atRevision: Option = Option("at-revision", "N", "As it was at this revision")

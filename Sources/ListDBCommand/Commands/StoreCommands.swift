@@ -1,4 +1,5 @@
 import ListDB
+import ListDBCommandLine
 
 let storeCommands: [Command] = [
   Command(
@@ -27,7 +28,7 @@ let storeCommands: [Command] = [
     examples: ["listdb config", "listdb config --keep-commits 1000 --keep-bytes 16M"]
   ) { call in
     let (commits, bytes): (Int?, Int?) = try (
-      call.arguments.count("keep-commits"), call.arguments.text("keep-bytes").map(size)
+      call.arguments.count("keep-commits"), call.arguments.size("keep-bytes")
     )
     guard commits != 0 && bytes != 0 else { throw UsageError("retention must be 1 or more") }
     let isSetting: Bool = commits != nil || bytes != nil
@@ -106,18 +107,6 @@ let storeCommands: [Command] = [
     ])
   },
 ]
-
-private func size(_ text: String) throws -> Int {
-  let digits: Substring = text.prefix(while: \.isNumber)
-  let unit: String = String(text.dropFirst(digits.count)).trimmed.uppercased()
-  let power: Int? = ["", "K", "M", "G"].firstIndex { [$0, $0 + "B", $0 + "IB"].contains(unit) }
-  guard let power, let number = Int(digits),
-    case (let bytes, false) = number.multipliedReportingOverflow(by: 1 << (10 * power))
-  else {
-    throw UsageError("--keep-bytes must be a size such as 500000 or 64M, not \(quoted(text))")
-  }
-  return bytes
-}
 
 extension Invocation {
   fileprivate func noteOrphanedWAL(of store: ListStore) throws {

@@ -1,4 +1,5 @@
 import ListDB
+import ListDBCommandLine
 
 extension Option {
   fileprivate static let header: Option = Option(

@@ -1,4 +1,5 @@
 import ListDB
+import ListDBCommandLine
 
 /// `listdb tail`. It prints, or runs the user's command, only between read transactions, so neither holds up anyone else.
 @MainActor
@@ -123,7 +124,7 @@ struct Tail {
 
   /// Where the next line goes. A command gets a file, since with a pipe it could block us by not reading.
   private func makeOutput() throws -> Console {
-    command == nil ? console : Console(wantsJSON: true, output: try .temporary())
+    command == nil ? console : Console(for: .listdb, wantsJSON: true, output: try .temporary())
   }
 
   private func runCommand(on line: Console, at cursor: Cursor) throws {

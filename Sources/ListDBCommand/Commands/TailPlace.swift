@@ -1,4 +1,5 @@
 import ListDB
+import ListDBCommandLine
 
 /// How far `tail --resume` has got under a name. It is kept in a bookmark of the store that is followed.
 final class TailPlace {

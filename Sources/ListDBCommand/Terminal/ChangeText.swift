@@ -1,4 +1,5 @@
 import ListDB
+import ListDBCommandLine
 
 /// Changes for people, in the manner of a diff.
 @MainActor

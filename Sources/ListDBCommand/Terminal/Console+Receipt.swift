@@ -1,4 +1,5 @@
 import ListDB
+import ListDBCommandLine
 
 extension Console {
   /// Prints what an edit did, for people or as one line of JSON.

@@ -1,4 +1,5 @@
 import ListDB
+import ListDBCommandLine
 
 enum KeyPress: Equatable {
   case character(Unicode.Scalar)

@@ -1,4 +1,5 @@
 import ListDB
+import ListDBCommandLine
 
 /// The margin that shows which slices each row is in. Rows must be asked for in ascending order.
 struct SliceMargin {

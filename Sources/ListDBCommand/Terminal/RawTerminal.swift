@@ -1,5 +1,6 @@
 import Dispatch
 import ListDB
+import ListDBCommandLine
 
 #if canImport(Darwin)
   import Darwin

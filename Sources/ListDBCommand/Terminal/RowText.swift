@@ -1,4 +1,5 @@
 import ListDB
+import ListDBCommandLine
 
 /// Writes runs of a target's rows in aligned columns.
 @MainActor

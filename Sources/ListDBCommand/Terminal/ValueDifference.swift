@@ -1,4 +1,5 @@
 import ListDB
+import ListDBCommandLine
 
 /// What an update changed, for people: `done: false → true, due: (none) → "Friday"`.
 enum ValueDifference {

@@ -1,4 +1,5 @@
 import ListDB
+import ListDBCommandLine
 
 /// Lays the fields of objects out in columns, for `show` and `watch`. It measures the rows, and is then fitted to a
 /// width, after which it draws them.

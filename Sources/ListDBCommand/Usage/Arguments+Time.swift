@@ -1,4 +1,5 @@
 import ListDB
+import ListDBCommandLine
 
 #if canImport(Darwin)
   import Darwin

@@ -1,4 +1,12 @@
 import ListDB
+import ListDBCommandLine
+
+let completionsCommand: Command = .init(
+  name: "completions", usage: "bash|zsh|fish", summary: "Print completions for a shell", arity: 1...1,
+  examples: ["listdb completions bash > ~/.local/share/bash-completion/completions/listdb"]
+) { call in
+  try call.console.line(Completions.script(for: call.positionals[0]))
+}
 
 /// Completion scripts. Each asks `listdb lists --names` for list names, and treats them as data, never as code.
 enum Completions {
@@ -11,9 +19,11 @@ enum Completions {
     }
   }
 
-  private static var everyOption: [Option] { Option.global + Command.all.flatMap(\.options) }
+  private static var program: Program { .listdb }
 
-  private static var groups: [String] { unique(Command.all.filter { $0.words.count == 2 }.map { $0.words[0] }) }
+  private static var everyOption: [Option] { program.options + program.commands.flatMap(\.options) }
+
+  private static var groups: [String] { unique(program.commands.filter { $0.words.count == 2 }.map { $0.words[0] }) }
 
   private static func unique(_ words: [String]) -> [String] {
     words.enumerated().filter { words.firstIndex(of: $1) == $0 }.map(\.1)
@@ -22,7 +32,7 @@ enum Completions {
   private static func flags(_ options: [Option]) -> [String] { unique(options.map { "--\($0.name)" }) }
 
   private static func next(after group: String?) -> String {
-    unique(Command.words(after: group)).joined(separator: " ")
+    unique(program.words(after: group)).joined(separator: " ")
   }
 
   /// What bash and zsh share: from the words before the cursor, it sets `offer` (fixed words), or `lists` to 1.
@@ -31,7 +41,7 @@ enum Completions {
       everyOption.filter { !$0.choices.isEmpty }.map {
         "    --\($0.name)) offer='\($0.choices.joined(separator: " "))' ;;"
       })
-    let commands: [String] = Command.all.map {
+    let commands: [String] = program.commands.map {
       "      '\($0.names.joined(separator: "'|'"))') options='\(flags($0.options).joined(separator: " "))' lists=\($0.takesList ? 1 : 0) ;;"
     }
     return """
@@ -61,7 +71,7 @@ enum Completions {
       \(commands.joined(separator: "\n"))
             esac
             [[ $arguments == 1 ]] && lists=0
-            [[ $current == -* ]] && offer="$options \(flags(Option.global).joined(separator: " "))" lists=0 ;;
+            [[ $current == -* ]] && offer="$options \(flags(program.options).joined(separator: " "))" lists=0 ;;
         esac
       """
   }
@@ -147,9 +157,9 @@ enum Completions {
       end
       """
     ]
-    lines += Option.global.map { "complete -c listdb \(entry($0))" }
+    lines += program.options.map { "complete -c listdb \(entry($0))" }
     lines += groups.map { "complete -c listdb -f -n __listdb_at -a \($0)" }
-    for command in Command.all {
+    for command in program.commands {
       let parent: String = command.words.dropLast().joined()
       for name in command.names {
         let word: Substring = name.split(separator: " ").last ?? ""

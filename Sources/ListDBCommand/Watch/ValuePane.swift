@@ -1,4 +1,5 @@
 import ListDB
+import ListDBCommandLine
 
 /// The pane of `watch` that has the whole of the item under the cursor, a field to a line.
 struct ValuePane {

@@ -1,4 +1,5 @@
 import ListDB
+import ListDBCommandLine
 
 /// What `watch` shows, as a view of a live window: the lines of its cards, and the cursor among them.
 @MainActor

@@ -1,4 +1,5 @@
 import ListDB
+import ListDBCommandLine
 
 /// Draws `watch`: a title, the cards, a pane for the feed or a value, and a status line.
 @MainActor

@@ -1,4 +1,5 @@
 import ListDB
+import ListDBCommandLine
 
 /// `/` and `:`, which take the cursor to any item of the target, in or out of the window.
 extension WatchSession {

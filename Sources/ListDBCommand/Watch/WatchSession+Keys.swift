@@ -1,4 +1,5 @@
 import ListDB
+import ListDBCommandLine
 
 extension WatchSession {
   func press(_ key: KeyPress) throws {

@@ -1,5 +1,6 @@
 import Dispatch
 import ListDB
+import ListDBCommandLine
 
 /// `listdb watch`: the terminal, the keys and the feed around a ``WatchModel``. It draws only when something happens.
 @MainActor

@@ -1,68 +1,9 @@
 import ListDB
+import ListDBCommandLine
 
-/// One run of a command: its arguments, its output and the way to its store.
-@MainActor
-struct Invocation {
-  enum Access {
-    case read
-    /// Change a store that must exist.
-    case write
-    case create
-    /// Read, creating the store if it is missing.
-    case follow
-  }
-
-  let arguments: Arguments
-  let console: Console
-  let precondition: Int?
-  private let durability: Durability
-  private let timeout: Double
-
-  init(arguments: Arguments, console: Console) throws {
-    self.arguments = arguments
-    self.console = console
-    console.wantsJSON = arguments.has("json")
-    precondition = try arguments.count("if-revision")
-    durability = try arguments.choice("durability") ?? .full
-    guard let timeout = Double(arguments.text("timeout") ?? "10"), timeout >= 0 else {
-      throw UsageError("--timeout must be a number of seconds, not \(quoted(arguments.text("timeout") ?? ""))")
-    }
-    self.timeout = timeout
-  }
-
-  var positionals: [String] { arguments.positionals }
+/// What the commands of `listdb` have in common.
+extension Invocation {
   var target: Target { Target(positionals[0]) }
-
-  func storePath() throws -> String { try chosenPath ?? defaultFolder() + "/lists.db" }
-
-  func store(_ access: Access) throws -> ListStore {
-    if access == .follow {
-      do {
-        return try store(.read)
-      } catch ListDBError.Code.storeMissing {
-        return try store(.create)
-      }
-    }
-    if access != .read, arguments.has("dry-run"), let copy = try store(.read).copyIfOutdated() { return copy }
-    if access == .create && chosenPath == nil { try Files.makeFolders(defaultFolder()) }
-    return try ListStore(
-      path: storePath(), author: arguments.text("author") ?? environment("LISTDB_AUTHOR"), durability: durability,
-      timeout: timeout,
-      readOnly: access == .read, create: access == .create, onUpgrade: UpgradeProgress().show)
-  }
-
-  /// A file to read, or standard input for `-`.
-  func input(_ path: String) throws -> OpenFile {
-    guard path != "-" else {
-      // The shell has it open already, so reading it is harmless to the locks, but never what was meant.
-      if try OpenFile.standardInput.status?.isSameFile(as: FileStatus(path: storePath())) == true {
-        throw ListDBError(.invalidInput, "standard input is the store itself")
-      }
-      return .standardInput
-    }
-    try StoreFile.refuse(path, ownedByStoreAt: storePath(), as: "input")
-    return try OpenFile(path: path, .read)
-  }
 
   /// Commits an edit, unless `--dry-run` is given, and prints what it did to `target`.
   func edit(_ target: Target?, _ access: Access = .write, _ body: (ListWriter) throws -> Void) throws {
@@ -135,16 +76,5 @@ struct Invocation {
 
   func value(_ text: String) throws -> JSON {
     arguments.has("value-json") || arguments.has("merge") ? try JSON(parsing: text) : JSON(string: text)
-  }
-
-  private var chosenPath: String? { arguments.text("db") ?? environment("LISTDB_PATH") }
-
-  private func defaultFolder() throws -> String {
-    // The XDG specification says to ignore a relative path.
-    if let data = environment("XDG_DATA_HOME"), data.hasPrefix("/") { return data + "/listdb" }
-    guard let home = environment("HOME") else {
-      throw UsageError("there is no HOME to keep the store in; give --db or set LISTDB_PATH")
-    }
-    return home + "/.local/share/listdb"
   }
 }

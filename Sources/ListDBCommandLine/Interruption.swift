@@ -7,24 +7,24 @@ import ListDB
 #endif
 
 /// What Ctrl-C or `kill` must see to before it ends the process, once `closeWhenInterrupted` has been called.
-enum Interruption {
-  struct State {
-    var hasBegun: Bool = false
+package enum Interruption {
+  package struct State {
+    package var hasBegun: Bool = false
     /// Set while an item is being taken out of its list and printed.
-    var isTakingItem: Bool = false
+    package var isTakingItem: Bool = false
     /// A command of the user's that is running, and must not outlive us.
-    var child: pid_t?
+    package var child: pid_t?
   }
 
-  static let state: Monitor<State> = .init(State())
+  package static let state: Monitor<State> = .init(State())
   /// Puts back an item that is taken and not yet printed. Whoever runs it holds the lock meanwhile.
-  static let rescue: Locked<(@Sendable () -> ListDBError)?> = .init(nil)
+  package static let rescue: Locked<(@Sendable () -> ListDBError)?> = .init(nil)
 
   /// How long the end waits for the item to be printed, or for the command to clean up.
   private static let graceSeconds: Double = 2
 
   /// Runs the rescue unless another thread has, and returns what to tell the user.
-  static func runRescue() -> ListDBError? { rescue.withLock { exchange(&$0, with: nil)?() } }
+  package static func runRescue() -> ListDBError? { rescue.withLock { exchange(&$0, with: nil)?() } }
 
   fileprivate static func prepare(for number: Int32) {
     state.publish { state in
@@ -44,7 +44,7 @@ extension ListStore {
   ///
   /// A signal handler could not do that safely. So the signals are blocked, and a thread waits for one, suspends the
   /// store and raises the signal again. The main thread, whose call then fails as suspended, only waits for the end.
-  func closeWhenInterrupted() {
+  package func closeWhenInterrupted() {
     var signals: sigset_t = sigset_t()
     sigemptyset(&signals)
     for number in [SIGINT, SIGTERM, SIGHUP] {

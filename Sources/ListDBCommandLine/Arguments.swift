@@ -1,16 +1,18 @@
 import ListDB
 
 /// A command line, parsed against the table of commands.
-struct Arguments {
-  private(set) var command: Command?
+package struct Arguments {
+  package let program: Program
+  package private(set) var command: Command?
   /// A group such as `section`, if it was named without one of its commands.
-  private(set) var group: String?
-  private(set) var positionals: [String] = []
+  package private(set) var group: String?
+  package private(set) var positionals: [String] = []
   /// How many of them came before `--`, if that was given.
-  private(set) var countBeforeDashes: Int?
+  package private(set) var countBeforeDashes: Int?
   private var values: [String: [String]] = [:]
 
-  init(_ words: [String]) throws {
+  package init(_ words: [String], for program: Program) throws {
+    self.program = program
     var rest: ArraySlice<String> = words[...]
     var acceptsOptions: Bool = true
     while let word = rest.popFirst() {
@@ -26,36 +28,50 @@ struct Arguments {
     }
   }
 
-  func has(_ name: String) -> Bool { values[name] != nil }
+  package func has(_ name: String) -> Bool { values[name] != nil }
 
-  func text(_ name: String) -> String? { values[name]?.last }
+  package func text(_ name: String) -> String? { values[name]?.last }
 
-  func texts(_ name: String) -> [String] { values[name] ?? [] }
+  package func texts(_ name: String) -> [String] { values[name] ?? [] }
 
-  func count(_ name: String) throws -> Int? { try text(name).map { try Arguments.count($0, for: "--\(name)") } }
+  package func count(_ name: String) throws -> Int? { try text(name).map { try Arguments.count($0, for: "--\(name)") } }
 
-  func range(_ name: String) throws -> Range<Int>? { try text(name).map(Arguments.range) }
+  package func range(_ name: String) throws -> Range<Int>? { try text(name).map(Arguments.range) }
+
+  /// An option's value in bytes, of text such as `500000` or `64M`.
+  package func size(_ name: String) throws -> Int? {
+    guard let text = text(name) else { return nil }
+    let digits: Substring = text.prefix(while: \.isNumber)
+    let unit: String = String(text.dropFirst(digits.count)).trimmed.uppercased()
+    let power: Int? = ["", "K", "M", "G"].firstIndex { [$0, $0 + "B", $0 + "IB"].contains(unit) }
+    guard let power, let number = Int(digits),
+      case (let bytes, false) = number.multipliedReportingOverflow(by: 1 << (10 * power))
+    else {
+      throw UsageError("--\(name) must be a size such as 500000 or 64M, not \(quoted(text))")
+    }
+    return bytes
+  }
 
   /// Allows at most one of these options.
-  func exclude(_ names: String...) throws {
+  package func exclude(_ names: String...) throws {
     let given: [String] = names.filter(has)
     if given.count > 1 { throw UsageError("--\(given[0]) and --\(given[1]) cannot be used together") }
   }
 
   /// An index may be negative as far as usage goes: that it is out of range is for the list to say.
-  static func index(_ text: String, for role: String) throws -> Int {
+  package static func index(_ text: String, for role: String) throws -> Int {
     guard let index = Int(text) else { throw UsageError("\(role) must be a whole number, not \(quoted(text))") }
     return index
   }
 
-  static func count(_ text: String, for role: String) throws -> Int {
+  package static func count(_ text: String, for role: String) throws -> Int {
     guard let count = Int(text), count >= 0 else {
       throw UsageError("\(role) must be a whole number, 0 or more, not \(quoted(text))")
     }
     return count
   }
 
-  static func range(_ text: String) throws -> Range<Int> {
+  package static func range(_ text: String) throws -> Range<Int> {
     guard let range = parseRange(text) else {
       throw UsageError(
         "\(quoted(text)) is not a range; write A..B, where B is the first index left out and is not below A")
@@ -71,18 +87,14 @@ struct Arguments {
 
   private mutating func choose(_ word: String) throws {
     let name: String = group.map { "\($0) \(word)" } ?? word
-    if let found = Command.all.first(where: { $0.names.contains(name) }) {
+    if let found = program.commands.first(where: { $0.names.contains(name) }) {
       command = found
-    } else if group == nil && Command.all.contains(where: { $0.words[0] == word }) {
+    } else if group == nil && program.commands.contains(where: { $0.words[0] == word }) {
       group = word
     } else {
-      let synonyms: [String: String] = [
-        "list": "lists", "delete": "remove", "cat": "show", "take": "pop", "insert": "add", "append": "add",
-        "update": "set", "follow": "tail", "history": "log",
-      ]
-      let names: [String] = Command.words(after: group)
+      let names: [String] = program.words(after: group)
       let guess: String? =
-        synonyms[word].flatMap { names.contains($0) ? $0 : nil } ?? Arguments.nearest(to: word, among: names)
+        program.synonyms[word].flatMap { names.contains($0) ? $0 : nil } ?? Arguments.nearest(to: word, among: names)
       throw UsageError(
         "unknown command \(quoted(name))"
           + (guess.map { "; did you mean \"\((group.map { $0 + " " } ?? "") + $0)\"?" } ?? ""))
@@ -92,10 +104,10 @@ struct Arguments {
   private mutating func add(option word: String, rest: inout ArraySlice<String>) throws {
     let equals: String.Index = word.utf8.firstIndex(of: UInt8(ascii: "=")) ?? word.endIndex
     let spelled: String = String(decoding: word.utf8[..<equals], as: UTF8.self)
-    let known: [Option] = (command?.options ?? []) + Option.global
+    let known: [Option] = (command?.options ?? []) + program.options
     guard let option = known.first(where: { "--\($0.name)" == spelled }) else {
       let guess: String? = Arguments.nearest(to: String(spelled.drop { $0 == "-" }), among: known.map(\.name))
-      let owners: [String] = Command.all.filter { $0.options.contains { "--\($0.name)" == spelled } }.map(\.name)
+      let owners: [String] = program.commands.filter { $0.options.contains { "--\($0.name)" == spelled } }.map(\.name)
       let advice: String =
         guess.map { "did you mean --\($0)?" }
         ?? (command == nil || owners.isEmpty ? nil : "it is an option of \(owners.joined(separator: ", "))")
@@ -111,14 +123,14 @@ struct Arguments {
     }
     guard let value = inline ?? rest.popFirst() else { throw UsageError("\(spelled) needs a value: \(placeholder)") }
     // A global option may come twice, so that an alias can set it and a call can override it.
-    guard option.isRepeatable || !has(option.name) || Option.global.contains(where: { $0.name == option.name }) else {
+    guard option.isRepeatable || !has(option.name) || program.options.contains(where: { $0.name == option.name }) else {
       throw UsageError("\(spelled) is given twice")
     }
     values[option.name, default: []].append(value)
   }
 
   /// An option's value as one of a type's named values.
-  func choice<Value: RawRepresentable<String> & CaseIterable>(_ name: String) throws -> Value? {
+  package func choice<Value: RawRepresentable<String> & CaseIterable>(_ name: String) throws -> Value? {
     guard let text = text(name) else { return nil }
     guard let value = Value(rawValue: text) else {
       throw UsageError(

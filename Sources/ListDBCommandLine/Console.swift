@@ -9,58 +9,59 @@ import ListDB
 
 /// Standard output, buffered, and standard error.
 @MainActor
-final class Console {
-  var wantsJSON: Bool
-  let output: OpenFile
-  let isTerminal: Bool
+package final class Console {
+  package var wantsJSON: Bool
+  package let output: OpenFile
+  private let program: Program
+  package let isTerminal: Bool
   private var buffer: [UInt8] = []
   private var spool: Spool?
   private var isShowingProgress: Bool = false
 
   private static let bufferSize: Int = 1 << 16
   /// How often to look whether our reader has gone, while there is nothing to print.
-  static let idleSeconds: Double = 2
+  package static let idleSeconds: Double = 2
 
-  init(wantsJSON: Bool, output: OpenFile = .standardOutput) {
-    (self.wantsJSON, self.output, isTerminal) = (wantsJSON, output, output.isTerminal)
+  package init(for program: Program, wantsJSON: Bool, output: OpenFile = .standardOutput) {
+    (self.program, self.wantsJSON, self.output, isTerminal) = (program, wantsJSON, output, output.isTerminal)
   }
 
-  static var terminalSize: (columns: Int, rows: Int) {
+  package static var terminalSize: (columns: Int, rows: Int) {
     var (columns, rows): (Int32, Int32) = (80, 24)
     _ = listdb_terminal_size(1, &columns, &rows)
     return (Int(columns), Int(rows))
   }
 
-  lazy var palette: Palette = Palette(
+  package lazy var palette: Palette = Palette(
     isEnabled: isTerminal && environment("NO_COLOR") == nil && environment("TERM") != "dumb")
 
   /// Whether whoever read our output has gone.
-  var isClosed: Bool {
+  package var isClosed: Bool {
     // Apple's `poll` looks at a descriptor only for the events asked for, so with none it would never see a hang-up.
     var request: pollfd = .init(fd: output.descriptor, events: Int16(POLLOUT), revents: 0)
     return poll(&request, 1, 0) > 0 && request.revents & Int16(POLLERR | POLLHUP) != 0
   }
 
-  func surviveClosedPipe() { signal(SIGPIPE, SIG_IGN) }
+  package func surviveClosedPipe() { signal(SIGPIPE, SIG_IGN) }
 
   /// Prints text of ours. Users' text in it must be `escaped` already.
-  func line(_ text: String) throws {
+  package func line(_ text: String) throws {
     try write(raw: Array(text.utf8))
     try write(raw: [.lineFeed])
   }
 
-  func json(_ value: JSON) throws {
+  package func json(_ value: JSON) throws {
     try data(Array(value.text.utf8))
     try write(raw: [.lineFeed])
   }
 
   /// Prints data as it is to a pipe or file. On a terminal, its control characters are escaped, in a way that
   /// leaves JSON valid.
-  func data(_ bytes: [UInt8]) throws {
+  package func data(_ bytes: [UInt8]) throws {
     try write(raw: isTerminal ? Array(String(decoding: bytes, as: UTF8.self).escaped(keeping: "\n\t").utf8) : bytes)
   }
 
-  func write(raw bytes: [UInt8]) throws {
+  package func write(raw bytes: [UInt8]) throws {
     // What is large goes out as it is, so that it is not copied and the buffer stays small.
     guard bytes.count < Console.bufferSize else {
       try flush()
@@ -70,14 +71,14 @@ final class Console {
     if buffer.count >= Console.bufferSize { try flush() }
   }
 
-  func flush() throws {
+  package func flush() throws {
     defer { buffer.removeAll(keepingCapacity: true) }
     try send(buffer)
   }
 
   /// Holds back what `body` prints until it has returned, and drops it if `body` throws. If the disk has no room for
   /// that, it goes out as it comes.
-  func spooling(_ body: () throws -> Void) throws {
+  package func spooling(_ body: () throws -> Void) throws {
     try flush()
     spool = Spool()
     do {
@@ -91,12 +92,14 @@ final class Console {
   }
 
   /// Tells the user of something that is not a failure.
-  func note(_ text: String) { tell(wantsJSON ? (["note": JSON(string: text)] as JSON).text : "listdb: \(text)") }
+  package func note(_ text: String) {
+    tell(wantsJSON ? (["note": JSON(string: text)] as JSON).text : "\(program.name): \(text)")
+  }
 
-  func fail(_ error: ListDBError, hint: String? = nil) {
+  package func fail(_ error: ListDBError, hint: String? = nil) {
     try? flush()
     guard wantsJSON else {
-      tell("listdb: \(error)")
+      tell("\(program.name): \(error)")
       if let hint { tell(hint) }
       return
     }
@@ -104,13 +107,13 @@ final class Console {
   }
 
   /// Shows progress on a terminal, or with `nil` takes it away.
-  func progress(_ text: String?) {
+  package func progress(_ text: String?) {
     guard OpenFile.standardError.isTerminal, text != nil || isShowingProgress else { return }
     isShowingProgress = text != nil
     Console.overwriteLine(with: text ?? "")
   }
 
-  nonisolated static func overwriteLine(with text: String) {
+  package nonisolated static func overwriteLine(with text: String) {
     try? OpenFile.standardError.write(Array("\r\(text)\u{1B}[K".utf8))
   }
 
@@ -130,19 +133,19 @@ final class Console {
 
   private func tell(_ text: String) {
     progress(nil)
-    try? OpenFile.standardError.write(Array(text.escaped().utf8) + [.lineFeed])
+    try? OpenFile.standardError.write(Array(program.hideSecrets(text).escaped().utf8) + [.lineFeed])
   }
 }
 
 extension ListDBError {
-  var json: JSON {
+  package var json: JSON {
     ["error": JSON(string: code.rawValue), "message": JSON(string: description), "line": line.map(JSON.init(int:))]
   }
 }
 
 /// Colours and emphasis, or none.
-struct Palette {
-  enum Ink: String {
+package struct Palette {
+  package enum Ink: String {
     case bold = "1"
     case dim = "2"
     case reverse = "7"
@@ -154,9 +157,11 @@ struct Palette {
     case flash = "30;43"
   }
 
-  let isEnabled: Bool
+  package let isEnabled: Bool
 
-  func callAsFunction(_ text: String, _ ink: Ink?) -> String {
+  package init(isEnabled: Bool) { self.isEnabled = isEnabled }
+
+  package func callAsFunction(_ text: String, _ ink: Ink?) -> String {
     guard isEnabled, let ink, !text.isEmpty else { return text }
     return "\u{1B}[\(ink.rawValue)m\(text)\u{1B}[0m"
   }
