@@ -30,6 +30,15 @@ extension ResolvedEdit {
     default: 0
     }
   }
+
+  /// How many records it holds.
+  package var recordCount: Int {
+    switch self {
+    case .insert(_, let records, _), .remove(_, let records, _), .witness(_, _, let records): records.count
+    case .update: 2
+    default: 0
+    }
+  }
 }
 
 extension Record {

@@ -89,13 +89,20 @@ extension ListChange {
 
 /// Writes a feed as the lines of `listdb tail --json`, which ``Replica`` reads.
 public struct FeedEncoder {
+  /// Members of the caller's own, for the lines that follow.
+  package var extras: [(key: String, value: JSON?)] = []
   private let target: Target?
+  /// Without a target, the only lists that a snapshot has.
+  private var lists: Set<Key>?
   /// The last commit that was written whole, and how many lines of the next have been.
   private var after: Int = 0
   private var part: Int = 0
 
   /// An encoder for the feed of a target, or of every list.
   public init(target: Target?) { self.target = target }
+
+  /// An encoder for a feed of some lists, or of all, whose start has been written already.
+  package init(lists: Set<Key>?, after revision: Int) { (target, self.lists, after) = (nil, lists, revision) }
 
   /// Writes a `ready` or `reset` line, a piece at a time, without the line ending.
   ///
@@ -110,7 +117,9 @@ public struct FeedEncoder {
     at cursor: Cursor, isReset: Bool, snapshot: ListReader?, range: Range<Int>? = nil, write: ([UInt8]) throws -> Void
   ) throws {
     (after, part) = (cursor.revision, 0)
-    let allLists: [ListInfo] = try target == nil ? snapshot?.lists() ?? [] : []
+    let allLists: [ListInfo] = try (target == nil ? snapshot?.lists() ?? [] : []).filter {
+      lists?.contains(Key($0.name)) ?? true
+    }
     let hasList: Bool = try target.map { try snapshot?.exists(Target(list: $0.list)) == true } ?? !allLists.isEmpty
     try FeedEncoder.open(
       [
@@ -121,7 +130,7 @@ public struct FeedEncoder {
         ("droppedLists", hasList ? nil : snapshot.map(droppedLists)),
         ("target", target.flatMap { $0.isList ? nil : JSON(string: $0.description) }),
         ("list", target.map { JSON(string: $0.list) }),
-      ], write)
+      ] + extras, write)
     if let snapshot, let target {
       try FeedEncoder.contents(of: target, range: range, in: snapshot, write)
     } else if let snapshot {
@@ -140,7 +149,7 @@ public struct FeedEncoder {
   /// The line for a change. Its `after` and `part` fields let a reader notice a missing line.
   public mutating func line(for change: ListChange) -> JSON {
     defer { pass(change) }
-    return change.json(adding: [("after", JSON(int: after)), ("part", part > 0 ? JSON(int: part) : nil)])
+    return change.json(adding: [("after", JSON(int: after)), ("part", part > 0 ? JSON(int: part) : nil)] + extras)
   }
 
   /// Goes past a change, whether or not its line is written.
@@ -151,7 +160,8 @@ public struct FeedEncoder {
   /// For a snapshot without a list, the feed's lists that the store remembers having dropped. By these a replica
   /// tells its own source from a store that never had its lists.
   private func droppedLists(in snapshot: ListReader) throws -> JSON {
-    JSON(elements: try snapshot.session().listTable.droppedNames(among: target?.list).map { JSON(string: $0.text) })
+    let names: [Key] = try snapshot.session().listTable.droppedNames(among: target?.list)
+    return JSON(elements: names.filter { lists?.contains($0) ?? true }.map { JSON(string: $0.text) })
   }
 
   /// Writes an object but for its closing brace.

@@ -61,6 +61,29 @@ public final class Replica {
     }
   }
 
+  /// Copies entries that the caller has put in order, as one group of commits. A snapshot is taken whatever its cursor.
+  /// `willCopy` runs at the start of each commit.
+  package func copy(_ entries: [FeedEntry], willCopy: (_ number: Int, ListWriter) throws -> Void) throws {
+    var progress: ReplicaProgress?
+    var overwritten: [String] = []
+    try store.commitGroup(count: entries.count) { number, writer in
+      try willCopy(number, writer)
+      if number == 0 { progress = try ReplicaProgress(named: name, in: writer) }
+      let line: FeedLine = entries[number].lastLine
+      if let snapshots = line.contents.lists {
+        var next: ReplicaProgress = progress ?? .init(cursor: line.cursor)
+        try keepAuthor(of: line, in: writer)
+        overwritten += try restore(snapshots, of: line, to: &next, in: writer, droppingOnly: nil)
+        progress = next
+      } else if try !change(line, parts: entries[number].lines, from: &progress, in: writer) {
+        throw gap(progress, "revision \(line.cursor.revision) does not follow it")
+      }
+      progress?.advance(to: line)
+      if number == entries.count - 1 { try progress?.save(as: name, in: writer) }
+    }
+    if !overwritten.isEmpty { didOverwriteEdits?(overwritten.sorted()) }
+  }
+
   private func accept(_ line: FeedLine) throws -> Receipt? {
     let fields: Fields = line.contents.fields
     guard fields["target"] == nil, fields["total"] == nil else {
@@ -216,10 +239,7 @@ public final class Replica {
     let after: Int = try line.contents.fields.int("after") ?? revision - 1
     guard after <= saved.cursor.revision else { throw gap(saved, "this line follows revision \(after)") }
     guard let parts else { throw gap(saved, "a line of revision \(revision) is missing") }
-    if keepsAuthors, let author = try line.contents.fields.string("author"), !author.isEmpty {
-      try Limits.check(name: author, "author")
-      writer.transaction.author = author
-    }
+    try keepAuthor(of: line, in: writer)
     for part in parts {
       let list: Key = try localName(of: part.contents.list())
       if try isEdited(list, since: saved, in: writer) {
@@ -232,6 +252,11 @@ public final class Replica {
     }
     progress = saved
     return true
+  }
+
+  private func keepAuthor(of line: FeedLine, in writer: ListWriter) throws {
+    guard keepsAuthors, let author = try line.contents.fields.string("author"), !author.isEmpty else { return }
+    try writer.setAuthor(author)
   }
 
   private func copy(

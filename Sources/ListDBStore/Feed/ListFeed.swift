@@ -14,10 +14,18 @@ public final class ListFeed {
   public let startedWithReset: Bool
   /// Whether the last ``poll()`` reached the latest commit.
   public private(set) var isCaughtUp: Bool = false
+  /// For a feed without a target, the only lists to follow.
+  package var lists: Set<Key>?
+  /// About the most memory that one commit's changes may take. A larger commit comes as a reset, with its author.
+  package var commitLimit: Int = .max
   private let store: ListStore
   private let target: Target?
   private var followers: [Key: TargetFollower] = [:]
   private var waiter: Waiter?
+
+  private struct CommitTooLarge: Error {}
+  /// What an item of a change takes in memory, besides its text.
+  private static let itemOverhead: Int = 256
 
   /// Starts after `start`, or else after the latest commit. Without a target, it follows every list.
   public init(store: ListStore, target: Target? = nil, after start: Cursor? = nil) throws {
@@ -58,12 +66,11 @@ public final class ListFeed {
     return try waiter.next(timeout: timeout) { (try poll(), isCaughtUp) }
   }
 
-  /// The change that tells of lost continuity, at the feed's cursor.
-  private func reset(in session: Session) throws -> ListChange {
+  /// The change that tells of lost continuity.
+  private func reset(at info: CommitInfo, in session: Session) throws -> ListChange {
     let count: Int =
       try target.flatMap { try session.list($0.list).editor.layout.region(of: $0.part)?.range.count } ?? 0
-    var change: ListChange = ListChange(
-      target: target ?? Target(list: ""), info: CommitInfo(cursor: session.head.cursor), count: count)
+    var change: ListChange = .init(target: target ?? Target(list: ""), info: info, count: count)
     change.isReset = true
     return change
   }
@@ -71,14 +78,15 @@ public final class ListFeed {
   private func readBatch(in session: Session) throws -> [ListChange] {
     guard let (commits, end, isAtHead) = try session.feed.batch(after: cursor) else {
       try session.refresh()
-      let change: ListChange = try reset(in: session)
+      let change: ListChange = try reset(at: CommitInfo(cursor: session.head.cursor), in: session)
       (cursor, followers, isCaughtUp) = (change.cursor, [:], true)
       return [change]
     }
 
-    let only: Key? = target.map { Key($0.list) }
+    let only: Set<Key>? = target.map { [Key($0.list)] } ?? lists
+    func isFollowed(_ list: Key) -> Bool { only?.contains(list) ?? true }
     if followers.count > 4096 { followers = [:] }
-    func lacksFollower(_ list: Key) -> Bool { (only == nil || only == list) && followers[list] == nil }
+    func lacksFollower(_ list: Key) -> Bool { isFollowed(list) && followers[list] == nil }
     let unknown: Set<Key> = .init(commits.flatMap(\.lists).map(\.name).filter(lacksFollower))
     if !unknown.isEmpty {
       try session.refresh()
@@ -86,13 +94,13 @@ public final class ListFeed {
         followers[name] = TargetFollower(target: target ?? Target(list: name.text), layout: layout)
       }
     }
-    let watched: Watch = .init([target?.part ?? .whole])
-    func watch(of list: Key) -> Watch? { followers[list] == nil ? nil : watched }
     var (changes, bytes): ([ListChange], Int) = ([], 0)
-    for commit in commits where only.map({ commit.previous(of: $0) != nil }) ?? true {
-      try session.forEachEdit(of: commit, watching: watch(of:)) { list, edit in
-        bytes += edit.byteCount
-        try followers[list]?.apply(edit)
+    for commit in commits where commit.lists.contains(where: { isFollowed($0.name) }) {
+      do {
+        bytes += try showFollowers(commit, in: session)
+      } catch is CommitTooLarge {
+        (cursor, followers, isCaughtUp) = (commit.info.cursor, [:], false)
+        return changes + [try reset(at: commit.info, in: session)]
       }
       let first: Int = changes.count
       changes += commit.lists.compactMap { followers[$0.name]?.finish(commit.info) }
@@ -103,5 +111,19 @@ public final class ListFeed {
     }
     (cursor, isCaughtUp) = (end, isAtHead)
     return changes
+  }
+
+  /// Gives a commit's edits to the followers of their lists, and returns their size.
+  private func showFollowers(_ commit: Commit, in session: Session) throws -> Int {
+    let watched: Watch = .init([target?.part ?? .whole])
+    func watch(of list: Key) -> Watch? { followers[list] == nil ? nil : watched }
+    var (bytes, itemCount): (Int, Int) = (0, 0)
+    try session.forEachEdit(of: commit, watching: watch(of:)) { list, edit in
+      bytes += edit.byteCount
+      itemCount += edit.recordCount
+      guard bytes + itemCount * Self.itemOverhead <= commitLimit else { throw CommitTooLarge() }
+      try followers[list]?.apply(edit)
+    }
+    return bytes
   }
 }

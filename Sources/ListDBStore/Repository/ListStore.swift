@@ -170,4 +170,21 @@ public final class ListStore: Sendable {
     if result.receipt.changed { Wakeups.poke(channel, unlessWatched: true) }
     return result
   }
+
+  /// Makes `count` commits, each with its own revision, in one SQLite transaction: all of them, or none. That spares
+  /// each its own writes to the disk. If there are several, each must change something. Undo stacks do not hear of them.
+  package func commitGroup(count: Int, _ body: (_ number: Int, ListWriter) throws -> Void) throws {
+    try sessions.withWriter { session in
+      for number in 0..<count {
+        let transaction: Transaction = try .init(
+          session: session, author: author, place: .init(isFirst: number == 0, isLast: number == count - 1))
+        defer { transaction.end() }
+        let writer: ListWriter = try .init(transaction: transaction, ifRevision: nil)
+        defer { writer.end() }
+        try body(number, writer)
+        _ = try transaction.finish(for: writer, reporting: nil, dryRun: false)
+      }
+    }
+    Wakeups.poke(channel, unlessWatched: true)
+  }
 }

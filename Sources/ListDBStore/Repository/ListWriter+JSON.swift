@@ -11,6 +11,14 @@ extension ListWriter {
     return targets.map { Target($0).list }
   }
 
+  /// The same with the lists that a rename or a copy leads to, and that a slice is placed by.
+  package static func lists(reachedBy edits: JSON) -> [String] {
+    let others: [Target?] = (edits.elements ?? [edits]).flatMap { edit in
+      [try? JSONEdit(edit).outcome(), edit["in"]?.string.map { Target($0) }]
+    }
+    return lists(namedIn: edits) + others.compactMap { $0?.list }
+  }
+
   /// The target whose change tells what edits did, or `nil` if they have several. As on the command line, that is
   /// where a move, a rename or a copy leads to, and the list for an edit of its sections or slices.
   package static func targetToReport(of edits: JSON) -> Target? {

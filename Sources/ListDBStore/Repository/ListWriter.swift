@@ -158,6 +158,20 @@ public final class ListWriter: ListReader {
     transaction.bookmarks.append((name, value))
   }
 
+  /// Saves a value that is made from the revision at which this transaction leaves the store.
+  package func setBookmark(_ name: String, from value: @escaping (_ revision: Int) -> JSON) {
+    transaction.lateBookmarks.append((name, value))
+  }
+
+  /// The lists that this transaction has changed so far, directly or through a query.
+  package var editedLists: [Key] { transaction.editedLists }
+
+  /// Makes the commit carry another name than the store's.
+  package func setAuthor(_ author: String) throws {
+    try Limits.check(name: author, "author")
+    transaction.author = author
+  }
+
   /// Throws ``ListDBError/Code/conflict`` if a list has changed after a revision.
   public func require(_ list: String, unchangedSince revision: Int) throws {
     try check(session().list(list), unchangedSince: revision)

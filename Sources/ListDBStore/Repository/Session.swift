@@ -139,9 +139,10 @@ final class Session {
   }
 
   /// Begins a write transaction and returns the feed's base. If nobody has written since we did, it reads nothing.
-  func beginWriting() throws -> FeedTable.Base {
+  /// With `isContinued`, SQLite's transaction is still open from the commit before.
+  func beginWriting(isContinued: Bool = false) throws -> FeedTable.Base {
     do {
-      try db.beginWriting()
+      if !isContinued { try db.beginWriting() }
       if let afterCommit, afterCommit.version == db.dataVersion { return afterCommit.base }
       try checkFormat()
       // Erasing the history forgets dropped lists without taking a revision.

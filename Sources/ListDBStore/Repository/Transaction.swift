@@ -16,10 +16,19 @@ final class Transaction: EditJournal {
     var hasChanged: Bool { list.editor.editCount != oldEditCount }
   }
 
+  /// Where it stands in a group of commits that share one SQLite transaction. Most are alone in theirs.
+  struct GroupPlace {
+    var isFirst: Bool = true
+    var isLast: Bool = true
+  }
+
   let session: Session
+  private let place: GroupPlace
   var author: String
   var reverts: Int = 0
   var bookmarks: [(name: String, value: JSON?)] = []
+  /// Bookmarks whose value is made from the revision at which the transaction leaves the store.
+  var lateBookmarks: [(name: String, value: (_ revision: Int) -> JSON)] = []
   /// Set if an undo stack is to hear of it.
   var undoEntry: UndoLedger.Entry?
   /// Whether the receipt is to have the changes of all the lists that the caller edits.
@@ -56,8 +65,9 @@ final class Transaction: EditJournal {
   /// What a feed row costs besides its edits, for retention by bytes.
   private static let rowOverhead: Int = 64
 
-  init(session: Session, author: String) throws {
-    base = try session.beginWriting()
+  init(session: Session, author: String, place: GroupPlace = .init()) throws {
+    base = try session.beginWriting(isContinued: !place.isFirst)
+    self.place = place
     self.session = session
     self.author = author
     receipt = Receipt(cursor: session.head.cursor)
@@ -66,6 +76,9 @@ final class Transaction: EditJournal {
   }
 
   private var revision: Int { session.head.cursor.revision + 1 }
+
+  /// The lists that the caller's edits have changed so far, directly or through a query.
+  var editedLists: [Key] { changed.map { Key($0.rows.name) } }
 
   /// Runs one of the caller's edits. If it fails after changing something, the transaction can no longer commit.
   func edit<Value>(_ list: Session.List, _ body: (ListEditor) throws -> Value) throws -> Value {
@@ -176,13 +189,14 @@ final class Transaction: EditJournal {
       }
       receipt = Receipt(cursor: receipt.cursor)
     }
+    guard place.isFirst && place.isLast else { throw ListDBError(.misuse, "a commit of a group changes nothing") }
     // Rows may have been rewritten on the way to no change, and only a new revision may do that.
     if !changed.isEmpty || hasFailedEdits { abandon() } else { session.db.rollBack() }
     isSettled = true
-    guard !bookmarks.isEmpty && !dryRun else { return receipt }
+    guard !(bookmarks.isEmpty && lateBookmarks.isEmpty) && !dryRun else { return receipt }
     defer { session.db.rollBack() }
     try session.db.beginWriting()
-    try writeBookmarks()
+    try writeBookmarks(at: receipt.revision)
     try session.commit()
     return receipt
   }
@@ -286,19 +300,22 @@ final class Transaction: EditJournal {
     try session.ids.save()
     try session.listTable.advanceHead(
       from: session.head.cursor.revision, whichChanged: session.listsChangedByHead(), to: lists.map { $0.rows })
-    try writeBookmarks()
+    try writeBookmarks(at: commit.revision)
     base.mark = try session.feed.trim(
       to: base.retention, base: base.mark,
       head: FeedTable.Mark(cursor: commit.info.cursor, totalBytes: commit.totalBytes))
-    try session.commit()
+    if place.isLast {
+      try session.commit()
+      session.fileConnection?.lock?.announce(commit, after: receipt.cursor, isAbridged: isAbridged)
+    }
     isSettled = true
-    session.fileConnection?.lock?.announce(commit, after: receipt.cursor, isAbridged: isAbridged)
     session.didCommit(commit, base: base)
     receipt.entry = (commit, receipt.cursor)
     receipt.cursor = commit.info.cursor
   }
 
-  private func writeBookmarks() throws {
+  private func writeBookmarks(at revision: Int) throws {
     for (name, value) in bookmarks { try session.bookmarks.set(name, to: value) }
+    for (name, value) in lateBookmarks { try session.bookmarks.set(name, to: value(revision)) }
   }
 }

@@ -15,7 +15,7 @@ package final class Wakeups: Sendable {
   package typealias Delivery = @MainActor () -> Void
 
   /// For observers that have nothing for the main actor, which may be the one that is waiting for them.
-  static let forThreads: Wakeups = .init(readsAnnouncements: false)
+  package static let forThreads: Wakeups = .init(readsAnnouncements: false)
   /// For observers that do. Its thread waits for each delivery: in a program without a run loop, Dispatch then runs
   /// an idle main actor on this very thread, which saves waking another.
   package static let forMainActor: Wakeups = .init(readsAnnouncements: true)

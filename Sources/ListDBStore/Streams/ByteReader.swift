@@ -71,6 +71,15 @@ package final class ByteReader {
     return bytes
   }
 
+  /// The JSON on the next line that is not blank, or `nil` at the end. `number` counts the lines that are read.
+  package func readJSONLine(counting number: inout Int) throws -> JSON? {
+    while let bytes = try readLine() {
+      number += 1
+      if !bytes.allSatisfy(\.isJSONSpace) { return try atLine(number) { try JSON(line: bytes) } }
+    }
+    return nil
+  }
+
   /// Passes everything up to and including the next `end`, however far that is.
   package func skip(through end: UInt8) throws {
     while let byte = try peek() {
