@@ -1,4 +1,5 @@
 // swift-tools-version: 6.0
+import Foundation
 import PackageDescription
 
 // With a resource, SwiftPM generates code that links all of Foundation, which on Linux makes a static binary four times
@@ -57,12 +58,26 @@ let package: Package = Package(
   ]
 )
 
+// Only the relay needs NATS's C client, so a plain `swift build` leaves it out where that is missing. SwiftPM caches this
+// manifest for each environment: setting LISTDB_RELAY, as the scripts do, brings the relay in whatever was seen before.
+let hasRelay: Bool =
+  Context.environment["LISTDB_RELAY"] != nil
+  || ["/usr", "/usr/local", "/opt/homebrew"].contains {
+    FileManager.default.fileExists(atPath: $0 + "/include/nats/nats.h")
+  }
+if hasRelay {
+  package.products.append(.executable(name: "listdb-relay", targets: ["ListDBRelay"]))
+  package.targets += [
+    .systemLibrary(name: "ListDBNATS", pkgConfig: "libnats", providers: [.apt(["libnats-dev"]), .brew(["cnats"])]),
+    .target(name: "ListDBBroker", dependencies: targets(store + ["ListDBNATS"])),
+    .executableTarget(name: "ListDBRelay", dependencies: targets(library + ["ListDBBroker", "ListDBCommandLine"])),
+  ]
+}
+
 // The tests and benchmarks start, watch and kill processes in ways that only Linux has.
 #if os(Linux)
   let harness: [String] = library + ["ListDBTestModel", "ListDBTestHarness"]
   package.targets += [
-    .executableTarget(
-      name: "ListDBBenchmarks", dependencies: targets(library + ["ListDBSQLite", "CListDBSystem"]), path: "Benchmarks"),
     .target(name: "ListDBTestModel", dependencies: targets(library), path: "Tests/Model"),
     .target(name: "ListDBFaultyVFS", dependencies: ["ListDBSQLite"], path: "Tests/FaultyVFS"),
     .executableTarget(
@@ -76,4 +91,12 @@ let package: Package = Package(
     .testTarget(name: "ListDBCommandTests", dependencies: targets(harness)),
     .testTarget(name: "ListDBTests", dependencies: targets(harness)),
   ]
+  if hasRelay {
+    package.targets += [
+      .testTarget(name: "ListDBRelayTests", dependencies: targets(harness + ["ListDBBroker"])),
+      .executableTarget(
+        name: "ListDBBenchmarks", dependencies: targets(library + ["ListDBBroker", "ListDBSQLite", "CListDBSystem"]),
+        path: "Benchmarks"),
+    ]
+  }
 #endif

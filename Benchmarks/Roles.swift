@@ -1,6 +1,7 @@
 import CListDBSystem
 import Foundation
 import ListDB
+import ListDBBroker
 
 /// This program as the second process of a benchmark. It prints a line when it is ready, and runs until it is killed.
 @MainActor
@@ -57,6 +58,10 @@ func play(role: String, arguments: [String]) throws -> Never {
     while read(events, &buffer, buffer.count) > 0 {
       if exchange(&seen, with: db.newestKey()) != seen { say(String(monotonicSeconds())) }
     }
+  case "bare-subscriber":
+    let reader: StreamReader = try .init(of: Servers.stream(named: arguments[1], at: path), from: 1)
+    say("ready")
+    while true { for _ in try reader.next() { say(String(monotonicSeconds())) } }
   case "waiter":
     let store: ListStore = try .init(path: path, timeout: .infinity)
     say("ready")

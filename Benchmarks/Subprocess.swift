@@ -14,13 +14,14 @@ final class Subprocess {
     try self.init([CommandLine.arguments[0], "--role", role] + arguments)
   }
 
-  /// With `takesInput`, it reads what `send` writes.
-  init(_ command: [String], takesInput: Bool = false) throws {
+  /// With `takesInput`, it reads what `send` writes. With `joinsErrors`, its standard error is among its lines.
+  init(_ command: [String], takesInput: Bool = false, joinsErrors: Bool = false) throws {
     var ends: [Int32] = [0, 0]
     var actions: posix_spawn_file_actions_t = posix_spawn_file_actions_t()
     guard pipe(&ends) == 0 else { throw ListDBError(errno: errno, "make a pipe") }
     posix_spawn_file_actions_init(&actions)
     posix_spawn_file_actions_adddup2(&actions, ends[1], 1)
+    if joinsErrors { posix_spawn_file_actions_adddup2(&actions, ends[1], 2) }
     if takesInput {
       inputEnds = [0, 0]
       guard pipe(&inputEnds) == 0 else { throw ListDBError(errno: errno, "make a pipe") }
@@ -53,6 +54,9 @@ final class Subprocess {
     guard let bytes = try output.readLine() else { throw ListDBError(.io, "a subprocess ended early") }
     return String(decoding: bytes, as: UTF8.self)
   }
+
+  /// Reads up to a line that has some text.
+  func skip(through text: String) throws { while try !line().contains(text) {} }
 
   func number() throws -> Double {
     let text: String = try line()

@@ -21,7 +21,8 @@ func runBenchmarks() throws {
     "show": bench.showing, "window": bench.windowMemory, "diff": bench.diffing, "add": bench.adding,
     "scaling": bench.scaling, "history": bench.history, "undo": bench.undoing, "values": bench.largeValues,
     "stalls": bench.stalls, "scripts": bench.scripting,
-    "shrink": bench.shrinking, "queries": bench.queries, "results": bench.liveResults, "huge": bench.tenTimesLarger,
+    "shrink": bench.shrinking, "queries": bench.queries, "results": bench.liveResults, "relay": bench.relaying,
+    "huge": bench.tenTimesLarger,
   ]
   let chosen: [String] =
     option("--only")?.split(separator: ",").map(String.init) ?? all.map(\.key).filter { $0 != "huge" }

@@ -19,8 +19,33 @@ need() {
   exit 1
 }
 
-has_sqlite() { [[ $(uname) == Darwin ]] || echo '#include <sqlite3.h>' | "$(command -v cc || command -v clang)" -E -x c -; }
-need libsqlite3-dev has_sqlite
+has_header() { echo "#include <$1>" | "$(command -v cc || command -v clang)" -I /opt/homebrew/include -E -x c -; }
+[[ $(uname) == Darwin ]] || need libsqlite3-dev has_header sqlite3.h
+
+# Only the relay needs NATS's C client. Package.swift says what this variable is for.
+if has_header nats/nats.h >/dev/null 2>&1; then export LISTDB_RELAY=1; fi
+
+# want_relay: installs that client, and fails if it cannot.
+want_relay() { (need libnats-dev has_header nats/nats.h) && export LISTDB_RELAY=1; }
+
+# need_relay: for a script that runs the relay, and so a server too.
+need_relay() {
+  want_relay
+  PATH=$PATH:/usr/sbin
+  need nats-server command -v nats-server
+}
+
+# need_test_tools: all that the tests run. Python's NATS client goes into .build.
+need_test_tools() {
+  need_relay
+  need cmark-gfm command -v cmark-gfm
+  need jq command -v jq
+  need openssl command -v openssl
+  need python3 python3 -c "import json"
+  [[ -d .build/python/nats ]] && return
+  need python3-pip python3 -m pip --version
+  python3 -m pip install --quiet --disable-pip-version-check --target .build/python nats-py==2.17.0 >&2
+}
 
 # build_release PRODUCT: an optimized build that needs no Swift runtime, in .build/release.
 build_release() {
@@ -29,19 +54,30 @@ build_release() {
   swift build -c release "${flags[@]}" --product "$1" >&2
 }
 
-# stage ROOT: lays out the stripped binary, the man page and the completions under ROOT.
+# stage ROOT: lays out the stripped binaries, their man pages and the completions under ROOT.
 stage() {
-  build_release listdb
+  local program
   mkdir -p "$1"/{bin,share/{man/man1,bash-completion/completions,zsh/site-functions,fish/vendor_completions.d}}
-  install -s -m 755 .build/release/listdb "$1/bin/listdb"
-  "$1/bin/listdb" manual | gzip -9n >"$1/share/man/man1/listdb.1.gz"
+  for program in listdb ${LISTDB_RELAY:+listdb-relay}; do
+    build_release "$program"
+    install -s -m 755 ".build/release/$program" "$1/bin/$program"
+    "$1/bin/$program" manual | gzip -9n >"$1/share/man/man1/$program.1.gz"
+  done
   "$1/bin/listdb" completions bash >"$1/share/bash-completion/completions/listdb"
   "$1/bin/listdb" completions zsh >"$1/share/zsh/site-functions/_listdb"
   "$1/bin/listdb" completions fish >"$1/share/fish/vendor_completions.d/listdb.fish"
 }
 
-# scratch: makes a temporary folder, in $scratch, that goes when the script ends.
+# end_jobs: ends what the script has started in the background, and waits for it.
+end_jobs() {
+  local running
+  running=$(jobs -pr)
+  [[ -z $running ]] || kill $running 2>/dev/null || true
+  wait 2>/dev/null || true
+}
+
+# scratch: makes a temporary folder, in $scratch, that goes when the script ends, as its background jobs do.
 scratch() {
   scratch=$(mktemp -d)
-  trap 'rm -rf "$scratch"' EXIT
+  trap 'end_jobs; rm -rf "$scratch"' EXIT
 }

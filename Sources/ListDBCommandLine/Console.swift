@@ -55,6 +55,14 @@ package final class Console {
     try write(raw: [.lineFeed])
   }
 
+  /// Prints the answer to an edit at once. The edits go on if nobody reads their answers any more, as after `| head`.
+  package func acknowledge(_ answer: JSON) throws {
+    do {
+      try json(answer)
+      try flush()
+    } catch  where isClosed {}
+  }
+
   /// Prints data as it is to a pipe or file. On a terminal, its control characters are escaped, in a way that
   /// leaves JSON valid.
   package func data(_ bytes: [UInt8]) throws {
@@ -94,6 +102,12 @@ package final class Console {
   /// Tells the user of something that is not a failure.
   package func note(_ text: String) {
     tell(wantsJSON ? (["note": JSON(string: text)] as JSON).text : "\(program.name): \(text)")
+  }
+
+  /// Tells that a snapshot has overwritten edits that were made in a copy.
+  package func noteOverwritten(lists: [String]) {
+    let names: String = (lists.count == 1 ? "list " : "lists ") + lists.map(quoted).joined(separator: ", ")
+    note("the snapshot overwrote edits made in this store to \(names); listdb undo brings them back")
   }
 
   package func fail(_ error: ListDBError, hint: String? = nil) {

@@ -24,7 +24,7 @@ package struct Invocation {
     console.wantsJSON = arguments.has("json")
     precondition = try arguments.count("if-revision")
     durability = try arguments.choice("durability") ?? .full
-    guard let timeout = arguments.text("timeout").map(Double.init) ?? arguments.program.timeout, timeout >= 0 else {
+    guard let timeout = Double(arguments.text("timeout") ?? "10"), timeout >= 0 else {
       throw UsageError("--timeout must be a number of seconds, not \(quoted(arguments.text("timeout") ?? ""))")
     }
     self.timeout = timeout

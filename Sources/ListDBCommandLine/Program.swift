@@ -20,8 +20,6 @@ package struct Program: Sendable {
   let exitStatus: String
   /// Words that people try for a command, and the command that they mean.
   package var synonyms: [String: String] = [:]
-  /// The seconds that `--timeout` stands at, unless it is given.
-  package var timeout: Double = 10
   /// The errors that have an exit status other than 1.
   package var statuses: [ListDBError.Code: Int32] = [:]
   /// What every remark and error passes through.

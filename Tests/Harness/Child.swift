@@ -57,7 +57,7 @@ final class Child {
     posix_spawnattr_setsigdefault(&attributes, &all)
     posix_spawnattr_setflags(&attributes, Int16(POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF))
     var variables = ProcessInfo.processInfo.environment.filter {
-      !["NO_COLOR", "VISUAL", "LISTDB_AUTHOR"].contains($0.key)
+      !["NO_COLOR", "VISUAL", "LISTDB_AUTHOR"].contains($0.key) && !$0.key.hasPrefix("NATS_")
     }
     variables.merge([
       "LISTDB_PATH": sandbox.db, "TMPDIR": sandbox.folder, "TERM": "xterm", "PATH": binaries + ":" + variables["PATH"]!,
@@ -113,6 +113,12 @@ final class Child {
   func expect(_ text: String, seconds: Double = 30) throws {
     try wait(seconds: seconds) { output.contains(text) || !isRunning }
     try #require(output.contains(text), "\(errors)")
+  }
+
+  /// The same on standard error.
+  func expectNote(_ text: String, seconds: Double = 30, at location: SourceLocation = #_sourceLocation) throws {
+    try? wait(seconds: seconds) { errors.contains(text) || !isRunning }
+    try #require(errors.contains(text), "\(errors)", sourceLocation: location)
   }
 
   @discardableResult

@@ -242,28 +242,15 @@ struct CommandTests {
   }
 
   @Test(.enabled(if: hasSharedData)) func aRealEditingTraceEndsOnItsText() throws {
-    let trace =
-      try JSONSerialization.jsonObject(
-        with: Data(sandbox.shell("gzip -dc \"$1\"", sharedData + "/traces/friendsforever_flat.json.gz").utf8))
-      as! [String: Any]
-    let patches = (trace["txns"] as! [[String: Any]]).flatMap { $0["patches"] as! [[Any]] }
-    let lines = patches.map { patch -> String in
-      let (at, count) = (JSON(int: patch[0] as! Int), patch[1] as! Int)
-      let items = (patch[2] as! String).unicodeScalars.map { ["value": JSON(string: String($0))] as JSON }
-      let edits: [JSON?] = [
-        count > 0 ? ["op": "remove", "target": "text", "at": at, "count": JSON(int: count)] : nil,
-        items.isEmpty ? nil : ["op": "insert", "target": "text", "at": at, "items": JSON(elements: items)],
-      ]
-      return JSON(elements: edits.compactMap { $0 }).text + "\n"
-    }
+    let (lines, endContent) = try sandbox.editingTrace()
     let tail = try sandbox.start("tail", "text", "--json")
     try tail.expect("ready")
     #expect(
-      try sandbox.listdb("apply", "--durability", "normal", input: lines.joined()).hasSuffix("{\"revision\":26079}\n"))
+      try sandbox.listdb("apply", "--durability", "normal", input: lines).hasSuffix("{\"revision\":26079}\n"))
     try wait { tail.output.utf8.suffix(600).contains("\"after\":26078}".utf8) }
     var copy: [JSON] = []
     for line in tail.output.jsonLines.dropFirst() { copy.follow(line) }
-    #expect(copy.map { $0.string! }.joined() == trace["endContent"] as? String)
+    #expect(copy.map { $0.string! }.joined() == endContent)
     #expect(try sandbox.listdb("show", "text", "--json").values == copy)
   }
 

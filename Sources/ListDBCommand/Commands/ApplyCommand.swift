@@ -46,9 +46,8 @@ final class Applier {
 
   func applyEachLine(_ reader: ByteReader) throws {
     let store: ListStore = try call.store(.create)
-    // The edits go on if nobody reads their acknowledgements any more, as after `| head`.
     call.console.surviveClosedPipe()
-    while let edits = try nextEdits(from: reader) {
+    while let edits = try reader.readJSONLine(counting: &line) {
       try acknowledge(atLine(line) { try commit(edits, to: store, isReported: false) })
     }
   }
@@ -59,7 +58,7 @@ final class Applier {
     while let bytes = try input.readLine() { try spool.append(bytes + [.lineFeed]) }
     let reader: ByteReader = .init(source: spool.chunks())
     let receipt: Receipt = try call.store(.create).commit { writer in
-      while let edits = try nextEdits(from: reader) { try atLine(line) { try apply(edits, in: writer) } }
+      while let edits = try reader.readJSONLine(counting: &line) { try atLine(line) { try apply(edits, in: writer) } }
     }
     didCommit(receipt, naming: [])
     call.console.surviveClosedPipe()
@@ -90,14 +89,6 @@ final class Applier {
     }
   }
 
-  private func nextEdits(from reader: ByteReader) throws -> JSON? {
-    while let bytes = try reader.readLine() {
-      line += 1
-      if !bytes.allSatisfy(\.isJSONSpace) { return try atLine(line) { try JSON(line: bytes) } }
-    }
-    return nil
-  }
-
   private func apply(_ edits: JSON, in writer: ListWriter) throws {
     for list in call.precondition == nil ? [] : ListWriter.lists(namedIn: edits) {
       if let revision = precondition(for: list) { try writer.require(list, unchangedSince: revision) }
@@ -107,9 +98,6 @@ final class Applier {
   }
 
   private func acknowledge(_ receipt: Receipt) throws {
-    do {
-      try call.console.line("{\"revision\":\(receipt.revision)}")
-      try call.console.flush()
-    } catch  where call.console.isClosed {}
+    try call.console.acknowledge(["revision": JSON(int: receipt.revision)])
   }
 }

@@ -158,10 +158,7 @@ let feedCommands: [Command] = [
     replica.allowsEmptySource = call.arguments.has("allow-empty")
     replica.emptySourceRemedy = "give --allow-empty"
     replica.nameOption = "--name"
-    replica.didOverwriteEdits = { lists in
-      let names: String = (lists.count == 1 ? "list " : "lists ") + lists.map(quoted).joined(separator: ", ")
-      call.console.note("the snapshot overwrote edits made in this store to \(names); listdb undo brings them back")
-    }
+    replica.didOverwriteEdits = call.console.noteOverwritten
     try replica.replay {
       try file.read(upTo: ByteReader.chunkSize)
     } didCommit: { cursor, receipt in

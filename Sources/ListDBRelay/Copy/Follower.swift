@@ -1,0 +1,170 @@
+import ListDB
+import ListDBBroker
+import ListDBCommandLine
+
+/// `listdb-relay follow`. It copies each commit that follows its place, and each snapshot that is later than that.
+/// Whatever else the stream has is a repeat, or lies beyond a gap.
+///
+/// A gap shows in the home's pulse: if that names another place while nothing of use comes, the follower asks for a
+/// snapshot. So it does not matter what lost the message, and the home does nothing for a copy that keeps up.
+@MainActor
+final class Follower {
+  private let store: ListStore
+  private let link: Link
+  private let console: Console
+  private let copy: CopyStore
+  private var assembler: EntryAssembler = .init()
+  /// How many pulses in a row have found the copy stuck, and at how many it asks.
+  private var stuckPulses: Int = 0
+  private var patience: Int = Follower.leastPatience
+  private var notedLesserTerm: Int?
+
+  /// One pulse may just have overtaken a message.
+  private static let leastPatience: Int = 2
+  private static let mostPatience: Int = 32
+
+  init(store: ListStore, link: Link, console: Console) {
+    (self.store, self.link, self.console) = (store, link, console)
+    copy = CopyStore(store: store, stream: link.subjects.stream, didOverwriteEdits: console.noteOverwritten)
+  }
+
+  func run() throws -> Never {
+    store.closeWhenInterrupted()
+    do {
+      try link.keepRunning(follow)
+    } catch is CopyStore.IsHome {
+      throw ListDBError(
+        .conflict, "this store is the home of stream \(quoted(link.subjects.stream)), so it cannot follow it")
+    }
+  }
+
+  /// Copies what the stream still has for a copy that is about to take over, unless that would undo edits made here.
+  func drain(_ stream: RelayStream) throws {
+    try copy.refresh()
+    guard copy.place != nil, !copy.isEdited else { return }
+    let (end, reader): (Int, StreamReader) = try (stream.requireInfo().lastSequence, openReader(of: stream))
+    while reader.pending > 0 {
+      let messages: [BrokerMessage] = try reader.next()
+      try take(messages)
+      if messages.last?.sequence ?? 0 >= end { return }
+    }
+  }
+
+  private func follow(_ stream: RelayStream) throws -> Never {
+    try copy.refresh()
+    let reader: StreamReader = try openReader(of: stream)
+    let latestPulse: Locked<HomeState?> = .init(nil)
+    try stream.connection.subscribe(to: stream.subjects.pulse) { message in
+      guard let pulse = HomeState(message) else { return nil }
+      latestPulse.withLock { if $0?.outranks(pulse) != true { $0 = pulse } }
+      return nil
+    }
+    link.announce("following stream \(quoted(stream.name)) through \(stream.connection.url)")
+    while true {
+      try take(reader.next())
+      guard let pulse = latestPulse.withLock({ exchange(&$0, with: nil) }) else { continue }
+      try heed(pulse, on: stream, isReading: reader.pending > 0)
+    }
+  }
+
+  /// It begins after the last message that was copied, if the stream still has that, and else at the latest snapshot.
+  private func openReader(of stream: RelayStream) throws -> StreamReader {
+    _ = try stream.requireInfo()
+    if case .copy(let place, let sequence) = copy.role,
+      try FeedPart(of: stream.broker.message(at: sequence))?.place == place
+    {
+      return try StreamReader(of: stream.broker, from: sequence + 1)
+    }
+    let claim: HomeState? = try stream.claim()
+    if let term = copy.role?.homeTerm, term >= claim?.term ?? .min { throw CopyStore.IsHome() }
+    return try StreamReader(of: stream.broker, from: claim?.snapshot?.sequence ?? 1)
+  }
+
+  // MARK: Messages
+
+  /// Commits that have come together are written together, which lets a copy catch up faster than they were made.
+  private func take(_ messages: [BrokerMessage]) throws {
+    let feed: String = link.subjects.feed
+    var commits: [CopyStore.Delivery] = []
+    for message in messages where message.subject == feed {
+      guard let delivery = try assemble(message, at: commits.last?.part.place ?? copy.place) else { continue }
+      guard delivery.entry.isSnapshot else {
+        commits.append(delivery)
+        continue
+      }
+      try write(exchange(&commits, with: []))
+      try write([delivery])
+    }
+    try write(commits)
+  }
+
+  private func assemble(_ message: BrokerMessage, at place: FeedPlace?) throws -> CopyStore.Delivery? {
+    guard let part = FeedPart(of: message) else {
+      passOver(message.sequence, "it lacks the relay's headers, or they are malformed")
+      return nil
+    }
+    guard copy.wants(part, at: place), assembler.takes(part) else { return nil }
+    // Other lists' commits do not mend an edited one.
+    if part.isSnapshot || !copy.isEdited { stuckPulses = 0 }
+    do {
+      return try assembler.add(part, payload: message.payload).map { ($0, part, message.sequence) }
+    } catch let error as ListDBError where error.isAboutInput {
+      passOver(message.sequence, error.message)
+      return nil
+    }
+  }
+
+  private func write(_ deliveries: [CopyStore.Delivery]) throws {
+    guard let first = deliveries.first else { return }
+    do {
+      try copy.copy(deliveries)
+      if !copy.isEdited { patience = Self.leastPatience }
+      if first.entry.isSnapshot {
+        console.note("copied a snapshot of the home's revision \(first.entry.cursor.revision)")
+      }
+    } catch let error as ListDBError where error.isAboutInput {
+      if deliveries.count > 1 {
+        for delivery in deliveries where copy.wants(delivery.part, at: copy.place) { try write([delivery]) }
+      } else if error.code != .conflict || first.entry.isSnapshot {
+        // A commit's conflict is with an edit made here, and the snapshot that overwrites that will say so.
+        passOver(first.sequence, error.message)
+      }
+    }
+  }
+
+  private func passOver(_ sequence: Int, _ reason: String) {
+    console.note("passed over message \(sequence) of the stream: \(reason)")
+  }
+
+  // MARK: Gaps
+
+  private func heed(_ pulse: HomeState, on stream: RelayStream, isReading: Bool) throws {
+    guard try !copy.refresh() else { throw CopyStore.moved }
+    guard pulse.term >= copy.role?.term ?? .min else { return noteLesser(pulse) }
+    guard let published = pulse.place, !isReading else { return }
+    // A home that is still publishing may be sending again what the stream lost, and this copy has.
+    let isAstray: Bool = published.isLater(than: copy.place) || (published != copy.place && pulse.unpublished == 0)
+    stuckPulses = isAstray || copy.isEdited ? stuckPulses + 1 : 0
+    guard stuckPulses >= patience else { return }
+    let request: SnapshotRequest = .init(place: copy.place, snapshot: pulse.snapshot?.sequence)
+    try stream.connection.publish(BrokerMessage(subject: stream.subjects.snapshot, json: request.json))
+    let hasAskedBefore: Bool = patience > Self.leastPatience
+    (stuckPulses, patience) = (0, min(2 * patience, Self.mostPatience))
+    // The server that we read from may be the one that lacks the messages.
+    if hasAskedBefore {
+      throw ListDBError(.unavailable, "stream \(quoted(stream.name)) has brought no snapshot that could be copied")
+    }
+  }
+
+  private func noteLesser(_ home: HomeState) {
+    guard exchange(&notedLesserTerm, with: home.term) != home.term else { return }
+    console.note(
+      "passing over \(home.location), which has not taken over from this copy's home; if it should, give it --take-over"
+    )
+  }
+}
+
+extension ListDBError {
+  /// Whether it tells of what a message holds, and not of the store that it was meant for.
+  fileprivate var isAboutInput: Bool { !mayPass && ![.suspended, .readOnly, .newerFormat].contains(code) }
+}

@@ -1,0 +1,67 @@
+import ListDB
+import ListDBCommandLine
+
+/// Applies edits from elsewhere, each once: a sender's mark is saved in the transaction of its edit.
+struct EditServer {
+  enum Outcome {
+    /// It is in the store, from now or from an earlier try.
+    case applied(SenderMark)
+    case refused(error: JSON)
+  }
+
+  let store: ListStore
+  var ledger: SenderLedger
+  let isOn: Bool
+  /// The only lists that edits may reach, or `nil` for all.
+  let lists: Set<Key>?
+
+  /// It throws if the outcome could not be saved. The sender then gets no answer, and tries again.
+  mutating func serve(_ request: EditRequest) throws -> Outcome {
+    guard isOn else {
+      let refusal: ListDBError = .init(
+        .readOnly, "the home takes no edits from elsewhere, since it runs without --accept-edits")
+      return try store.read { try knownOutcome(of: request, in: $0) } ?? .refused(error: refusal.json)
+    }
+    do {
+      return try apply(request)
+    } catch let error as ListDBError where !error.mayPass && error.code != .suspended {
+      return try refuse(request, with: error.json)
+    }
+  }
+
+  private mutating func apply(_ request: EditRequest) throws -> Outcome {
+    let mark: SenderMark = .init(key: request.key, run: request.run, number: request.number, digest: request.digest)
+    let (known, receipt): (Outcome?, Receipt) = try store.transact { writer in
+      if let known = try knownOutcome(of: request, in: writer) { return known }
+      if let author = request.author { try writer.setAuthor(author) }
+      // The first check keeps other lists from being read, and the second from being changed by an undo or through a query.
+      try requirePublished(ListWriter.lists(reachedBy: request.edits).map(Key.init))
+      try writer.apply(request.edits)
+      try requirePublished(writer.editedLists)
+      try ledger.save(mark, in: writer)
+      return nil
+    }
+    return known ?? .applied(mark.at(revision: receipt.revision))
+  }
+
+  private mutating func refuse(_ request: EditRequest, with error: JSON) throws -> Outcome {
+    try store.write { writer in
+      if let known = try knownOutcome(of: request, in: writer) { return known }
+      var mark: SenderMark = try ledger.mark(of: request.key, in: writer) ?? .init(key: request.key)
+      (mark.refusal, mark.time) = ((request.run, error), microsecondsNow)
+      try ledger.saveRefusal(mark, in: writer)
+      return .refused(error: error)
+    }
+  }
+
+  private func knownOutcome(of request: EditRequest, in reader: ListReader) throws -> Outcome? {
+    guard let mark = try ledger.mark(of: request.key, in: reader) else { return nil }
+    if request.number <= mark.number { return .applied(mark) }
+    return mark.refusal.flatMap { $0.run == request.run ? .refused(error: $0.error) : nil }
+  }
+
+  private func requirePublished(_ reached: [Key]) throws {
+    guard let lists, let other = reached.first(where: { !lists.contains($0) }) else { return }
+    throw ListDBError(.readOnly, "this edit reaches list \(quoted(other.text)), which the home does not publish")
+  }
+}

@@ -1,0 +1,73 @@
+import ListDB
+import ListDBBroker
+
+/// Writes commits and snapshots to the stream, as messages that fit the server's limit.
+struct FeedWriter {
+  /// The lines of one commit.
+  struct Commit {
+    let place: FeedPlace
+    let after: Cursor
+    let lines: [[UInt8]]
+  }
+
+  private let stream: RelayStream
+  private let partBytes: Int
+  /// The stream's last sequence number, as far as we know.
+  private(set) var lastSequence: Int
+
+  init(to stream: RelayStream, lastSequence: Int) throws {
+    (self.stream, self.lastSequence) = (stream, lastSequence)
+    partBytes = stream.connection.messageLimit - FeedPart.headerBytes
+    guard partBytes >= FeedPart.headerBytes else {
+      throw ListDBError(.limitExceeded, "the server's max_payload must be at least \(2 * FeedPart.headerBytes) bytes")
+    }
+  }
+
+  /// Sends all their messages at once. Only the last waits to be stored, and its number tells whether all were.
+  mutating func write(_ commits: [Commit]) throws {
+    let messages: [BrokerMessage] = commits.flatMap { commit in
+      let payloads: [ArraySlice<UInt8>] = commit.lines.flatMap { line in
+        stride(from: 0, to: line.count, by: partBytes).map { line[$0...].prefix(partBytes) }
+      }
+      return payloads.enumerated().map { position, payload in
+        message(
+          FeedPart(place: commit.place, after: commit.after, number: position + 1, count: payloads.count),
+          Array(payload))
+      }
+    }
+    guard let last = messages.last else { return }
+    for message in messages.dropLast() { try stream.connection.publish(message) }
+    try append(last, expecting: messages.count)
+  }
+
+  /// Sends a part at a time, and returns the sequence number of the first.
+  mutating func write(snapshot: Spool, at place: FeedPlace) throws -> Int {
+    let count: Int = (snapshot.count + partBytes - 1) / partBytes
+    var first: Int = 0
+    for position in 0..<count {
+      let payload: [UInt8] = try snapshot.read(at: position * partBytes, length: partBytes)
+      try append(message(FeedPart(place: place, after: nil, number: position + 1, count: count), payload))
+      if position == 0 { first = lastSequence }
+    }
+    return first
+  }
+
+  mutating func write(claim: HomeState) throws {
+    try append(BrokerMessage(subject: stream.subjects.home, json: claim.json))
+  }
+
+  private func message(_ part: FeedPart, _ payload: [UInt8]) -> BrokerMessage {
+    BrokerMessage(subject: stream.subjects.feed, headers: part.headers, payload: payload)
+  }
+
+  private mutating func append(_ message: BrokerMessage, expecting count: Int = 1) throws {
+    let sequence: Int = try stream.broker.append(message)
+    // Another's messages can make it higher.
+    guard sequence - count >= lastSequence else { throw stream.lostMessages }
+    lastSequence = sequence
+  }
+}
+
+extension RelayStream {
+  var lostMessages: ListDBError { ListDBError(.unavailable, "stream \(quoted(name)) has lost messages") }
+}

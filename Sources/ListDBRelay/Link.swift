@@ -1,0 +1,100 @@
+import ListDB
+import ListDBBroker
+import ListDBCommandLine
+
+/// The way to a stream: its servers and credentials as the user gave them, and connecting again after a failure.
+@MainActor
+final class Link {
+  let subjects: Subjects
+  private let call: Invocation
+  /// In the order in which to try them.
+  private var servers: [BrokerURL]
+  private var access: BrokerAccess = .init()
+  /// Once a server has let us in, a refusal is taken for trouble that will pass, such as a certificate's renewal.
+  private var wasAdmitted: Bool = false
+  private var lastTrouble: ListDBError?
+
+  init(_ call: Invocation) throws {
+    let arguments: Arguments = call.arguments
+    guard let list = arguments.text("server") ?? environment("NATS_URL"), !list.isBlank else {
+      throw UsageError("there is no default server; give --server or set NATS_URL")
+    }
+    guard let stream = arguments.text("stream") else { throw UsageError("--stream NAME is needed") }
+    guard call.timeout > 0 else { throw UsageError("--timeout must be more than 0") }
+    (self.call, subjects) = (call, try Subjects(stream: stream))
+    servers = try list.split(separator: ",").enumerated().map { position, text in
+      guard let url = BrokerURL(String(text).trimmed) else {
+        // It is not quoted, since it may hold a password.
+        throw UsageError("server \(position + 1) of the list is not a URL such as nats://HOST:PORT or tls://HOST:PORT")
+      }
+      return url
+    }.shuffled()
+    guard !servers.isEmpty else { throw UsageError("the list of servers is empty") }
+    (access.user, access.password, access.token) = (
+      environment("NATS_USER"), environment("NATS_PASSWORD"), environment("NATS_TOKEN")
+    )
+    access.credentialsFile = arguments.text("creds") ?? environment("NATS_CREDS")
+    access.authorityFile = arguments.text("tls-ca") ?? environment("NATS_CA")
+    access.certificateFile = arguments.text("tls-cert") ?? environment("NATS_CERT")
+    access.keyFile = arguments.text("tls-key") ?? environment("NATS_KEY")
+    guard access.keyFile == nil || access.certificateFile != nil else {
+      throw UsageError("--tls-key goes with --tls-cert")
+    }
+    guard access.password == nil || access.user != nil else { throw UsageError("NATS_PASSWORD goes with NATS_USER") }
+  }
+
+  /// Connects to the first server that will have us. Each call begins with the one after the last that was tried.
+  func connect() throws -> BrokerConnection {
+    do {
+      return try tryEachServer()
+    } catch ListDBError.Code.accessDenied {
+      // A server that ends in the middle of a handshake seems to refuse us, but only once.
+      return try tryEachServer()
+    }
+  }
+
+  private func tryEachServer() throws -> BrokerConnection {
+    var failures: [ListDBError] = []
+    for server in servers {
+      servers.append(servers.removeFirst())
+      do {
+        let connection: BrokerConnection = try .init(to: server, access: access, timeout: call.timeout)
+        wasAdmitted = true
+        return connection
+      } catch let error as ListDBError where [.unavailable, .accessDenied].contains(error.code) {
+        failures.append(error)
+      }
+    }
+    if !wasAdmitted, let denial = failures.first(where: { $0.code == .accessDenied }) { throw denial }
+    throw ListDBError(.unavailable, failures.map(\.message).sorted().joined(separator: "; "))
+  }
+
+  func openStream() throws -> RelayStream { try RelayStream(subjects: subjects, on: connect()) }
+
+  /// Runs `work` on a new connection whenever it fails for a reason that may pass, for as long as it takes.
+  func keepRunning(_ work: (RelayStream) throws -> Never) throws -> Never {
+    var delay: Double = 0
+    while true {
+      let isSteady: Deadline = .init(seconds: 10 + call.timeout)
+      do {
+        try work(openStream())
+      } catch let error as ListDBError where error.mayPass {
+        if exchange(&lastTrouble, with: error) != error { call.console.note("\(error); trying again") }
+        delay = isSteady.hasPassed ? 0.05 : min(2 * delay + 0.05, 1)
+        // At random, so that many copies do not all come back at once.
+        pause(microseconds: Int(delay * Double.random(in: 0.5...1) * 1e6))
+      }
+    }
+  }
+
+  /// Says that work has begun, or begun again.
+  func announce(_ text: String) {
+    lastTrouble = nil
+    call.console.note(text)
+  }
+}
+
+extension ListDBError {
+  /// Whether waiting may help: with the broker, or with the store's lock, disk or files.
+  var mayPass: Bool { [.unavailable, .busy, .diskFull, .io, .storeMissing].contains(code) }
+}

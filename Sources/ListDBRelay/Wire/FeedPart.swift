@@ -1,0 +1,45 @@
+import ListDB
+import ListDBBroker
+
+/// What a message's headers say of it: which commit or snapshot it is a part of. The payloads of all the parts, in
+/// order, are the lines that `listdb tail --json` prints for that.
+struct FeedPart: Equatable {
+  /// Where the commit or snapshot leads.
+  let place: FeedPlace
+  /// The cursor that a commit follows. A snapshot has none.
+  let after: Cursor?
+  /// From 1 to `count`.
+  var number: Int
+  let count: Int
+
+  /// The most that the headers add to a message.
+  static let headerBytes: Int = 512
+
+  var isSnapshot: Bool { after == nil }
+  var isLast: Bool { number == count }
+
+  var headers: [String: String] {
+    var headers: [String: String] = [
+      "ListDB-Term": String(place.term), "ListDB-Epoch": String(place.epoch), "ListDB-Cursor": place.cursor.description,
+      "ListDB-Part": "\(number)/\(count)",
+    ]
+    headers["ListDB-After"] = after?.description
+    return headers
+  }
+}
+
+extension FeedPart {
+  /// `nil` if a header is missing or malformed.
+  init?(of message: BrokerMessage?) {
+    guard let headers = message?.headers,
+      let place = FeedPlace(
+        term: headers["ListDB-Term"].flatMap { Int($0) }, epoch: headers["ListDB-Epoch"].flatMap { Int($0) },
+        cursor: headers["ListDB-Cursor"]),
+      let numbers = headers["ListDB-Part"]?.split(separator: "/"), numbers.count == 2, let number = Int(numbers[0]),
+      let count = Int(numbers[1])?.ifExact, 1 <= number, number <= count
+    else { return nil }
+    let after: Cursor? = headers["ListDB-After"].flatMap(Cursor.init)
+    guard after != nil || headers["ListDB-After"] == nil else { return nil }
+    self.init(place: place, after: after, number: number, count: count)
+  }
+}

@@ -1,0 +1,3 @@
+import ListDBCommandLine
+
+Program.relay.main()

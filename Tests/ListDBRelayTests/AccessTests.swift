@@ -1,0 +1,79 @@
+import Foundation
+import ListDB
+import Testing
+
+@testable import ListDBTestHarness
+
+/// Servers, credentials and certificates.
+struct AccessTests {
+  @Test func thereIsNoDefaultServerAndNoTextOfTheUsersInASubject() throws {
+    let network = try Network(starts: false)
+    let none = try network.run("status", environment: ["NATS_URL": ""])
+    #expect(none.status == 2 && none.errors.contains("--server"))
+    for name in ["", "a.b", "a b", "*", ">", "a\r\nPUB x 0", "é", "e\u{301}", "a/b"] {
+      let outcome = try network.run("status", "--stream", name)
+      #expect(outcome.status == 2 && outcome.errors.contains("--stream must be"), "\(name)")
+    }
+    #expect(try network.run("status").errors.contains("no server answers at \(network.addresses[0])"))
+  }
+
+  @Test func aWrongPasswordIsRefusedAndNoneIsPrinted() throws {
+    let network = try Network(config: "authorization { user: ada, password: right-secret }")
+    try network.sandbox.listdb("add", "l", "a")
+    let address = network.addresses[0]
+    var printed = ""
+    for command in ["publish", "follow", "apply", "status"] {
+      let environments = [
+        [:], ["NATS_USER": "ada", "NATS_PASSWORD": "wrong-secret"], ["NATS_TOKEN": "token-secret"],
+        ["NATS_URL": "nats://ada:wrong-secret@\(address)"],
+      ]
+      for environment in environments {
+        let outcome = try network.run(command, input: lines(insertion(1)), environment: environment)
+        #expect(
+          outcome.status == 1 && outcome.errors.contains("\(address) refused the user name, password"),
+          "\(outcome.errors)")
+        printed += outcome.errors
+      }
+    }
+    printed += try network.run("status", "nats://ada:right-secret@\(address)").errors
+    printed += try network.run("status", "--server", "nats://ada:right-secret@\(address)x").errors
+    let home = try network.publish("--server", "nats://ada:right-secret@\(address)")
+    let status = try network.run("status", environment: ["NATS_USER": "ada", "NATS_PASSWORD": "right-secret"])
+    #expect(status.output.contains(", running"))
+    #expect(!(printed + home.errors + status.output).contains("secret"))
+  }
+
+  @Test func aWrongCertificateIsRefusedOnEitherSide() throws {
+    let network = try Network(
+      config: "tls { cert_file: server.pem, key_file: server.key, ca_file: ca.pem, verify: true }", starts: false)
+    try network.sandbox.shell(
+      """
+      make() { openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=$1 -keyout $1.key -out $1.pem "${@:2}"; }
+      make ca; make stranger; make client -CA ca.pem -CAkey ca.key
+      make server -CA ca.pem -CAkey ca.key -addext subjectAltName=DNS:localhost
+      listdb add l a
+      """)
+    try network.startServer()
+    let url = "tls://" + network.addresses[0].replacing("127.0.0.1", with: "localhost")
+    let right = ["NATS_URL": url, "NATS_CA": "ca.pem", "NATS_CERT": "client.pem", "NATS_KEY": "client.key"]
+    let faults = [
+      ["NATS_CA": "stranger.pem"], ["NATS_CA": ""], ["NATS_CERT": "stranger.pem", "NATS_KEY": "stranger.key"],
+      ["NATS_CERT": "", "NATS_KEY": ""], ["NATS_URL": "tls://" + network.addresses[0]],
+      ["NATS_URL": network.urls, "NATS_CA": "", "NATS_CERT": "", "NATS_KEY": ""],
+    ]
+    for fault in faults {
+      let outcome = try network.run("publish", environment: right.merging(fault) { $1 })
+      #expect(outcome.status == 1 && outcome.errors.contains("certificate"), "\(fault): \(outcome.errors)")
+    }
+    #expect(try network.run("status", "--tls-ca", "missing.pem", environment: right).errors.contains("missing.pem"))
+    let relays = try [["publish"], ["follow", "--db", "copy.db"]].map { try network.relay($0, environment: right) }
+    try network.expectEqual()
+    #expect(relays.allSatisfy { $0.isRunning })
+  }
+
+  @Test func tlsIsNeverGivenUpQuietly() throws {
+    let network = try Network()
+    let outcome = try network.run("status", "--server", "tls://" + network.addresses[0])
+    #expect(outcome.status == 1 && outcome.errors.contains("does not offer it"), "\(outcome.errors)")
+  }
+}

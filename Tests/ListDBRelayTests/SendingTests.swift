@@ -1,0 +1,105 @@
+import Foundation
+import ListDB
+import ListDBBroker
+import Testing
+
+@testable import ListDBTestHarness
+
+/// Edits from elsewhere.
+struct SendingTests {
+  let network = try! Network()
+  let store: ListStore
+
+  init() throws {
+    store = try network.sandbox.store()
+    try store.add("first")
+  }
+
+  @Test func itAnswersAsApplyDoesAndStopsAtTheFirstBadLine() throws {
+    let home = try network.publish("--accept-edits")
+    let input =
+      "\u{FEFF}" + lines(insertion("a"), ["op": "trim", "target": "l", "keepLast": 9]).replacing("\n", with: "\r\n")
+      + "\n"
+      + lines(["op": "remove", "target": "l", "at": 7], insertion("never"))
+    try network.sandbox.listdb("--db", "twin.db", "add", "l", "first")
+    let local = try network.sandbox.attempt("--db", "twin.db", "apply", "--json", input: input)
+    let remote = try network.run("apply", "--json", "--author", "kiosk 7", input: input)
+    #expect(remote.output == "{\"revision\":2}\n{\"revision\":2}\n" && remote.errors.contains("\"line\":4"))
+    #expect((remote.status, remote.output, remote.errors) == (local.status, local.output, local.errors))
+    #expect(
+      try ListFeed(store: store, after: Cursor(revision: 1)).poll().map(\.author) == ["kiosk 7"] && home.isRunning)
+  }
+
+  @Test func editsAreOffUnlessAskedFor() throws {
+    let home = try network.publish()
+    let outcome = try network.run("apply", input: lines(insertion("a")))
+    #expect(outcome.status == 1 && outcome.errors.contains("--accept-edits"))
+    #expect(store.revision == 1 && home.isRunning)
+  }
+
+  @Test func editsReachOnlyThePublishedLists() throws {
+    try network.sandbox.shell("listdb add private secret --id s; listdb query add view --from private")
+    try store.edit { try $0.apply([insertion("both"), insertion("both", into: "private")]) }
+    let before = try store.contents()
+    let home = try network.publish("l", "view", "spare", "--accept-edits")
+    let edits: [JSON] = [
+      insertion("x", into: "private"), [insertion("x"), insertion("x", into: "new")],
+      ["op": "move", "target": "l", "at": 0, "into": "private"],
+      ["op": "move", "target": "private", "at": 0, "into": "l"],
+      ["op": "copy", "target": "private", "to": "spare"], ["op": "copy", "target": "l", "to": "new"],
+      ["op": "rename", "target": "l", "to": "new"], ["op": "undo", "target": "l"], ["op": "drop", "target": "private"],
+      ["op": "update", "target": "view", "id": "s", "value": "x"],
+    ]
+    for edit in edits {
+      let outcome = try network.run("apply", input: lines(edit))
+      #expect(outcome.status == 1 && outcome.errors.contains("does not publish"), "\(edit): \(outcome.errors)")
+    }
+    #expect(try store.contents() == before && home.isRunning)
+  }
+
+  @Test func anUnknownOutcomeIsSaidAndCanBeSettled() throws {
+    let input = lines(insertion("a"), insertion("b"))
+    let unsent = try network.run("apply", "--timeout", "0.3", input: input)
+    #expect(unsent.status == 1 && unsent.errors.contains("line 1: this edit did not reach the home: no home"))
+    var home = try network.publish("--accept-edits")
+    home.signal(SIGSTOP)
+    let unknown = try network.run("apply", "--timeout", "1.5", "--json", input: input)
+    #expect(unknown.status == 3 && unknown.output == "" && unknown.errors.jsonLines[0]["error"] == "unknown_outcome")
+    // Both of its tries arrive now.
+    home.signal(SIGCONT)
+    try wait { try store.values() == ["first", "a"] }
+    home.kill()
+    home = try network.publish("--accept-edits")
+    let key = String(try #require(unknown.errors.firstMatch(of: /--key \W*(\w+)/)).1)
+    for repeated: [JSON?] in [[true, nil], [true, true]] {
+      #expect(try network.run("apply", "--key", key, input: input).output.jsonLines.map { $0["repeated"] } == repeated)
+    }
+    for other in [lines(insertion("a")), lines(insertion("x"), insertion("b"), insertion("c"))] {
+      let outcome = try network.run("apply", "--key", key, input: other)
+      #expect(outcome.status == 1 && outcome.output == "" && outcome.errors.contains("does not begin with"))
+    }
+    #expect(try store.values() == ["first", "a", "b"] && home.isRunning)
+  }
+
+  @Test func aLateRetryOfARefusedEditIsRefusedTooButANewRunMayTryAgain() throws {
+    let home = try network.publish("--accept-edits")
+    let connection = try network.stream().connection
+    func send(run: JSON) throws -> JSON? {
+      let edit: JSON = ["op": "remove", "target": "l", "at": 1]
+      let request: JSON = ["key": "k", "run": run, "number": 1, "digest": "d", "edits": edit]
+      return try connection.request(BrokerMessage(subject: "listdb.s.edit", json: request), timeout: 10)?.json()
+    }
+    #expect(try send(run: "one")?["error"] == "out_of_range")
+    try store.add("second")
+    #expect(try send(run: "one")?["error"] == "out_of_range" && store.revision == 2)
+    #expect(try send(run: "two")?["revision"] == 3 && home.isRunning)
+  }
+
+  @Test func anEditPastTheMessageLimitIsRefusedBeforeItIsSent() throws {
+    let home = try network.publish("--accept-edits")
+    let large = insertion(JSON(string: String(repeating: "x", count: 1 << 20)))
+    let outcome = try network.run("apply", input: lines(insertion("a"), large))
+    #expect(outcome.status == 1 && outcome.errors.contains("line 2") && outcome.errors.contains("max_payload"))
+    #expect(try store.values() == ["first", "a"] && home.isRunning)
+  }
+}

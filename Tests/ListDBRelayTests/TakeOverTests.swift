@@ -1,0 +1,96 @@
+import Foundation
+import ListDB
+import Testing
+
+@testable import ListDBTestHarness
+
+/// Which store is the home.
+struct TakeOverTests {
+  let network = try! Network()
+  var sandbox: Sandbox { network.sandbox }
+
+  init() throws { try network.sandbox.listdb("add", "l", "first") }
+
+  func expectRefusal(of db: String, _ reason: String, at location: SourceLocation = #_sourceLocation) throws {
+    let outcome = try network.run("publish", "--db", db)
+    #expect(outcome.status == 1 && outcome.errors.contains(reason), "\(outcome.errors)", sourceLocation: location)
+  }
+
+  @Test func aSecondHomeIsRefusedWhetherOrNotTheFirstRuns() throws {
+    let (home, follower) = try (network.publish(), network.follow())
+    try sandbox.shell("listdb backup stale.db; listdb add l second; listdb --db other.db add l other")
+    try network.expectEqual()
+    for db in ["lists.db", "stale.db", "other.db", "copy.db"] { try expectRefusal(of: db, "has a running home") }
+    #expect(home.isRunning)
+    home.kill()
+    for db in ["stale.db", "other.db", "copy.db"] { try expectRefusal(of: db, "has another home") }
+    #expect(try network.run("follow").errors.contains("is the home"))
+    // The home itself may move, but a store without commits at its path is not the home.
+    try sandbox.shell("listdb backup moved.db; rm lists.db*; listdb tail --no-follow")
+    try expectRefusal(of: "lists.db", "has another home")
+    let moved = try network.publish("--db", "moved.db")
+    try sandbox.listdb("--db", "moved.db", "add", "l", "third")
+    try network.expectEqual(to: "moved.db")
+    #expect(moved.isRunning && follower.isRunning)
+  }
+
+  @Test func aCopyTakesOverAndTheOldHomeStopsWithItsData() throws {
+    let old = try network.publish("--accept-edits")
+    let (heir, follower) = try (network.follow("heir.db"), network.follow())
+    try network.expectEqual("heir.db")
+    // The heir has not copied this edit, but the stream has it.
+    heir.kill()
+    let input = lines(insertion("sent"))
+    #expect(try network.run("apply", "--key", "k", input: input).status == 0)
+    old.signal(SIGSTOP)
+    try sandbox.listdb("add", "l", "unpublished")
+    let new = try network.publish("--db", "heir.db", "--take-over", "--accept-edits")
+    let retry = try network.run("apply", "--key", "k", input: input + lines(insertion("next")))
+    #expect(retry.output.jsonLines.map { $0["repeated"] } == [true, nil])
+    old.signal(SIGCONT)
+    let end = try old.finish()
+    #expect(end.status == 1 && end.errors.contains("is now") && end.errors.contains("heir.db"), "\(end.errors)")
+    #expect(try sandbox.store().values() == ["first", "sent", "unpublished"])
+    try network.expectEqual(to: "heir.db")
+    #expect(try network.store("copy.db").values() == ["first", "sent", "next"])
+
+    // The old home stays out even if the stream forgets the new one, which comes back without the flag.
+    new.kill()
+    try network.operate("STREAM.DELETE.s")
+    try expectRefusal(of: "lists.db", "has another home")
+    let relays = try [network.publish("--db", "heir.db"), network.follow("lists.db"), follower]
+    try network.expectEqual("lists.db", to: "heir.db")
+    try relays[1].expectNote("overwrote edits")
+    #expect(relays.allSatisfy { $0.isRunning })
+  }
+
+  @Test func theFollowerOfAStoreThatTakesOverStops() throws {
+    let (old, follower) = try (network.publish(), network.follow())
+    try network.expectEqual()
+    old.kill()
+    let new = try network.publish("--db", "copy.db", "--take-over")
+    #expect(try follower.finish().errors.contains("is the home") && new.isRunning)
+  }
+
+  @Test func aStrangerOnAnEmptiedStreamMovesNoCopyAndYields() throws {
+    let (home, follower) = try (network.publish(), network.follow())
+    try network.expectEqual()
+    home.kill()
+    try network.operate("STREAM.PURGE.s")
+    try sandbox.listdb("--db", "other.db", "add", "l", "other")
+    let stranger = try network.publish("--db", "other.db")
+    try follower.expectNote("has not taken over")
+    #expect(try network.store("copy.db").values() == ["first"])
+    let back = try network.publish()
+    #expect(try stranger.finish().status == 1)
+    try sandbox.listdb("add", "l", "second")
+    try network.expectEqual()
+    #expect(back.isRunning)
+  }
+
+  @Test func aStreamInOtherUseIsLeftAlone() throws {
+    try network.stream().create(subjects: ["orders"], replicas: 1)
+    try expectRefusal(of: "lists.db", "other subjects")
+    #expect(try network.stream().info()?.subjects == ["orders"])
+  }
+}
