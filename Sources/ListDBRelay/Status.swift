@@ -45,7 +45,6 @@ struct Status {
   /// How many of the home's revisions the copy lacks, or `nil` if commits do not lead it there.
   private var lag: Int? {
     guard let latest, let place = copy?.store.place, place.term == latest.term else { return nil }
-    guard latest == place || latest.isLater(than: place) else { return nil }
     let behind: Int = latest.cursor.revision - place.cursor.revision
     return behind > 0 || latest == place ? behind + unpublished : nil
   }

@@ -71,6 +71,29 @@ struct AccessTests {
     #expect(relays.allSatisfy { $0.isRunning })
   }
 
+  @Test func aCopyNeedsNoMoreThanThePermissionsInTheManual() throws {
+    let manual = try String(contentsOfFile: projectRoot + "/docs/relay.md", encoding: .utf8)
+    let subjects = try #require(manual.firstMatch(of: /(?s)```text\n(.*?)```/)).1.split(whereSeparator: \.isWhitespace)
+      .filter { $0.contains("NAME") }.map { String($0.replacing("NAME", with: "s")) }
+    let network = try Network(
+      config: """
+        authorization { users: [
+          { user: home, password: p }
+          { user: kiosk, password: p, permissions: { publish: \(subjects), subscribe: ["_INBOX.>", "listdb.s.pulse"] } }
+        ] }
+        """)
+    let kiosk = ["NATS_USER": "kiosk", "NATS_PASSWORD": "p"]
+    try network.sandbox.listdb("add", "l", "a")
+    let home = try network.publish("--accept-edits", "--server", "nats://home:p@" + network.addresses[0])
+    let follower = try network.relay(["follow", "--db", "copy.db"], environment: kiosk)
+    #expect(try network.run("apply", input: lines(insertion("b")), environment: kiosk).status == 0)
+    try network.expectEqual()
+    try network.sandbox.listdb("--db", "copy.db", "add", "l", "mine")
+    try follower.expectNote("overwrote")
+    #expect(try network.run("status", environment: kiosk).output.contains(", running"))
+    #expect(!follower.errors.contains("trying again") && home.isRunning, "\(follower.errors)")
+  }
+
   @Test func tlsIsNeverGivenUpQuietly() throws {
     let network = try Network()
     let outcome = try network.run("status", "--server", "tls://" + network.addresses[0])

@@ -97,6 +97,35 @@ struct HealingTests {
     follower.kill()
   }
 
+  @Test func aDamagedOrTrimmedHistoryIsMadeGoodByASnapshot() throws {
+    var (home, follower) = try startBoth()
+    for harm in [
+      { try sandbox.tamper("UPDATE commits SET edits = x'00ff00ff00ff00ff00' WHERE revision = 2") },
+      { try store.compact(keepingCommits: 1) },
+    ] {
+      home.kill()
+      try store.add("a", "b", "c")
+      try harm()
+      home = try network.publish()
+      try network.expectEqual()
+    }
+    #expect(follower.isRunning && home.isRunning)
+    follower.kill()
+  }
+
+  @Test func aCopyFollowsAChangeOfThePublishedLists() throws {
+    try store.add("other", to: "m")
+    let (home, follower) = try startBoth()
+    home.kill()
+    let narrower = try network.publish("m")
+    let copy = try network.store("copy.db")
+    try wait { try copy.read { try $0.lists().map(\.name) } == ["m"] }
+    narrower.kill()
+    let wider = try network.publish()
+    try network.expectEqual()
+    #expect(follower.isRunning && wider.isRunning)
+  }
+
   @Test func anEditInACopyIsOverwrittenAndCanBeHadBack() throws {
     let (home, follower) = try startBoth()
     try sandbox.listdb("--db", "copy.db", "add", "l", "mine")

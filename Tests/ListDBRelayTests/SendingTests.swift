@@ -95,6 +95,23 @@ struct SendingTests {
     #expect(try send(run: "two")?["revision"] == 3 && home.isRunning)
   }
 
+  @Test func onlyTheLatestKeysAreRemembered() throws {
+    let prefix = "listdb.relay.s.sender."
+    try store.edit { writer in
+      for time in 0..<10_003 {
+        let mark: JSON = [
+          "key": JSON(string: "k\(time)"), "run": "r", "number": 1, "digest": "d", "revision": 1,
+          "time": JSON(int: time),
+        ]
+        try writer.setBookmark(prefix + "k\(time)", to: mark)
+      }
+    }
+    let home = try network.publish("--accept-edits")
+    #expect(try network.run("apply", "--key", "new", input: lines(insertion("a"))).status == 0)
+    let keys = Set(try store.read { try $0.bookmarks(withPrefix: prefix) }.map(\.name))
+    #expect(keys == Set((3..<10_003).map { "k\($0)" } + ["new"]) && home.isRunning)
+  }
+
   @Test func anEditPastTheMessageLimitIsRefusedBeforeItIsSent() throws {
     let home = try network.publish("--accept-edits")
     let large = insertion(JSON(string: String(repeating: "x", count: 1 << 20)))

@@ -88,6 +88,24 @@ struct ReplicaTests {
     #expect(try overwritten == ["l"] && copy.read { try $0.lists() }.isEmpty)
   }
 
+  @Test(arguments: Backend.allCases) func aGroupMakesAllItsCommitsOrNone(backend: Backend) throws {
+    let store = try backend.store(in: sandbox)
+    try store.edit {
+      try $0.create("l")
+      try $0.setQuery("q", to: ListQuery(from: "l"))
+    }
+    func group(_ ids: String...) throws {
+      try store.commitGroup(count: ids.count) { try $1.insert(newItems(ids[$0]), into: "l") }
+    }
+    let feed = try ListFeed(store: store, target: "l")
+    try group("a", "b c", "d")
+    #expect(failure { try group("e", "f", "a") }?.code == .duplicateID)
+    #expect(failure { try group("e", "", "f") }?.code == .misuse && failure { try group("e", "") }?.code == .misuse)
+    try group("e", "f")
+    #expect(try feed.poll().map { [$0.revision] + $0.insertions } == [[2, 0], [3, 1, 2], [4, 3], [5, 4], [6, 5]])
+    #expect(try store.text() == "a b c d e f" && store.text("q") == store.text() && store.check() == [])
+  }
+
   @Test func eitherEndMayBeKilled() throws {
     try sandbox.listdb("create", "l")
     let source = try sandbox.store()

@@ -120,14 +120,19 @@ final class Home {
 
   private func yield(ifOutrankedBy rival: HomeState, as own: HomeState) throws {
     guard rival.outranks(own) else { return }
-    // Otherwise it could come back unopposed, if the stream were lost while the new home is down.
-    if rival.term != own.term && (rival.host, rival.path) != (own.host, own.path) {
+    // Otherwise it could come back unopposed, if the stream were lost while the new home is down. A rival that
+    // publishes this very store has the same term, or has saved its own.
+    if try rival.term != own.term && savedRole() == .home(term: own.term) {
       try save(.formerHome(yieldedTo: rival.term))
     }
     throw ListDBError(
       .conflict,
       "the home of stream \(quoted(link.subjects.stream)) is now \(rival.location), so this one stops; its store keeps its data"
     )
+  }
+
+  private func savedRole() throws -> StoreRole? {
+    try store.read { try StoreRole(in: $0, stream: link.subjects.stream) }
   }
 
   private func save(_ role: StoreRole) throws {
@@ -203,7 +208,7 @@ final class Home {
     // A claim that is gone, malformed or a lesser rival's would mislead new copies.
     if claim?.started != own.started { try publisher.writeClaim() }
     // A restore may have taken the role away.
-    if try store.read({ try StoreRole(in: $0, stream: stream.name) }) != .home(term: own.term) {
+    if try savedRole() != .home(term: own.term) {
       try save(.home(term: own.term))
     }
     try publisher.maintain()

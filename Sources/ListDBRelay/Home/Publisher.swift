@@ -67,7 +67,13 @@ final class Publisher {
   /// Publishes the next few commits.
   func publishBatch() throws {
     guard let feed, var place = progress.state.place else { return try publishSnapshot(at: nil, isReset: true) }
-    let changes: [ListChange] = try feed.poll()
+    let changes: [ListChange]
+    do {
+      changes = try feed.poll()
+    } catch ListDBError.Code.corrupt {
+      // The rows are still right if a feed entry is damaged.
+      return try publishSnapshot(at: nil, isReset: true)
+    }
     var encoder: FeedEncoder = .init(lists: lists, after: place.cursor.revision)
     var (commits, lines): ([FeedWriter.Commit], [[UInt8]]) = ([], [])
     for change in changes where !change.isReset {
@@ -174,34 +180,9 @@ final class Publisher {
 
   /// Drops the oldest messages past about `keepBytes`, but none from the latest snapshot on.
   private func trimStream() throws {
-    guard let snapshot = progress.state.snapshot else { return }
     let info: BrokerStream.Info = try stream.requireInfo()
     guard info.bytes > keepBytes else { return }
     let keptCount: Int = .init(Double(info.messages) * Double(keepBytes) / Double(info.bytes))
-    try stream.broker.purge(before: min(snapshot.sequence, info.lastSequence - keptCount))
-  }
-}
-
-/// A snapshot's line, put aside so that no read transaction waits for the network.
-private struct SpooledSnapshot {
-  let line: Spool = .init()
-  let isReset: Bool
-  /// The cursor that it names, and the one that it was read at. Only commits of other lists lie between them.
-  let cursor: Cursor
-  let read: Cursor
-  /// All of the store's. Bookmarks have no history, so some may be of later commits, and the line leaves those out.
-  let marks: [SenderMark]
-
-  init(of lists: Set<Key>?, in reader: ListReader, repeating published: Cursor?, author: String?, marks: [SenderMark])
-    throws
-  {
-    (isReset, cursor, read, self.marks) = (published == nil, published ?? reader.cursor, reader.cursor, marks)
-    var encoder: FeedEncoder = .init(lists: lists, after: cursor.revision)
-    let senders: [JSON] = marks.filter { $0.revision <= reader.revision }.map(\.json)
-    encoder.extras = [
-      ("author", author.map(JSON.init(string:))), ("senders", senders.isEmpty ? nil : JSON(elements: senders)),
-    ]
-    try encoder.start(at: cursor, isReset: isReset, snapshot: reader, write: line.append)
-    try line.append([.lineFeed])
+    try stream.broker.purge(before: min(progress.state.snapshot?.sequence ?? .max, info.lastSequence - keptCount))
   }
 }
