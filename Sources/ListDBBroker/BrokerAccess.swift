@@ -30,6 +30,8 @@ package struct BrokerAccess: Sendable {
 
   package init() {}
 
+  func wantsTLS(for url: BrokerURL) -> Bool { url.wantsTLS || authorityFile != nil || certificateFile != nil }
+
   /// Sets the client's options for a server.
   func configure(_ options: OpaquePointer?, for url: BrokerURL) throws {
     func require(_ status: natsStatus, _ what: @autoclosure () -> String) throws {
@@ -45,7 +47,7 @@ package struct BrokerAccess: Sendable {
     if let credentialsFile {
       try require(natsOptions_SetUserCredentialsFromFiles(options, credentialsFile, nil), quoted(credentialsFile))
     }
-    guard url.wantsTLS || authorityFile != nil || certificateFile != nil else { return }
+    guard wantsTLS(for: url) else { return }
     try require(natsOptions_SetSecure(options, true), "TLS")
     if let authorityFile {
       try require(natsOptions_LoadCATrustedCertificates(options, authorityFile), quoted(authorityFile))

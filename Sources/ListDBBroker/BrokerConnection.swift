@@ -87,21 +87,25 @@ package final class BrokerConnection {
   /// Throws unless the call succeeded. `action` completes "cannot".
   func check(_ status: natsStatus, _ action: @autoclosure () -> String, code: ListDBError.Code = .unavailable) throws {
     guard status != NATS_OK else { return }
-    throw ListDBError(code, "cannot \(action()) through \(url): \(cause(of: status))")
+    let cause: String = cause(of: status)
+    try checkPermissions()
+    throw ListDBError(code, "cannot \(action()) through \(url): \(cause)")
+  }
+
+  /// A server does not answer what it forbids, so the call itself only times out.
+  func checkPermissions() throws {
+    var complaint: UnsafePointer<CChar>?
+    guard natsConnection_GetLastError(handle, &complaint) == NATS_NOT_PERMITTED, let complaint else { return }
+    throw ListDBError(.accessDenied, "\(url) forbids this user something: \(String(cString: complaint))")
   }
 
   private func cause(of status: natsStatus) -> String {
     let detail: String = status.detail
-    var complaint: UnsafePointer<CChar>?
-    // A server does not answer what it forbids, so the call itself only times out.
-    if natsConnection_GetLastError(handle, &complaint) == NATS_NOT_PERMITTED, let complaint {
-      return String(cString: complaint)
-    }
     guard isOpen else { return "the connection was lost" }
     switch status {
     case NATS_TIMEOUT: return "there was no answer in time"
     case NATS_NO_RESPONDERS: return "JetStream is off, or is not serving the stream"
-    default: return detail
+    default: return detail.contains("resources") ? "\(detail); JetStream's storage may be full" : detail
     }
   }
 
@@ -109,18 +113,20 @@ package final class BrokerConnection {
     let detail: String = status.detail
     func denial(_ text: String) -> ListDBError { ListDBError(.accessDenied, text) }
     // In TLS 1.3 a server looks at our certificate after the handshake, and the client only sees it hang up.
-    if detail.hasSuffix("got ''") || detail.hasPrefix("SSL_") {
+    if access.wantsTLS(for: url) && (detail.hasSuffix("got ''") || detail.hasPrefix("SSL_")) {
       return denial("\(url) hung up on us; it may want a client certificate, or not accept ours")
     }
-    if status == NATS_ERR, let file = access.credentialsFile {
+    if status == NATS_ERR, !detail.contains("connections"), let file = access.credentialsFile {
       return denial("cannot sign in with \(quoted(file)): \(detail)")
     }
     return switch status {
     case NATS_CONNECTION_AUTH_FAILED, NATS_NOT_PERMITTED:
       denial("\(url) refused the user name, password, token or credentials: \(detail)")
-    case NATS_SSL_ERROR: denial("TLS with \(url) failed; check its certificate and our authority: \(detail)")
+    case NATS_SSL_ERROR where detail.contains("cert"):
+      denial("TLS with \(url) failed; check its certificate and our authority: \(detail)")
     case NATS_SECURE_CONNECTION_WANTED: denial("TLS is asked for, and \(url) does not offer it")
     case NATS_NO_SERVER: ListDBError(.unavailable, "no server answers at \(url)")
+    case _ where detail.hasSuffix("got ''"): ListDBError(.unavailable, "\(url) hung up on us")
     default: ListDBError(.unavailable, "cannot connect to \(url): \(detail)")
     }
   }

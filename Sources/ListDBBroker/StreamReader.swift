@@ -78,6 +78,7 @@ package final class StreamReader {
 
   /// Silence may also mean that the consumer, its server or a message is gone.
   private func checkOnConsumer() throws {
+    try stream.connection.checkPermissions()
     guard !isOwed else { throw loss }
     var info: UnsafeMutablePointer<jsConsumerInfo>?
     defer { jsConsumerInfo_Destroy(info) }

@@ -12,7 +12,8 @@ final class Link {
   private var access: BrokerAccess = .init()
   /// Once a server has let us in, a refusal is taken for trouble that will pass, such as a certificate's renewal.
   private var wasAdmitted: Bool = false
-  private var lastTrouble: ListDBError?
+  /// Since work last began. Each is told once.
+  private var notedTroubles: Set<String> = []
 
   init(_ call: Invocation) throws {
     let arguments: Arguments = call.arguments
@@ -76,10 +77,15 @@ final class Link {
     var delay: Double = 0
     while true {
       let isSteady: Deadline = .init(seconds: 10 + call.timeout)
+      // It stays open during the pause, so that a home which cannot publish still answers for its status.
+      var stream: RelayStream?
+      defer { withExtendedLifetime(stream) {} }
       do {
-        try work(openStream())
-      } catch let error as ListDBError where error.mayPass {
-        if exchange(&lastTrouble, with: error) != error { call.console.note("\(error); trying again") }
+        let opened: RelayStream = try openStream()
+        stream = opened
+        try work(opened)
+      } catch let error as ListDBError where error.mayPass || (error.code == .accessDenied && wasAdmitted) {
+        if notedTroubles.insert(error.message).inserted { call.console.note("\(error); trying again") }
         delay = isSteady.hasPassed ? 0.05 : min(2 * delay + 0.05, 1)
         // At random, so that many copies do not all come back at once.
         pause(microseconds: Int(delay * Double.random(in: 0.5...1) * 1e6))
@@ -89,7 +95,7 @@ final class Link {
 
   /// Says that work has begun, or begun again.
   func announce(_ text: String) {
-    lastTrouble = nil
+    notedTroubles = []
     call.console.note(text)
   }
 }

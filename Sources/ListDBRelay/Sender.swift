@@ -80,7 +80,9 @@ final class Sender {
         isSent = true
         answer = try connection.request(message, timeout: min(wait, deadline.remaining))
         cause = "no home of stream \(quoted(link.subjects.stream)) is running"
-      } catch let error as ListDBError where error.code == .unavailable {
+      } catch let error as ListDBError
+        where error.code == .unavailable || (error.code == .accessDenied && mayHaveArrived)
+      {
         (connection, answer, cause) = (nil, nil, error.message)
         if isSent { (mayHaveArrived, wait) = (true, 2 * wait) }
       }
@@ -88,10 +90,14 @@ final class Sender {
       if answer != nil { (mayHaveArrived, cause) = (true, "the answer was malformed") }
       pause(microseconds: 100_000)
     } while !deadline.hasPassed
-    guard mayHaveArrived else { throw ListDBError(.unavailable, "this edit did not reach the home: \(cause)") }
+    let remedy: String = "send the same input again with --key \(quoted(key))"
+    guard mayHaveArrived else {
+      throw ListDBError(
+        .unavailable, "this edit did not reach the home: \(cause)" + (number > 1 ? "; to go on, \(remedy)" : ""))
+    }
     throw ListDBError(
       .unknownOutcome,
-      "it is not known whether this edit was applied: \(cause); to settle that, send the same input again with --key \(quoted(key))"
+      "it is not known whether this edit was applied: \(cause); to settle that, \(remedy)"
     )
   }
 

@@ -86,7 +86,7 @@ struct Status {
   private var homeText: [String?] {
     guard let home else { return ["none"] }
     return [
-      home.location, isRunning ? "running" : "not running",
+      home.location, isRunning ? "running" : "does not answer",
       latest.map { "published up to revision \($0.cursor.revision)" },
       unpublished > 0 ? "\(counted(unpublished, "commit")) to go" : nil, home.listsText,
       home.acceptsEdits ? "takes edits" : "takes no edits",
@@ -98,7 +98,9 @@ struct Status {
     guard let place = store.place else { return [quoted(path), "has copied nothing yet"] }
     return [
       quoted(path), "at the home's revision \(place.cursor.revision)",
-      lag.map { $0 == 0 ? "up to date" : "\(counted($0, "revision")) behind" } ?? "waits for a snapshot",
+      lag.map {
+        $0 == 0 ? (isRunning ? "up to date" : "up to date with the stream") : "\(counted($0, "revision")) behind"
+      } ?? "waits for a snapshot",
       store.isEdited ? "edited here" : nil,
     ]
   }

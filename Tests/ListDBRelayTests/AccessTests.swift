@@ -91,7 +91,27 @@ struct AccessTests {
     try network.sandbox.listdb("--db", "copy.db", "add", "l", "mine")
     try follower.expectNote("overwrote")
     #expect(try network.run("status", environment: kiosk).output.contains(", running"))
+    // Such a user cannot take over, and trying leaves the copy a copy.
+    let usurper = try network.relay(
+      ["publish", "--db", "copy.db", "--take-over", "--timeout", "0.3"], environment: kiosk)
+    try usurper.expectNote("forbids")
+    usurper.kill()
+    try network.sandbox.listdb("add", "l", "c")
+    try network.expectEqual()
+    let forbidden = try network.run("apply", "--stream", "t", input: lines(insertion("d")), environment: kiosk)
+    #expect(forbidden.status == 1 && forbidden.errors.contains("forbids"), "\(forbidden.errors)")
     #expect(!follower.errors.contains("trying again") && home.isRunning, "\(follower.errors)")
+  }
+
+  @Test func aFullServerIsWaitedFor() throws {
+    let network = try Network(config: "max_connections: 2")
+    try network.sandbox.listdb("add", "l", "a")
+    let (home, first) = try (network.publish(), network.follow("first.db"))
+    let waiting = try (0..<6).map { try network.relay(["follow", "--db", "copy\($0).db"]) }
+    for follower in waiting { try follower.expectNote("trying again") }
+    first.kill()
+    try wait { waiting.contains { $0.errors.contains("copied a snapshot") } }
+    #expect(waiting.allSatisfy { $0.isRunning } && home.isRunning)
   }
 
   @Test func tlsIsNeverGivenUpQuietly() throws {

@@ -97,6 +97,44 @@ struct FollowingTests {
     #expect(try network.store("late.db").revision < store.revision / 2 && late.isRunning)
   }
 
+  @Test func aNameThatIsAQuerysOrAnotherStreamsStopsTheFollower() throws {
+    let network = try Network()
+    try network.sandbox.shell("listdb add l a; listdb --db other.db add l b")
+    let (home, follower) = try (network.publish(), network.follow())
+    try network.expectEqual()
+    let others = try [
+      network.publish("--db", "other.db", "--stream", "t"),
+      network.publish("--db", "copy.db", "--stream", "u", "--accept-edits"),
+    ]
+    #expect(try network.run("follow", "--db", "copy.db", "--stream", "t").errors.contains("from stream \"s\""))
+    #expect(try network.run("apply", "--stream", "u", input: lines(insertion("x"))).errors.contains("is a copy here"))
+    try network.sandbox.shell("listdb --db copy.db query add cheap --from l; listdb add cheap c")
+    let end = try follower.finish()
+    #expect(end.status == 1 && end.errors.contains("remove that query"), "\(end.errors)")
+    #expect(try network.store("copy.db").values() == ["a"] && (others + [home]).allSatisfy { $0.isRunning })
+  }
+
+  @Test func aServerThatIsFullHoldsTheHomeUpUntilItKeepsLess() throws {
+    let network = try Network(storage: "3MB")
+    let store = try network.sandbox.store()
+    try store.add(0)
+    var (home, follower) = try (network.publish(), network.follow())
+    var number = 0
+    try wait(seconds: 60) {
+      number += 1
+      let value = JSON(string: String(repeating: "x", count: 5000) + "\(number)")
+      try store.edit { try $0.update(.index(0), in: "l", value: value) }
+      usleep(10_000)
+      return home.errors.contains("storage may be full")
+    }
+    try wait { try network.status()["home"]?["running"] == true }
+    home.kill()
+    home = try network.publish("--keep-bytes", "100K")
+    try network.expectEqual()
+    #expect(home.isRunning && follower.isRunning)
+    follower.kill()
+  }
+
   @Test(.enabled(if: hasSharedData)) func aRealEditingTraceReachesACopy() throws {
     let network = try Network()
     let (lines, endContent) = try network.sandbox.editingTrace()

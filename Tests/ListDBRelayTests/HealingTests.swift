@@ -120,6 +120,7 @@ struct HealingTests {
     let narrower = try network.publish("m")
     let copy = try network.store("copy.db")
     try wait { try copy.read { try $0.lists().map(\.name) } == ["m"] }
+    try follower.expectNote("dropped list \"l\"")
     narrower.kill()
     let wider = try network.publish()
     try network.expectEqual()

@@ -13,9 +13,11 @@ final class Network {
   /// Each server's port for clients, and then each one's for the cluster.
   private let ports: [Int]
   private let config: String
+  private let storage: String
 
-  init(servers count: Int = 1, config: String = "", starts: Bool = true) throws {
+  init(servers count: Int = 1, config: String = "", storage: String = "1GB", starts: Bool = true) throws {
     (servers, ports, self.config) = (Array(repeating: nil, count: count), Self.freePorts(2 * count), config)
+    self.storage = storage
     if starts { for number in servers.indices { try startServer(number) } }
   }
 
@@ -31,7 +33,7 @@ final class Network {
       """
       server_name: server\(number)
       listen: "\(addresses[number])"
-      jetstream { store_dir: "\(sandbox.path("jetstream\(number)"))" }
+      jetstream { store_dir: "\(sandbox.path("jetstream\(number)"))", max_file_store: \(storage) }
       \(servers.count > 1 ? cluster : "")
       \(config)
       """.utf8)

@@ -25,9 +25,9 @@ struct TakeOverTests {
     home.kill()
     for db in ["stale.db", "other.db", "copy.db"] { try expectRefusal(of: db, "has another home") }
     #expect(try network.run("follow").errors.contains("is the home"))
-    // The home itself may move, but a store without commits at its path is not the home.
-    try sandbox.shell("listdb backup moved.db; rm lists.db*; listdb tail --no-follow")
-    try expectRefusal(of: "lists.db", "has another home")
+    // The home itself may move, but a new store at its path is not the home.
+    try sandbox.shell("listdb backup moved.db; rm lists.db*; listdb add l new")
+    try expectRefusal(of: "lists.db", "no longer the store")
     let moved = try network.publish("--db", "moved.db")
     try sandbox.listdb("--db", "moved.db", "add", "l", "third")
     try network.expectEqual(to: "moved.db")
@@ -86,6 +86,34 @@ struct TakeOverTests {
     try sandbox.listdb("add", "l", "second")
     try network.expectEqual()
     #expect(back.isRunning)
+  }
+
+  @Test func aNewStoreUnderARunningHomeDoesNotEmptyTheCopies() throws {
+    let (home, follower) = try (network.publish(), network.follow())
+    try network.expectEqual()
+    try sandbox.shell("rm lists.db*; listdb create l")
+    #expect(try home.finish().errors.contains("no longer the store"))
+    #expect(try network.store("copy.db").values() == ["first"] && follower.isRunning)
+  }
+
+  @Test func aTakeOverSaysWhatItLoses() throws {
+    let (old, follower) = try (network.publish(), network.follow())
+    try network.expectEqual()
+    follower.kill()
+    try sandbox.shell("listdb add l a; listdb add l b; listdb --db copy.db add l mine; listdb --db other.db add l x")
+    try wait { try network.status()["home"]?["revision"] == 3 }
+    old.kill()
+    #expect(try network.publish("--db", "copy.db", "--take-over").errors.contains("last 2 revisions"))
+    #expect(try network.store("copy.db").values() == ["first", "mine"])
+    #expect(try network.publish("--db", "other.db", "--take-over").errors.contains("is no copy"))
+  }
+
+  @Test func aBackupOfTheHomeCanBecomeACopy() throws {
+    let home = try network.publish()
+    try sandbox.shell("listdb backup copy.db; listdb add l second")
+    let follower = try network.follow()
+    try network.expectEqual()
+    #expect(home.isRunning && follower.isRunning)
   }
 
   @Test func aStreamInOtherUseIsLeftAlone() throws {

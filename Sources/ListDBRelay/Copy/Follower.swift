@@ -30,12 +30,7 @@ final class Follower {
 
   func run() throws -> Never {
     store.closeWhenInterrupted()
-    do {
-      try link.keepRunning(follow)
-    } catch is CopyStore.IsHome {
-      throw ListDBError(
-        .conflict, "this store is the home of stream \(quoted(link.subjects.stream)), so it cannot follow it")
-    }
+    try link.keepRunning(follow)
   }
 
   /// Copies what the stream still has for a copy that is about to take over, unless that would undo edits made here.
@@ -76,7 +71,7 @@ final class Follower {
       return try StreamReader(of: stream.broker, from: sequence + 1)
     }
     let claim: HomeState? = try stream.claim()
-    if let term = copy.role?.homeTerm, term >= claim?.term ?? .min { throw CopyStore.IsHome() }
+    try copy.giveUpBeingHome(to: claim)
     return try StreamReader(of: stream.broker, from: claim?.snapshot?.sequence ?? 1)
   }
 
@@ -117,18 +112,25 @@ final class Follower {
   private func write(_ deliveries: [CopyStore.Delivery]) throws {
     guard let first = deliveries.first else { return }
     do {
-      try copy.copy(deliveries)
+      if first.entry.isSnapshot { try write(snapshot: first) } else { try copy.copy(deliveries) }
       if !copy.isEdited { patience = Self.leastPatience }
-      if first.entry.isSnapshot {
-        console.note("copied a snapshot of the home's revision \(first.entry.cursor.revision)")
-      }
     } catch let error as ListDBError where error.isAboutInput {
       if deliveries.count > 1 {
         for delivery in deliveries where copy.wants(delivery.part, at: copy.place) { try write([delivery]) }
-      } else if error.code != .conflict || first.entry.isSnapshot {
-        // A commit's conflict is with an edit made here, and the snapshot that overwrites that will say so.
+      } else if error.code != .editedCopy {
+        // The snapshot that overwrites an edit made here will say so.
         passOver(first.sequence, error.message)
       }
+    }
+  }
+
+  private func write(snapshot: CopyStore.Delivery) throws {
+    func listNames() throws -> [Key] { try store.read { try $0.lists().map { Key($0.name) } } }
+    let before: [Key] = try listNames()
+    try copy.copy([snapshot])
+    console.note("copied a snapshot of the home's revision \(snapshot.entry.cursor.revision)")
+    for list in Set(before).subtracting(try listNames()) {
+      console.note("dropped list \(quoted(list.text)), which the home no longer publishes; listdb undo brings it back")
     }
   }
 
@@ -166,5 +168,5 @@ final class Follower {
 
 extension ListDBError {
   /// Whether it tells of what a message holds, and not of the store that it was meant for.
-  fileprivate var isAboutInput: Bool { !mayPass && ![.suspended, .readOnly, .newerFormat].contains(code) }
+  fileprivate var isAboutInput: Bool { !mayPass && ![.conflict, .suspended, .readOnly, .newerFormat].contains(code) }
 }

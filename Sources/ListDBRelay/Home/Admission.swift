@@ -7,13 +7,10 @@ struct Admission {
   /// What the stream says of its home, and what a running home says.
   let claim: HomeState?
   let running: HomeState?
-  let host: String
 
   /// The term in which the store goes on as the home, or begins as the first. It throws for a second home.
   func term() throws -> Int {
-    let (role, revision): (StoreRole?, Int) = try store.read {
-      (try StoreRole(in: $0, stream: stream.name), $0.revision)
-    }
+    let role: StoreRole? = try savedRole()
     let own: Int? = role?.homeTerm
     if let running, running.term >= own ?? .min { throw refusal("has a running home, \(running.location)") }
     guard role == nil || own != nil else {
@@ -21,9 +18,9 @@ struct Admission {
     }
     guard let claim else { return own ?? Term.first }
     if let own, own > claim.term { return own }
-    // A backup may be from before the first publishing, but a store without commits has only taken the home's path.
-    let isInPlace: Bool = claim.host == host && claim.path == store.path && (own != nil || revision > 0)
-    guard try isInPlace || (own == claim.term && hasAllThatWasPublished()) else {
+    if claim.isAt(store) {
+      try store.read { try claim.requireOwnStore(in: $0, stream: stream.name) }
+    } else if try own != claim.term || !hasAllThatWasPublished() {
       throw refusal("has another home, \(claim.location)")
     }
     return claim.term
@@ -31,14 +28,35 @@ struct Admission {
 
   /// A term above every other that is known.
   func termForTakingOver() throws -> Int {
-    let role: StoreRole? = try store.read { try StoreRole(in: $0, stream: stream.name) }
-    return Term.takingOver(from: [role?.term, claim?.term, running?.term].compactMap { $0 })
+    Term.takingOver(from: [try savedRole()?.term, claim?.term, running?.term].compactMap { $0 })
+  }
+
+  /// The commit by which the store will be known in a term: the oldest that it has when the term begins.
+  func origin(in term: Int) throws -> Cursor? {
+    if claim?.term == term, let known = claim?.origin { return known }
+    return try store.read { try $0.resolve(Cursor(revision: max(1, $0.oldestRevision()))) }
+  }
+
+  /// What a take-over by this store costs the stream's copies, if anything.
+  func loss() throws -> String? {
+    guard let latest = try lastPublished() else { return nil }
+    guard let own = try savedRole()?.copyPlace, own.term == latest.term else {
+      return try hasAllThatWasPublished() ? nil : "this store is no copy of that home, so its lists replace the copies'"
+    }
+    let count: Int = latest.cursor.revision - own.cursor.revision
+    return count > 0
+      ? "this copy lacks that home's last \(counted(count, "revision")), which the other copies lose too" : nil
+  }
+
+  private func savedRole() throws -> StoreRole? { try store.read { try StoreRole(in: $0, stream: stream.name) } }
+
+  private func lastPublished() throws -> FeedPlace? {
+    try claim == nil ? nil : stream.lastPart()?.place ?? claim?.place
   }
 
   /// That tells the home itself, moved or on a renamed machine, from an older copy of its file.
   private func hasAllThatWasPublished() throws -> Bool {
-    guard let cursor = try (stream.lastPart()?.place ?? claim?.place)?.cursor else { return true }
-    return try !ListFeed(store: store, after: cursor).startedWithReset
+    try lastPublished().map { place in try store.read { try $0.resolve(place.cursor) } != nil } ?? true
   }
 
   private func refusal(_ reason: String) -> ListDBError {

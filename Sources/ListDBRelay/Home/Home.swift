@@ -2,12 +2,6 @@ import ListDB
 import ListDBBroker
 import ListDBCommandLine
 
-#if canImport(Darwin)
-  import Darwin
-#else
-  import Glibc
-#endif
-
 /// `listdb-relay publish`. One thread does all the work, in rounds:
 /// 1. It takes the inbox, stops if a rival outranks it, and commits the edits from elsewhere.
 /// 2. It publishes a batch of commits.
@@ -27,6 +21,8 @@ final class Home {
   private var edits: EditServer
   /// `nil` until the store has been admitted as the home.
   private let progress: Locked<Publisher.Progress?> = .init(nil)
+  /// What to say once a take-over has succeeded.
+  private var takeOverNote: String?
   private var waitingAnswers: [(revision: Int, message: BrokerMessage)] = []
   private var snapshotRequests: [SnapshotRequest] = []
   private var mayServeSnapshots: Deadline = .init(seconds: 0)
@@ -43,7 +39,7 @@ final class Home {
     lists = names.isEmpty ? nil : names.sorted { $0.text.utf8.lexicographicallyPrecedes($1.text.utf8) }
     store = try call.store(.write)
     edits = EditServer(
-      store: store, ledger: SenderLedger(stream: link.subjects.stream), isOn: call.arguments.has("accept-edits"),
+      store: store, stream: link.subjects.stream, isOn: call.arguments.has("accept-edits"),
       lists: lists.map(Set.init))
   }
 
@@ -61,8 +57,9 @@ final class Home {
     let inbox: HomeInbox = .init()
     let listener: Wakeups.Listener = store.listen(to: .forThreads, with: inbox)
     defer { withExtendedLifetime(listener) {} }
-    try subscribe(inbox, on: stream)
+    // Edits are not listened for until it is clear that they can be published.
     try publisher.publishBatch()
+    try subscribe(inbox, on: stream)
     link.announce(
       "publishing \(publisher.progress.state.listsText) to stream \(quoted(stream.name)) through \(stream.connection.url)"
     )
@@ -86,7 +83,9 @@ final class Home {
     let existing: BrokerStream.Info? = try stream.info()
     let claim: HomeState? = existing == nil ? nil : try stream.claim()
     let current: Publisher.Progress = try progress.withLock { $0 } ?? admit(to: stream, after: claim)
-    progress.withLock { $0 = current }
+    try stream.connection.subscribe(to: stream.subjects.status) { [store, progress] _ in
+      try? progress.withLock { $0 }?.currentState(of: store).json
+    }
     if let claim { try yield(ifOutrankedBy: claim, as: current.state) }
     if let existing {
       let wanted: Int = try call.arguments.count("replicas") ?? existing.replicas
@@ -97,25 +96,38 @@ final class Home {
     }
     let publisher: Publisher = try .init(store: store, stream: stream, progress: current, keepBytes: keepBytes)
     try publisher.start(after: claim)
+    // A take-over counts only once the stream has its claim. Until then the store is what it was.
+    if let note = takeOverNote {
+      try become(publisher.progress)
+      call.console.note(note)
+      takeOverNote = nil
+    }
     return publisher
   }
 
   private func admit(to stream: RelayStream, after claim: HomeState?) throws -> Publisher.Progress {
-    let admission: Admission = .init(
-      store: store, stream: stream, claim: claim, running: stream.runningHome(), host: Self.hostName)
-    let term: Int
+    let admission: Admission = .init(store: store, stream: stream, claim: claim, running: stream.runningHome())
+    func beginning(_ term: Int) throws -> Publisher.Progress {
+      Publisher.Progress(
+        state: HomeState(
+          term: term, started: laterTime(than: claim?.started), host: HomeState.thisHost, path: store.path ?? "",
+          origin: try admission.origin(in: term), lists: lists, acceptsEdits: edits.isOn))
+    }
     do {
-      term = try admission.term()
+      let admitted: Publisher.Progress = try beginning(admission.term())
+      try become(admitted)
+      return admitted
     } catch ListDBError.Code.conflict where call.arguments.has("take-over") {
       if claim != nil { try Follower(store: store, link: link, console: call.console).drain(stream) }
-      term = try admission.termForTakingOver()
-      call.console.note("taking over\(claim.map { " from \($0.location)" } ?? "")")
+      let loss: String? = try admission.loss()
+      takeOverNote = "took over" + (claim.map { " from \($0.location)" } ?? "") + (loss.map { "; \($0)" } ?? "")
+      return try beginning(admission.termForTakingOver())
     }
-    try save(.home(term: term))
-    return Publisher.Progress(
-      state: HomeState(
-        term: term, started: laterTime(than: claim?.started), host: Self.hostName, path: store.path ?? "", lists: lists,
-        acceptsEdits: edits.isOn))
+  }
+
+  private func become(_ admitted: Publisher.Progress) throws {
+    try save(.home(term: admitted.state.term))
+    progress.withLock { $0 = admitted }
   }
 
   private func yield(ifOutrankedBy rival: HomeState, as own: HomeState) throws {
@@ -148,9 +160,6 @@ final class Home {
         inbox.add(message)
         return nil
       }
-    }
-    try stream.connection.subscribe(to: subjects.status) { [store, progress] _ in
-      try? progress.withLock { $0 }?.currentState(of: store).json
     }
   }
 
@@ -209,6 +218,7 @@ final class Home {
     if claim?.started != own.started { try publisher.writeClaim() }
     // A restore may have taken the role away.
     if try savedRole() != .home(term: own.term) {
+      try store.read { try own.requireOwnStore(in: $0, stream: stream.name) }
       try save(.home(term: own.term))
     }
     try publisher.maintain()
@@ -225,10 +235,4 @@ final class Home {
   private func passOver(_ message: BrokerMessage, _ reason: String) {
     call.console.note("passed over a message on \(message.subject): \(reason)")
   }
-
-  private static let hostName: String = {
-    var name: [CChar] = .init(repeating: 0, count: 257)
-    gethostname(&name, name.count - 1)
-    return String(decoding: name.prefix { $0 != 0 }.map(UInt8.init(truncatingIfNeeded:)), as: UTF8.self)
-  }()
 }

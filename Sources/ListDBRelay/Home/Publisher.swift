@@ -52,6 +52,8 @@ final class Publisher {
     let place: FeedPlace? = try placeToResume(after: claim)
     if place != progress.state.place { progress.read = place?.cursor }
     (progress.state.place, progress.state.snapshot) = (place, place == nil ? nil : claim?.snapshot)
+    // This comes first, since a server that is full takes nothing more.
+    if place != nil { try trimStream() }
     if claim?.started != progress.state.started { try writeClaim() }
     guard place != nil, let read = progress.read else { return }
     try follow(after: read, marks: store.read { try ledger.marks(in: $0) })
@@ -158,6 +160,7 @@ final class Publisher {
     let snapshot: SpooledSnapshot
     do {
       snapshot = try store.read(atRevision: cursor?.revision) { reader in
+        try progress.state.requireOwnStore(in: reader, stream: stream.name)
         let repeated: Cursor? = !isReset && reader.cursor == cursor ? progress.state.place?.cursor : nil
         return try SpooledSnapshot(
           of: lists, in: reader, repeating: repeated, author: author, marks: ledger.marks(in: reader))

@@ -16,6 +16,8 @@ struct HomeState: Sendable {
   let started: Int
   let host: String
   let path: String
+  /// An early commit of its store, by which a backup from before the first publishing is told from another store.
+  let origin: Cursor?
   /// Sorted, or `nil` for every list.
   let lists: [Key]?
   let acceptsEdits: Bool
@@ -38,6 +40,7 @@ struct HomeState: Sendable {
   var json: JSON {
     [
       "term": JSON(int: term), "started": JSON(int: started), "host": JSON(string: host), "path": JSON(string: path),
+      "origin": origin.map { JSON(string: $0.description) },
       "lists": lists.map { JSON(elements: $0.map { JSON(string: $0.text) }) }, "acceptsEdits": JSON(bool: acceptsEdits),
       "epoch": place.map { JSON(int: $0.epoch) }, "cursor": place.map { JSON(string: $0.cursor.description) },
       "snapshot": snapshot.map { JSON(int: $0.sequence) },
@@ -54,7 +57,7 @@ extension HomeState {
       let started = json["started"]?.int?.ifExact, let host = json["host"]?.string, let path = json["path"]?.string
     else { return nil }
     self.init(
-      term: term, started: started, host: host, path: path,
+      term: term, started: started, host: host, path: path, origin: json["origin"]?.string.flatMap(Cursor.init),
       lists: json["lists"]?.elements?.compactMap(\.string).map(Key.init), acceptsEdits: json["acceptsEdits"] == true,
       place: FeedPlace(json: json), unpublished: json["unpublished"]?.int?.ifExact ?? 0)
     if let sequence = json["snapshot"]?.int?.ifExact, sequence > 0 {

@@ -22,6 +22,8 @@ public final class Replica {
   package var emptySourceRemedy: String = "set allowsEmptySource"
   /// What an error calls the replica's `name`.
   package var nameOption: String = "name"
+  /// The error's code for a commit of a list that was edited in the copy.
+  package var editedCode: ListDBError.Code = .conflict
   private let store: ListStore
   private let name: String
   /// The lines so far of a commit that spans lists.
@@ -45,6 +47,17 @@ public final class Replica {
       let isEdited: Bool = try saved.revisions.keys.contains { try saved.isEdited($0, in: reader) }
       return isEdited ? Cursor(revision: saved.cursor.revision) : saved.cursor
     }
+  }
+
+  /// The lists that the replica of a name has copied into a store, and that nobody has edited since.
+  package static func exactCopies(by name: String, in reader: ListReader) throws -> [Key] {
+    guard let saved = try ReplicaProgress(named: name, in: reader) else { return [] }
+    return try saved.revisions.keys.filter { try !saved.isEdited($0, in: reader) }
+  }
+
+  /// The names of a store's replicas that begin so, without that beginning.
+  package static func names(withPrefix prefix: String, in reader: ListReader) throws -> [String] {
+    try reader.bookmarks(withPrefix: ReplicaProgress.bookmark(prefix)).map(\.name)
   }
 
   /// Applies the lines that `source` returns until it returns no bytes, and calls `didCommit` after each commit.
@@ -244,7 +257,7 @@ public final class Replica {
       let list: Key = try localName(of: part.contents.list())
       if try isEdited(list, since: saved, in: writer) {
         throw ListDBError(
-          .conflict,
+          editedCode,
           "list \(quoted(list.text)) was edited in the copy, so it no longer matches its source; running tail again with --snapshot overwrites those edits"
         )
       }

@@ -44,5 +44,5 @@ extension ReplicaProgress {
       ])
   }
 
-  private static func bookmark(_ name: String) -> String { "listdb.replay.\(name)" }
+  static func bookmark(_ name: String) -> String { "listdb.replay.\(name)" }
 }

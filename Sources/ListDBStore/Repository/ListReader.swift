@@ -40,6 +40,9 @@ public class ListReader {
   /// The lowest revision that a feed can start after, or that can be read.
   public func oldestRevision() throws -> Int { try session().feed.base().mark.cursor.revision }
 
+  /// The full cursor of a revision, or the cursor itself if this store's history leads through it. Otherwise `nil`.
+  package func resolve(_ cursor: Cursor) throws -> Cursor? { try session().feed.resolve(cursor) }
+
   /// How much history the store keeps.
   public func retention() throws -> Retention { try session().feed.base().retention }
 

@@ -9,8 +9,13 @@ struct BookmarkTable {
   /// Those whose names start so, by the rest of their names.
   func values(withPrefix prefix: String) throws -> [(name: String, value: JSON)] {
     var found: [(name: String, value: JSON)] = []
-    try db.sql("SELECT substr(name, length(?1) + 1), value FROM bookmarks WHERE instr(name, ?1) = 1 ORDER BY name")
-      .bind(prefix).each { found.append(try ($0.text(0), $0.json(1))) }
+    try db.sql(
+      """
+      SELECT substr(name, length(?1) + 1), value FROM bookmarks
+      WHERE name >= ?1 AND name < ?1 || CAST(x'ff' AS TEXT) ORDER BY name
+      """
+    )
+    .bind(prefix).each { found.append(try ($0.text(0), $0.json(1))) }
     return found
   }
 
