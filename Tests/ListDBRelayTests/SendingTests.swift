@@ -95,6 +95,16 @@ struct SendingTests {
     #expect(try send(run: "two")?["revision"] == 3 && home.isRunning)
   }
 
+  @Test func aReleasedStoreKeepsItsRolesAndItsKeys() throws {
+    try FileManager.default.copyItem(
+      atPath: projectRoot + "/Tests/Fixtures/format-2.db", toPath: network.sandbox.path("old.db"))
+    #expect(try network.run("publish", "--db", "old.db", "--stream", "upstream").errors.contains("has another home"))
+    let home = try network.publish("todo", "--db", "old.db", "--stream", "todos", "--accept-edits")
+    let sent = #"{"op":"insert","target":"todo/work","items":[{"id":"sent","value":{"title":"Sent","done":false}}]}"#
+    let retry = try network.run("apply", "--stream", "todos", "--key", "first", input: sent)
+    #expect(retry.output.jsonLines == [["revision": 18, "repeated": true]] && home.isRunning)
+  }
+
   @Test func onlyTheLatestKeysAreRemembered() throws {
     let prefix = "listdb.relay.s.sender."
     try store.edit { writer in

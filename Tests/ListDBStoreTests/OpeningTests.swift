@@ -19,27 +19,46 @@ struct OpeningTests {
         == migrationScripts)
   }
 
-  @Test func aStoreOfFormat1OpensWhole() throws {
-    try FileManager.default.copyItem(atPath: projectRoot + "/Tests/Fixtures/format-1.db", toPath: sandbox.db)
+  /// Opens a release's store, and compares its feed and contents with what that release printed.
+  func openFixture(format: Int) throws -> ListStore {
+    let fixture = "\(projectRoot)/Tests/Fixtures/format-\(format)"
+    try FileManager.default.copyItem(atPath: fixture + ".db", toPath: sandbox.db)
     let store = try sandbox.store()
     #expect(try store.check() == [])
-    // Every line that the first release printed must still be there, though later ones may add fields.
-    let expected = try String(contentsOfFile: projectRoot + "/Tests/Fixtures/format-1.jsonl", encoding: .utf8).jsonLines
+    // Every line that the release printed must still be there, though later ones may add fields.
+    let expected = try String(contentsOfFile: fixture + ".jsonl", encoding: .utf8).jsonLines
     let actual = try
       (sandbox.listdb("tail", "--from", "0", "--no-follow", "--json")
       + sandbox.listdb("tail", "--snapshot", "--no-follow", "--json")).jsonLines
     #expect(actual.count == expected.count && expected.count > 20)
     for (old, new) in zip(expected, actual) {
-      // An updated item has since gained a field of its own.
+      // Since format 1, an updated item has gained a field of its own.
       let items = new["items"]?.elements.map { items in
         JSON(elements: items.map { JSON(members: $0.members!.filter { $0.key != "previous" }.map { ($0, $1) }) })
       }
       for (key, value) in old.members! where key != "time" || old["type"] == "change" {
-        #expect((key == "items" ? items : new[key]) == value)
+        #expect((key == "items" && format == 1 ? items : new[key]) == value)
       }
     }
+    return store
+  }
+
+  @Test func aStoreOfFormat1OpensWhole() throws {
+    let store = try openFixture(format: 1)
     while failure({ try store.write { try $0.undo("todo") } }) == nil {}
     #expect(try store.read { try !$0.exists("todo") } && store.check() == [])
+  }
+
+  @Test func aStoreOfFormat2OpensWhole() throws {
+    let store = try openFixture(format: 2)
+    #expect(try store.read { try $0.hasSearchIndex("todo") })
+    #expect(try sandbox.listdb("show", "todo", "--search", "zoe", "--json").ids == ["zoë"])
+    try store.edit { try $0.merge(["rank": 9], into: .id("zoë"), in: "todo") }
+    #expect(try store.text("open") == "sent zoë bins milk report")
+    let resumed = try sandbox.listdb("tail", "todo", "--resume", "mailer", "--no-follow", "--json").jsonLines
+    #expect(resumed.map { $0["revision"] } == [16, 18, 19])
+    for list in ["numbers", "todo"] { while failure({ try store.write { try $0.undo(list) } }) == nil {} }
+    #expect(try store.read { try !$0.exists("todo") && !$0.exists("numbers") } && store.check() == [])
   }
 
   @Test func migrationsAreAtomicAndRunOnce() throws {
