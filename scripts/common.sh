@@ -31,9 +31,14 @@ want_relay() { (need libnats-dev has_header nats/nats.h) && export LISTDB_RELAY=
 # need_relay: for a script that runs the relay, and so a server too.
 need_relay() {
   want_relay
-  PATH=$PATH:/usr/sbin
-  need nats-server command -v nats-server
+  PATH=$PATH:/usr/sbin:$PWD/.build/nats/usr/sbin
+  command -v nats-server >/dev/null || unpack_server >&2 || need nats-server command -v nats-server
 }
+
+# Debian's package is unpacked in .build, since installing it would start a server for the whole network.
+unpack_server() (
+  mkdir -p .build/nats && cd .build/nats && apt-get download -qq nats-server && dpkg-deb --extract nats-server_*.deb .
+)
 
 # need_test_tools: all that the tests run. Python's NATS client goes into .build.
 need_test_tools() {

@@ -56,11 +56,11 @@ package final class StreamReader {
     var list: natsMsgList = .init()
     defer { natsMsgList_Destroy(&list) }
     let status: natsStatus = natsSubscription_FetchRequest(&list, subscription, &request)
-    guard status != NATS_TIMEOUT, status != NATS_NOT_FOUND else {
+    // A failure may be no more than the late end of an earlier request.
+    guard status == NATS_OK else {
       try checkOnConsumer()
       return []
     }
-    try stream.call("follow") { _ in status }
     isOwed = false
     return try UnsafeBufferPointer(start: list.Msgs, count: Int(list.Count)).map(receive)
   }

@@ -120,16 +120,21 @@ struct FollowingTests {
     try store.add(0)
     var (home, follower) = try (network.publish(), network.follow())
     var number = 0
-    try wait(seconds: 60) {
-      number += 1
-      let value = JSON(string: String(repeating: "x", count: 5000) + "\(number)")
-      try store.edit { try $0.update(.index(0), in: "l", value: value) }
-      usleep(10_000)
-      return home.errors.contains("storage may be full")
+    func edit(until isDone: () throws -> Bool) throws {
+      try wait(seconds: 60) {
+        number += 1
+        let value = JSON(string: String(repeating: "x", count: 5000) + "\(number)")
+        try store.edit { try $0.update(.index(0), in: "l", value: value) }
+        usleep(10_000)
+        return try isDone()
+      }
     }
+    try edit { home.errors.contains("storage may be full") }
     try wait { try network.status()["home"]?["running"] == true }
     home.kill()
     home = try network.publish("--keep-bytes", "100K")
+    let filling = number
+    try edit { number > 2 * filling }
     try network.expectEqual()
     #expect(home.isRunning && follower.isRunning)
     follower.kill()

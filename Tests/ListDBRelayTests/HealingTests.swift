@@ -166,11 +166,17 @@ struct HealingTests {
     }
     try wait { follower.errors.ranges(of: "passed over message").count == 2 * payloads.count + 3 }
     try home.expectNote("passed over a message on listdb.s.edit")
+    // A commit that does not fit must not hide the true one that comes with it.
+    follower.kill()
+    try stream.append(BrokerMessage(subject: "listdb.s.feed", headers: headers, payload: Array(misfit.text.utf8)))
     try store.add("c")
+    try waitUntilPublished()
+    let again = try network.follow()
     try network.expectEqual()
+    #expect(!again.errors.contains("snapshot of"))
     #expect(try network.store("copy.db").revision == 4 && !follower.errors.contains("\u{1B}"))
     let late = try network.follow("late.db")
     try network.expectEqual("late.db")
-    #expect([home, follower, late].allSatisfy { $0.isRunning })
+    #expect([home, again, late].allSatisfy { $0.isRunning })
   }
 }

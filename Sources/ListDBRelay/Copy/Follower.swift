@@ -82,23 +82,23 @@ final class Follower {
     let feed: String = link.subjects.feed
     var commits: [CopyStore.Delivery] = []
     for message in messages where message.subject == feed {
-      guard let delivery = try assemble(message, at: commits.last?.part.place ?? copy.place) else { continue }
-      guard delivery.entry.isSnapshot else {
-        commits.append(delivery)
+      guard let part = FeedPart(of: message) else {
+        passOver(message.sequence, "it lacks the relay's headers, or they are malformed")
         continue
       }
-      try write(exchange(&commits, with: []))
-      try write([delivery])
+      // Anything but the group's next commit is judged by where the copy really gets to, since one may not fit.
+      if let last = commits.last, part.isSnapshot || !copy.wants(part, at: last.part.place) {
+        try write(exchange(&commits, with: []))
+      }
+      guard copy.wants(part, at: commits.last?.part.place ?? copy.place), let delivery = try assemble(part, of: message)
+      else { continue }
+      if part.isSnapshot { try write([delivery]) } else { commits.append(delivery) }
     }
     try write(commits)
   }
 
-  private func assemble(_ message: BrokerMessage, at place: FeedPlace?) throws -> CopyStore.Delivery? {
-    guard let part = FeedPart(of: message) else {
-      passOver(message.sequence, "it lacks the relay's headers, or they are malformed")
-      return nil
-    }
-    guard copy.wants(part, at: place), assembler.takes(part) else { return nil }
+  private func assemble(_ part: FeedPart, of message: BrokerMessage) throws -> CopyStore.Delivery? {
+    guard assembler.takes(part) else { return nil }
     // Other lists' commits do not mend an edited one.
     if part.isSnapshot || !copy.isEdited { stuckPulses = 0 }
     do {

@@ -9,7 +9,7 @@ struct EditServer {
     case refused(error: JSON)
   }
 
-  let isOn: Bool
+  private let isOn: Bool
   private let store: ListStore
   private let stream: String
   /// The only lists that edits may reach, or `nil` for all.

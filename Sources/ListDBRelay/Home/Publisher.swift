@@ -53,8 +53,8 @@ final class Publisher {
     if place != progress.state.place { progress.read = place?.cursor }
     (progress.state.place, progress.state.snapshot) = (place, place == nil ? nil : claim?.snapshot)
     // This comes first, since a server that is full takes nothing more.
-    if place != nil { try trimStream() }
-    if claim?.started != progress.state.started { try writeClaim() }
+    let isTrimmed: Bool = try place != nil && trimStream()
+    if isTrimmed || claim?.started != progress.state.started { try writeClaim() }
     guard place != nil, let read = progress.read else { return }
     try follow(after: read, marks: store.read { try ledger.marks(in: $0) })
   }
@@ -181,11 +181,15 @@ final class Publisher {
     try follow(after: snapshot.read, marks: snapshot.marks)
   }
 
-  /// Drops the oldest messages past about `keepBytes`, but none from the latest snapshot on.
-  private func trimStream() throws {
+  /// Drops the oldest messages past about `keepBytes`, but none from the latest snapshot on. Returns whether any went.
+  @discardableResult
+  private func trimStream() throws -> Bool {
     let info: BrokerStream.Info = try stream.requireInfo()
-    guard info.bytes > keepBytes else { return }
+    guard info.bytes > keepBytes else { return false }
     let keptCount: Int = .init(Double(info.messages) * Double(keepBytes) / Double(info.bytes))
     try stream.broker.purge(before: min(progress.state.snapshot?.sequence ?? .max, info.lastSequence - keptCount))
+    let freed: Int = try info.bytes - stream.requireInfo().bytes
+    progress.state.snapshot?.nextAtBytes -= freed
+    return freed > 0
   }
 }

@@ -8,7 +8,7 @@ struct HomeState: Sendable {
     /// The sequence number of its first message.
     let sequence: Int
     /// The stream's size in bytes at which the next is due.
-    let nextAtBytes: Int
+    var nextAtBytes: Int
   }
 
   let term: Int

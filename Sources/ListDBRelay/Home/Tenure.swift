@@ -1,0 +1,132 @@
+import ListDB
+import ListDBBroker
+import ListDBCommandLine
+
+/// A store's time as the home of a stream, across connections: being admitted, claiming the stream, and yielding it.
+@MainActor
+final class Tenure {
+  struct Settings {
+    /// Sorted, or `nil` for every list.
+    let lists: [Key]?
+    let replicas: Int?
+    let keepBytes: Int
+    let acceptsEdits: Bool
+    let takesOver: Bool
+
+    private static let defaultKeepBytes: Int = 128 << 20
+
+    init(_ arguments: Arguments) throws {
+      let names: Set<Key> = .init(try arguments.positionals.map { Key(try Target($0).wholeList()) })
+      lists = names.isEmpty ? nil : names.sorted { $0.text.utf8.lexicographicallyPrecedes($1.text.utf8) }
+      replicas = try arguments.count("replicas")
+      guard (1...5).contains(replicas ?? 1) else { throw UsageError("--replicas must be from 1 to 5") }
+      keepBytes = try arguments.size("keep-bytes") ?? Self.defaultKeepBytes
+      (acceptsEdits, takesOver) = (arguments.has("accept-edits"), arguments.has("take-over"))
+    }
+  }
+
+  let settings: Settings
+  private let store: ListStore
+  private let link: Link
+  private let console: Console
+  /// As given, or else as the stream was last seen, in case it must be made again.
+  private var replicas: Int?
+  /// `nil` until the store has been admitted as the home. Requests for its status read it on the client's threads.
+  private let progress: Locked<Publisher.Progress?> = .init(nil)
+  /// What to say once a take-over has succeeded.
+  private var takeOverNote: String?
+
+  init(of store: ListStore, settings: Settings, link: Link, console: Console) {
+    (self.store, self.settings, self.link, self.console) = (store, settings, link, console)
+    replicas = settings.replicas
+  }
+
+  /// Makes the stream ready, as this store's, and returns a publisher for it. It throws if the stream is another's.
+  func claim(_ stream: RelayStream) throws -> Publisher {
+    let existing: BrokerStream.Info? = try stream.info()
+    let claim: HomeState? = existing == nil ? nil : try stream.claim()
+    let current: Publisher.Progress = try progress.withLock { $0 } ?? admit(to: stream, after: claim)
+    try stream.connection.subscribe(to: stream.subjects.status) { [store, progress] _ in
+      try? progress.withLock { $0 }?.currentState(of: store).json
+    }
+    if let claim { try yield(ifOutrankedBy: claim, as: current.state) }
+    if let existing {
+      let wanted: Int = settings.replicas ?? existing.replicas
+      if wanted != existing.replicas { try stream.broker.setReplicas(wanted) }
+      replicas = wanted
+    } else {
+      try stream.broker.create(subjects: stream.subjects.stored, replicas: replicas ?? 1)
+    }
+    let publisher: Publisher = try .init(store: store, stream: stream, progress: current, keepBytes: settings.keepBytes)
+    try publisher.start(after: claim)
+    // A take-over counts only once the stream has its claim. Until then the store is what it was.
+    if let text = takeOverNote {
+      try become(publisher.progress)
+      console.note(text)
+      takeOverNote = nil
+    }
+    return publisher
+  }
+
+  /// Keeps how far a publisher has got, for the next one and for those who ask.
+  func note(_ latest: Publisher.Progress) { progress.withLock { $0 = latest } }
+
+  /// Checks that the stream and the store both still say that this is the home, and has them say it again if not.
+  func uphold(on stream: RelayStream, through publisher: Publisher) throws {
+    let own: HomeState = publisher.progress.state
+    let claim: HomeState? = try stream.claim()
+    if let claim { try yield(ifOutrankedBy: claim, as: own) }
+    // A claim that is gone, malformed or a lesser rival's would mislead new copies.
+    if claim?.started != own.started { try publisher.writeClaim() }
+    // A restore may have taken the role away.
+    guard try savedRole() != .home(term: own.term) else { return }
+    try store.read { try own.requireOwnStore(in: $0, stream: stream.name) }
+    try save(.home(term: own.term))
+  }
+
+  private func admit(to stream: RelayStream, after claim: HomeState?) throws -> Publisher.Progress {
+    let admission: Admission = .init(store: store, stream: stream, claim: claim, running: stream.runningHome())
+    func beginning(_ term: Int) throws -> Publisher.Progress {
+      Publisher.Progress(
+        state: HomeState(
+          term: term, started: laterTime(than: claim?.started), host: HomeState.thisHost, path: store.path ?? "",
+          origin: try admission.origin(in: term), lists: settings.lists, acceptsEdits: settings.acceptsEdits))
+    }
+    do {
+      let admitted: Publisher.Progress = try beginning(admission.term())
+      try become(admitted)
+      return admitted
+    } catch ListDBError.Code.conflict where settings.takesOver {
+      if claim != nil { try Follower(store: store, link: link, console: console).drain(stream) }
+      let loss: String? = try admission.loss()
+      takeOverNote = "took over" + (claim.map { " from \($0.location)" } ?? "") + (loss.map { "; \($0)" } ?? "")
+      return try beginning(admission.termForTakingOver())
+    }
+  }
+
+  private func become(_ admitted: Publisher.Progress) throws {
+    try save(.home(term: admitted.state.term))
+    note(admitted)
+  }
+
+  func yield(ifOutrankedBy rival: HomeState, as own: HomeState) throws {
+    guard rival.outranks(own) else { return }
+    // Otherwise it could come back unopposed, if the stream were lost while the new home is down. A rival that
+    // publishes this very store has the same term, or has saved its own.
+    if try rival.term != own.term && savedRole() == .home(term: own.term) {
+      try save(.formerHome(yieldedTo: rival.term))
+    }
+    throw ListDBError(
+      .conflict,
+      "the home of stream \(quoted(link.subjects.stream)) is now \(rival.location), so this one stops; its store keeps its data"
+    )
+  }
+
+  private func savedRole() throws -> StoreRole? {
+    try store.read { try StoreRole(in: $0, stream: link.subjects.stream) }
+  }
+
+  private func save(_ role: StoreRole) throws {
+    try store.write { try role.save(in: $0, stream: link.subjects.stream) }
+  }
+}
