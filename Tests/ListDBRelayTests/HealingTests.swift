@@ -173,7 +173,7 @@ struct HealingTests {
     try waitUntilPublished()
     let again = try network.follow()
     try network.expectEqual()
-    #expect(!again.errors.contains("snapshot of"))
+    #expect(!again.errors.contains("copied a snapshot"))
     #expect(try network.store("copy.db").revision == 4 && !follower.errors.contains("\u{1B}"))
     let late = try network.follow("late.db")
     try network.expectEqual("late.db")
