@@ -93,7 +93,7 @@ package final class BrokerConnection {
   }
 
   /// A server does not answer what it forbids, so the call itself only times out.
-  func checkPermissions() throws {
+  package func checkPermissions() throws {
     var complaint: UnsafePointer<CChar>?
     guard natsConnection_GetLastError(handle, &complaint) == NATS_NOT_PERMITTED, let complaint else { return }
     throw ListDBError(.accessDenied, "\(url) forbids this user something: \(String(cString: complaint))")

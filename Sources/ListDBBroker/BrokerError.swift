@@ -13,7 +13,7 @@ extension natsStatus {
   var detail: String {
     var last: natsStatus = NATS_OK
     let text: String? = nats_GetLastError(&last).flatMap { last == self ? String(cString: $0) : nil }
-    return text?.replacing(#/^\([\w.]+:\d+\): /#, with: "") ?? String(cString: natsStatus_GetText(self))
+    return text?.replacing(#/^\([\w./]+:\d+\): /#, with: "") ?? String(cString: natsStatus_GetText(self))
   }
 
   /// Throws unless the call succeeded. `action` completes "cannot".

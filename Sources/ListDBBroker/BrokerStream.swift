@@ -93,6 +93,14 @@ package final class BrokerStream {
     try stored { js_GetLastMsg(&$0, context, name, subject, nil, &$1) }
   }
 
+  /// One that is gone already is no error.
+  package func delete(_ sequence: Int) throws {
+    try call("trim") { code in
+      let status: natsStatus = js_DeleteMsg(context, name, UInt64(sequence), nil, &code)
+      return [JSSequenceNotFoundErr, JSStreamMsgDeleteFailed].contains(code) ? NATS_OK : status
+    }
+  }
+
   package func purge(before sequence: Int) throws {
     // To the server, 0 means everything.
     guard sequence > 1 else { return }
@@ -114,7 +122,7 @@ package final class BrokerStream {
   private func lookUp(_ body: (inout jsErrCode) -> natsStatus) throws {
     try call("read") { code in
       let status: natsStatus = body(&code)
-      return status == NATS_NOT_FOUND ? NATS_OK : status
+      return status == NATS_NOT_FOUND || code == JSStreamNotFoundErr ? NATS_OK : status
     }
   }
 

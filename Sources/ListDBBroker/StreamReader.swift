@@ -3,12 +3,18 @@ import ListDBStore
 
 /// Reads a stream in order, through a consumer that the server forgets once it is unused. Messages are pulled, so a
 /// slow reader has only a few on their way to it. It throws if any were lost on that way.
+///
+/// It asks for messages through JetStream's request subject, and not with the client's `Fetch`. That returns a batch
+/// only once it is full, and with that of 3.4.1, a reader on a slow link ends with a corrupt heap.
 package final class StreamReader {
   /// How many messages the stream had after the last one that was read.
   package private(set) var pending: Int = 0
   private let stream: BrokerStream
   private var subscription: OpaquePointer?
   private let consumerName: String
+  private let inbox: String = "_INBOX." + generateID()
+  /// How many more messages the open request may bring, or 0 if there is none.
+  private var awaited: Int = 0
   private var received: UInt64 = 0
   /// Whether the server, when it was last asked, had sent more than has come.
   private var isOwed: Bool = false
@@ -31,15 +37,7 @@ package final class StreamReader {
     defer { jsConsumerInfo_Destroy(consumer) }
     try stream.call("follow") { js_AddConsumer(&consumer, stream.context, stream.name, &config, nil, &$0) }
     consumerName = consumer?.pointee.Name.map { String(cString: $0) } ?? ""
-    var options: jsSubOptions = .init()
-    jsSubOptions_Init(&options)
-    options.Config.MemoryStorage = true
-    (options.Stream, options.Consumer) = (
-      UnsafePointer(consumer?.pointee.Stream), UnsafePointer(consumer?.pointee.Name)
-    )
-    try stream.call("follow") {
-      js_PullSubscribe(&subscription, stream.context, nil, options.Consumer, nil, &options, &$0)
-    }
+    try stream.call("follow") { _ in natsConnection_SubscribeSync(&subscription, stream.connection.handle, inbox) }
     pending = Int(clamping: consumer?.pointee.NumPending ?? 0)
   }
 
@@ -47,22 +45,44 @@ package final class StreamReader {
 
   /// The next messages, or none after a second.
   package func next() throws -> [BrokerMessage] {
-    var request: jsFetchRequest = .init()
-    jsFetchRequest_Init(&request)
-    // The client returns a batch only once it is full, so it is never asked for more than is there.
-    request.Batch = Int32(max(1, min(pending, Self.batchLimit)))
-    request.MaxBytes = pending > 1 ? 2 * Int64(stream.connection.messageLimit) : 0
-    request.Expires = Self.nanoseconds(Self.idleSeconds)
-    var list: natsMsgList = .init()
-    defer { natsMsgList_Destroy(&list) }
-    let status: natsStatus = natsSubscription_FetchRequest(&list, subscription, &request)
-    // A failure may be no more than the late end of an earlier request.
-    guard status == NATS_OK else {
-      try checkOnConsumer()
-      return []
+    var messages: [BrokerMessage] = try takeArrivals(waiting: 0)
+    guard messages.isEmpty else { return messages }
+    if awaited == 0 { try request() }
+    // The server ends an idle request itself, a little sooner.
+    messages = try takeArrivals(waiting: milliseconds(1.5 * Self.idleSeconds))
+    guard messages.isEmpty else { return messages }
+    awaited = 0
+    try checkOnConsumer()
+    return []
+  }
+
+  private func request() throws {
+    let limits: JSON = [
+      "batch": JSON(int: Self.batchLimit), "max_bytes": JSON(int: 2 * stream.connection.messageLimit),
+      "expires": JSON(int: Int(Self.nanoseconds(Self.idleSeconds))),
+    ]
+    let subject: String = "$JS.API.CONSUMER.MSG.NEXT.\(stream.name).\(consumerName)"
+    try stream.call("follow") { _ in
+      natsConnection_PublishRequestString(stream.connection.handle, subject, inbox, limits.text)
     }
-    isOwed = false
-    return try UnsafeBufferPointer(start: list.Msgs, count: Int(list.Count)).map(receive)
+    awaited = Self.batchLimit
+  }
+
+  /// What has come, after waiting so many milliseconds for the first.
+  private func takeArrivals(waiting wait: Int64) throws -> [BrokerMessage] {
+    var messages: [BrokerMessage] = []
+    var native: OpaquePointer?
+    while natsSubscription_NextMsg(&native, subscription, messages.isEmpty ? wait : 0) == NATS_OK {
+      defer { natsMsg_Destroy(native) }
+      // The server's word that the request has ended is the only message that cannot be acknowledged.
+      guard natsMsg_GetReply(native) != nil else {
+        awaited = 0
+        break
+      }
+      messages.append(try receive(native))
+      (awaited, isOwed) = (max(0, awaited - 1), false)
+    }
+    return messages
   }
 
   private func receive(_ native: OpaquePointer?) throws -> BrokerMessage {
@@ -85,7 +105,7 @@ package final class StreamReader {
     let status: natsStatus = js_GetConsumerInfo(&info, stream.context, stream.name, consumerName, nil, nil)
     guard status != NATS_NOT_FOUND else { throw loss }
     try stream.call("follow") { _ in status }
-    // What was sent just now arrives with the next fetch.
+    // What was sent just now is taken next.
     isOwed = info?.pointee.Delivered.Consumer != received
     pending = Int(clamping: info?.pointee.NumPending ?? 0)
   }

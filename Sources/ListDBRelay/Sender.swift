@@ -79,7 +79,7 @@ final class Sender {
         let connection: BrokerConnection = try openConnection(for: message)
         isSent = true
         answer = try connection.request(message, timeout: min(wait, deadline.remaining))
-        cause = "no home of stream \(quoted(link.subjects.stream)) is running"
+        cause = "no home of stream \(quoted(link.subjects.stream)) is running and able to publish"
       } catch let error as ListDBError
         where error.code == .unavailable || (error.code == .accessDenied && mayHaveArrived)
       {

@@ -81,6 +81,28 @@ struct SendingTests {
     #expect(try store.values() == ["first", "a", "b"] && home.isRunning)
   }
 
+  @Test func aSenderWhoseEditsARestoreHasLostIsStoppedAndCanMakeThemGood() throws {
+    var home = try network.publish("--accept-edits")
+    let edits = ["a", "b", "c"].map { lines(insertion($0)) }
+    let sender = try Child(
+      [binaries + "/listdb-relay", "apply", "--stream", "s", "--server", network.urls, "--key", "k"],
+      in: network.sandbox,
+      pipesInput: true)
+    try sender.send(edits[0])
+    try sender.expect(":2}")
+    try network.sandbox.listdb("backup", "backup.db")
+    try sender.send(edits[1])
+    try sender.expect(":3}")
+    home.kill()
+    store.suspend()
+    try network.sandbox.shell("mv backup.db lists.db")
+    home = try network.publish("--accept-edits")
+    try sender.send(edits[2])
+    #expect(try sender.finish().errors.contains("only the first 1 edit"))
+    #expect(try network.run("apply", "--key", "k", input: edits.joined()).status == 0)
+    #expect(try network.sandbox.store().values() == ["first", "a", "b", "c"] && home.isRunning)
+  }
+
   @Test func aLateRetryOfARefusedEditIsRefusedTooButANewRunMayTryAgain() throws {
     let home = try network.publish("--accept-edits")
     let connection = try network.stream().connection

@@ -1,5 +1,6 @@
 import Foundation
 import ListDB
+import ListDBBroker
 import Testing
 
 @testable import ListDBTestHarness
@@ -25,6 +26,10 @@ struct TakeOverTests {
     home.kill()
     for db in ["stale.db", "other.db", "copy.db"] { try expectRefusal(of: db, "has another home") }
     #expect(try network.run("follow").errors.contains("is the home"))
+    let (stream, claim) = try (network.stream(), network.stream().lastMessage(on: "listdb.s.home")!)
+    try stream.append(BrokerMessage(subject: "listdb.s.home", payload: [0]))
+    try expectRefusal(of: "other.db", "has another home")
+    try stream.append(claim)
     // The home itself may move, but a new store at its path is not the home.
     try sandbox.shell("listdb backup moved.db; rm lists.db*; listdb add l new")
     try expectRefusal(of: "lists.db", "no longer the store")
@@ -94,6 +99,31 @@ struct TakeOverTests {
     try sandbox.shell("rm lists.db*; listdb create l")
     #expect(try home.finish().errors.contains("no longer the store"))
     #expect(try network.store("copy.db").values() == ["first"] && follower.isRunning)
+  }
+
+  @Test func takingOverFromARunningHomeLosesNoAcknowledgedEdit() throws {
+    let (old, follower) = try (network.publish("--accept-edits"), network.follow())
+    let values = (0..<600).map(JSON.init(int:))
+    let sender = try network.relay(["apply"], input: values.map { lines(insertion($0)) }.joined())
+    try sender.expect(":50}")
+    let new = try network.publish("--db", "copy.db", "--take-over", "--accept-edits")
+    _ = try sender.finish().checked(#_sourceLocation)
+    #expect(try network.store("copy.db").values() == ["first"] + values && new.isRunning)
+    #expect(try old.finish().status == 1 && follower.finish().status == 1)
+  }
+
+  @Test func aTakeOverOfOtherListsThanWereMeantIsRefused() throws {
+    let (old, follower) = try (network.publish("l"), network.follow())
+    try network.expectEqual()
+    try sandbox.shell("listdb --db copy.db add own private; listdb --db copy.db backup before.db")
+    #expect(try network.run("publish", "--db", "copy.db", "--take-over").errors.contains("would publish \"own\" too"))
+    #expect(try network.run("publish", "k", "--db", "copy.db", "--take-over").errors.contains("no list \"k\" to take"))
+    #expect(old.isRunning && follower.isRunning)
+    // The new home is still that when it is restored to its time as a copy.
+    follower.kill()
+    try network.publish("l", "--db", "copy.db", "--take-over").kill()
+    try sandbox.shell("mv before.db copy.db")
+    #expect(try network.publish("l", "--db", "copy.db").isRunning)
   }
 
   @Test func aTakeOverSaysWhatItLoses() throws {

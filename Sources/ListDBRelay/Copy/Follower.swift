@@ -14,6 +14,8 @@ final class Follower {
   private let console: Console
   private let copy: CopyStore
   private var assembler: EntryAssembler = .init()
+  /// The last part that was taken, so that a large snapshot need not begin again with each connection.
+  private var lastTaken: (part: FeedPart, sequence: Int)?
   /// How many pulses in a row have found the copy stuck, and at how many it asks.
   private var stuckPulses: Int = 0
   private var patience: Int = Follower.leastPatience
@@ -35,6 +37,16 @@ final class Follower {
 
   /// Copies what the stream still has for a copy that is about to take over, unless that would undo edits made here.
   func drain(_ stream: RelayStream) throws {
+    while true {
+      do {
+        return try readToEnd(of: stream)
+      } catch let error as ListDBError where error == CopyStore.moved {
+        // The copy's own follower has got further meanwhile.
+      }
+    }
+  }
+
+  private func readToEnd(of stream: RelayStream) throws {
     try copy.refresh()
     guard copy.place != nil, !copy.isEdited else { return }
     let (end, reader): (Int, StreamReader) = try (stream.requireInfo().lastSequence, openReader(of: stream))
@@ -65,6 +77,11 @@ final class Follower {
   /// It begins after the last message that was copied, if the stream still has that, and else at the latest snapshot.
   private func openReader(of stream: RelayStream) throws -> StreamReader {
     _ = try stream.requireInfo()
+    if let (part, sequence) = lastTaken, !part.isLast, copy.wants(part, at: copy.place),
+      try FeedPart(of: stream.broker.message(at: sequence)) == part
+    {
+      return try StreamReader(of: stream.broker, from: sequence + 1)
+    }
     if case .copy(let place, let sequence) = copy.role,
       try FeedPart(of: stream.broker.message(at: sequence))?.place == place
     {
@@ -99,11 +116,13 @@ final class Follower {
 
   private func assemble(_ part: FeedPart, of message: BrokerMessage) throws -> CopyStore.Delivery? {
     guard assembler.takes(part) else { return nil }
+    lastTaken = (part, message.sequence)
     // Other lists' commits do not mend an edited one.
     if part.isSnapshot || !copy.isEdited { stuckPulses = 0 }
     do {
       return try assembler.add(part, payload: message.payload).map { ($0, part, message.sequence) }
-    } catch let error as ListDBError where error.isAboutInput {
+    } catch let error as ListDBError where error.isAboutInput && error.code != .notFound {
+      // What is not found here is the folder for temporary files.
       passOver(message.sequence, error.message)
       return nil
     }

@@ -13,10 +13,19 @@ struct Admission {
     let role: StoreRole? = try savedRole()
     let own: Int? = role?.homeTerm
     if let running, running.term >= own ?? .min { throw refusal("has a running home, \(running.location)") }
-    guard role == nil || own != nil else {
+    // A home that once took over may be restored to when it was still a copy.
+    let wasCopyHere: Bool = role?.copyPlace != nil && claim?.isAt(store) == true && claim?.place != nil
+    guard
+      try role == nil || own != nil
+        || (wasCopyHere && store.read { try claim?.isOfStore(in: $0, stream: stream.name) } == true)
+    else {
       throw refusal("has another home\(claim.map { ", \($0.location)" } ?? "")")
     }
-    guard let claim else { return own ?? Term.first }
+    guard let claim else {
+      // The claim may be damaged.
+      if let last = try stream.lastPart(), last.place.term > own ?? .min { throw refusal("has another home") }
+      return own ?? Term.first
+    }
     if let own, own > claim.term { return own }
     if claim.isAt(store) {
       try store.read { try claim.requireOwnStore(in: $0, stream: stream.name) }
@@ -24,6 +33,22 @@ struct Admission {
       throw refusal("has another home, \(claim.location)")
     }
     return claim.term
+  }
+
+  /// Throws for the slips that would cost every copy a list, or hand it one that is this store's own.
+  func checkTakeOver(of lists: [Key]?) throws {
+    guard let claim, claim.lists != lists else { return }
+    let present: [Key] = try store.read { try $0.lists().map { Key($0.name) } }
+    func wasPublished(_ list: Key) -> Bool { claim.lists?.contains(list) == true }
+    if let missing = lists?.first(where: { !present.contains($0) && !wasPublished($0) }) {
+      throw ListDBError(
+        .notFound, "there is no list \(quoted(missing.text)) to take over; the home published \(claim.listsText)")
+    }
+    if lists == nil, let extra = present.first(where: { !wasPublished($0) }) {
+      throw ListDBError(
+        .conflict,
+        "this would publish \(quoted(extra.text)) too, and the home published only \(claim.listsText); name the lists")
+    }
   }
 
   /// A term above every other that is known.

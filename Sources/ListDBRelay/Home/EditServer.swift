@@ -39,6 +39,7 @@ struct EditServer {
     let mark: SenderMark = .init(key: request.key, run: request.run, number: request.number, digest: request.digest)
     let (known, receipt): (Outcome?, Receipt) = try store.transact { writer in
       if let known = try knownOutcome(of: request, in: writer) { return known }
+      try requireEarlierEdits(of: request, in: writer)
       if let author = request.author { try writer.setAuthor(author) }
       // The first check keeps other lists from being read, and the second from being changed by an undo or through a query.
       try requirePublished(ListWriter.lists(reachedBy: request.edits).map(Key.init))
@@ -70,6 +71,19 @@ struct EditServer {
     guard let mark = try ledger.mark(of: request.key, in: reader) else { return nil }
     if request.number <= mark.number { return .applied(mark) }
     return mark.refusal.flatMap { $0.run == request.run ? .refused(error: $0.error) : nil }
+  }
+
+  /// A restore or a take-over can lose edits that were acknowledged. Going on would leave them out for good.
+  private func requireEarlierEdits(of request: EditRequest, in reader: ListReader) throws {
+    guard request.number > 1 else { return }
+    let applied: Int? = try ledger.mark(of: request.key, in: reader)?.number
+    guard request.number - 1 > applied ?? 0 else { return }
+    // A sender that was idle for long may just have been forgotten.
+    guard try applied != nil || ledger.marks(in: reader).count < SenderLedger.capacity else { return }
+    throw ListDBError(
+      .gap,
+      "after a restore or a take-over, the home has only the first \(counted(applied ?? 0, "edit")) of this input; "
+        + "to apply the rest, send it again with --key \(quoted(request.key))")
   }
 
   private func requirePublished(_ reached: [Key]) throws {

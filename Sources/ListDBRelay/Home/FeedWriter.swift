@@ -14,6 +14,10 @@ struct FeedWriter {
   private let partBytes: Int
   /// The stream's last sequence number, as far as we know.
   private(set) var lastSequence: Int
+  /// Whether another's message, perhaps a rival's claim, has come among ours since this was last cleared.
+  var hasCompany: Bool = false
+  /// The size of the commits that were written since this was last cleared.
+  var commitBytes: Int = 0
 
   init(to stream: RelayStream, lastSequence: Int) throws {
     (self.stream, self.lastSequence) = (stream, lastSequence)
@@ -38,18 +42,17 @@ struct FeedWriter {
     guard let last = messages.last else { return }
     for message in messages.dropLast() { try stream.connection.publish(message) }
     try append(last, expecting: messages.count)
+    commitBytes += messages.reduce(0) { $0 + $1.payload.count }
   }
 
-  /// Sends a part at a time, and returns the sequence number of the first.
-  mutating func write(snapshot: Spool, at place: FeedPlace) throws -> Int {
+  /// Sends a part at a time, and notes the sequence number of each.
+  mutating func write(snapshot: Spool, at place: FeedPlace, noting sequences: inout [Int]) throws {
     let count: Int = (snapshot.count + partBytes - 1) / partBytes
-    var first: Int = 0
     for position in 0..<count {
       let payload: [UInt8] = try snapshot.read(at: position * partBytes, length: partBytes)
       try append(message(FeedPart(place: place, after: nil, number: position + 1, count: count), payload))
-      if position == 0 { first = lastSequence }
+      sequences.append(lastSequence)
     }
-    return first
   }
 
   mutating func write(claim: HomeState) throws {
@@ -62,8 +65,8 @@ struct FeedWriter {
 
   private mutating func append(_ message: BrokerMessage, expecting count: Int = 1) throws {
     let sequence: Int = try stream.broker.append(message)
-    // Another's messages can make it higher.
     guard sequence - count >= lastSequence else { throw stream.lostMessages }
+    if sequence - count > lastSequence { hasCompany = true }
     lastSequence = sequence
   }
 }

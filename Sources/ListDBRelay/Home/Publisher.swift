@@ -12,6 +12,8 @@ final class Publisher {
     var read: Cursor?
     /// The highest epoch of this term that has been heard of.
     var highestEpoch: Int = 0
+    /// The messages of a snapshot that is not complete. If the connection fails, they are of no use to anyone.
+    var unfinishedParts: [Int] = []
 
     func currentState(of store: ListStore) throws -> HomeState {
       var current: HomeState = state
@@ -46,14 +48,24 @@ final class Publisher {
 
   var isCaughtUp: Bool { feed?.isCaughtUp ?? false }
 
+  /// Whether anyone else has written to the stream since the last call.
+  func hasHadCompany() -> Bool { exchange(&writer.hasCompany, with: false) }
+
   /// Claims the stream, and finds the place to go on from. Without one, the first batch is a snapshot.
   func start(after claim: HomeState?) throws {
     hear(of: claim?.place)
+    // A stream that lacks our claim may have begun its numbers again.
+    if claim?.started != progress.state.started { progress.unfinishedParts = [] }
+    while let sequence = progress.unfinishedParts.last {
+      try stream.broker.delete(sequence)
+      progress.unfinishedParts.removeLast()
+    }
     let place: FeedPlace? = try placeToResume(after: claim)
     if place != progress.state.place { progress.read = place?.cursor }
-    (progress.state.place, progress.state.snapshot) = (place, place == nil ? nil : claim?.snapshot)
+    // Until there is a new snapshot, the last is still where a new copy starts.
+    (progress.state.place, progress.state.snapshot) = (place, claim?.snapshot)
     // This comes first, since a server that is full takes nothing more.
-    let isTrimmed: Bool = try place != nil && trimStream()
+    let isTrimmed: Bool = try trimStream(keeping: keepBytes)
     if isTrimmed || claim?.started != progress.state.started { try writeClaim() }
     guard place != nil, let read = progress.read else { return }
     try follow(after: read, marks: store.read { try ledger.marks(in: $0) })
@@ -89,6 +101,7 @@ final class Publisher {
     // A reset ends its batch.
     guard let reset = changes.last, reset.isReset else {
       (progress.state.place, progress.read) = (place, feed.cursor)
+      if writer.commitBytes >= Self.snapshotSpacing { try maintain() }
       return
     }
     if !commits.isEmpty { (progress.state.place, progress.read) = (place, place.cursor) }
@@ -112,6 +125,7 @@ final class Publisher {
   /// Throws if the stream has lost what a new copy needs, and publishes a snapshot if one is due.
   func maintain() throws {
     guard let snapshot = progress.state.snapshot else { return }
+    writer.commitBytes = 0
     let info: BrokerStream.Info = try stream.requireInfo()
     guard info.firstSequence <= snapshot.sequence, info.lastSequence >= writer.lastSequence else {
       throw stream.lostMessages
@@ -170,26 +184,31 @@ final class Publisher {
     }
     if snapshot.isReset { progress.highestEpoch = laterTime(than: progress.highestEpoch) }
     let place: FeedPlace = .init(term: progress.state.term, epoch: progress.highestEpoch, cursor: snapshot.cursor)
-    try trimStream()
-    let sequence: Int = try writer.write(snapshot: snapshot.line, at: place)
+    try writer.write(snapshot: snapshot.line, at: place, noting: &progress.unfinishedParts)
+    let first: Int = exchange(&progress.unfinishedParts, with: [])[0]
     let spacing: Int = max(snapshot.line.count, min(Self.snapshotSpacing, keepBytes))
     var state: HomeState = progress.state
     state.place = place
-    state.snapshot = HomeState.Snapshot(sequence: sequence, nextAtBytes: try stream.requireInfo().bytes + spacing)
+    state.snapshot = HomeState.Snapshot(sequence: first, nextAtBytes: try stream.requireInfo().bytes + spacing)
     try writer.write(claim: state)
     (progress.state, progress.read) = (state, snapshot.read)
     try follow(after: snapshot.read, marks: snapshot.marks)
+    if try trimStream(keeping: keepBytes + min(snapshot.line.count, .max - keepBytes)) { try writeClaim() }
   }
 
-  /// Drops the oldest messages past about `keepBytes`, but none from the latest snapshot on. Returns whether any went.
-  @discardableResult
-  private func trimStream() throws -> Bool {
-    let info: BrokerStream.Info = try stream.requireInfo()
-    guard info.bytes > keepBytes else { return false }
-    let keptCount: Int = .init(Double(info.messages) * Double(keepBytes) / Double(info.bytes))
-    try stream.broker.purge(before: min(progress.state.snapshot?.sequence ?? .max, info.lastSequence - keptCount))
-    let freed: Int = try info.bytes - stream.requireInfo().bytes
-    progress.state.snapshot?.nextAtBytes -= freed
-    return freed > 0
+  /// Drops the oldest messages past about so many bytes, but none from the latest snapshot on. Returns whether any
+  /// went: the claim must then say anew when the next snapshot is due.
+  private func trimStream(keeping limit: Int) throws -> Bool {
+    guard let snapshot = progress.state.snapshot else { return false }
+    var info: BrokerStream.Info = try stream.requireInfo()
+    let before: Int = info.bytes
+    // The cut is found from the messages' mean size, so it may take a few.
+    for _ in 0..<4 where info.bytes > limit && info.firstSequence < snapshot.sequence {
+      let keptCount: Int = .init(Double(info.messages) * Double(limit) / Double(info.bytes))
+      try stream.broker.purge(before: min(snapshot.sequence, info.lastSequence + 1 - keptCount))
+      info = try stream.requireInfo()
+    }
+    progress.state.snapshot?.nextAtBytes -= before - info.bytes
+    return info.bytes < before
   }
 }

@@ -33,8 +33,6 @@ final class Tenure {
   private var replicas: Int?
   /// `nil` until the store has been admitted as the home. Requests for its status read it on the client's threads.
   private let progress: Locked<Publisher.Progress?> = .init(nil)
-  /// What to say once a take-over has succeeded.
-  private var takeOverNote: String?
 
   init(of store: ListStore, settings: Settings, link: Link, console: Console) {
     (self.store, self.settings, self.link, self.console) = (store, settings, link, console)
@@ -45,7 +43,8 @@ final class Tenure {
   func claim(_ stream: RelayStream) throws -> Publisher {
     let existing: BrokerStream.Info? = try stream.info()
     let claim: HomeState? = existing == nil ? nil : try stream.claim()
-    let current: Publisher.Progress = try progress.withLock { $0 } ?? admit(to: stream, after: claim)
+    let (current, takeOver): (Publisher.Progress, Admission?) =
+      try progress.withLock { $0 }.map { ($0, nil) } ?? admit(to: stream, after: claim)
     try stream.connection.subscribe(to: stream.subjects.status) { [store, progress] _ in
       try? progress.withLock { $0 }?.currentState(of: store).json
     }
@@ -58,12 +57,15 @@ final class Tenure {
       try stream.broker.create(subjects: stream.subjects.stored, replicas: replicas ?? 1)
     }
     let publisher: Publisher = try .init(store: store, stream: stream, progress: current, keepBytes: settings.keepBytes)
+    try stream.connection.checkPermissions()
     try publisher.start(after: claim)
     // A take-over counts only once the stream has its claim. Until then the store is what it was.
-    if let text = takeOverNote {
+    if let takeOver {
+      // The old home may have acknowledged more edits before the claim, and acknowledges none after it.
+      try drain(stream)
+      let loss: String? = try takeOver.loss()
       try become(publisher.progress)
-      console.note(text)
-      takeOverNote = nil
+      console.note("took over" + (claim.map { " from \($0.location)" } ?? "") + (loss.map { "; \($0)" } ?? ""))
     }
     return publisher
   }
@@ -73,9 +75,12 @@ final class Tenure {
 
   /// Checks that the stream and the store both still say that this is the home, and has them say it again if not.
   func uphold(on stream: RelayStream, through publisher: Publisher) throws {
+    try stream.connection.checkPermissions()
     let own: HomeState = publisher.progress.state
     let claim: HomeState? = try stream.claim()
     if let claim { try yield(ifOutrankedBy: claim, as: own) }
+    // Since we listen for claims ourselves, one that is written to a deleted stream would only time out.
+    if claim == nil { _ = try stream.requireInfo() }
     // A claim that is gone, malformed or a lesser rival's would mislead new copies.
     if claim?.started != own.started { try publisher.writeClaim() }
     // A restore may have taken the role away.
@@ -84,7 +89,8 @@ final class Tenure {
     try save(.home(term: own.term))
   }
 
-  private func admit(to stream: RelayStream, after claim: HomeState?) throws -> Publisher.Progress {
+  /// Where the store begins as the home and, if that is by a take-over, what it has found of the old one.
+  private func admit(to stream: RelayStream, after claim: HomeState?) throws -> (Publisher.Progress, Admission?) {
     let admission: Admission = .init(store: store, stream: stream, claim: claim, running: stream.runningHome())
     func beginning(_ term: Int) throws -> Publisher.Progress {
       Publisher.Progress(
@@ -95,13 +101,16 @@ final class Tenure {
     do {
       let admitted: Publisher.Progress = try beginning(admission.term())
       try become(admitted)
-      return admitted
+      return (admitted, nil)
     } catch ListDBError.Code.conflict where settings.takesOver {
-      if claim != nil { try Follower(store: store, link: link, console: console).drain(stream) }
-      let loss: String? = try admission.loss()
-      takeOverNote = "took over" + (claim.map { " from \($0.location)" } ?? "") + (loss.map { "; \($0)" } ?? "")
-      return try beginning(admission.termForTakingOver())
+      if claim != nil { try drain(stream) }
+      try admission.checkTakeOver(of: settings.lists)
+      return try (beginning(admission.termForTakingOver()), admission)
     }
+  }
+
+  private func drain(_ stream: RelayStream) throws {
+    try Follower(store: store, link: link, console: console).drain(stream)
   }
 
   private func become(_ admitted: Publisher.Progress) throws {
