@@ -108,7 +108,7 @@ extension Bench {
       memory(title, megabytes: try relays[side].megabytes("VmHWM"), limit: 200, detail: "took \(duration(times[side]))")
     }
     try site.home.write { try $0.reload("l", with: Array(Items(seed: 3).prefix(large))) }
-    try relays[1].skip(through: "copied a snapshot")
+    try waitUntil { try copy.read(\.revision) == 2 }
     for (side, title) in ["… and one commit that replaces them all: the home", "… the copy"].enumerated() {
       memory(title, megabytes: try relays[side].megabytes("VmHWM"), limit: 200)
     }
