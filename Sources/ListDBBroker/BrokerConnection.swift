@@ -4,7 +4,8 @@ import ListDBStore
 /// A connection to one NATS server. It never reconnects: after any failure, its user makes a new one and looks afresh
 /// at where things stand, so that there is one way to recover.
 package final class BrokerConnection {
-  /// Runs on a thread of the client's. What it returns goes to the message's sender.
+  /// All handlers run on one thread of the client's, in the order that their messages came, so each must be quick.
+  /// What one returns goes to the message's sender.
   package typealias Handler = @Sendable (BrokerMessage) -> JSON?
 
   private final class HandlerBox: Sendable {
@@ -28,6 +29,8 @@ package final class BrokerConnection {
     natsOptions_SetWriteDeadline(options, milliseconds(timeout))
     // Otherwise a message waits a millisecond for others to go with it.
     natsOptions_SetSendAsap(options, true)
+    // One thread for all subscriptions. With one each, a message could overtake an earlier one on another subject.
+    natsOptions_UseGlobalMessageDelivery(options, true)
     // Without a handler, the client prints such errors itself. `check` reports them.
     natsOptions_SetErrorHandler(options, { _, _, _, _ in }, nil)
     let status: natsStatus = natsConnection_Connect(&handle, options)

@@ -69,6 +69,25 @@ struct TakeOverTests {
     #expect(relays.allSatisfy { $0.isRunning })
   }
 
+  /// Or else a home that wakes from a pause could hear an edit before the claim that deposed it.
+  @Test func subjectsAreHeardInTheOrderThatTheyCame() throws {
+    let (listener, sender) = try (network.stream().connection, network.stream().connection)
+    let (subjects, heard) = (["home", "pulse", "edit"], Locked<[String]>([]))
+    for subject in subjects {
+      try listener.subscribe(to: subject) { message in
+        if message.subject == "home" { usleep(2_000) }
+        heard.withLock { $0.append(message.subject) }
+        return nil
+      }
+    }
+    // The server has the subscriptions by the time that it answers.
+    #expect(try listener.request(BrokerMessage(subject: "nobody", payload: []), timeout: 10) == nil)
+    let sent = (0..<60).map { subjects[$0 % subjects.count] }
+    for subject in sent { try sender.publish(BrokerMessage(subject: subject, payload: [])) }
+    try withExtendedLifetime((listener, sender)) { try wait { heard.withLock { $0.count } == sent.count } }
+    #expect(heard.withLock { $0 } == sent)
+  }
+
   @Test func theFollowerOfAStoreThatTakesOverStops() throws {
     let (old, follower) = try (network.publish(), network.follow())
     try network.expectEqual()

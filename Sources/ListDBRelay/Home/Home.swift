@@ -8,7 +8,7 @@ import ListDBCommandLine
 /// 3. It answers the edits that are published by now, so that an acknowledged edit is in the stream too.
 /// 4. Once a second, it looks after the stream, serves requests for snapshots, and sends its pulse.
 ///
-/// Only requests for its status are answered on the client's threads, so that a long snapshot does not look like death.
+/// Only requests for its status are answered on the client's thread, so that a long snapshot does not look like death.
 @MainActor
 final class Home {
   private let call: Invocation

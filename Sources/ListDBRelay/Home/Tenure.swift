@@ -31,7 +31,7 @@ final class Tenure {
   private let console: Console
   /// As given, or else as the stream was last seen, in case it must be made again.
   private var replicas: Int?
-  /// `nil` until the store has been admitted as the home. Requests for its status read it on the client's threads.
+  /// `nil` until the store has been admitted as the home. Requests for its status read it on the client's thread.
   private let progress: Locked<Publisher.Progress?> = .init(nil)
 
   init(of store: ListStore, settings: Settings, link: Link, console: Console) {
