@@ -36,12 +36,9 @@ let package: Package = Package(
   targets: [
     .systemLibrary(name: "ListDBSQLite", providers: [.apt(["libsqlite3-dev"])]),
     .target(name: "CListDBSystem"),
-    .target(
-      name: "ListDBMigrations", path: "migrations",
-      resources: [.embedInCode("0001_initial.sql"), .embedInCode("0002_queries_and_ids.sql")]),
     .target(name: "ListDBCore"),
     .target(
-      name: "ListDBStore", dependencies: ["ListDBCore", "ListDBSQLite", "CListDBSystem", "ListDBMigrations"],
+      name: "ListDBStore", dependencies: ["ListDBCore", "ListDBSQLite", "CListDBSystem"],
       exclude: storeExclusions, resources: storeResources),
     .target(name: "ListDBAdapters", dependencies: targets(store)),
     .target(

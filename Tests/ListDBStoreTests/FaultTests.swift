@@ -11,7 +11,6 @@ import Testing
 struct FaultTests {
   let sandbox = try! Sandbox()
 
-  /// A small commit goes to the WAL in one write, and a larger one in many.
   @Test(arguments: [(SQLITE_IOERR, false), (SQLITE_IOERR, true), (SQLITE_FULL, true)], [1000, 16_000])
   func aFaultAtEachWriteAndSyncChangesNothing(fault: (code: Int32, persists: Bool), size: Int) throws {
     let (code, persists) = fault
@@ -32,7 +31,7 @@ struct FaultTests {
       let failures = faulty_vfs_failures()
       faulty_vfs_fail(0, 0, 0)
       guard failures > 0 else {
-        #expect(error == nil && (size == 1000 ? nth == 3 : nth > 10))
+        #expect(error == nil && nth > 10)
         break
       }
       #expect(error?.code == (code == SQLITE_FULL ? .diskFull : .io))

@@ -22,7 +22,7 @@ struct FormatTests {
     try store.edit { try $0.insert(newItems("a"), into: "l") }
     let feed = try ListFeed(store: store)
     // This stays in the WAL, so the database file does not change.
-    try sandbox.tamper("PRAGMA user_version = 3")
+    try sandbox.tamper("PRAGMA user_version = 4")
     let uses: [() throws -> Any] = [
       { try store.text() }, { try store.edit { try $0.insert(newItems("b"), into: "l") } }, { try store.info() },
       { try store.edit { try $0.setBookmark("b", to: 1) } }, { try feed.poll() }, { try store.check() },
@@ -33,25 +33,27 @@ struct FormatTests {
   }
 
   @Test func aFollowerStopsAtAnUpgrade() throws {
+    _ = try sandbox.store()
     let tail = try sandbox.start("tail", "--json")
     try tail.expect("ready")
     _ = try laterVersion()
     #expect(try tail.finish().errors.contains("newer_format"))
   }
 
-  /// 1.0.0 goes by the format in the database file's header, and commits with this statement.
-  @Test(arguments: [false, true]) func anUpgradeStopsTheFirstRelease(hasReader: Bool) throws {
-    try FileManager.default.copyItem(atPath: projectRoot + "/Tests/Fixtures/format-1.db", toPath: sandbox.db)
+  /// 1.0.0 goes by the format in the database file's header, which an upgrade may not have reached. Each of its writes,
+  /// like each of 1.1.0's, begins with this statement.
+  @Test(arguments: [1, 2], [false, true]) func anUpgradeStopsARelease(format: Int, hasReader: Bool) throws {
+    try FileManager.default.copyItem(atPath: projectRoot + "/Tests/Fixtures/format-\(format).db", toPath: sandbox.db)
     let old = try Connection(path: sandbox.db)
     try old.execute("PRAGMA journal_mode = WAL")
-    let commit = "BEGIN; INSERT INTO commits VALUES (999, 0, 0, 0, '', 0, 0, 0, 0, x'', x''); ROLLBACK"
-    try old.execute(commit)
+    let write =
+      "BEGIN IMMEDIATE; SELECT base_revision, base_token, base_bytes, keep_commits, keep_bytes FROM store; COMMIT"
+    try old.execute(write)
     if hasReader { try old.execute("BEGIN; SELECT * FROM items") }
     let store = try sandbox.store(timeout: 0.1)
     try store.edit { try $0.setQuery("all", to: ListQuery(from: "todo")) }
     old.rollBack()
-    #expect(try old.fileBytes(4, at: 60).bigEndian(at: 0) == (hasReader ? 1 : 2))
-    #expect(failure { try old.execute(commit) } != nil)
+    #expect(failure { try old.execute(write) }?.message.contains("base_revision") == true)
     old.rollBack()
     try store.edit { try $0.insert(newItems("new"), into: "todo") }
     #expect(try store.text("all") == store.text("todo") && store.check() == [])
@@ -62,7 +64,7 @@ struct FormatTests {
     let bytes = sandbox.bytes("lists.db")
     let store = try laterVersion(readOnly: true)
     #expect(try store.read { try $0.items(in: "l") }.map(\.kind) == ["upgraded"])
-    #expect(try store.info().format == 2 && store.check() == [])
+    #expect(try store.info().format == 3 && store.check() == [])
     try store.backup(to: sandbox.path("backup.db"))
     store.suspend()
     #expect(try sandbox.bytes("lists.db") == bytes && sandbox.listdb("--db", "backup.db", "count", "l") == "1\n")
@@ -72,6 +74,6 @@ struct FormatTests {
     try sandbox.listdb("add", "l", "b", "--id", "b")
     #expect(try feed.poll().map(\.insertions) == [[1]])
     try laterVersion().edit { try $0.insert(newItems("c"), into: "l") }
-    #expect(try feed.poll().map(\.insertions) == [[2]] && store.text() == "a b c" && store.info().format == 3)
+    #expect(try feed.poll().map(\.insertions) == [[2]] && store.text() == "a b c" && store.info().format == 4)
   }
 }

@@ -1,6 +1,5 @@
 import Foundation
 import ListDB
-import ListDBMigrations
 import ListDBTestModel
 import Testing
 

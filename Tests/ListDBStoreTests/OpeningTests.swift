@@ -1,6 +1,5 @@
 import Foundation
 import ListDB
-import ListDBMigrations
 import ListDBTestModel
 import Testing
 
@@ -69,13 +68,13 @@ struct OpeningTests {
       return try ListStore(file: file)
     }
     #expect(failure { try open("CREATE TABLE extra (x); DELETE FROM items", "not SQL") } != nil)
-    #expect(try sandbox.store().info().format == 2 && sandbox.store().text() == "a")
+    #expect(try sandbox.store().info().format == 3 && sandbox.store().text() == "a")
     let formats = Locked<[Int?]>([])
     DispatchQueue.concurrentPerform(iterations: 8) { _ in
       let format = try? open("CREATE TABLE extra (x)").info().format
       formats.withLock { $0.append(format) }
     }
-    #expect(formats.withLock { $0 } == Array(repeating: 3, count: 8))
+    #expect(formats.withLock { $0 } == Array(repeating: 4, count: 8))
     #expect(failure { try sandbox.store() }?.code == .newerFormat)
   }
 

@@ -157,7 +157,7 @@ extension Sandbox {
   /// Waits until a writer is waiting for the lock.
   func waitForABooking() throws {
     try wait {
-      let lapses = (try? OpenFile(path: db + "-lock", .read).words(2, at: 32))?[1] ?? 0
+      let lapses = (try? OpenFile(path: db + "-lock", .read).words(2, at: 0))?[1] ?? 0
       return Double(lapses) > monotonicSeconds() * 1e6
     }
   }

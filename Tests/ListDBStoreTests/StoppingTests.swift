@@ -206,7 +206,7 @@ struct StoppingTests {
     try holder.finish()
     try store.edit { try $0.insert(newItems("a"), into: "l") }
     // Its booking has lapsed for good, and it holds no lock that a writer would have to get past.
-    #expect(try Double(OpenFile(path: sandbox.db + "-lock", .read).words(2, at: 32)[1]) < monotonicSeconds() * 1e6)
+    #expect(try Double(OpenFile(path: sandbox.db + "-lock", .read).words(2, at: 0)[1]) < monotonicSeconds() * 1e6)
     for suffix in ["-lock", "-signal", "-wal"] { #expect(try OpenFile(path: sandbox.db + suffix, .read).tryLock()) }
     waiter.signal(SIGCONT)
     _ = try waiter.finish().checked(#_sourceLocation)

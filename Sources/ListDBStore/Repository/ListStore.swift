@@ -7,7 +7,7 @@
 /// ```
 public final class ListStore: Sendable {
   /// The version of ListDB.
-  public static let version: String = "1.1.0"
+  public static let version: String = "2.0.0"
 
   /// The name that this store's commits carry.
   public let author: String

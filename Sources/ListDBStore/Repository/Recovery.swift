@@ -18,7 +18,7 @@ final class Recovery {
       try store.setRetention(commits: retention.commits, bytes: retention.bytes)
     }
     let revision: Int = try salvage.revision() ?? 0
-    try store.sessions.withWriter { try $0.feed.start(after: revision) }
+    try store.sessions.withWriter { try $0.feed.restart(at: revision) }
     try store.write { writer in
       let (queries, indexedLists): ([(name: String, text: QueryText)], [Key]) = try salvage.catalog()
       try copyLists(to: writer, except: Set(queries.map { Key($0.name) }))

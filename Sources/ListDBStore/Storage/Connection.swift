@@ -92,10 +92,10 @@ package final class Connection {
 
   /// Commits, unless the call has been stopped. Once begun it runs to its end: SQLite can report an interruption
   /// after the commit has been made.
-  func commit(toWAL: Bool = false) throws {
+  func commit() throws {
     try exclusively {
       try checkUsable()
-      try unstoppably { try toWAL ? sql("COMMIT").commitToWAL() : sql("COMMIT").run() }
+      try unstoppably { try sql("COMMIT").run() }
     }
   }
 

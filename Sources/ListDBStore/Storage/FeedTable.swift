@@ -61,10 +61,10 @@ struct FeedTable {
   typealias Base = (mark: Mark, retention: Retention)
 
   func base() throws -> Base {
-    let base: (Mark, Retention)? = try db.sql(
-      "SELECT base_revision, base_token, base_bytes, keep_commits, keep_bytes FROM store"
-    )
-    .first { try (FeedTable.mark(from: $0), Retention(commits: max(1, $0.int(3)), bytes: max(1, $0.int(4)))) }
+    // The columns go by their places, which are the same in the older formats that a recovery reads.
+    let base: Base? = try db.sql("SELECT * FROM store").first { row in
+      (try FeedTable.mark(from: row, at: 1), Retention(commits: max(1, row.int(4)), bytes: max(1, row.int(5))))
+    }
     guard let base else { throw ListDBError.corrupt("its settings are missing") }
     return base
   }
@@ -209,22 +209,26 @@ struct FeedTable {
   }
 
   /// Drops every commit, and all trace of the lists that have been dropped.
-  ///
-  /// The newest commit leaves a row without edits that names the lists it changed, which is where 1.0.0 looks for them.
   func erase() throws {
     let head: Mark = try head()
     guard head.cursor.revision > 0 else { return }
     try db.sql("DELETE FROM lists WHERE dropped").run()
     try moveBase(to: head)
-    let lists: [(name: Key, previous: Int)] = try ListTable(db: db).namesChangedByHead().map { ($0, 0) }
+    try db.sql("UPDATE store SET erased_revision = ?").bind(head.cursor.revision).run()
+    // The newest commit leaves a row without edits, since a ``WALPairing`` knows the database by that row's token.
     try append(
       Commit(
-        info: CommitInfo(cursor: head.cursor), totalBytes: head.totalBytes, chunkCount: 0, lists: lists, lastChunk: []))
+        info: CommitInfo(cursor: head.cursor), totalBytes: head.totalBytes, chunkCount: 0, lists: [], lastChunk: []))
   }
 
-  /// Makes a store that has no commits go on from a revision.
-  func start(after revision: Int) throws {
-    try db.sql("UPDATE store SET base_revision = ?").bind(revision).run()
+  /// The revision at which the history was last erased, or 0.
+  func erasedRevision() throws -> Int { try db.sql("SELECT erased_revision FROM store").number() }
+
+  /// Drops every commit, and goes on from a later revision, which counts as having changed every list.
+  func restart(at revision: Int) throws {
+    let cursor: Cursor = .init(revision: revision, token: Int(truncatingIfNeeded: nextRandom()))
+    try moveBase(to: Mark(cursor: cursor, totalBytes: head().totalBytes))
+    try db.sql("UPDATE lists SET revision = NULL").run()
     try erase()
   }
 
@@ -232,8 +236,10 @@ struct FeedTable {
 
   private func moveBase(to mark: Mark) throws {
     let last: Int = mark.cursor.revision
-    try db.sql("UPDATE store SET base_revision = ?, base_token = ?, base_bytes = ?").bind(last).bind(mark.cursor.token)
-      .bind(mark.totalBytes).run()
+    try db.sql("UPDATE store SET oldest_revision = ?, base_token = ?, base_bytes = ?").bind(last).bind(
+      mark.cursor.token
+    )
+    .bind(mark.totalBytes).run()
     try db.sql("DELETE FROM commits WHERE revision <= ?").bind(last).run()
     try db.sql("DELETE FROM commit_chunks WHERE revision <= ?").bind(last).run()
     try db.sql("DELETE FROM lists WHERE dropped AND revision <= ?").bind(last).run()
@@ -254,9 +260,12 @@ struct FeedTable {
       FeedTable.mark)
   }
 
-  private static func mark(from row: SQLRow) throws -> Mark {
+  private static func mark(from row: SQLRow) throws -> Mark { try mark(from: row, at: 0) }
+
+  private static func mark(from row: SQLRow, at column: Int32) throws -> Mark {
+    let cursor: Cursor = .init(revision: try row.number(column), token: row.int(column + 1))
     // The size only steers retention, so a damaged one is no reason to fail.
-    try Mark(cursor: Cursor(revision: row.number(0), token: row.int(1)), totalBytes: max(0, min(row.int(2), 1 << 55)))
+    return Mark(cursor: cursor, totalBytes: max(0, min(row.int(column + 2), 1 << 55)))
   }
 
   private static func commit(from row: SQLRow) throws -> Commit {

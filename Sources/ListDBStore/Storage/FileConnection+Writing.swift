@@ -51,7 +51,7 @@ extension FileConnection {
         try deleteIndex(writing)
         throw ListDBError.filesReplaced
       }
-      try db.commit(toWAL: writing != nil)
+      try db.commit()
     }
   }
 

@@ -1,5 +1,3 @@
-import ListDBMigrations
-
 /// Brings a database up to the current format.
 struct Migrator: Sendable {
   /// "LsDB", in the file's header.
@@ -11,11 +9,6 @@ struct Migrator: Sendable {
 
   /// About how many steps SQLite's virtual machine takes to upgrade an item.
   private static let stepsPerItem: Int = 41
-
-  /// Runs between the first script and the second. A 1.0.0 process that has the store open sees a new format only
-  /// once a checkpoint has put it in the database file, which a reader or a kill can prevent. But it adds a commit
-  /// without naming the columns, so one more makes each of its commits fail. No later format may have just its eleven.
-  private static let fence: String = "ALTER TABLE commits ADD COLUMN stops_format_1"
 
   var currentFormat: Int { scripts.count }
 
@@ -39,10 +32,7 @@ struct Migrator: Sendable {
     guard format < currentFormat else { return }
     if format > 0, let onProgress { try estimateProgress(on: db, onProgress) }
     defer { if exchange(&db.onProgress, with: nil) != nil { onProgress?(1) } }
-    for step in format..<currentFormat {
-      if step == 1 { try db.execute(Migrator.fence) }
-      try db.execute(scripts[step])
-    }
+    for script in scripts[format...] { try db.execute(script) }
     try db.execute("PRAGMA application_id = \(Migrator.applicationID); PRAGMA user_version = \(currentFormat)")
     try db.commit()
   }

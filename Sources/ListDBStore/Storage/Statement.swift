@@ -54,13 +54,6 @@ package struct Statement: ~Copyable {
     while try step() {}
   }
 
-  /// Runs a `COMMIT` on a database in WAL mode, with fewer writes than ``run()`` would make.
-  func commitToWAL() throws {
-    defer { sqlite3_reset(handle) }
-    let result: Int32 = listdb_step_commit(handle)
-    guard result == SQLITE_DONE else { throw db.error(result) }
-  }
-
   package func first<Value>(_ read: (SQLRow) throws -> Value) throws -> Value? {
     defer { sqlite3_reset(handle) }
     return try step() ? read(SQLRow(handle: handle)) : nil

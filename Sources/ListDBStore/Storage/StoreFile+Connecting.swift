@@ -43,8 +43,6 @@ extension StoreFile {
       guard try Migrator.format(of: connection.db) < migrator.currentFormat else { return connection }
       guard try connection.lock(for: call) else { continue }
       try migrator.migrate(connection.db, path: path)
-      // 1.0.0 learns the format from the database file alone, so the new one goes there before it can write again.
-      connection.truncateWAL(waiting: min(call.deadline.remaining, 2))
       try connection.unlock()
       return connection
     }

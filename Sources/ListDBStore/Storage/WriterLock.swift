@@ -1,18 +1,18 @@
 /// The lock that every process holds around a write or a checkpoint, and the notes that writers leave each other.
 ///
-/// The lock is a `flock` on the lock file and another on the WAL. The first is there before the store is, and is the
-/// one that 1.0.0 knows. The second still holds if someone deletes the first.
+/// The lock is a `flock` on the lock file and another on the WAL. The first is there before the store is. The second
+/// still holds if someone deletes the first.
 ///
 /// `flock` has no time-out, so it is polled, and polling alone would let a busy writer starve the rest. So a writer
 /// that has to wait books the next turn, and whoever has just written must then queue like everyone else. A booking
 /// is a time in the lock file, and lapses unless it is renewed: a process that is stopped holds up nobody. Bookings
 /// can race, which costs only fairness.
 final class WriterLock {
-  /// Where each note is in the lock file. The first 32 bytes are 1.0.0's.
+  /// Where each note is in the lock file.
   private enum Offset {
-    static let booking: Int = 32
-    static let walEnd: Int = 48
-    static let pairing: Int = 64
+    static let booking: Int = 0
+    static let walEnd: Int = 16
+    static let pairing: Int = 32
   }
 
   private static let bookingMicroseconds: Int = 20_000

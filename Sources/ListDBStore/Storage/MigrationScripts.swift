@@ -1,0 +1,242 @@
+// swift-format-ignore-file
+// Written by scripts/embed-migrations from the files in migrations/, which are the ones to read.
+
+/// The SQL of each format version, in order: element 0 makes format 1.
+let migrationScripts: [String] = [
+#"""
+-- Format 1. docs/architecture.md explains each table.
+
+-- One row. base_revision and base_token are the cursor just before the oldest commit that is kept.
+CREATE TABLE store (
+  id            INTEGER PRIMARY KEY CHECK (id = 1),
+  base_revision INTEGER NOT NULL,
+  base_token    INTEGER NOT NULL,
+  base_bytes    INTEGER NOT NULL,
+  keep_commits  INTEGER NOT NULL,
+  keep_bytes    INTEGER NOT NULL
+);
+INSERT INTO store VALUES (1, 0, random(), 0, 100000, 268435456);
+
+-- A dropped list keeps its row while the feed still mentions it. revision is NULL for the lists
+-- that the newest commit changed, so a run of commits to one list does not write this table.
+CREATE TABLE lists (
+  id       INTEGER PRIMARY KEY,
+  name     TEXT NOT NULL UNIQUE,
+  header   TEXT,
+  dropped  INTEGER NOT NULL,
+  revision INTEGER
+);
+CREATE INDEX dropped_lists ON lists (revision) WHERE dropped;
+
+-- root is the node at the top of the section's order tree. next is the root of the section that
+-- follows, or 0 for the last, so a move rewrites three rows however many sections there are.
+CREATE TABLE sections (
+  list      INTEGER NOT NULL,
+  root      INTEGER NOT NULL,
+  next      INTEGER NOT NULL,
+  name      TEXT NOT NULL,
+  header    TEXT,
+  footer    TEXT,
+  collapsed INTEGER NOT NULL,
+  PRIMARY KEY (list, root)
+) WITHOUT ROWID;
+
+-- A slice is two marks in its section. A rank orders a mark among the section's marks, and a gap
+-- counts the items since the mark before it, so an insertion changes one gap at most.
+CREATE TABLE slices (
+  list       INTEGER NOT NULL,
+  name       TEXT NOT NULL,
+  section    INTEGER NOT NULL,
+  open_rank  INTEGER NOT NULL,
+  open_gap   INTEGER NOT NULL,
+  close_rank INTEGER NOT NULL,
+  close_gap  INTEGER NOT NULL,
+  PRIMARY KEY (list, name)
+) WITHOUT ROWID;
+
+-- A counted B-tree per section. children is a JSON array of items.key in a leaf (height 0), and of
+-- nodes.id above. counts has the number of items under each child, as 32-bit little-endian integers.
+CREATE TABLE nodes (
+  id       INTEGER PRIMARY KEY,
+  parent   INTEGER NOT NULL,
+  height   INTEGER NOT NULL,
+  count    INTEGER NOT NULL,
+  counts   BLOB NOT NULL,
+  children TEXT NOT NULL
+);
+
+CREATE TABLE items (
+  key   INTEGER PRIMARY KEY,
+  list  INTEGER NOT NULL,
+  leaf  INTEGER NOT NULL,
+  id    TEXT NOT NULL,
+  kind  TEXT,
+  value TEXT NOT NULL,
+  UNIQUE (list, id)
+);
+
+-- The feed. edits is the commit's last chunk; a large commit has `chunks` earlier ones in commit_chunks.
+-- reverts is the revision that an undo reverses, or minus the revision that a redo reverses.
+CREATE TABLE commits (
+  revision    INTEGER PRIMARY KEY,
+  token       INTEGER NOT NULL,
+  total_bytes INTEGER NOT NULL,
+  time        INTEGER NOT NULL,
+  author      TEXT NOT NULL,
+  pid         INTEGER NOT NULL,
+  process     INTEGER NOT NULL,
+  reverts     INTEGER NOT NULL,
+  chunks      INTEGER NOT NULL,
+  lists       BLOB NOT NULL,
+  edits       BLOB NOT NULL
+);
+
+CREATE TABLE commit_chunks (
+  revision INTEGER NOT NULL,
+  number   INTEGER NOT NULL,
+  edits    BLOB NOT NULL,
+  UNIQUE (revision, number)
+);
+
+-- Small values saved with a transaction, such as how far a copy has read its source.
+CREATE TABLE bookmarks (
+  name  TEXT PRIMARY KEY,
+  value TEXT NOT NULL
+) WITHOUT ROWID;
+
+-- Every item in order, for reading the file from any language.
+CREATE VIEW list_items (list, position, section, id, kind, value) AS
+WITH RECURSIVE chain (list, name, root, next, position) AS (
+  SELECT list, name, root, next, 0 FROM sections WHERE root NOT IN (SELECT next FROM sections)
+  UNION ALL
+  SELECT sections.list, sections.name, sections.root, sections.next, chain.position + 1
+  FROM chain JOIN sections ON sections.list = chain.list AND sections.root = chain.next
+),
+walk (list, section, path, child, is_item) AS (
+  SELECT list, name, printf('%09d', position), root, 0 FROM chain
+  UNION ALL
+  SELECT walk.list, walk.section, walk.path || printf('%03d', entry.key), entry.value, nodes.height = 0
+  FROM walk JOIN nodes ON nodes.id = walk.child JOIN json_each(nodes.children) AS entry
+  WHERE NOT walk.is_item
+)
+SELECT lists.name, row_number() OVER (PARTITION BY lists.name ORDER BY walk.path) - 1,
+       walk.section, items.id, items.kind, items.value
+FROM walk JOIN items ON items.key = walk.child JOIN lists ON lists.id = walk.list
+WHERE walk.is_item
+ORDER BY 1, 2;
+
+"""#,
+#"""
+-- Format 2. docs/architecture.md explains each table.
+
+-- A random number that changes with the two tables below, so a writer can tell whether to read them again.
+ALTER TABLE store ADD COLUMN catalog INTEGER NOT NULL DEFAULT 0;
+
+-- Each stored query, as the command line spells it; a part that is left out is ''. Its result is the list of that name.
+CREATE TABLE queries (
+  name      TEXT PRIMARY KEY,
+  source    TEXT NOT NULL,
+  condition TEXT NOT NULL,
+  search    TEXT NOT NULL,
+  sort      TEXT NOT NULL,
+  grouping  TEXT NOT NULL
+) WITHOUT ROWID;
+
+-- The lists whose words are in search_terms. That FTS5 table exists only while this one has a row, so a store without
+-- an index can be used where SQLite lacks FTS5.
+CREATE TABLE search_indexes (
+  list TEXT PRIMARY KEY
+) WITHOUT ROWID;
+
+-- Ids move from an index on items to a table of their own, which a load can fill in sorted order once it has all its
+-- rows. Copying the items is the only way to drop that index.
+DROP VIEW list_items;
+ALTER TABLE items RENAME TO format_1_items;
+CREATE TABLE items (
+  key   INTEGER PRIMARY KEY,
+  list  INTEGER NOT NULL,
+  leaf  INTEGER NOT NULL,
+  id    TEXT NOT NULL,
+  kind  TEXT,
+  value TEXT NOT NULL
+);
+CREATE TABLE item_ids (
+  list INTEGER NOT NULL,
+  id   TEXT NOT NULL,
+  key  INTEGER NOT NULL,
+  PRIMARY KEY (list, id)
+) WITHOUT ROWID;
+INSERT INTO items SELECT key, list, leaf, id, kind, value FROM format_1_items;
+INSERT INTO item_ids SELECT list, id, key FROM format_1_items ORDER BY list, id;
+DROP TABLE format_1_items;
+
+-- Every item in order, for reading the file from any language. A list's trees are walked in a subquery of its own row,
+-- so a condition on `list` spares all the others. That gives the list's leaves, each with its first item's position.
+CREATE VIEW list_items (list, position, section, id, kind, value) AS
+SELECT lists.name, json_extract(leaf.value, '$[0]') + entry.key, sections.name, items.id, items.kind, items.value
+FROM lists
+CROSS JOIN json_each((
+  WITH RECURSIVE chain (root, next, position) AS (
+    SELECT root, next, 0 FROM sections
+    WHERE list = lists.id AND root NOT IN (SELECT next FROM sections WHERE list = lists.id)
+    UNION ALL
+    SELECT sections.root, sections.next, chain.position + 1
+    FROM chain JOIN sections ON sections.list = lists.id AND sections.root = chain.next
+  ),
+  walk (root, path, node) AS (
+    SELECT root, printf('%09d', position), root FROM chain
+    UNION ALL
+    SELECT walk.root, walk.path || printf('%03d', child.key), child.value
+    FROM walk JOIN nodes ON nodes.id = walk.node AND nodes.height > 0 JOIN json_each(nodes.children) AS child
+  )
+  SELECT json_group_array(json_array(start, root, node)) FROM (
+    SELECT sum(nodes.count) OVER (ORDER BY walk.path) - nodes.count AS start, walk.root, walk.node
+    FROM walk JOIN nodes ON nodes.id = walk.node AND nodes.height = 0
+  )
+)) AS leaf
+CROSS JOIN sections ON sections.list = lists.id AND sections.root = json_extract(leaf.value, '$[1]')
+CROSS JOIN nodes ON nodes.id = json_extract(leaf.value, '$[2]')
+CROSS JOIN json_each(nodes.children) AS entry
+CROSS JOIN items ON items.key = entry.value
+ORDER BY 1, 2;
+
+"""#,
+#"""
+-- Format 3. docs/architecture.md explains each table.
+
+-- Every version reads this column as it begins a write, so under its new name no older one can write, even if it has
+-- the store open and has not noticed the format.
+ALTER TABLE store RENAME COLUMN base_revision TO oldest_revision;
+
+-- identity tells a store, with its backups, from all others. It is taken from a random number that the store has
+-- already, so that a reader, which upgrades only a temporary copy, finds the same.
+ALTER TABLE store ADD COLUMN identity INTEGER NOT NULL DEFAULT 0;
+UPDATE store SET identity = base_token;
+
+-- The revision at which the history was last erased, or 0.
+ALTER TABLE store ADD COLUMN erased_revision INTEGER NOT NULL DEFAULT 0;
+
+-- A replica used to note the revision of each list that it had copied, and now it marks the list. One that has been
+-- edited since gets no mark, and so stays the store's own. Its replica then needs a snapshot.
+CREATE TEMP TABLE copied AS
+SELECT substr(bookmarks.name, length('listdb.replay.') + 1) AS replica, entry.key AS list, EXISTS (
+  SELECT 1 FROM lists
+  WHERE lists.name = entry.key AND NOT lists.dropped
+    AND coalesce(lists.revision, (SELECT max(revision) FROM commits)) <= entry.value
+) AS is_exact
+FROM bookmarks, json_each(CASE WHEN json_valid(bookmarks.value) THEN bookmarks.value END, '$.revisions') AS entry
+WHERE bookmarks.name GLOB 'listdb.replay.*';
+
+REPLACE INTO bookmarks
+SELECT 'listdb.copy.' || list, json_object('replica', replica, 'source', CASE
+  WHEN replica GLOB 'relay.*' THEN 'stream ' || json_quote(substr(replica, length('relay.') + 1))
+  ELSE 'the feed ' || json_quote(replica)
+END)
+FROM copied WHERE is_exact;
+
+UPDATE bookmarks SET value = json_set(value, '$.needsSnapshot', json('true'))
+WHERE name IN (SELECT 'listdb.replay.' || replica FROM copied WHERE NOT is_exact);
+DROP TABLE copied;
+
+"""#,
+]
