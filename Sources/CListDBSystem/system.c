@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 #include <wchar.h>
 #ifdef __APPLE__
 #include <xlocale.h>
@@ -26,6 +27,20 @@ int listdb_file_identity(const char *path, uint64_t *device, uint64_t *inode, in
   *size = info.st_size;
 #endif
   return 0;
+}
+
+static struct flock one_byte(int64_t offset) {
+  return (struct flock){.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = offset, .l_len = 1};
+}
+
+int listdb_lock_byte(int descriptor, int64_t offset) {
+  struct flock lock = one_byte(offset);
+  return fcntl(descriptor, F_SETLK, &lock);
+}
+
+int listdb_is_byte_locked(int descriptor, int64_t offset) {
+  struct flock lock = one_byte(offset);
+  return fcntl(descriptor, F_GETLK, &lock) == -1 ? -1 : lock.l_type != F_UNLCK;
 }
 
 int listdb_terminal_size(int descriptor, int *columns, int *rows) {

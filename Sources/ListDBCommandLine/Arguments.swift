@@ -38,6 +38,20 @@ package struct Arguments {
 
   package func range(_ name: String) throws -> Range<Int>? { try text(name).map(Arguments.range) }
 
+  package func cursor(_ name: String) throws -> Cursor? {
+    guard let text = text(name) else { return nil }
+    guard let cursor = Cursor(text) else {
+      throw UsageError("--\(name) takes a revision or a cursor, not \(quoted(text))")
+    }
+    return cursor
+  }
+
+  /// The arguments before `--`, and the user's command after it, if that has any words.
+  package var splitAtDashes: (own: [String], command: [String]?) {
+    let count: Int = countBeforeDashes ?? positionals.count
+    return (Array(positionals[..<count]), count < positionals.count ? Array(positionals[count...]) : nil)
+  }
+
   /// An option's value in bytes, of text such as `500000` or `64M`.
   package func size(_ name: String) throws -> Int? {
     guard let text = text(name) else { return nil }
@@ -108,9 +122,11 @@ package struct Arguments {
     guard let option = known.first(where: { "--\($0.name)" == spelled }) else {
       let guess: String? = Arguments.nearest(to: String(spelled.drop { $0 == "-" }), among: known.map(\.name))
       let owners: [String] = program.commands.filter { $0.options.contains { "--\($0.name)" == spelled } }.map(\.name)
+      let namesake: Command? = program.commands.first { "--\($0.name)" == spelled }
       let advice: String =
         guess.map { "did you mean --\($0)?" }
         ?? (command == nil || owners.isEmpty ? nil : "it is an option of \(owners.joined(separator: ", "))")
+        ?? namesake.map { "it is a command of its own: \(program.name) \($0.name)" }
         ?? (command == nil ? "a command's own options go after it" : "put -- before a value that starts with -")
       throw UsageError("unknown option \(quoted(spelled)); \(advice)")
     }

@@ -67,6 +67,8 @@ package struct Option: Sendable {
   package static let durability: Option = .init(
     "durability", "LEVEL", "full (default) survives power loss; normal survives a crash", choices: ["full", "normal"])
   package static let author: Option = .init("author", "NAME", "Who is writing. Else $LISTDB_AUTHOR")
+  package static let newSource: Option = .init(
+    "new-source", nil, "Copy from another store than before. Copies that it lacks become this store's own")
   package static let help: Option = .init("help", nil, "Show help")
   package static let version: Option = .init("version", nil, "Show the version")
 }

@@ -104,20 +104,14 @@ package final class Console {
     tell(wantsJSON ? (["note": JSON(string: text)] as JSON).text : "\(program.name): \(text)")
   }
 
-  /// Tells that a snapshot has overwritten edits that were made in a copy.
-  package func noteOverwritten(lists: [String]) {
-    let names: String = (lists.count == 1 ? "list " : "lists ") + lists.map(quoted).joined(separator: ", ")
-    note("the snapshot overwrote edits made in this store to \(names); listdb undo brings them back")
-  }
-
-  package func fail(_ error: ListDBError, hint: String? = nil) {
+  package func fail(_ error: ListDBError, hint: String? = nil, committed: Int? = nil) {
     try? flush()
     guard wantsJSON else {
       tell("\(program.name): \(error)")
       if let hint { tell(hint) }
       return
     }
-    tell(error.json.text)
+    tell(error.json.merging(["committed": committed.map(JSON.init(int:))]).text)
   }
 
   /// Shows progress on a terminal, or with `nil` takes it away.

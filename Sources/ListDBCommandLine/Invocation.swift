@@ -8,13 +8,11 @@ package struct Invocation {
     /// Change a store that must exist.
     case write
     case create
-    /// Read, creating the store if it is missing.
-    case follow
   }
 
   package let arguments: Arguments
   package let console: Console
-  package let precondition: Int?
+  package let precondition: Cursor?
   private let durability: Durability
   package let timeout: Double
 
@@ -22,7 +20,7 @@ package struct Invocation {
     self.arguments = arguments
     self.console = console
     console.wantsJSON = arguments.has("json")
-    precondition = try arguments.count("if-revision")
+    precondition = try arguments.cursor("if-revision")
     durability = try arguments.choice("durability") ?? .full
     guard let timeout = Double(arguments.text("timeout") ?? "10"), timeout >= 0 else {
       throw UsageError("--timeout must be a number of seconds, not \(quoted(arguments.text("timeout") ?? ""))")
@@ -38,20 +36,29 @@ package struct Invocation {
   package func storePath() throws -> String { try chosenPath ?? defaultFolder() + "/lists.db" }
 
   package func store(_ access: Access) throws -> ListStore {
-    if access == .follow {
-      do {
-        return try store(.read)
-      } catch ListDBError.Code.storeMissing {
-        return try store(.create)
-      }
-    }
     if access != .read, arguments.has("dry-run"), let copy = try store(.read).copyIfOutdated() { return copy }
-    if access == .create && chosenPath == nil { try Files.makeFolders(defaultFolder()) }
+    if access == .create { try makeDefaultFolder() }
     return try ListStore(
       path: storePath(), author: author, durability: durability,
       timeout: timeout,
       readOnly: access == .read, create: access == .create, onUpgrade: UpgradeProgress().show)
   }
+
+  /// Opens the store without creating it. If it is missing, this says so and waits until another process has made it.
+  package func awaitStore(_ access: Access) throws -> (store: ListStore, wasMissing: Bool) {
+    var wasMissing: Bool = false
+    while true {
+      do {
+        return (try store(access), wasMissing)
+      } catch let error as ListDBError where error.code == .storeMissing && !console.isClosed {
+        if !exchange(&wasMissing, with: true) { console.note("\(error.message); waiting for one") }
+        pause(microseconds: 50_000)
+      }
+    }
+  }
+
+  /// Makes the folder for the store, unless the user has chosen its path.
+  package func makeDefaultFolder() throws { if chosenPath == nil { try Files.makeFolders(defaultFolder()) } }
 
   /// A file to read, or standard input for `-`.
   package func input(_ path: String) throws -> OpenFile {

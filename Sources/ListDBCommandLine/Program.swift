@@ -84,6 +84,9 @@ package struct Program: Sendable {
         ListDBError(ListDBError.Code(rawValue: "usage"), error.message),
         hint: "Run \"\(name) help\(topic.map { " \($0)" } ?? "")\" for help.")
       return 2
+    } catch let failure as PartialFailure {
+      console.fail(failure.cause, committed: failure.committed)
+      return statuses[failure.cause.code] ?? PartialFailure.status
     } catch ListDBError.Code.suspended {
       // Only `closeWhenInterrupted` suspends the store, and it is about to end the process by the signal that it caught.
       while true { pause() }

@@ -41,6 +41,22 @@ public struct Cursor: Sendable, Hashable, LosslessStringConvertible {
   }
 }
 
+/// A ``Cursor``, or a bare revision as an `Int`.
+public protocol CursorConvertible: Sendable {
+  /// The place in the feed.
+  var feedCursor: Cursor { get }
+}
+
+extension Cursor: CursorConvertible {
+  /// The cursor itself.
+  public var feedCursor: Cursor { self }
+}
+
+extension Int: CursorConvertible {
+  /// The cursor of this bare revision.
+  public var feedCursor: Cursor { Cursor(revision: self) }
+}
+
 /// Who made a commit, and when.
 package struct CommitInfo: Sendable {
   package let cursor: Cursor

@@ -2,8 +2,7 @@
 public struct NewItem: Sendable {
   /// The id. If it is `nil`, the value's own string or integer `id` is used, or else one is generated.
   public var id: String?
-  /// The item's section. It counts only when a whole list is reloaded or imported into, and in
-  /// ``ListWriter/insert(_:intoSectionsOf:ifExists:)``.
+  /// The section that the item goes to. If it is `nil`, the target and the position decide.
   public var section: String?
   /// What sort of row this is in a mixed list.
   public var kind: String?

@@ -24,7 +24,7 @@ extension ListWriter {
       }
       if policy == .update { try source.remarkOnSections(in: editor) }
       for id in try source.declaredSections() { try editor.ensure(.section(id)) }
-      try editor.appendToSections(ifExists: policy, next: next)
+      try editor.insertInNamedSections(through: .whole, at: .end, ifExists: policy, next: next)
       try source.decorateSections(with: editor, keepingLinks: true)
     }
   }

@@ -1,18 +1,24 @@
 import ListDB
 
-#if canImport(Darwin)
-  import Darwin
-#else
-  import Glibc
-#endif
-
-/// Whether a store is the one that a home speaks of.
+/// What a home's state has to do with a store.
 extension HomeState {
-  func isAt(_ store: ListStore) -> Bool { host == Self.thisHost && path == store.path }
+  /// The state with which a store begins as the home, in the place of what the stream has claimed so far.
+  init(of store: ListStore, term: Int, source: String?, lists: [Key]?, acceptsEdits: Bool, after claim: HomeState?)
+    throws
+  {
+    let identity: String? = try store.read(FeedSource.init(of:)).id
+    self.init(
+      term: term, started: laterTime(than: claim?.started), host: ThisProcess.host, path: store.path ?? "",
+      store: identity, source: source ?? identity, lists: lists, acceptsEdits: acceptsEdits,
+      // Until there is a new snapshot, the last is still where a new copy starts.
+      snapshot: claim?.snapshot, erased: claim?.erased ?? 0)
+  }
+
+  func isAt(_ store: ListStore) -> Bool { host == ThisProcess.host && path == store.path }
 
   /// Whether it is that store or a backup of it. A new one in its place, as on a new disk, would empty every copy.
   func isOfStore(in reader: ListReader, stream: String) throws -> Bool {
-    try StoreRole(in: reader, stream: stream)?.homeTerm == term || origin.flatMap(reader.resolve) != nil
+    try StoreRole(in: reader, stream: stream)?.homeTerm == term || FeedSource(of: reader).id == store
   }
 
   func requireOwnStore(in reader: ListReader, stream: String) throws {
@@ -20,12 +26,38 @@ extension HomeState {
     throw ListDBError(
       .conflict,
       "\(quoted(path)) is no longer the store that was published to stream \(quoted(stream)); restore that, or run "
-        + "publish --take-over on a copy; --take-over here would replace the copies' lists")
+        + "listdb-relay take-over on a copy")
   }
 
-  static let thisHost: String = {
-    var name: [CChar] = .init(repeating: 0, count: 257)
-    gethostname(&name, name.count - 1)
-    return String(decoding: name.prefix { $0 != 0 }.map(UInt8.init(truncatingIfNeeded:)), as: UTF8.self)
-  }()
+  /// Notes in a store that it is this home. What it had copied from the stream is its own from then on.
+  func makeHome(of store: ListStore, stream: String) throws {
+    try store.write { writer in
+      try StoreRole.home(term: term).save(in: writer, stream: stream)
+      try Publication(source: source, lists: lists ?? []).save(in: writer, stream: stream)
+      try writer.detachAll(copiedBy: CopyStore.replicaName(for: stream))
+    }
+  }
+}
+
+/// What a home last published. It is kept in a bookmark, since the stream may be out of reach or lost.
+struct Publication {
+  let source: String?
+  /// Those that were given by name.
+  let lists: [Key]
+
+  func save(in writer: ListWriter, stream: String) throws {
+    try writer.setBookmark(
+      Self.bookmark(stream),
+      to: ["source": source.map(JSON.init(string:)), "lists": JSON(elements: lists.map { JSON(string: $0.text) })])
+  }
+
+  private static func bookmark(_ stream: String) -> String { "listdb.relay.\(stream).published" }
+}
+
+extension Publication {
+  init(in reader: ListReader, stream: String) throws {
+    let saved: JSON? = try reader.bookmark(Self.bookmark(stream))
+    self.init(
+      source: saved?["source"]?.string, lists: saved?["lists"]?.elements?.compactMap(\.string).map(Key.init) ?? [])
+  }
 }

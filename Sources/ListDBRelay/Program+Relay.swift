@@ -10,7 +10,7 @@ extension Program {
         from anywhere go to the home. Apps and listdb use each machine's store as they use any other.
         """,
       groups: [
-        "Commands": [publishCommand, followCommand, applyCommand, statusCommand],
+        "Commands": [publishCommand, followCommand, applyCommand, takeOverCommand, statusCommand],
         "Help": helpCommands(of: "listdb-relay", topic: "publish"),
       ],
       options: [
@@ -32,7 +32,8 @@ extension Program {
         "TMPDIR": "Where large snapshots wait",
       ],
       exitStatus:
-        "0 if done; 1 if it failed; 2 for wrong usage; 3 if apply does not know whether its last edit was applied.")
+        "0 if done; 1 if it failed; 2 for wrong usage; 3 if apply does not know whether its last edit was applied; 4 if it failed after earlier lines were committed."
+    )
     program.synonyms = ["tail": "follow", "replay": "follow", "subscribe": "follow", "send": "apply", "info": "status"]
     program.statuses = [.unknownOutcome: 3]
     // A URL that is in the wrong place would be quoted in the error.
@@ -42,16 +43,16 @@ extension Program {
 }
 
 private let publishCommand: Command = .init(
-  name: "publish", usage: "[LIST...]", summary: "Be the home: publish these lists, or every list",
+  name: "publish", usage: "(LIST... | --all)", summary: "Be the home: publish these lists",
   details: """
     It creates the stream if need be, and runs until it is stopped, connecting again for as long as it takes. A second \
-    home on one stream is refused.
+    home on one stream is refused. A list that is no longer named stays in the copies as their own.
     """,
   arity: 0...Int.max,
   options: [
+    Option("all", nil, "Publish every list, also those that are made later"),
     Option("replicas", "N", "On how many servers the stream is kept (at first 1)"),
     Option("accept-edits", nil, "Apply the edits that listdb-relay apply sends, to the published lists only"),
-    Option("take-over", nil, "Become the home in place of one that is lost. That one stops when it sees this"),
     Option("keep-bytes", "SIZE", "About how much history the stream keeps for copies that are away (default 128M)"),
   ],
   examples: ["listdb-relay publish menu --db home.db --server nats://hub:4222 --stream kiosks --accept-edits"]
@@ -60,14 +61,26 @@ private let publishCommand: Command = .init(
 private let followCommand: Command = .init(
   name: "follow", usage: "", summary: "Keep an exact copy of the home's lists",
   details: """
-    It creates the store if need be, and runs until it is stopped. Each commit is copied whole, with its author. An edit \
-    made in a copied list is overwritten; the store's other lists are left alone.
+    It creates the store if need be, and runs until it is stopped. Each commit is copied whole, with its author. The \
+    copied lists are read-only, and the store's own are never overwritten.
     """,
-  arity: 0...0, examples: ["listdb-relay follow --db kiosk.db --server nats://hub:4222 --stream kiosks"]
+  arity: 0...0, options: [.newSource],
+  examples: ["listdb-relay follow --db kiosk.db --server nats://hub:4222 --stream kiosks"]
 ) { call in
   let link: Link = try .init(call)
-  try Follower(store: call.store(.create), link: link, console: call.console).run()
+  try Follower(store: call.store(.create), link: link, console: call.console).run(
+    allowsNewSource: call.arguments.has("new-source"))
 }
+
+private let takeOverCommand: Command = .init(
+  name: "take-over", usage: "", summary: "Make a copy the home, in place of one that is lost",
+  details: """
+    It runs once, and publish goes on from there. The copy first takes what the stream still has for it. It is refused \
+    while a home answers, or if this store is behind. The old home stops when it sees this.
+    """,
+  arity: 0...0, options: [Option("force", nil, "Do it even so. The other copies lose what this store lacks")],
+  examples: ["listdb-relay take-over --db kiosk.db --server nats://hub:4222 --stream kiosks"]
+) { try TakeOver($0).run() }
 
 private let applyCommand: Command = .init(
   name: "apply", usage: "[FILE]", summary: "Send edits to the home",

@@ -38,13 +38,16 @@ final class Sender {
 
   func sendAll() throws {
     call.console.surviveClosedPipe()
-    while let edits = try nextEdits() {
-      let request: EditRequest = .init(
-        key: key, run: run, number: number, digest: digestText, author: call.author, edits: edits)
-      let mark: SenderMark = try atLine(line) { try deliver(request) }
-      try readOn(to: mark)
-      let answer: JSON = ["revision": JSON(int: mark.revision), "repeated": mark.run == run ? nil : true]
-      for _ in request.number...number { try call.console.acknowledge(answer) }
+    try PartialFailure.counting("line") { committed in
+      while let edits = try nextEdits() {
+        let request: EditRequest = .init(
+          key: key, run: run, number: number, digest: digestText, author: call.author, edits: edits)
+        let mark: SenderMark = try atLine(line) { try deliver(request) }
+        try readOn(to: mark)
+        committed = number
+        let answer: JSON = ["revision": JSON(int: mark.revision), "repeated": mark.run == run ? nil : true]
+        for _ in request.number...number { try call.console.acknowledge(answer) }
+      }
     }
   }
 

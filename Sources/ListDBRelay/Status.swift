@@ -44,7 +44,8 @@ struct Status {
 
   /// How many of the home's revisions the copy lacks, or `nil` if commits do not lead it there.
   private var lag: Int? {
-    guard let latest, let place = copy?.store.place, place.term == latest.term else { return nil }
+    guard let latest, let place = copy?.store.place, place.term == latest.term, copy?.store.needsSnapshot == false
+    else { return nil }
     let behind: Int = latest.cursor.revision - place.cursor.revision
     return behind > 0 || latest == place ? behind + unpublished : nil
   }
@@ -67,7 +68,7 @@ struct Status {
     let copyJSON: JSON? = copy.map { path, store in
       [
         "path": JSON(string: path), "revision": store.place.map { JSON(int: $0.cursor.revision) } ?? .null,
-        "lag": lag.map(JSON.init(int:)) ?? .null, "edited": JSON(bool: store.isEdited),
+        "lag": lag.map(JSON.init(int:)) ?? .null,
       ]
     }
     return ["home": homeJSON ?? .null, "stream": streamJSON, "copy": copyJSON]
@@ -101,7 +102,6 @@ struct Status {
       lag.map {
         $0 == 0 ? (isRunning ? "up to date" : "up to date with the stream") : "\(counted($0, "revision")) behind"
       } ?? "waits for a snapshot",
-      store.isEdited ? "edited here" : nil,
     ]
   }
 }

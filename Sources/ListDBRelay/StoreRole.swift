@@ -42,5 +42,7 @@ enum StoreRole: Equatable {
     try writer.setBookmark(Self.bookmark(stream), to: json)
   }
 
+  static func forget(in writer: ListWriter, stream: String) throws { try writer.setBookmark(bookmark(stream), to: nil) }
+
   private static func bookmark(_ stream: String) -> String { "listdb.relay.\(stream)" }
 }

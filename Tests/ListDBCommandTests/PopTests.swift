@@ -63,7 +63,7 @@ struct PopTests {
   @Test func waitingWorkersTakeEachJobOnce() throws {
     let loop = "while job=$(listdb pop q --wait --durability normal) && [ $job != stop ]; do echo $job; done"
     let workers = try (0..<3).map { _ in try Child(["/bin/sh", "-c", loop], in: sandbox) }
-    try wait { sandbox.files.contains("lists.db") }
+    for worker in workers { try worker.expectNote("waiting") }
     try sandbox.shell(
       "for n in $(seq 10); do listdb add q ${n}a ${n}b ${n}c --durability normal; done; listdb add q stop stop stop")
     let jobs = try workers.flatMap { try $0.finish().checked(#_sourceLocation).split(separator: "\n") }

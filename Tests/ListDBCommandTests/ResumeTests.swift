@@ -8,6 +8,8 @@ import Testing
 struct ResumeTests {
   let sandbox = try! Sandbox()
 
+  init() throws { _ = try sandbox.store() }
+
   /// Catches up under one name, and returns the lines that the command was given. It fails on a line that has `poison`.
   func deliver(_ flags: String..., poison: String = "no line has this") throws -> (
     lines: [JSON], outcome: Child.Outcome
@@ -85,10 +87,16 @@ struct ResumeTests {
     #expect(try sandbox.listdb("info", "--json").jsonLines[0]["resumeNames"] == ["n": 17])
   }
 
-  @Test func withoutACommandItPrintsWhatIsNew() throws {
-    let look = "listdb tail l --resume me --no-follow --json"
-    let lines = try sandbox.shell("\(look); listdb add l a >/dev/null; \(look); \(look)").jsonLines
-    #expect(lines.map { $0["type"] } == ["ready", "ready", "change", "ready"])
+  @Test func aNameNeedsACommandAndServesOneProcessAtATime() throws {
+    #expect(try sandbox.attempt("tail", "l", "--resume", "n", "--no-follow").status == 2)
+    let first = try sandbox.start("tail", "l", "--resume", "n", "--from", "0", "--", "cat")
+    try sandbox.listdb("add", "l", "a")
+    try first.expect("change")
+    #expect(try deliver("l").outcome.errors.contains("another tail"))
+    #expect(try sandbox.attempt("tail", "--resume", "n", "--forget").status == 1)
+    try sandbox.listdb("tail", "l", "--resume", "other", "--no-follow", "--", "cat")
+    first.kill()
+    #expect(try deliver("l").outcome.status == 0)
   }
 
   /// Copies the list `events` of a store into the sandbox's own, and returns the lines that were sent.
@@ -128,7 +136,7 @@ struct ResumeTests {
     #expect(try hasSnapshot() && !hasSnapshot())
     try sandbox.shell("listdb --db east.db add events B --id b")
     #expect(try !hasSnapshot() && sandbox.store().text("east") == "a b")
-    try sandbox.listdb("remove", "east", "0")
+    try sandbox.shell("listdb detach east; listdb drop east")
     #expect(try hasSnapshot() && sandbox.store().text("east") == "a b" && !hasSnapshot())
     try sandbox.shell("export LISTDB_PATH=east.db; listdb add events C --id c; listdb compact --keep 0")
     #expect(try hasSnapshot() && sandbox.store().text("east") == "a b c" && !hasSnapshot())

@@ -25,7 +25,8 @@ struct ChaosTests {
     func keepGoing(on network: Network, issuing: Bool) throws {
       guard child?.isRunning != true else { return }
       if let outcome = try exchange(&child, with: nil)?.finish() {
-        try #require(outcome.status != 1 || outcome.errors.contains("did not reach the home"), "\(outcome.errors)")
+        try #require(
+          ![1, 4].contains(outcome.status) || outcome.errors.contains("did not reach the home"), "\(outcome.errors)")
         if outcome.status == 0 {
           #expect(outcome.output.jsonLines.count == issued - acknowledged)
           acknowledged = issued
@@ -55,7 +56,7 @@ struct ChaosTests {
     ]
     let copies = try (0..<3).map { try network.store("copy\($0).db") }
     let commands =
-      [["publish", "--replicas", "3", "--accept-edits", "--keep-bytes", "200K"]]
+      [["publish", "--all", "--replicas", "3", "--accept-edits", "--keep-bytes", "200K"]]
       + (0..<3).map { ["follow", "--db", "copy\($0).db"] }
     func startRelay(_ number: Int) throws -> Child { try network.relay(commands[number] + ["--timeout", "2"]) }
     var relays = try commands.indices.map(startRelay)

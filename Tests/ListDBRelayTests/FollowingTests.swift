@@ -11,7 +11,8 @@ struct FollowingTests {
   @Test func eachCommitArrivesWholeWithItsAuthorAndOnlyOfThePublishedLists() throws {
     let network = try Network()
     let sandbox = network.sandbox
-    try sandbox.shell("listdb add l first; listdb add private secret; listdb --db copy.db add own kept")
+    try sandbox.shell(
+      "listdb add l first; listdb create m; listdb add private secret; listdb --db copy.db add own kept")
     let (home, follower) = try (network.publish("l", "m"), network.follow())
     let copy = try network.store("copy.db")
     try wait { try copy.values() == ["first"] }
@@ -32,7 +33,7 @@ struct FollowingTests {
     #expect(try !sandbox.shell("cat jetstream0/jetstream/*/streams/s/msgs/*.blk").contains("secret"))
     #expect(home.isRunning && !again.errors.contains("snapshot"))
     let text = try network.run("status", "--db", "copy.db").output
-    #expect(text.contains("running, published up to revision 6") && text.contains("up to date"), "\(text)")
+    #expect(text.contains("running, published up to revision 7") && text.contains("up to date"), "\(text)")
   }
 
   @Test func aSmallChangeIsOneMessageWithTheLineOfTail() throws {
@@ -107,7 +108,9 @@ struct FollowingTests {
       network.publish("--db", "copy.db", "--stream", "u", "--accept-edits"),
     ]
     #expect(try network.run("follow", "--db", "copy.db", "--stream", "t").errors.contains("from stream \"s\""))
-    #expect(try network.run("apply", "--stream", "u", input: lines(insertion("x"))).errors.contains("is a copy here"))
+    #expect(
+      try network.run("apply", "--stream", "u", input: lines(insertion("x"))).errors.contains(
+        "is a copy from stream \"s\""))
     try network.sandbox.shell("listdb --db copy.db query add cheap --from l; listdb add cheap c")
     let end = try follower.finish()
     #expect(end.status == 1 && end.errors.contains("remove that query"), "\(end.errors)")

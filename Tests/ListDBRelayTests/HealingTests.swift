@@ -53,7 +53,7 @@ struct HealingTests {
     network.killServer()
     try store.add("a", "b")
     home.kill()
-    let again = try network.relay(["publish"])
+    let again = try network.relay(["publish", "--all"])
     try again.expectNote("no server answers")
     try store.add("c")
     try network.startServer()
@@ -62,14 +62,15 @@ struct HealingTests {
   }
 
   /// The backup is from before the store was ever published.
-  @Test(arguments: [false, true]) func aRestoredHomeTakesItsCopiesBack(isRunning: Bool) throws {
+  @Test(arguments: [false, true], ["mv backup.db lists.db", "listdb restore backup.db"])
+  func aRestoredHomeTakesItsCopiesBack(isRunning: Bool, restore: String) throws {
     try sandbox.listdb("backup", "backup.db")
     var (home, follower) = try startBoth()
     try store.add("lost", "lost", "lost")
     try network.expectEqual()
     if !isRunning { home.kill() }
     store.suspend()
-    try sandbox.shell("mv backup.db lists.db; listdb add l new")
+    try sandbox.shell("\(restore); listdb add l new")
     if !isRunning { home = try network.publish() }
     try network.expectEqual()
     #expect(try network.store("copy.db").values() == ["first", "new"] && home.isRunning && follower.isRunning)
@@ -111,31 +112,6 @@ struct HealingTests {
     }
     #expect(follower.isRunning && home.isRunning)
     follower.kill()
-  }
-
-  @Test func aCopyFollowsAChangeOfThePublishedLists() throws {
-    try store.add("other", to: "m")
-    let (home, follower) = try startBoth()
-    home.kill()
-    let narrower = try network.publish("m")
-    let copy = try network.store("copy.db")
-    try wait { try copy.read { try $0.lists().map(\.name) } == ["m"] }
-    try follower.expectNote("dropped list \"l\"")
-    narrower.kill()
-    let wider = try network.publish()
-    try network.expectEqual()
-    #expect(follower.isRunning && wider.isRunning)
-  }
-
-  @Test func anEditInACopyIsOverwrittenAndCanBeHadBack() throws {
-    let (home, follower) = try startBoth()
-    try sandbox.listdb("--db", "copy.db", "add", "l", "mine")
-    #expect(try network.status()["copy"]?["edited"] == true)
-    try follower.expectNote("overwrote edits made in this store to list \"l\"")
-    try network.expectEqual()
-    follower.kill()
-    try sandbox.listdb("--db", "copy.db", "undo", "l")
-    #expect(try network.store("copy.db").values() == ["first", "mine"] && home.isRunning)
   }
 
   @Test func repeatedAndMalformedMessagesArePassedOver() throws {

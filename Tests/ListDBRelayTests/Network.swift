@@ -60,9 +60,9 @@ final class Network {
     try relay(arguments, input: input, environment: environment).finish(timeout: 60)
   }
 
-  /// Starts a home, and waits until it has published.
+  /// Starts a home of the lists that come first, or else of all, and waits until it has published.
   func publish(_ arguments: String...) throws -> Child {
-    let home = try relay(["publish"] + arguments)
+    let home = try relay(["publish"] + (arguments.first?.hasPrefix("--") == false ? [] : ["--all"]) + arguments)
     try home.expectNote("publishing")
     return home
   }
@@ -71,6 +71,14 @@ final class Network {
     let follower = try relay(["follow", "--db", db])
     try follower.expectNote("following")
     return follower
+  }
+
+  /// Makes a store the home, and returns what that said on standard error.
+  @discardableResult
+  func takeOver(_ db: String, _ flags: String..., at location: SourceLocation = #_sourceLocation) throws -> String {
+    let outcome = try relay(["take-over", "--db", db] + flags).finish(timeout: 60)
+    _ = try outcome.checked(location)
+    return outcome.errors
   }
 
   func store(_ db: String) throws -> ListStore { try ListStore(path: sandbox.path(db), durability: .normal) }

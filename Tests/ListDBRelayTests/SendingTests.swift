@@ -25,6 +25,7 @@ struct SendingTests {
     let local = try network.sandbox.attempt("--db", "twin.db", "apply", "--json", input: input)
     let remote = try network.run("apply", "--json", "--author", "kiosk 7", input: input)
     #expect(remote.output == "{\"revision\":2}\n{\"revision\":2}\n" && remote.errors.contains("\"line\":4"))
+    #expect(remote.status == 4 && remote.errors.jsonLines[0]["committed"] == 2)
     #expect((remote.status, remote.output, remote.errors) == (local.status, local.output, local.errors))
     #expect(
       try ListFeed(store: store, after: Cursor(revision: 1)).poll().map(\.author) == ["kiosk 7"] && home.isRunning)
@@ -38,10 +39,12 @@ struct SendingTests {
   }
 
   @Test func editsReachOnlyThePublishedLists() throws {
-    try network.sandbox.shell("listdb add private secret --id s; listdb query add view --from private")
+    try network.sandbox.shell(
+      "listdb add private secret --id s; listdb query add view --from private; listdb create spare")
     try store.edit { try $0.apply([insertion("both"), insertion("both", into: "private")]) }
-    let before = try store.contents()
     let home = try network.publish("l", "view", "spare", "--accept-edits")
+    try network.sandbox.listdb("drop", "spare")
+    let before = try store.contents()
     let edits: [JSON] = [
       insertion("x", into: "private"), [insertion("x"), insertion("x", into: "new")],
       ["op": "move", "target": "l", "at": 0, "into": "private"],
@@ -120,7 +123,8 @@ struct SendingTests {
   @Test func aReleasedStoreKeepsItsRolesAndItsKeys() throws {
     try FileManager.default.copyItem(
       atPath: projectRoot + "/Tests/Fixtures/format-2.db", toPath: network.sandbox.path("old.db"))
-    #expect(try network.run("publish", "--db", "old.db", "--stream", "upstream").errors.contains("has another home"))
+    #expect(
+      try network.run("publish", "--all", "--db", "old.db", "--stream", "upstream").errors.contains("has another home"))
     let home = try network.publish("todo", "--db", "old.db", "--stream", "todos", "--accept-edits")
     let sent = #"{"op":"insert","target":"todo/work","items":[{"id":"sent","value":{"title":"Sent","done":false}}]}"#
     let retry = try network.run("apply", "--stream", "todos", "--key", "first", input: sent)
@@ -148,7 +152,7 @@ struct SendingTests {
     let home = try network.publish("--accept-edits")
     let large = insertion(JSON(string: String(repeating: "x", count: 1 << 20)))
     let outcome = try network.run("apply", input: lines(insertion("a"), large))
-    #expect(outcome.status == 1 && outcome.errors.contains("line 2") && outcome.errors.contains("max_payload"))
+    #expect(outcome.status == 4 && outcome.errors.contains("line 2") && outcome.errors.contains("max_payload"))
     #expect(try store.values() == ["first", "a"] && home.isRunning)
   }
 }

@@ -13,7 +13,7 @@ struct TakeOverTests {
   init() throws { try network.sandbox.listdb("add", "l", "first") }
 
   func expectRefusal(of db: String, _ reason: String, at location: SourceLocation = #_sourceLocation) throws {
-    let outcome = try network.run("publish", "--db", db)
+    let outcome = try network.run("publish", "--all", "--db", db)
     #expect(outcome.status == 1 && outcome.errors.contains(reason), "\(outcome.errors)", sourceLocation: location)
   }
 
@@ -49,7 +49,8 @@ struct TakeOverTests {
     #expect(try network.run("apply", "--key", "k", input: input).status == 0)
     old.signal(SIGSTOP)
     try sandbox.listdb("add", "l", "unpublished")
-    let new = try network.publish("--db", "heir.db", "--take-over", "--accept-edits")
+    try network.takeOver("heir.db")
+    let new = try network.publish("--db", "heir.db", "--accept-edits")
     let retry = try network.run("apply", "--key", "k", input: input + lines(insertion("next")))
     #expect(retry.output.jsonLines.map { $0["repeated"] } == [true, nil])
     old.signal(SIGCONT)
@@ -59,13 +60,17 @@ struct TakeOverTests {
     try network.expectEqual(to: "heir.db")
     #expect(try network.store("copy.db").values() == ["first", "sent", "next"])
 
-    // The old home stays out even if the stream forgets the new one, which comes back without the flag.
+    // The old home stays out even if the stream forgets the new one, which comes back as it was.
     new.kill()
     try network.operate("STREAM.DELETE.s")
     try expectRefusal(of: "lists.db", "has another home")
-    let relays = try [network.publish("--db", "heir.db"), network.follow("lists.db"), follower]
+    var relays = try [network.publish("--db", "heir.db"), follower]
+    // It becomes a copy only once its own list is out of the way.
+    #expect(
+      try network.run("follow").errors.contains("own list \"l\"") && sandbox.store().values().last == "unpublished")
+    try sandbox.listdb("drop", "l")
+    try relays.append(network.follow("lists.db"))
     try network.expectEqual("lists.db", to: "heir.db")
-    try relays[1].expectNote("overwrote edits")
     #expect(relays.allSatisfy { $0.isRunning })
   }
 
@@ -92,8 +97,10 @@ struct TakeOverTests {
     let (old, follower) = try (network.publish(), network.follow())
     try network.expectEqual()
     old.kill()
-    let new = try network.publish("--db", "copy.db", "--take-over")
-    #expect(try follower.finish().errors.contains("is the home") && new.isRunning)
+    try network.takeOver("copy.db")
+    #expect(try follower.finish().errors.contains("is the home"))
+    try sandbox.listdb("--db", "copy.db", "add", "l", "editable")
+    #expect(try network.run("take-over", "--db", "copy.db").output.contains("is the home already"))
   }
 
   @Test func aStrangerOnAnEmptiedStreamMovesNoCopyAndYields() throws {
@@ -122,44 +129,69 @@ struct TakeOverTests {
 
   @Test func takingOverFromARunningHomeLosesNoAcknowledgedEdit() throws {
     let (old, follower) = try (network.publish("--accept-edits"), network.follow())
+    try network.expectEqual()
     let values = (0..<600).map(JSON.init(int:))
     let sender = try network.relay(["apply"], input: values.map { lines(insertion($0)) }.joined())
     try sender.expect(":50}")
-    let new = try network.publish("--db", "copy.db", "--take-over", "--accept-edits")
+    let refused = try network.run("take-over", "--db", "copy.db")
+    #expect(refused.status == 1 && refused.errors.contains("is running") && old.isRunning && follower.isRunning)
+    try network.takeOver("copy.db", "--force")
+    let new = try network.publish("--db", "copy.db", "--accept-edits")
     _ = try sender.finish().checked(#_sourceLocation)
     #expect(try network.store("copy.db").values() == ["first"] + values && new.isRunning)
     #expect(try old.finish().status == 1 && follower.finish().status == 1)
   }
 
-  @Test func aTakeOverOfOtherListsThanWereMeantIsRefused() throws {
+  @Test func aNewHomeIsStillThatWhenItIsRestoredToItsTimeAsACopy() throws {
     let (old, follower) = try (network.publish("l"), network.follow())
     try network.expectEqual()
-    try sandbox.shell("listdb --db copy.db add own private; listdb --db copy.db backup before.db")
-    #expect(try network.run("publish", "--db", "copy.db", "--take-over").errors.contains("would publish \"own\" too"))
-    #expect(try network.run("publish", "k", "--db", "copy.db", "--take-over").errors.contains("no list \"k\" to take"))
-    #expect(old.isRunning && follower.isRunning)
-    // The new home is still that when it is restored to its time as a copy.
-    follower.kill()
-    try network.publish("l", "--db", "copy.db", "--take-over").kill()
+    try sandbox.shell("listdb --db copy.db backup before.db")
+    for relay in [old, follower] { relay.kill() }
+    try network.takeOver("copy.db")
+    try network.publish("l", "--db", "copy.db").kill()
     try sandbox.shell("mv before.db copy.db")
     #expect(try network.publish("l", "--db", "copy.db").isRunning)
+    try sandbox.listdb("--db", "copy.db", "add", "l", "editable")
   }
 
-  @Test func aTakeOverSaysWhatItLoses() throws {
+  @Test func aStoreThatIsBehindTakesOverOnlyByForce() throws {
     let (old, follower) = try (network.publish(), network.follow())
     try network.expectEqual()
     follower.kill()
-    try sandbox.shell("listdb add l a; listdb add l b; listdb --db copy.db add l mine; listdb --db other.db add l x")
+    try sandbox.shell("listdb add l a; listdb add l b; listdb --db other.db add l x")
     try wait { try network.status()["home"]?["revision"] == 3 }
     old.kill()
-    #expect(try network.publish("--db", "copy.db", "--take-over").errors.contains("last 2 revisions"))
-    #expect(try network.store("copy.db").values() == ["first", "mine"])
-    #expect(try network.publish("--db", "other.db", "--take-over").errors.contains("is no copy"))
+    try network.operate("STREAM.MSG.DELETE.s", ["seq": JSON(int: network.stream().info()!.lastSequence - 1)])
+    for (db, loss) in [("copy.db", "last 2 revisions"), ("other.db", "is no copy")] {
+      let last = try network.stream().info()?.lastSequence
+      let refused = try network.run("take-over", "--db", db)
+      #expect(try refused.status == 1 && refused.errors.contains(loss) && network.stream().info()?.lastSequence == last)
+      #expect(try network.takeOver(db, "--force").contains(loss))
+    }
+    try network.operate("STREAM.DELETE.s")
+    #expect(try network.run("take-over").errors.contains("not known whether"))
+  }
+
+  @Test func aStaleHomeCannotDeposeItsHeir() throws {
+    let (old, follower) = try (network.publish("l"), network.follow())
+    try network.expectEqual()
+    for relay in [old, follower] { relay.kill() }
+    try network.takeOver("copy.db")
+    let heir = try network.publish("l", "--db", "copy.db", "--accept-edits")
+    #expect(try network.run("apply", input: lines(insertion("acknowledged"))).status == 0)
+    let flag = try network.run("publish", "l", "--take-over")
+    #expect(flag.status == 2 && flag.errors.contains("listdb-relay take-over"))
+    #expect(try network.run("take-over").errors.contains("is running") && heir.isRunning)
+    heir.kill()
+    #expect(try network.run("take-over").errors.contains("is no copy"))
+    let relays = try [network.publish("l", "--db", "copy.db"), network.follow("late.db")]
+    try network.expectEqual("late.db", to: "copy.db")
+    #expect(try network.store("late.db").values() == ["first", "acknowledged"] && relays.allSatisfy(\.isRunning))
   }
 
   @Test func aBackupOfTheHomeCanBecomeACopy() throws {
     let home = try network.publish()
-    try sandbox.shell("listdb backup copy.db; listdb add l second")
+    try sandbox.shell("listdb backup copy.db; listdb add l second; listdb --db copy.db drop l")
     let follower = try network.follow()
     try network.expectEqual()
     #expect(home.isRunning && follower.isRunning)

@@ -32,7 +32,7 @@ struct ReplicaTests {
       try copy.revision == lines.count && Replica(store: copy).cursor() == source.info().cursor && copy.check() == [])
   }
 
-  @Test func gapsAndOtherWritersAreErrors() throws {
+  @Test func gapsAndUnfinishedFeedsAreErrors() throws {
     try sandbox.shell(
       #"listdb add l a; listdb add l b; echo '[{"op":"create","target":"m","header":1},{"op":"drop","target":"l"}]' | listdb apply"#
     )
@@ -40,16 +40,12 @@ struct ReplicaTests {
     #expect(failure { try replay([lines[1]], into: copy) }?.code == .gap)
     #expect(failure { try replay([lines[0], lines[2]], into: copy) }?.code == .gap)
     #expect(failure { try replay([lines[1], lines[2], lines[4]], into: copy) }?.code == .gap)
-    try replay([lines[3]], into: copy)
+    #expect(failure { try replay([lines[3]], into: copy) }?.message.contains("in the middle of revision 3") == true)
+    #expect(failure { try replay([], into: copy) }?.code == .invalidInput)
     #expect(copy.revision == 2)
     try replay([lines[3], lines[3], lines[4]], into: copy)
     #expect(
       try copy.read { try $0.lists().map { [JSON(string: $0.name), $0.header] } } == [["m", 1]] && copy.revision == 3)
-    try copy.write { try $0.insert(newItems("local"), into: "m") }
-    try sandbox.listdb("add", "m", "x", "--id", "x")
-    #expect(failure { try replay(Array(feed(from: "3").dropFirst()), into: copy) }?.code == .conflict)
-    try replay(feed(from: "4"), into: copy)
-    #expect(try copy.text("m") == "x")
   }
 
   @Test func eachFeedNeedsItsOwnName() throws {
@@ -71,21 +67,59 @@ struct ReplicaTests {
     #expect(try copy.text() == "a x" && copy.read { try $0.lists().count } == 1)
   }
 
-  @Test func aCallerLearnsWhatASnapshotWouldTakeAway() throws {
+  @Test @MainActor func aCopyRefusesEveryEditUntilItIsDetached() throws {
+    try sandbox.shell(#"listdb add l/s --value-json '{"id":"a"}'; listdb add m b"#)
     let copy = ListStore.inMemory()
-    try sandbox.shell("listdb add l a --id a; listdb add m b")
     try replay(feed(), into: copy)
-    try copy.write { try $0.insert(newItems("mine"), into: "l") }
-    try sandbox.shell("rm lists.db*")
-    let empty = try feed()
-    #expect(failure { try replay(empty, into: copy) }?.message.contains("allowsEmptySource") == true)
-    #expect(try copy.text() == "a mine")
-    let replica = Replica(store: copy)
-    var (overwritten, rest) = ([String](), Array(empty[0].text.utf8))
-    replica.allowsEmptySource = true
-    replica.didOverwriteEdits = { overwritten += $0 }
-    try replica.replay { exchange(&rest, with: []) }
-    #expect(try overwritten == ["l"] && copy.read { try $0.lists() }.isEmpty)
+    try copy.edit {
+      try $0.setQuery("q", to: ListQuery(from: "l"))
+      try $0.addSearchIndex("l")
+      try $0.copy("l", to: "own")
+    }
+    let adapter = try ListAdapter<RawItem>(store: copy, list: "l")
+    let edits: [(ListWriter) throws -> Void] = [
+      { try $0.insert(newItems("x"), into: "l") }, { try $0.remove(.id("a"), from: "q") }, { try $0.drop("l") },
+      { try $0.rename("l", to: "k") }, { try $0.setCollapsed(true, of: "l/s") }, { try $0.undo("l") },
+      { try $0.revert(1) }, { try $0.move(.id("a"), in: "l", to: .end, into: "new") },
+      { try $0.move(.id("a"), in: "own", to: .end, into: "m") }, { try $0.addSlice("l@t", range: 0..<1) },
+    ]
+    let errors = edits.map { edit in failure { try copy.edit(edit) } } + [failure { try adapter.deleteItem(at: 0) }]
+    #expect(errors.allSatisfy { $0?.code == .readOnly && $0?.message.contains("lists.db") == true }, "\(errors)")
+    #expect(copy.revision == 3 && failure { try copy.edit { try $0.detach("own") } }?.code == .invalidInput)
+
+    try copy.edit {
+      try $0.detach("l")
+      try $0.insert(newItems("mine"), into: "l")
+    }
+    try sandbox.listdb("add", "m", "c")
+    #expect(failure { try replay(Array(feed(from: "2").dropFirst()), into: copy) }?.code == .gap)
+    #expect(try failure { try replay(feed(), into: copy) }?.code == .conflict && copy.text() == "a mine")
+    try copy.edit { try $0.rename("l", to: "kept") }
+    try replay(feed(from: "3"), into: copy)
+    #expect(try copy.text() == "a" && copy.read { try $0.count(of: "m") } == 2 && copy.check() == [])
+  }
+
+  @Test func aRecoveredCopyIsStillOneAndAsksForASnapshot() throws {
+    try sandbox.listdb("add", "l", "a")
+    try replay(feed(), into: ListStore(path: sandbox.path("copy.db")))
+    try ListStore.recover(sandbox.path("copy.db"), to: sandbox.path("new.db"))
+    let copy = try ListStore(path: sandbox.path("new.db"))
+    #expect(
+      try Replica(store: copy).cursor() == nil && failure { try copy.edit { try $0.drop("l") } }?.code == .readOnly)
+    try replay(feed(from: "1"), into: copy)
+    #expect(try Replica(store: copy).cursor() == sandbox.store().info().cursor)
+  }
+
+  /// Format 2 knew a copy by the revision at which it was last written.
+  @Test(arguments: [false, true]) func anUpgradeMarksTheCopiesThatWereNotEdited(isEdited: Bool) throws {
+    try FileManager.default.copyItem(atPath: projectRoot + "/Tests/Fixtures/format-2.db", toPath: sandbox.db)
+    let revisions =
+      #"(SELECT json_set(value, '$.revisions."' || (SELECT key FROM json_each(value, '$.revisions')) || '"', 0))"#
+    if isEdited { try sandbox.tamper("UPDATE bookmarks SET value = \(revisions) WHERE name GLOB 'listdb.replay.*'") }
+    let store = try sandbox.store()
+    let sources = try store.read { reader in try reader.lists().compactMap { try reader.source(ofCopy: $0.name) } }
+    #expect(sources == (isEdited ? [] : [#"stream "upstream""#]))
+    #expect(try (Replica(store: store, name: "relay.upstream").cursor() == nil) == isEdited)
   }
 
   @Test(arguments: Backend.allCases) func aGroupMakesAllItsCommitsOrNone(backend: Backend) throws {
@@ -119,6 +153,7 @@ struct ReplicaTests {
       ]
       .map { try Child(["/bin/sh", "-c", $0], in: sandbox) }
     }
+    for end in try start("--no-follow") { _ = try end.finish().checked(#_sourceLocation) }
     for _ in 0..<scaled(15, 300) {
       let ends = try start("")
       for _ in 0..<generator.random.below(40) { try source.write { try $0.apply(generator.transaction(on: &model)) } }

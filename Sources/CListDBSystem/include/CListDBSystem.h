@@ -13,6 +13,12 @@
 // Which file a path leads to, and its size. Returns 0, or -1 and sets errno.
 int listdb_file_identity(const char *path, uint64_t *device, uint64_t *inode, int64_t *size);
 
+// Takes the POSIX lock on one byte of a file without waiting. Returns 0, or -1 and sets errno.
+int listdb_lock_byte(int descriptor, int64_t offset);
+
+// Whether another process has that lock: 1 or 0, or -1 with errno set.
+int listdb_is_byte_locked(int descriptor, int64_t offset);
+
 // The size of the terminal behind a descriptor. Returns 0 on success.
 int listdb_terminal_size(int descriptor, int *columns, int *rows);
 

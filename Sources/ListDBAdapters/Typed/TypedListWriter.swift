@@ -74,9 +74,13 @@ public final class TypedListWriter<Item: ListElement>: TypedListReader<Item> {
   }
 
   /// Removes and returns the first item, if there is one. A row that cannot be decoded throws, and stays.
+  ///
+  /// It passes over the items that `listdb pop` is running a command for.
   public func popFirst() throws -> Item? {
-    guard let item = try first else { return nil }
-    try writer.remove(.index(0), from: target)
+    guard try flatRange != nil, let stored = try writer.firstFreeItem(of: target).item,
+      let item = try item(at: stored.index)
+    else { return nil }
+    try writer.remove(.index(stored.index), from: target)
     return item
   }
 

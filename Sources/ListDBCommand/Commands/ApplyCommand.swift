@@ -6,7 +6,8 @@ let applyCommand: Command = .init(
   details: """
     A line is one transaction: an edit, or an array of edits. It prints {"revision":N} after each, and stops at the first bad \
     line. The ops are insert, remove, update, move, reload, trim, create, drop, rename, copy, setHeader, addSection, \
-    setSection, moveSection, removeSection, addSlice, removeSlice, undo and redo. An insert with "sections":true appends each item to the section that it names.
+    setSection, moveSection, removeSection, addSlice, removeSlice, undo and redo. If it stops after \
+    earlier lines were committed, the exit status is 4.
     """,
   arity: 0...1,
   options: [
@@ -38,17 +39,19 @@ final class Applier {
   var line: Int = 0
   private let call: Invocation
   /// Our own earlier lines are not another writer's, so each moves the precondition on for the lists that it changed.
-  private var own: [Key: Int] = [:]
-  private var linePassingOverSections: Int?
-  private var hasNotedSections: Bool = false
+  private var own: [Key: Cursor] = [:]
 
   init(_ call: Invocation) { self.call = call }
 
   func applyEachLine(_ reader: ByteReader) throws {
     let store: ListStore = try call.store(.create)
     call.console.surviveClosedPipe()
-    while let edits = try reader.readJSONLine(counting: &line) {
-      try acknowledge(atLine(line) { try commit(edits, to: store, isReported: false) })
+    try PartialFailure.counting("line") { committed in
+      while let edits = try reader.readJSONLine(counting: &line) {
+        let receipt: Receipt = try atLine(line) { try commit(edits, to: store, isReported: false) }
+        committed += 1
+        try acknowledge(receipt)
+      }
     }
   }
 
@@ -57,12 +60,18 @@ final class Applier {
     let spool: Spool = .init()
     while let bytes = try input.readLine() { try spool.append(bytes + [.lineFeed]) }
     let reader: ByteReader = .init(source: spool.chunks())
+    var count: Int = 0
     let receipt: Receipt = try call.store(.create).commit { writer in
-      while let edits = try reader.readJSONLine(counting: &line) { try atLine(line) { try apply(edits, in: writer) } }
+      while let edits = try reader.readJSONLine(counting: &line) {
+        try atLine(line) { try apply(edits, in: writer) }
+        count += 1
+      }
     }
-    didCommit(receipt, naming: [])
     call.console.surviveClosedPipe()
-    try acknowledge(receipt)
+    try PartialFailure.counting("line") { committed in
+      committed = count
+      try acknowledge(receipt)
+    }
   }
 
   /// With `isReported`, the receipt has the items that the edits touched.
@@ -77,16 +86,11 @@ final class Applier {
   }
 
   /// The revision after which another writer must not have changed a list, if `--if-revision` is given.
-  func precondition(for list: String) -> Int? { call.precondition.map { own[Key(list)] ?? $0 } }
+  func precondition(for list: String) -> Cursor? { call.precondition.map { own[Key(list)] ?? $0 } }
 
   func didCommit(_ receipt: Receipt, naming lists: @autoclosure () -> [String]) {
-    if call.precondition != nil && receipt.changed {
-      for list in lists().map(Key.init) + receipt.changedLists { own[list] = receipt.revision }
-    }
-    if let line = linePassingOverSections, !exchange(&hasNotedSections, with: true) {
-      call.console.note(
-        "insert passed over the sections that its items name, first on line \(line); \"sections\":true honours them")
-    }
+    guard call.precondition != nil && receipt.changed else { return }
+    for list in lists().map(Key.init) + receipt.changedLists { own[list] = Cursor(revision: receipt.revision) }
   }
 
   private func apply(_ edits: JSON, in writer: ListWriter) throws {
@@ -94,7 +98,6 @@ final class Applier {
       if let revision = precondition(for: list) { try writer.require(list, unchangedSince: revision) }
     }
     try writer.apply(edits)
-    if writer.hasPassedOverSections { linePassingOverSections = linePassingOverSections ?? line }
   }
 
   private func acknowledge(_ receipt: Receipt) throws {

@@ -3,14 +3,17 @@ import ListDBCommandLine
 
 /// `listdb apply --serve`: a coprocess that answers each line with exactly one line, whatever is wrong with it.
 @MainActor
-struct ApplyServer {
-  private let store: ListStore
+final class ApplyServer {
+  private let call: Invocation
   private let console: Console
   private let applier: Applier
+  /// `nil` while there is no store. Only an edit creates it.
+  private var opened: ListStore?
 
   init(_ call: Invocation) throws {
     call.console.wantsJSON = true
-    (store, console, applier) = (try call.store(.create), call.console, Applier(call))
+    (self.call, console, applier) = (call, call.console, Applier(call))
+    do { opened = try call.store(.write) } catch ListDBError.Code.storeMissing {}
   }
 
   func serve(_ reader: ByteReader) throws {
@@ -30,11 +33,17 @@ struct ApplyServer {
     }
   }
 
+  private func store(_ access: Invocation.Access) throws -> ListStore {
+    let store: ListStore = try opened ?? call.store(access)
+    opened = store
+    return store
+  }
+
   private func answerOrRefuse(_ bytes: [UInt8]) throws {
     do {
       let json: JSON = try .init(line: bytes)
       if let request = try ServedRequest(json) { return try answer(request) }
-      try console.receipt(applier.commit(json, to: store, isReported: true))
+      try console.receipt(applier.commit(json, to: store(.create), isReported: true))
     } catch {
       try refuse(ListDBError(wrapping: error))
     }
@@ -49,7 +58,7 @@ struct ApplyServer {
     let (target, query): (Target, ListQuery?) = (request.target, try request.query())
     // A read that fails half-way has then printed nothing.
     try console.spooling {
-      try store.read(atRevision: request.count("atRevision")) { reader in
+      try store(.write).read(atRevision: request.count("atRevision")) { reader in
         switch request.operation {
         case .count:
           try console.json(["count": JSON(int: query.map(reader.count(matching:)) ?? reader.count(of: target))])
@@ -62,7 +71,7 @@ struct ApplyServer {
 
   private func show(_ request: ServedRequest, matching query: ListQuery?, in reader: ListReader) throws {
     let (items, positions): (Listing, Range<Int>) = try request.page(matching: query, in: reader)
-    try console.data(Array(#"{"revision":\#(reader.revision),"items":["#.utf8))
+    try console.data(Array(#"{"revision":\#(reader.revision),"cursor":"\#(reader.cursor)","items":["#.utf8))
     var isFirst: Bool = true
     try items.visit(at: positions) {
       try console.data((exchange(&isFirst, with: false) ? [] : [.comma]) + $0.jsonBytes)
@@ -74,7 +83,8 @@ struct ApplyServer {
     let pop: Pop = try .init(
       target: request.target, query: request.query(), destination: request.fields.string("into").map { Target($0) },
       waits: request.fields.bool("wait") ?? false, precondition: applier.precondition(for: request.target.list))
-    applier.didCommit(try pop.run(in: store, console: console), naming: [request.target.list])
+    if opened == nil && pop.waits { opened = try call.awaitStore(.write).store }
+    applier.didCommit(try pop.print(from: store(.write), to: console), naming: [request.target.list])
   }
 }
 
@@ -131,8 +141,8 @@ private struct ServedRequest {
     switch try (fields.int("at"), fields.id("id"), query) {
     case (let index?, nil, nil): return try reader.item(.index(index), in: target)
     case (nil, let id?, nil): return try reader.item(.id(id), in: target)
-    case (nil, nil, _?):
-      if let first = try reader.firstItem(of: target, matching: query) { return first }
+    case (nil, nil, let query?):
+      if let first = try reader.items(matching: query, limit: 1).first { return first }
       throw ListDBError(.notFound, "no item of \(quoted(target.description)) matches")
     default:
       throw ListDBError(.invalidInput, #"a get takes either "at", or "id", or any of "where", "search" and "sort""#)

@@ -7,8 +7,12 @@ extension Option {
 }
 
 extension Invocation {
-  fileprivate func historyFilter() throws -> ChangeFilter {
-    var filter: ChangeFilter = .init(id: arguments.text("id"), author: arguments.text("by") ?? arguments.text("author"))
+  /// Which changes `log` or `tail` is to give.
+  func changeFilter() throws -> ChangeFilter {
+    guard !arguments.has("author") else {
+      throw UsageError("--author says who is writing, and this command only reads; for one author's commits, give --by")
+    }
+    var filter: ChangeFilter = .init(id: arguments.text("id"), author: arguments.text("by"))
     (filter.since, filter.until) = try (arguments.time("since")?.lowerBound, arguments.time("until")?.upperBound)
     guard filter.since ?? .min <= filter.until ?? .max else { throw UsageError("--since is later than --until") }
     return filter
@@ -17,10 +21,10 @@ extension Invocation {
 
 let feedCommands: [Command] = [
   Command(
-    name: "tail", usage: "[TARGET] [--resume NAME [-- COMMAND...]]",
+    name: "tail", usage: "[TARGET] [--resume NAME -- COMMAND...]",
     summary: "Follow the feed of a target, or of every list",
     details: """
-      It creates the store and waits for the list. If it cannot go on from where it was, it says so with a reset. A \
+      It waits for a store or list that is missing. If it cannot go on from where it was, it says so with a reset. A \
       COMMAND is run, without a shell, for each change, with the JSON line on its standard input. If it fails, tail \
       stops, and the next run under that name begins with the same commit.
       """,
@@ -32,7 +36,9 @@ let feedCommands: [Command] = [
       Option("no-follow", nil, "Stop at the latest commit"),
       Option("last", "N", "Follow a window on the last N items, starting with them"), .changedItem,
       Option("by", "NAME", "Only commits by this author"),
-      Option("resume", "NAME", "Keep the cursor in the store under this name, and go on from it"),
+      Option(
+        "resume", "NAME",
+        "Keep the cursor in the store under this name, and go on from it. One process uses a name at a time"),
       Option("forget", nil, "With --resume, delete the name's cursor and do nothing else"),
     ],
     examples: [
@@ -51,7 +57,7 @@ let feedCommands: [Command] = [
       """,
     arity: 0...1,
     options: [
-      .changedItem, Option("by", "NAME", "Only commits by this author; --author means the same here"),
+      .changedItem, Option("by", "NAME", "Only commits by this author"),
       Option("since", "TIME", "Only commits at this time or later"),
       Option(
         "until", "TIME", "Only commits at this time or earlier, to the end of the day, minute or second that it names"),
@@ -60,21 +66,18 @@ let feedCommands: [Command] = [
     examples: ["listdb log todo --last 5", "listdb log todo --id report", "listdb log --since 10m"]
   ) { call in
     let target: Target? = call.positionals.first.map { Target($0) }
-    let filter: ChangeFilter = try call.historyFilter()
+    let filter: ChangeFilter = try call.changeFilter()
     let last: Int? = try call.arguments.count("last")
     let store: ListStore = try call.store(.read)
     if let target, try store.read({ try $0.revision(of: target.list) }) == 0 {
       throw ListDBError(.notFound, "there is no list \(quoted(target.list))")
     }
-    var isEmpty: Bool = true
-    defer {
-      if isEmpty, let oldest = try? store.info().oldestRevision, oldest > 0 {
-        call.console.note("commits up to revision \(oldest) are no longer kept")
-      }
-    }
-    try store.history(of: target, matching: filter, last: last) { change in
-      isEmpty = false
+    let trimmed: Int? = try store.history(of: target, matching: filter, last: last) { change in
       try call.console.change(change, ofItem: filter.id) { change.json }
+    }
+    try call.console.flush()
+    if let trimmed {
+      call.console.note("commits up to revision \(trimmed) are no longer kept, so the log starts after them")
     }
   },
   Command(
@@ -120,54 +123,6 @@ let feedCommands: [Command] = [
     try call.edit(nil) { writer in
       writer.reportEveryList()
       try writer.revert(revision)
-    }
-  },
-  Command(
-    name: "replay", usage: "[FILE]", summary: "Keep a copy of another store from its tail --json --snapshot",
-    details:
-      """
-      The source's cursor is saved with each commit, so a restart or a repeated line loses and repeats nothing. A gap is \
-      an error. Each commit keeps its author, unless --author is given.
-      """,
-    arity: 0...1,
-    options: [
-      Option("cursor", nil, "Print the cursor to give tail --from. It is a bare revision if the copy is new or edited"),
-      Option("as", "LIST", "Keep the feed's one list under this name"),
-      Option("name", "NAME", "Which source this is, if several are copied into one store. By default, as --as says"),
-      Option("allow-empty", nil, "Let the snapshot of an empty, unrelated store drop the copy's lists"),
-    ],
-    examples: [
-      "listdb tail todo --json --snapshot-if-needed --no-follow --from \"$(listdb --db copy.db replay --cursor)\" | listdb --db copy.db replay",
-      "listdb tail todo --json --snapshot --no-follow | listdb --db hub.db replay --as laptop-todo",
-    ]
-  ) { call in
-    let listName: String? = try call.arguments.text("as").map { try Target($0).wholeList() }
-    let name: String = call.arguments.text("name") ?? listName ?? "default"
-    guard !call.arguments.has("cursor") else {
-      var cursor: Cursor = Cursor(revision: 0)
-      do {
-        cursor = try Replica(store: call.store(.read), name: name).start()
-      } catch ListDBError.Code.storeMissing {}
-      guard call.console.wantsJSON else { return try call.console.line(cursor.description) }
-      return try call.console.json(["cursor": JSON(string: cursor.description), "revision": JSON(int: cursor.revision)])
-    }
-    let file: OpenFile = try call.input(call.positionals.first ?? "-")
-    let replica: Replica = Replica(store: try call.store(.create), name: name)
-    replica.listName = listName
-    replica.keepsAuthors = !call.arguments.has("author")
-    replica.allowsEmptySource = call.arguments.has("allow-empty")
-    replica.emptySourceRemedy = "give --allow-empty"
-    replica.nameOption = "--name"
-    replica.didOverwriteEdits = call.console.noteOverwritten
-    try replica.replay {
-      try file.read(upTo: ByteReader.chunkSize)
-    } didCommit: { cursor, receipt in
-      guard call.console.wantsJSON else { return }
-      try call.console.json([
-        "revision": JSON(int: receipt.revision), "changed": JSON(bool: receipt.changed),
-        "cursor": JSON(string: cursor.description),
-      ])
-      try call.console.flush()
     }
   },
 ]

@@ -19,16 +19,4 @@ extension Invocation {
     }
     remarkOnForgottenFlag(in: value, beside: try? reader.item(.index(0), in: Target(list: target.list)).value)
   }
-
-  func remarkOnMerge(replacing what: String) {
-    console.note(
-      "only an object merges with an object, so the patch replaces \(what) whole; listdb undo takes that back")
-  }
-}
-
-extension JSON {
-  /// Whether a merge patch would leave nothing of this value.
-  func isReplaced(byMerging patch: JSON) -> Bool { firstByte != .openBrace || patch.firstByte != .openBrace }
-
-  var excerpt: String { (string == nil ? "the value " : "the string ") + text.clipped(to: 60) }
 }

@@ -50,7 +50,8 @@ let itemCommands: [Command] = [
     name: "set", usage: "TARGET (N | --id ID) VALUE", summary: "Replace an item's value",
     details: "With --merge, --where and --search can pick many items instead, for one commit.", arity: 2...3,
     options: [
-      .id, .valueJSON, Option("merge", nil, "Apply the value as a JSON merge patch"), .kind, .condition, .search,
+      .id, .valueJSON, Option("merge", nil, "Change only these fields of an object, as a JSON merge patch"), .kind,
+      .condition, .search,
       .dryRun,
     ],
     examples: [
@@ -64,10 +65,7 @@ let itemCommands: [Command] = [
       else { throw UsageError("--where and --search go with --merge, and without an index, --id or --kind") }
       let patch: JSON = try call.value(call.positionals[1])
       return try call.edit(call.target) { writer in
-        try call.remarkOnMissingFields(of: query, in: writer)
-        var replaced: Int = 0
-        try writer.merge(patch, matching: query) { if $0.isReplaced(byMerging: patch) { replaced += 1 } }
-        if replaced > 0 { call.remarkOnMerge(replacing: counted(replaced, "value")) }
+        try call.remarkingOnMissingFields(of: query, in: writer) { try writer.merge(patch, matching: query) }
       }
     }
     let (item, rest): (ItemReference, [String]) = try call.item(followedBy: 1)
@@ -75,9 +73,9 @@ let itemCommands: [Command] = [
     try call.edit(call.target) { writer in
       var new: JSON = value
       if call.arguments.has("merge") {
-        let old: JSON = try writer.item(item, in: call.target).value
-        if old.isReplaced(byMerging: value) { call.remarkOnMerge(replacing: old.excerpt) }
-        new = old.merging(value)
+        var record: Record = try writer.item(item, in: call.target).record
+        try record.merge(value)
+        new = record.value
       } else {
         // A damaged value cannot be read, but can be replaced.
         call.remarkOnForgottenFlag(in: value, beside: try? writer.item(item, in: call.target).value)
@@ -127,8 +125,7 @@ let itemCommands: [Command] = [
     }
     try call.edit(call.target) { writer in
       if let query {
-        try call.remarkOnMissingFields(of: query, in: writer)
-        try writer.remove(matching: query)
+        try call.remarkingOnMissingFields(of: query, in: writer) { try writer.remove(matching: query) }
       } else {
         try writer.remove(items, ranges: ranges, from: call.target)
       }

@@ -37,12 +37,18 @@ extension Invocation {
 
   /// A mistyped field is null in every item, which is no error, and would otherwise go unnoticed.
   func remarkOnMissingFields(of query: ListQuery, in reader: ListReader) throws {
-    guard try reader.exists(query.source), try reader.count(of: query.source) > 0 else { return }
+    try remarkingOnMissingFields(of: query, in: reader) {}
+  }
+
+  /// The same for the items as they are before an edit, unless that fails: its error may say the same.
+  func remarkingOnMissingFields<Value>(of query: ListQuery, in reader: ListReader, _ edit: () throws -> Value) throws {
+    let hasItems: Bool = try reader.exists(query.source) && reader.count(of: query.source) > 0
     // Each that is missing costs a pass over the items.
-    for field in query.paths.prefix(8) {
-      guard try reader.listing(of: ListQuery(from: query.source, where: !field.isNull), limit: 1).count == 0 else {
-        continue
-      }
+    let missing: [ListField] = try query.paths.prefix(hasItems ? 8 : 0).filter {
+      try reader.listing(of: ListQuery(from: query.source, where: !$0.isNull), limit: 1).count == 0
+    }
+    _ = try edit()
+    for field in missing {
       let advice: String = ["id", "kind", "section"].contains(field.description) ? "; an item's own is $\(field)" : ""
       console.note("no item of \(quoted(query.source.description)) has the field \(field)\(advice)")
     }

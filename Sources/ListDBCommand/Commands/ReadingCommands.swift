@@ -3,8 +3,7 @@ import ListDBCommandLine
 
 extension Option {
   static let atRevision: Option = Option("at-revision", "N", "As it was at this revision")
-  static let raw: Option = .init(
-    "raw", nil, "To a pipe or file, print a string without escaping its control characters")
+  static let raw: Option = .init("raw", nil, "On a terminal too, print tabs and line breaks as they are")
 }
 
 let readingCommands: [Command] = [
@@ -70,7 +69,7 @@ let readingCommands: [Command] = [
   },
   Command(
     name: "watch", usage: "TARGET", summary: "Show and edit a list live, full screen",
-    details: "Press ? there for the keys. It creates the store and waits for the list.", arity: 1...1,
+    details: "Press ? there for the keys. It waits for a store or list that is missing.", arity: 1...1,
     options: [.columns], examples: ["listdb watch todo", "listdb watch todo --columns title,due"]
   ) { call in
     guard call.console.isTerminal, OpenFile.standardInput.isTerminal, !call.console.wantsJSON else {
@@ -78,7 +77,7 @@ let readingCommands: [Command] = [
     }
     let columns: [ListField]? = try call.columns()
     try WatchSession.run(
-      store: call.store(.create), target: call.target, columns: columns, palette: call.console.palette)
+      store: call.awaitStore(.write).store, target: call.target, columns: columns, palette: call.console.palette)
   },
 ]
 

@@ -59,7 +59,9 @@ let storeCommands: [Command] = [
   },
   Command(
     name: "backup", usage: "PATH", summary: "Write a consistent copy of the store",
-    details: "Others may use the store meanwhile. It never overwrites a file.", arity: 1...1,
+    details:
+      "Others may use the store meanwhile. It never overwrites a file. It checks the copy, and if that is damaged, keeps it and fails.",
+    arity: 1...1,
     examples: ["listdb backup lists-backup.db"]
   ) { call in
     try call.store(.read).backup(to: call.positionals[0])
@@ -67,6 +69,24 @@ let storeCommands: [Command] = [
     try call.console.facts([
       "path": JSON(string: call.positionals[0]), "revision": JSON(int: info.cursor.revision),
       "bytes": JSON(int: info.bytes),
+    ])
+  },
+  Command(
+    name: "restore", usage: "BACKUP", summary: "Make the store what a backup has",
+    details: """
+      It checks the backup first. Others may use the store meanwhile, and it may be damaged or missing. It goes on \
+      from a revision that it has never had, without a history.
+      """,
+    arity: 1...1,
+    options: [Option("force", nil, "Also replace another store than the backup's, or a file that is no database")],
+    examples: ["listdb backup before.db && listdb restore before.db"]
+  ) { call in
+    try call.makeDefaultFolder()
+    let cursor: Cursor = try ListStore.restore(
+      call.positionals[0], to: call.storePath(), force: call.arguments.has("force"), timeout: call.timeout)
+    try call.console.facts([
+      "path": JSON(string: try call.storePath()), "revision": JSON(int: cursor.revision),
+      "cursor": JSON(string: cursor.description),
     ])
   },
   Command(

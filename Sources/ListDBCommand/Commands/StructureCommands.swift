@@ -24,17 +24,23 @@ let structureCommands: [Command] = [
     options: [Option("names", nil, "Only their names")], examples: ["listdb lists"]
   ) { call in
     try call.read { reader in
-      let rows: [(list: ListInfo, source: String?, isIndexed: Bool)] = try reader.lists().map {
-        try ($0, reader.queryText(named: $0.name)?.source, reader.hasSearchIndex($0.name))
+      let rows: [(list: ListInfo, source: String?, isIndexed: Bool, origin: String?)] = try reader.lists().map {
+        try (
+          $0, reader.queryText(named: $0.name)?.source, reader.hasSearchIndex($0.name), reader.source(ofCopy: $0.name)
+        )
       }
-      try call.table(rows) { list, source, isIndexed in
+      try call.table(rows) { list, source, isIndexed, origin in
         [
           "name": JSON(string: list.name), "count": JSON(int: list.count), "sections": JSON(int: list.sectionCount),
           "slices": JSON(int: list.sliceCount), "revision": JSON(int: list.revision), "header": list.header,
           "from": source.map { JSON(string: $0) }, "searchIndex": isIndexed ? true : nil,
+          "copiedFrom": origin.map { JSON(string: $0) },
         ]
-      } cells: { list, source, isIndexed in
-        let remarks: [String?] = [source.map { "query of \($0.escaped())" }, isIndexed ? "search index" : nil]
+      } cells: { list, source, isIndexed, origin in
+        let remarks: [String?] = [
+          source.map { "query of \($0.escaped())" }, origin.map { "copy from \($0.escaped())" },
+          isIndexed ? "search index" : nil,
+        ]
         let facts: [String] = [
           counted(list.count, "item"), "revision \(list.revision)", remarks.compactMap { $0 }.joined(separator: ", "),
         ]

@@ -9,7 +9,7 @@ struct Tail {
   /// What to run for each line, in place of printing it.
   private let command: [String]?
   private let filter: ChangeFilter
-  private let from: Cursor?
+  private var from: Cursor?
   private var encoder: FeedEncoder
 
   private var arguments: Arguments { call.arguments }
@@ -20,39 +20,37 @@ struct Tail {
   init(call: Invocation) throws {
     let arguments: Arguments = call.arguments
     // Without --resume, what follows `--` is a target, which may start with a dash.
-    let ownCount: Int = (arguments.has("resume") ? arguments.countBeforeDashes : nil) ?? call.positionals.count
-    guard ownCount <= 1 else {
-      throw UsageError(
-        "unexpected argument \(quoted(call.positionals[1])); to run a command, add --resume NAME -- COMMAND")
+    let (own, command): ([String], [String]?) =
+      arguments.has("resume") ? arguments.splitAtDashes : (call.positionals, nil)
+    guard own.count <= 1 else {
+      throw UsageError("unexpected argument \(quoted(own[1])); to run a command, add --resume NAME -- COMMAND")
     }
     for option in ["from", "resume", "by", "id"] { try arguments.exclude(option, "last") }
     try arguments.exclude("snapshot", "snapshot-if-needed")
     guard arguments.text("resume") != "" else { throw UsageError("--resume needs a name that is not empty") }
     guard arguments.has("resume") || !arguments.has("forget") else { throw UsageError("--forget goes with --resume") }
-    self.call = call
-    target = call.positionals.prefix(ownCount).first.map { Target($0) }
-    command = ownCount < call.positionals.count ? Array(call.positionals[ownCount...]) : nil
-    filter = ChangeFilter(id: arguments.text("id"), author: arguments.text("by"))
-    encoder = FeedEncoder(target: target)
-    from = try arguments.text("from").map { text in
-      guard let cursor = Cursor(text) else {
-        throw UsageError("--from takes a revision or a cursor, not \(quoted(text))")
-      }
-      return cursor
+    guard !arguments.has("resume") || arguments.has("forget") || command != nil else {
+      throw UsageError(
+        "--resume needs a command, whose success shows that a change has arrived: --resume NAME -- COMMAND")
     }
+    (self.call, self.command) = (call, command)
+    target = own.first.map { Target($0) }
+    filter = try call.changeFilter()
+    encoder = FeedEncoder(target: target)
+    from = try arguments.cursor("from")
   }
 
   mutating func run() throws {
-    if arguments.has("author") && !arguments.has("by") {
-      console.note("--author says who is writing, and filters nothing here; for one author's commits, give --by")
-    }
     let windowCount: Int? = try arguments.count("last")
     guard windowCount == nil || target != nil else { throw UsageError("--last needs a TARGET") }
-    let store: ListStore = try call.store(
-      arguments.has("forget") ? .write : arguments.has("resume") ? .create : .follow)
+    let access: Invocation.Access = arguments.has("resume") ? .write : .read
+    let (store, wasMissing): (ListStore, Bool) =
+      try follows && !arguments.has("forget") ? call.awaitStore(access) : (call.store(access), false)
+    // All of a new store's commits came after we began to follow. A snapshot stands for them.
+    if wasMissing && !wantsSnapshots { from = from ?? Cursor(revision: 0) }
     store.closeWhenInterrupted()
     if let target, let windowCount { return try followWindow(on: target, count: windowCount, in: store) }
-    let place: TailPlace? = arguments.text("resume").map { TailPlace(name: $0, target: target, store: store) }
+    let place: TailPlace? = try arguments.text("resume").map { try TailPlace(name: $0, target: target, store: store) }
     if arguments.has("forget") { try place?.forget() } else { try follow(store, keeping: place) }
   }
 
@@ -70,10 +68,12 @@ struct Tail {
     try place?.save(feed.cursor)
     let end: Int = follows ? .max : try store.read { $0.revision }
     while feed.cursor.revision < end && !console.isClosed {
+      // A copy has no use for the names of other lists, which may be private.
+      feed.findsTransfers = !console.wantsJSON && command == nil
       for change in follows ? try feed.next(timeout: Console.idleSeconds) : try feed.poll() {
         if change.isReset {
           try announce(&feed, isReset: true, isKnown: false, store: store)
-        } else if try deliver(change), command != nil, change.isLast {
+        } else if try deliver(change), change.isLast {
           try place?.saveUnlessBusy(change.cursor)
         }
       }
@@ -101,6 +101,7 @@ struct Tail {
     let isSparing: Bool = arguments.has("snapshot-if-needed") || arguments.has("resume")
     let hasSnapshot: Bool = wantsSnapshots && (isReset || !isKnown || !isSparing)
     let (cursor, output): (Cursor, Console) = (feed.cursor, try makeOutput())
+    encoder.source = hasSnapshot ? nil : try store.read(FeedSource.init(of:))
     do {
       try output.spooling {
         guard hasSnapshot else { return try writeStart(at: cursor, isReset: isReset, snapshot: nil, to: output) }
@@ -135,7 +136,7 @@ struct Tail {
       return
     }
     throw ListDBError(
-      ListDBError.Code(rawValue: "command_failed"),
+      .commandFailed,
       "\(role) \(failure) at revision \(cursor.revision), which the next run delivers again")
   }
 

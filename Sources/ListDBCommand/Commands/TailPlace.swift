@@ -6,9 +6,16 @@ final class TailPlace {
   private let store: ListStore
   private let name: String
   private let target: Target?
+  /// Keeps other processes from using the name meanwhile.
+  private let claim: Claim
   private var saved: Cursor?
 
-  init(name: String, target: Target?, store: ListStore) { (self.name, self.target, self.store) = (name, target, store) }
+  init(name: String, target: Target?, store: ListStore) throws {
+    guard let claim = try store.read({ try $0.claim(.feed(name: name)) }) else {
+      throw ListDBError(.busy, "another tail is running under the name \(quoted(name))")
+    }
+    (self.name, self.target, self.store, self.claim) = (name, target, store, claim)
+  }
 
   private static let prefix: String = "listdb.tail."
 

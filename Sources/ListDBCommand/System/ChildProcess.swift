@@ -7,6 +7,10 @@ import ListDBCommandLine
   import Glibc
 #endif
 
+extension ListDBError.Code {
+  static let commandFailed: ListDBError.Code = .init(rawValue: "command_failed")
+}
+
 /// A program of the user's, which shares our standard output and standard error.
 struct ChildProcess {
   private let id: pid_t
@@ -15,7 +19,10 @@ struct ChildProcess {
   private static let interrupted: ListDBError = .init(.suspended, "interrupted")
 
   /// Starts the program that the first word names, without a shell. `input` is read from its start.
-  init(_ command: [String], input: OpenFile? = nil, describedAs role: String) throws {
+  init(_ command: [String], input: OpenFile? = nil, environment: [String: String] = [:], describedAs role: String)
+    throws
+  {
+    for (name, value) in environment { setenv(name, value, 1) }
     #if canImport(Darwin)
       var (actions, attributes): (posix_spawn_file_actions_t?, posix_spawnattr_t?) = (nil, nil)
     #else

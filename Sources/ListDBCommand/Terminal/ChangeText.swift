@@ -83,7 +83,11 @@ struct ChangeText {
   private nonisolated static func itemLines(
     of change: ListChange, removed: ArraySlice<StoredItem>, items: ArraySlice<StoredItem>, namesSections: Bool = false
   ) -> [Line] {
-    let gone: [Line] = removed.map { ("- \($0.index)  \($0.id.escaped())  \($0.value.valueDisplay)", .red) }
+    let gone: [Line] = removed.map { item in
+      let text: String = "\(item.index)  \(item.id.escaped())  \(item.value.valueDisplay)"
+      guard let place = change.otherPlace(of: item) else { return ("- " + text, .red) }
+      return ("> \(text)  (moved to \(place.description.escaped()))", .cyan)
+    }
     return gone
       + items.map { item in
         let previous: Record? = change.previous(at: item.index)
@@ -95,6 +99,9 @@ struct ChangeText {
         let text: String =
           "\(item.index)  \(item.id.escaped())  \(detail)" + (isPlaced ? "  (in \(item.section.escaped()))" : "")
         if let origin { return ("> \(origin) → \(text)" + (previous == nil ? "" : "  (changed)"), .cyan) }
+        if let place = change.otherPlace(of: item) {
+          return ("> \(text)  (moved from \(place.description.escaped()))", .cyan)
+        }
         return previous == nil ? ("+ " + text, .green) : ("~ " + text, .yellow)
       }
   }

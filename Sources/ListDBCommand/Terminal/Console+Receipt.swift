@@ -22,10 +22,11 @@ extension Console {
     try line(#"],\#(flags)"counts":{\#(counts)}}"#)
   }
 
-  /// Prints an item's value, or under `--json` the whole item. With `isRaw`, a string is not escaped.
+  /// Prints an item's value, or under `--json` the whole item. Only a terminal gets it escaped, and with
+  /// `isRaw` keeps its tabs and line breaks.
   func item(_ item: StoredItem, isRaw: Bool = false) throws {
     guard !wantsJSON else { return try json(item.json) }
     let text: String = item.value.string ?? item.value.text
-    if isRaw { try data(Array(text.utf8) + [.lineFeed]) } else { try line(text.escaped()) }
+    if isRaw || !isTerminal { try data(Array(text.utf8) + [.lineFeed]) } else { try line(text.escaped()) }
   }
 }

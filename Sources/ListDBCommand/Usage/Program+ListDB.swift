@@ -11,12 +11,13 @@ extension Program {
         """,
       groups: [
         "Items": itemCommands, "Reading": readingCommands, "Lists, sections and slices": structureCommands,
-        "Queries": queryCommands, "Files": fileCommands, "The feed and history": feedCommands,
+        "Queries": queryCommands, "Files": fileCommands, "The feed and history": feedCommands, "Copies": copyCommands,
         "The store": storeCommands, "Help": helpCommands(of: "listdb", topic: "add") + [completionsCommand],
       ],
       options: [
         .db, .json, .durability,
-        Option("if-revision", "N", "Fail if another writer has changed the list after revision N"), .author,
+        Option("if-revision", "N", "Fail if another writer has changed the list after this revision or cursor"),
+        .author,
         Option("timeout", "SECONDS", "How long to wait for the write lock (default 10)"),
       ],
       environment: [
@@ -26,7 +27,7 @@ extension Program {
         "TMPDIR": "Where large input and output wait",
       ],
       exitStatus:
-        "0 if done; 1 if it failed, with nothing changed (but for earlier lines of apply, replay or tail --resume); 2 for wrong usage."
+        "0 if done; 1 if it failed, with no list changed; 2 for wrong usage; 4 if apply or replay failed after committing some of its input."
     )
     program.synonyms = [
       "list": "lists", "delete": "remove", "cat": "show", "take": "pop", "insert": "add", "append": "add",

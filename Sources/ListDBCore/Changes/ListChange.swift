@@ -54,6 +54,8 @@ public struct ListChange: Sendable {
   public package(set) var totalCount: Int?
   /// The hint that a local batch gave its views. It is true for any other commit.
   public package(set) var animated: Bool = true
+  /// For the items that left for another list or section, or came from one, that place, by their ids.
+  package var otherPlaces: [Key: Target] = [:]
   /// The first of ``slices``, if they changed and no item did.
   package internal(set) var leadingSlices: LeadingSlices?
   var deferredSlices: DeferredSlices?
@@ -97,6 +99,11 @@ public struct ListChange: Sendable {
   public var isEmpty: Bool {
     changeSet.isEmpty && sectionChanges.isEmpty && deferredSlices == nil && !headerChanged && !isCreated && !isDropped
   }
+
+  /// Where one of ``removed`` was moved to, or where one of ``items`` was moved from, if that is outside the target.
+  ///
+  /// Only the changes that a store's `history` gives know this.
+  public func otherPlace(of item: StoredItem) -> Target? { otherPlaces[Key(item.id)] }
 
   /// What the item at a new index was before, if it was updated and that is known. O(log updates).
   package func previous(at index: Int) -> Record? {

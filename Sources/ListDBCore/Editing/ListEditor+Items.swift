@@ -1,13 +1,12 @@
 extension ListEditor {
-  /// Inserts the items that `next` yields, side by side. A missing list or section is created.
-  /// Returns whether each item that names a section landed in it.
-  @discardableResult
+  /// Inserts the items that `next` yields side by side, whatever sections they name. A missing list or section is created.
   package func insert(
     into part: Part, at position: Position, ifExists policy: ExistingItemPolicy = .fail, next: () throws -> NewItem?
-  ) throws -> Bool {
+  ) throws {
     if let link {
-      try insert(through: link, into: part, at: position, ifExists: policy, next: next)
-      return true
+      return try insert(through: link, into: part, at: position) { place in
+        try link.source.insert(into: link.query.source.part, at: place, ifExists: policy, next: next)
+      }
     }
     if layout.region(of: part) == nil {
       // Refuse a bad position before anything is created.
@@ -20,7 +19,6 @@ extension ListEditor {
       try destination(position, in: part, lifting: nil)
     }
     var spot: Spot?
-    var areInTheirSections: Bool = true
     var run: InsertionRun = InsertionRun(editor: self)
     while let item = try next() {
       try atLine(item.line) {
@@ -39,11 +37,9 @@ extension ListEditor {
         let place: Spot = try spot ?? landing(at: index, through: region)
         try run.add(record, at: place, line: item.line)
         spot = place.advanced(by: 1)
-        if let section = item.section, Key(section) != place.section { areInTheirSections = false }
       }
     }
     try run.flush()
-    return areInTheirSections
   }
 
   package func insert(
@@ -51,23 +47,6 @@ extension ListEditor {
   ) throws {
     var remaining: IndexingIterator<[Record]> = records.makeIterator()
     try insert(into: part, at: position, ifExists: policy) { remaining.next().map { NewItem($0) } }
-  }
-
-  /// Appends each item to the section that it names, or else to the end of the list.
-  package func appendToSections(ifExists policy: ExistingItemPolicy = .fail, next: () throws -> NewItem?) throws {
-    try ensure(.whole)
-    var pending: NewItem? = try next()
-    while let first = pending {
-      let section: Key? = first.section.map(Key.init)
-      let part: Part = section.map(Part.section) ?? .whole
-      // Under another policy, the section is made only if an item turns out to be new.
-      if policy == .fail { try atLine(first.line) { try ensure(part) } }
-      try insert(into: part, at: .end, ifExists: policy) {
-        guard let item = pending, item.section.map(Key.init) == section else { return nil }
-        pending = try next()
-        return item
-      }
-    }
   }
 
   package func remove(_ range: Range<Int>, motion: Motion = .plain) throws {

@@ -1,40 +1,26 @@
 import ListDB
 
-extension ListDBError.Code {
-  /// A commit cannot be copied, since its list was edited in the copy.
-  static let editedCopy: Self = .init(rawValue: "edited_copy")
-}
-
 /// A store that is a copy of a stream's home. Its place is saved in the transaction of each commit that it copies.
 final class CopyStore {
   /// An entry, where it leads, and the sequence number of its last message.
   typealias Delivery = (entry: FeedEntry, part: FeedPart, sequence: Int)
 
   private(set) var role: StoreRole?
-  /// Whether a copied list has been edited here. Only a snapshot mends that.
-  private(set) var isEdited: Bool = false
+  /// Whether no commit can go on from its place, as after a list was detached.
+  private(set) var needsSnapshot: Bool = false
   private let store: ListStore
   private let stream: String
   private let replica: Replica
   private var ledger: SenderLedger
 
-  private static let replicaPrefix: String = "relay."
-
-  init(store: ListStore, stream: String, didOverwriteEdits: (([String]) -> Void)? = nil) {
+  init(store: ListStore, stream: String, didRelease: ((_ list: String) -> Void)? = nil) {
     (self.store, self.stream, ledger) = (store, stream, SenderLedger(stream: stream))
-    replica = Replica(store: store, name: Self.replicaPrefix + stream)
-    replica.editedCode = .editedCopy
-    replica.didOverwriteEdits = didOverwriteEdits
+    replica = Replica(store: store, name: Self.replicaName(for: stream))
+    (replica.sourceName, replica.newSourceRemedy) = ("stream \(quoted(stream))", "give --new-source")
+    replica.didRelease = didRelease
   }
 
-  /// The store's lists that are exact copies from other streams, with those streams.
-  static func sources(in reader: ListReader, besides stream: String) throws -> [Key: String] {
-    var sources: [Key: String] = [:]
-    for other in try Replica.names(withPrefix: replicaPrefix, in: reader) where other != stream {
-      for list in try Replica.exactCopies(by: replicaPrefix + other, in: reader) { sources[list] = other }
-    }
-    return sources
-  }
+  static func replicaName(for stream: String) -> String { "relay." + stream }
 
   var isHome: ListDBError {
     ListDBError(.conflict, "this store is the home of stream \(quoted(stream)), so it cannot follow it")
@@ -46,11 +32,33 @@ final class CopyStore {
   @discardableResult
   func refresh() throws -> Bool {
     let saved: StoreRole? = try store.read { try StoreRole(in: $0, stream: stream) }
-    isEdited = try saved?.copyPlace != nil && replica.start().token == nil
+    needsSnapshot = try saved?.copyPlace != nil && replica.cursor() == nil
     return exchange(&role, with: saved) != saved
   }
 
-  /// Throws if the store is the home that `claim` speaks of, or a later one. A backup of that home becomes a copy.
+  func source() throws -> FeedSource { try replica.source() }
+
+  /// Whether a home is the one that the copies came from, or has taken over from that.
+  func isSameSource(as home: HomeState) throws -> Bool {
+    try source().isSame(as: FeedSource(id: home.source)) ?? seemsSameSource(term: home.term)
+  }
+
+  /// Throws if the stream's home is not the copies' source. If a new source is allowed, the copy starts afresh instead.
+  func requireSource(_ claim: HomeState?, allowsNewSource: Bool) throws {
+    if place != nil, let claim, try !isSameSource(as: claim) {
+      guard allowsNewSource else {
+        throw ListDBError(
+          .conflict,
+          "the home of stream \(quoted(stream)), \(claim.location), is another store than the one that the copies came "
+            + "from; to copy from it all the same, give --new-source")
+      }
+      try store.write { try StoreRole.forget(in: $0, stream: stream) }
+      try refresh()
+    }
+    replica.allowsNewSource = allowsNewSource && (place == nil || needsSnapshot)
+  }
+
+  /// Throws if the store is the home that `claim` speaks of, or a later one. A backup of that home may become a copy.
   func giveUpBeingHome(to claim: HomeState?) throws {
     guard let term = role?.homeTerm, term >= claim?.term ?? .min else { return }
     guard let claim, claim.term == term, !claim.isAt(store) else { throw isHome }
@@ -62,44 +70,47 @@ final class CopyStore {
   func wants(_ part: FeedPart, at place: FeedPlace?) -> Bool {
     guard let after = part.after else {
       return part.place.isLater(than: place) && part.place.term >= role?.term ?? .min
-        || (isEdited && part.place == place)
+        || (needsSnapshot && part.place == place)
     }
-    return part.place.at(after) == place
+    return part.place.at(after) == place && !needsSnapshot
   }
 
   /// Copies a snapshot, or commits that follow one another, all or none.
   func copy(_ deliveries: [Delivery]) throws {
     guard let last = deliveries.last else { return }
     let reached: StoreRole = .copy(last.part.place, sequence: last.sequence)
-    try replica.copy(deliveries.map(\.entry)) { number, writer in
+    try replica.copy(deliveries.map(\.entry), seemsSameSource: seemsSameSource(term: last.part.place.term)) {
+      number, writer in
       if number == 0 { try requireUnmoved(in: writer, before: last.part.place) }
       if number == deliveries.count - 1 { try reached.save(in: writer, stream: stream) }
-      if deliveries[number].entry.isSnapshot { try requireNoOtherSource(for: deliveries[number].entry, in: writer) }
       try saveMarks(of: deliveries[number].entry, in: writer)
     }
     role = reached
-    if last.entry.isSnapshot { isEdited = false }
+    if last.entry.isSnapshot { needsSnapshot = false }
   }
+
+  /// All that it has copied, as one snapshot for another copy. `nil` if that is nothing.
+  func snapshot() throws -> Delivery? {
+    guard case .copy(let place, let sequence) = role else { return nil }
+    let source: String? = try source().id
+    let snapshot: SpooledSnapshot = try store.read { reader in
+      try SpooledSnapshot(
+        of: nil, from: source, in: reader, repeating: place.cursor, author: nil, marks: ledger.marks(in: reader))
+    }
+    let entry: FeedEntry = try .init(from: ByteReader(source: snapshot.line.chunks()))
+    return (entry, FeedPart(place: place, after: nil, number: 1, count: 1), sequence)
+  }
+
+  static let moved: ListDBError = .init(.busy, "the store was replaced, or another relay writes to it")
+
+  /// For a copy or a home of a version that named no source. An unrelated home has a first term of its own.
+  private func seemsSameSource(term: Int) -> Bool { place.map { term == $0.term || Term.isTakenOver(term) } ?? false }
 
   private func requireUnmoved(in writer: ListWriter, before next: FeedPlace) throws {
     let saved: StoreRole? = try .init(in: writer, stream: stream)
     if let term = saved?.homeTerm, term >= next.term { throw isHome }
     guard saved == role else { throw Self.moved }
   }
-
-  /// Two followers would overwrite such a list in turn, for ever.
-  private func requireNoOtherSource(for snapshot: FeedEntry, in writer: ListWriter) throws {
-    let sources: [Key: String] = try Self.sources(in: writer, besides: stream)
-    for list in try snapshot.snapshotLists() {
-      guard let other = sources[list] else { continue }
-      throw ListDBError(
-        .conflict,
-        "this store has list \(quoted(list.text)) from stream \(quoted(other)); if it no longer follows that, drop the list"
-      )
-    }
-  }
-
-  static let moved: ListDBError = .init(.busy, "the store was replaced, or another relay writes to it")
 
   private func saveMarks(of entry: FeedEntry, in writer: ListWriter) throws {
     if entry.isSnapshot { try ledger.trim(to: 0, in: writer) }

@@ -7,12 +7,19 @@ import ListDBCommandLine
 ///
 /// A gap shows in the home's pulse: if that names another place while nothing of use comes, the follower asks for a
 /// snapshot. So it does not matter what lost the message, and the home does nothing for a copy that keeps up.
+///
+/// The stream's latest snapshot may be old. So that a new copy starts from the present, and gets nothing that has been
+/// removed since, that snapshot and the commits after it go to a temporary store, and the copy takes only the outcome.
 @MainActor
 final class Follower {
   private let store: ListStore
   private let link: Link
   private let console: Console
-  private let copy: CopyStore
+  private let lasting: CopyStore
+  /// The temporary store, while a new copy catches up.
+  private var draft: CopyStore?
+  /// Where the stream's feed stood when we connected, and that message's sequence number.
+  private var present: (place: FeedPlace, sequence: Int)?
   private var assembler: EntryAssembler = .init()
   /// The last part that was taken, so that a large snapshot need not begin again with each connection.
   private var lastTaken: (part: FeedPart, sequence: Int)?
@@ -27,15 +34,28 @@ final class Follower {
 
   init(store: ListStore, link: Link, console: Console) {
     (self.store, self.link, self.console) = (store, link, console)
-    copy = CopyStore(store: store, stream: link.subjects.stream, didOverwriteEdits: console.noteOverwritten)
+    lasting = CopyStore(store: store, stream: link.subjects.stream) { list in
+      console.note("the home does not publish list \(quoted(list)), which stays as this store's own")
+    }
   }
 
-  func run() throws -> Never {
+  /// The store that messages are copied to.
+  private var copy: CopyStore { draft ?? lasting }
+
+  func run(allowsNewSource: Bool) throws -> Never {
     store.closeWhenInterrupted()
-    try link.keepRunning(follow)
+    var hasBegun: Bool = false
+    try link.keepRunning { stream in
+      try lasting.refresh()
+      _ = try stream.requireInfo()
+      // A stranger that comes later, to a stream that was lost, is passed over until the true home is back.
+      if !hasBegun { try lasting.requireSource(stream.claim(), allowsNewSource: allowsNewSource) }
+      hasBegun = true
+      try follow(stream)
+    }
   }
 
-  /// Copies what the stream still has for a copy that is about to take over, unless that would undo edits made here.
+  /// Copies what the stream still has for a copy that is about to take over.
   func drain(_ stream: RelayStream) throws {
     while true {
       do {
@@ -48,7 +68,7 @@ final class Follower {
 
   private func readToEnd(of stream: RelayStream) throws {
     try copy.refresh()
-    guard copy.place != nil, !copy.isEdited else { return }
+    guard copy.place != nil, !copy.needsSnapshot else { return }
     let (end, reader): (Int, StreamReader) = try (stream.requireInfo().lastSequence, openReader(of: stream))
     while reader.pending > 0 {
       let messages: [BrokerMessage] = try reader.next()
@@ -58,7 +78,8 @@ final class Follower {
   }
 
   private func follow(_ stream: RelayStream) throws -> Never {
-    try copy.refresh()
+    let last: BrokerMessage? = lasting.place == nil ? try stream.broker.lastMessage(on: stream.subjects.feed) : nil
+    present = last.flatMap { message in FeedPart(of: message).map { ($0.place, message.sequence) } }
     let reader: StreamReader = try openReader(of: stream)
     let latestPulse: Locked<HomeState?> = .init(nil)
     try stream.connection.subscribe(to: stream.subjects.pulse) { message in
@@ -68,7 +89,9 @@ final class Follower {
     }
     link.announce("following stream \(quoted(stream.name)) through \(stream.connection.url)")
     while true {
-      try take(reader.next())
+      let messages: [BrokerMessage] = try reader.next()
+      try take(messages)
+      if reader.pending == 0 || messages.last?.sequence ?? 0 >= present?.sequence ?? 0 { try finishDraft() }
       guard let pulse = latestPulse.withLock({ exchange(&$0, with: nil) }) else { continue }
       try heed(pulse, on: stream, isReading: reader.pending > 0)
     }
@@ -76,7 +99,6 @@ final class Follower {
 
   /// It begins after the last message that was copied, if the stream still has that, and else at the latest snapshot.
   private func openReader(of stream: RelayStream) throws -> StreamReader {
-    _ = try stream.requireInfo()
     if let (part, sequence) = lastTaken, !part.isLast, copy.wants(part, at: copy.place),
       try FeedPart(of: stream.broker.message(at: sequence)) == part
     {
@@ -88,7 +110,7 @@ final class Follower {
       return try StreamReader(of: stream.broker, from: sequence + 1)
     }
     let claim: HomeState? = try stream.claim()
-    try copy.giveUpBeingHome(to: claim)
+    try lasting.giveUpBeingHome(to: claim)
     return try StreamReader(of: stream.broker, from: claim?.snapshot?.sequence ?? 1)
   }
 
@@ -117,8 +139,7 @@ final class Follower {
   private func assemble(_ part: FeedPart, of message: BrokerMessage) throws -> CopyStore.Delivery? {
     guard assembler.takes(part) else { return nil }
     lastTaken = (part, message.sequence)
-    // Other lists' commits do not mend an edited one.
-    if part.isSnapshot || !copy.isEdited { stuckPulses = 0 }
+    stuckPulses = 0
     do {
       return try assembler.add(part, payload: message.payload).map { ($0, part, message.sequence) }
     } catch let error as ListDBError where error.isAboutInput && error.code != .notFound {
@@ -132,25 +153,28 @@ final class Follower {
     guard let first = deliveries.first else { return }
     do {
       if first.entry.isSnapshot { try write(snapshot: first) } else { try copy.copy(deliveries) }
-      if !copy.isEdited { patience = Self.leastPatience }
+      patience = Self.leastPatience
     } catch let error as ListDBError where error.isAboutInput {
       if deliveries.count > 1 {
         for delivery in deliveries where copy.wants(delivery.part, at: copy.place) { try write([delivery]) }
-      } else if error.code != .editedCopy {
-        // The snapshot that overwrites an edit made here will say so.
+      } else {
         passOver(first.sequence, error.message)
       }
     }
   }
 
   private func write(snapshot: CopyStore.Delivery) throws {
-    func listNames() throws -> [Key] { try store.read { try $0.lists().map { Key($0.name) } } }
-    let before: [Key] = try listNames()
-    try copy.copy([snapshot])
-    console.note("copied a snapshot of the home's revision \(snapshot.entry.cursor.revision)")
-    for list in Set(before).subtracting(try listNames()) {
-      console.note("dropped list \(quoted(list.text)), which the home no longer publishes; listdb undo brings it back")
+    if draft == nil && lasting.place == nil && present?.place.isLater(than: snapshot.part.place) == true {
+      draft = CopyStore(store: try .temporary(), stream: link.subjects.stream)
     }
+    try copy.copy([snapshot])
+    if draft == nil { console.note("copied a snapshot of the home's revision \(snapshot.entry.cursor.revision)") }
+  }
+
+  private func finishDraft() throws {
+    guard let snapshot = try draft?.snapshot() else { return }
+    (draft, present) = (nil, nil)
+    if lasting.wants(snapshot.part, at: lasting.place) { try write(snapshot: snapshot) }
   }
 
   private func passOver(_ sequence: Int, _ reason: String) {
@@ -165,7 +189,7 @@ final class Follower {
     guard let published = pulse.place, !isReading else { return }
     // A home that is still publishing may be sending again what the stream lost, and this copy has.
     let isAstray: Bool = published.isLater(than: copy.place) || (published != copy.place && pulse.unpublished == 0)
-    stuckPulses = isAstray || copy.isEdited ? stuckPulses + 1 : 0
+    stuckPulses = isAstray || copy.needsSnapshot ? stuckPulses + 1 : 0
     guard stuckPulses >= patience else { return }
     let request: SnapshotRequest = .init(place: copy.place, snapshot: pulse.snapshot?.sequence)
     try stream.connection.publish(BrokerMessage(subject: stream.subjects.snapshot, json: request.json))
@@ -180,7 +204,7 @@ final class Follower {
   private func noteLesser(_ home: HomeState) {
     guard exchange(&notedLesserTerm, with: home.term) != home.term else { return }
     console.note(
-      "passing over \(home.location), which has not taken over from this copy's home; if it should, give it --take-over"
+      "passing over \(home.location), which has not taken over from this copy's home; to copy from it all the same, start again with --new-source"
     )
   }
 }

@@ -35,57 +35,23 @@ struct Admission {
     return claim.term
   }
 
-  /// Throws for the slips that would cost every copy a list, or hand it one that is this store's own.
-  func checkTakeOver(of lists: [Key]?) throws {
-    guard let claim, claim.lists != lists else { return }
-    let present: [Key] = try store.read { try $0.lists().map { Key($0.name) } }
-    func wasPublished(_ list: Key) -> Bool { claim.lists?.contains(list) == true }
-    if let missing = lists?.first(where: { !present.contains($0) && !wasPublished($0) }) {
-      throw ListDBError(
-        .notFound, "there is no list \(quoted(missing.text)) to take over; the home published \(claim.listsText)")
-    }
-    if lists == nil, let extra = present.first(where: { !wasPublished($0) }) {
-      throw ListDBError(
-        .conflict,
-        "this would publish \(quoted(extra.text)) too, and the home published only \(claim.listsText); name the lists")
-    }
-  }
+  func savedRole() throws -> StoreRole? { try store.read { try StoreRole(in: $0, stream: stream.name) } }
 
-  /// A term above every other that is known.
-  func termForTakingOver() throws -> Int {
-    Term.takingOver(from: [try savedRole()?.term, claim?.term, running?.term].compactMap { $0 })
-  }
-
-  /// The commit by which the store will be known in a term: the oldest that it has when the term begins.
-  func origin(in term: Int) throws -> Cursor? {
-    if claim?.term == term, let known = claim?.origin { return known }
-    return try store.read { try $0.resolve(Cursor(revision: max(1, $0.oldestRevision()))) }
-  }
-
-  /// What a take-over by this store costs the stream's copies, if anything.
-  func loss() throws -> String? {
-    guard let latest = try lastPublished() else { return nil }
-    guard let own = try savedRole()?.copyPlace, own.term == latest.term else {
-      return try hasAllThatWasPublished() ? nil : "this store is no copy of that home, so its lists replace the copies'"
-    }
-    let count: Int = latest.cursor.revision - own.cursor.revision
-    return count > 0
-      ? "this copy lacks that home's last \(counted(count, "revision")), which the other copies lose too" : nil
-  }
-
-  private func savedRole() throws -> StoreRole? { try store.read { try StoreRole(in: $0, stream: stream.name) } }
-
-  private func lastPublished() throws -> FeedPlace? {
-    try claim == nil ? nil : stream.lastPart()?.place ?? claim?.place
+  /// The last place that the stream has whole.
+  func lastPublished() throws -> FeedPlace? {
+    guard let claim else { return nil }
+    guard let last = try stream.lastPart() else { return claim.place }
+    return last.isLast ? last.place : last.after.map(last.place.at) ?? last.place
   }
 
   /// That tells the home itself, moved or on a renamed machine, from an older copy of its file.
-  private func hasAllThatWasPublished() throws -> Bool {
+  func hasAllThatWasPublished() throws -> Bool {
     try lastPublished().map { place in try store.read { try $0.resolve(place.cursor) } != nil } ?? true
   }
 
   private func refusal(_ reason: String) -> ListDBError {
     ListDBError(
-      .conflict, "stream \(quoted(stream.name)) \(reason); if that one is lost, --take-over makes this store the home")
+      .conflict,
+      "stream \(quoted(stream.name)) \(reason); if that one is lost, listdb-relay take-over makes this store the home")
   }
 }

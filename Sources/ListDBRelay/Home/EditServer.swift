@@ -11,13 +11,12 @@ struct EditServer {
 
   private let isOn: Bool
   private let store: ListStore
-  private let stream: String
   /// The only lists that edits may reach, or `nil` for all.
   private let lists: Set<Key>?
   private var ledger: SenderLedger
 
   init(store: ListStore, stream: String, isOn: Bool, lists: Set<Key>?) {
-    (self.store, self.stream, self.isOn, self.lists) = (store, stream, isOn, lists)
+    (self.store, self.isOn, self.lists) = (store, isOn, lists)
     ledger = SenderLedger(stream: stream)
   }
 
@@ -43,14 +42,8 @@ struct EditServer {
       if let author = request.author { try writer.setAuthor(author) }
       // The first check keeps other lists from being read, and the second from being changed by an undo or through a query.
       try requirePublished(ListWriter.lists(reachedBy: request.edits).map(Key.init))
-      let copied: [Key: String] = try CopyStore.sources(in: writer, besides: stream)
       try writer.apply(request.edits)
       try requirePublished(writer.editedLists)
-      for list in writer.editedLists {
-        guard let source = copied[list] else { continue }
-        throw ListDBError(
-          .readOnly, "list \(quoted(list.text)) is a copy here; send its edits to stream \(quoted(source))")
-      }
       try ledger.save(mark, in: writer)
       return nil
     }

@@ -26,17 +26,25 @@ final class Home {
     (self.call, link) = (call, try Link(call))
     let settings: Tenure.Settings = try .init(call.arguments)
     store = try call.store(.write)
-    tenure = Tenure(of: store, settings: settings, link: link, console: call.console)
+    tenure = Tenure(of: store, settings: settings, link: link)
     edits = EditServer(
       store: store, stream: link.subjects.stream, isOn: settings.acceptsEdits, lists: settings.lists.map(Set.init))
   }
 
   func run() throws -> Never {
     store.closeWhenInterrupted()
-    for list in tenure.settings.lists ?? [] where try !store.read({ try $0.exists(Target(list: list.text)) }) {
-      call.console.note("there is no list \(quoted(list.text)) yet; it will be published once there is")
-    }
+    try store.read(requireKnownLists)
     try link.keepRunning(serve)
+  }
+
+  /// A list that was published before may have been dropped since, which must not keep the home from starting again.
+  private func requireKnownLists(in reader: ListReader) throws {
+    let published: [Key] = try Publication(in: reader, stream: link.subjects.stream).lists
+    for list in tenure.settings.lists ?? []
+    where try !published.contains(list) && !reader.exists(Target(list: list.text)) {
+      throw ListDBError(
+        .notFound, "there is no list \(quoted(list.text)) to publish; if the name is right, create it first")
+    }
   }
 
   private func serve(on stream: RelayStream) throws -> Never {

@@ -62,7 +62,6 @@ final class Publisher {
     }
     let place: FeedPlace? = try placeToResume(after: claim)
     if place != progress.state.place { progress.read = place?.cursor }
-    // Until there is a new snapshot, the last is still where a new copy starts.
     (progress.state.place, progress.state.snapshot) = (place, claim?.snapshot)
     // This comes first, since a server that is full takes nothing more.
     let isTrimmed: Bool = try trimStream(keeping: keepBytes)
@@ -130,9 +129,10 @@ final class Publisher {
     guard info.firstSequence <= snapshot.sequence, info.lastSequence >= writer.lastSequence else {
       throw stream.lostMessages
     }
+    let isErased: Bool = try store.read { try $0.erasedRevision() } != progress.state.erased
     // A snapshot of a past revision takes going back to it, so one waits a while for a backlog to clear.
     let slack: Int = isCaughtUp ? 0 : keepBytes / 4
-    if info.bytes - slack >= snapshot.nextAtBytes { try publishSnapshot(at: progress.read, isReset: false) }
+    if isErased || info.bytes - slack >= snapshot.nextAtBytes { try publishSnapshot(at: progress.read, isReset: false) }
   }
 
   /// The last place that the stream has, if it also has a snapshot of these lists that leads there.
@@ -177,11 +177,13 @@ final class Publisher {
         try progress.state.requireOwnStore(in: reader, stream: stream.name)
         let repeated: Cursor? = !isReset && reader.cursor == cursor ? progress.state.place?.cursor : nil
         return try SpooledSnapshot(
-          of: lists, in: reader, repeating: repeated, author: author, marks: ledger.marks(in: reader))
+          of: lists, from: progress.state.source, in: reader, repeating: repeated, author: author,
+          marks: ledger.marks(in: reader))
       }
     } catch ListDBError.Code.historyUnavailable where cursor != nil {
       return try publishSnapshot(at: nil, isReset: true)
     }
+    if snapshot.erasedRevision != progress.state.erased { try clearStream(erasedAt: snapshot.erasedRevision) }
     if snapshot.isReset { progress.highestEpoch = laterTime(than: progress.highestEpoch) }
     let place: FeedPlace = .init(term: progress.state.term, epoch: progress.highestEpoch, cursor: snapshot.cursor)
     try writer.write(snapshot: snapshot.line, at: place, noting: &progress.unfinishedParts)
@@ -194,6 +196,14 @@ final class Publisher {
     (progress.state, progress.read) = (state, snapshot.read)
     try follow(after: snapshot.read, marks: snapshot.marks)
     if try trimStream(keeping: keepBytes + min(snapshot.line.count, .max - keepBytes)) { try writeClaim() }
+  }
+
+  /// Takes out of the stream what the store has erased. A server that drops only some of a stream's messages may leave
+  /// their bytes in its files, so all go, just before a snapshot.
+  private func clearStream(erasedAt revision: Int) throws {
+    try stream.broker.purge()
+    (progress.state.snapshot, progress.state.erased) = (nil, revision)
+    try writeClaim()
   }
 
   /// Drops the oldest messages past about so many bytes, but none from the latest snapshot on. Returns whether any

@@ -11,31 +11,32 @@ final class Tenure {
     let replicas: Int?
     let keepBytes: Int
     let acceptsEdits: Bool
-    let takesOver: Bool
 
     private static let defaultKeepBytes: Int = 128 << 20
 
     init(_ arguments: Arguments) throws {
       let names: Set<Key> = .init(try arguments.positionals.map { Key(try Target($0).wholeList()) })
+      guard names.isEmpty == arguments.has("all") else {
+        throw UsageError("either name the lists to publish, or give --all for every list, also those made later")
+      }
       lists = names.isEmpty ? nil : names.sorted { $0.text.utf8.lexicographicallyPrecedes($1.text.utf8) }
       replicas = try arguments.count("replicas")
       guard (1...5).contains(replicas ?? 1) else { throw UsageError("--replicas must be from 1 to 5") }
       keepBytes = try arguments.size("keep-bytes") ?? Self.defaultKeepBytes
-      (acceptsEdits, takesOver) = (arguments.has("accept-edits"), arguments.has("take-over"))
+      acceptsEdits = arguments.has("accept-edits")
     }
   }
 
   let settings: Settings
   private let store: ListStore
   private let link: Link
-  private let console: Console
   /// As given, or else as the stream was last seen, in case it must be made again.
   private var replicas: Int?
   /// `nil` until the store has been admitted as the home. Requests for its status read it on the client's thread.
   private let progress: Locked<Publisher.Progress?> = .init(nil)
 
-  init(of store: ListStore, settings: Settings, link: Link, console: Console) {
-    (self.store, self.settings, self.link, self.console) = (store, settings, link, console)
+  init(of store: ListStore, settings: Settings, link: Link) {
+    (self.store, self.settings, self.link) = (store, settings, link)
     replicas = settings.replicas
   }
 
@@ -43,8 +44,7 @@ final class Tenure {
   func claim(_ stream: RelayStream) throws -> Publisher {
     let existing: BrokerStream.Info? = try stream.info()
     let claim: HomeState? = existing == nil ? nil : try stream.claim()
-    let (current, takeOver): (Publisher.Progress, Admission?) =
-      try progress.withLock { $0 }.map { ($0, nil) } ?? admit(to: stream, after: claim)
+    let current: Publisher.Progress = try progress.withLock { $0 } ?? admit(to: stream, after: claim)
     try stream.connection.subscribe(to: stream.subjects.status) { [store, progress] _ in
       try? progress.withLock { $0 }?.currentState(of: store).json
     }
@@ -59,14 +59,6 @@ final class Tenure {
     let publisher: Publisher = try .init(store: store, stream: stream, progress: current, keepBytes: settings.keepBytes)
     try stream.connection.checkPermissions()
     try publisher.start(after: claim)
-    // A take-over counts only once the stream has its claim. Until then the store is what it was.
-    if let takeOver {
-      // The old home may have acknowledged more edits before the claim, and acknowledges none after it.
-      try drain(stream)
-      let loss: String? = try takeOver.loss()
-      try become(publisher.progress)
-      console.note("took over" + (claim.map { " from \($0.location)" } ?? "") + (loss.map { "; \($0)" } ?? ""))
-    }
     return publisher
   }
 
@@ -86,36 +78,20 @@ final class Tenure {
     // A restore may have taken the role away.
     guard try savedRole() != .home(term: own.term) else { return }
     try store.read { try own.requireOwnStore(in: $0, stream: stream.name) }
-    try save(.home(term: own.term))
+    try own.makeHome(of: store, stream: stream.name)
   }
 
-  /// Where the store begins as the home and, if that is by a take-over, what it has found of the old one.
-  private func admit(to stream: RelayStream, after claim: HomeState?) throws -> (Publisher.Progress, Admission?) {
-    let admission: Admission = .init(store: store, stream: stream, claim: claim, running: stream.runningHome())
-    func beginning(_ term: Int) throws -> Publisher.Progress {
-      Publisher.Progress(
-        state: HomeState(
-          term: term, started: laterTime(than: claim?.started), host: HomeState.thisHost, path: store.path ?? "",
-          origin: try admission.origin(in: term), lists: settings.lists, acceptsEdits: settings.acceptsEdits))
-    }
-    do {
-      let admitted: Publisher.Progress = try beginning(admission.term())
-      try become(admitted)
-      return (admitted, nil)
-    } catch ListDBError.Code.conflict where settings.takesOver {
-      if claim != nil { try drain(stream) }
-      try admission.checkTakeOver(of: settings.lists)
-      return try (beginning(admission.termForTakingOver()), admission)
-    }
-  }
-
-  private func drain(_ stream: RelayStream) throws {
-    try Follower(store: store, link: link, console: console).drain(stream)
-  }
-
-  private func become(_ admitted: Publisher.Progress) throws {
-    try save(.home(term: admitted.state.term))
+  /// Makes the store the home, if it may be, and returns where it begins.
+  private func admit(to stream: RelayStream, after claim: HomeState?) throws -> Publisher.Progress {
+    let term: Int = try Admission(store: store, stream: stream, claim: claim, running: stream.runningHome()).term()
+    let saved: Publication = try store.read { try Publication(in: $0, stream: stream.name) }
+    let state: HomeState = try .init(
+      of: store, term: term, source: saved.source ?? claim?.source, lists: settings.lists,
+      acceptsEdits: settings.acceptsEdits, after: claim)
+    try state.makeHome(of: store, stream: stream.name)
+    let admitted: Publisher.Progress = .init(state: state)
     note(admitted)
+    return admitted
   }
 
   func yield(ifOutrankedBy rival: HomeState, as own: HomeState) throws {
@@ -123,7 +99,7 @@ final class Tenure {
     // Otherwise it could come back unopposed, if the stream were lost while the new home is down. A rival that
     // publishes this very store has the same term, or has saved its own.
     if try rival.term != own.term && savedRole() == .home(term: own.term) {
-      try save(.formerHome(yieldedTo: rival.term))
+      try store.write { try StoreRole.formerHome(yieldedTo: rival.term).save(in: $0, stream: link.subjects.stream) }
     }
     throw ListDBError(
       .conflict,
@@ -133,9 +109,5 @@ final class Tenure {
 
   private func savedRole() throws -> StoreRole? {
     try store.read { try StoreRole(in: $0, stream: link.subjects.stream) }
-  }
-
-  private func save(_ role: StoreRole) throws {
-    try store.write { try role.save(in: $0, stream: link.subjects.stream) }
   }
 }

@@ -38,6 +38,8 @@ enum Term {
   static var first: Int { -microsecondsNow }
 
   static func takingOver(from known: [Int]) -> Int { laterTime(than: known.max()) }
+
+  static func isTakenOver(_ term: Int) -> Bool { term > 0 }
 }
 
 var microsecondsNow: Int { wallClockNanoseconds() / 1000 }

@@ -16,14 +16,18 @@ struct HomeState: Sendable {
   let started: Int
   let host: String
   let path: String
-  /// An early commit of its store, by which a backup from before the first publishing is told from another store.
-  let origin: Cursor?
+  /// The identity of its store, by which a backup from before the first publishing is told from another store.
+  let store: String?
+  /// The identity by which copies know their source: that of the first home's store, which each later home inherits.
+  let source: String?
   /// Sorted, or `nil` for every list.
   let lists: [Key]?
   let acceptsEdits: Bool
   /// How far it has published, if at all.
   var place: FeedPlace?
   var snapshot: Snapshot?
+  /// The revision at which the store's history had last been erased when the stream was last cleared.
+  var erased: Int = 0
   /// How many of the store's commits it has yet to look at.
   var unpublished: Int = 0
 
@@ -40,7 +44,7 @@ struct HomeState: Sendable {
   var json: JSON {
     [
       "term": JSON(int: term), "started": JSON(int: started), "host": JSON(string: host), "path": JSON(string: path),
-      "origin": origin.map { JSON(string: $0.description) },
+      "store": store.map(JSON.init(string:)), "source": source.map(JSON.init(string:)), "erased": JSON(int: erased),
       "lists": lists.map { JSON(elements: $0.map { JSON(string: $0.text) }) }, "acceptsEdits": JSON(bool: acceptsEdits),
       "epoch": place.map { JSON(int: $0.epoch) }, "cursor": place.map { JSON(string: $0.cursor.description) },
       "snapshot": snapshot.map { JSON(int: $0.sequence) },
@@ -57,9 +61,11 @@ extension HomeState {
       let started = json["started"]?.int?.ifExact, let host = json["host"]?.string, let path = json["path"]?.string
     else { return nil }
     self.init(
-      term: term, started: started, host: host, path: path, origin: json["origin"]?.string.flatMap(Cursor.init),
+      term: term, started: started, host: host, path: path, store: json["store"]?.string,
+      source: json["source"]?.string,
       lists: json["lists"]?.elements?.compactMap(\.string).map(Key.init), acceptsEdits: json["acceptsEdits"] == true,
-      place: FeedPlace(json: json), unpublished: json["unpublished"]?.int?.ifExact ?? 0)
+      place: FeedPlace(json: json), erased: json["erased"]?.int ?? 0,
+      unpublished: json["unpublished"]?.int?.ifExact ?? 0)
     if let sequence = json["snapshot"]?.int?.ifExact, sequence > 0 {
       snapshot = Snapshot(sequence: sequence, nextAtBytes: json["nextSnapshotAtBytes"]?.int?.ifExact ?? 0)
     }

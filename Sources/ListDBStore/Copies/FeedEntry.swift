@@ -18,9 +18,6 @@ package struct FeedEntry {
   /// Those of its last line.
   package var fields: Fields { lastLine.contents.fields }
 
-  /// The lists that it has, if it is a snapshot.
-  package func snapshotLists() throws -> [Key] { try lastLine.contents.lists?.map { try $0.list() } ?? [] }
-
   private static func areCommit(_ lines: [FeedLine]) throws -> Bool {
     try lines.enumerated().allSatisfy { number, line in
       let fields: Fields = line.contents.fields

@@ -42,7 +42,11 @@ struct FeedLine {
   let cursor: Cursor
   /// ISO 8601 in UTC, which sorts as text.
   let time: String
+  let source: FeedSource
   let contents: Contents
+
+  /// The lists of a `ready` or `reset` line, or `nil` if it has no snapshot.
+  var snapshots: [Contents]? { contents.lists ?? (contents.items == nil ? nil : [contents]) }
 
   /// `nil` at the end of the input.
   init?(from reader: ByteReader) throws {
@@ -53,12 +57,12 @@ struct FeedLine {
     }
     let contents: Contents = try atLine(line) { try FeedLine.read(reader, mayHaveLists: true) }
     self.contents = contents
-    (type, cursor, time) = try atLine(line) {
+    (type, cursor, time, source) = try atLine(line) {
       let fields: Fields = contents.fields
       guard let cursor = Cursor(try fields.need("cursor", fields.string)), cursor.revision < 1 << 56 else {
         throw ListDBError(.invalidInput, "the line's cursor is malformed")
       }
-      return (try fields.need("type", fields.string), cursor, try fields.string("time") ?? "")
+      return try (fields.need("type", fields.string), cursor, fields.string("time") ?? "", FeedSource(fields))
     }
   }
 

@@ -1,7 +1,6 @@
 /// Makes a list match what a feed line says of its source.
 extension ListEditor {
   func restore(_ snapshot: FeedLine.Contents) throws {
-    guard try snapshot.fields.bool("exists") ?? true else { return layout.exists ? try drop() : () }
     let headings: [Heading] = try snapshot.headings() ?? []
     try Reload.run(snapshot.items ?? ItemSpool(), in: .whole, sections: headings.map(\.id), prune: true, editor: self)
     try decorate(from: snapshot, headings: headings)

@@ -3,33 +3,37 @@
 /// The source's cursor is saved in the same transaction as each commit, so a restart, or a line that is delivered
 /// twice, loses and repeats nothing. A missing line throws ``ListDBError/Code/gap``. One thread may use it at a time.
 ///
+/// The copied lists are read-only until ``ListWriter/detach(_:)``. A feed that would overwrite one of the store's own
+/// lists, or that is of another store than before, throws ``ListDBError/Code/conflict`` and changes nothing.
+///
 /// ```swift
 /// let replica = Replica(store: try ListStore(path: "copy.db"))
 /// try replica.replay(source: { Array(FileHandle.standardInput.availableData) })
 /// ```
 public final class Replica {
-  /// Whether a snapshot of an empty store that the copy did not come from may drop the copy's lists.
-  ///
-  /// That is what a mistyped path gives, so by default it throws ``ListDBError/Code/conflict`` and changes nothing.
-  public var allowsEmptySource: Bool = false
-  /// Called after a snapshot has overwritten edits that were made in the copy, with the names of those lists.
-  public var didOverwriteEdits: ((_ lists: [String]) -> Void)?
+  /// Whether the next snapshot may be of another store than the copies came from. It replaces the copies that it has,
+  /// and the others become the store's own.
+  public var allowsNewSource: Bool = false
   /// The name that the list has in the copy, if not its own. The feed must then be of one list.
   public var listName: String?
   /// Whether a copied commit has the author that it has at the source, and not the store's. A snapshot has the store's.
   public var keepsAuthors: Bool = true
-  /// How the error tells its reader to set ``allowsEmptySource``.
-  package var emptySourceRemedy: String = "set allowsEmptySource"
+  /// Called after a snapshot, with each copy that it lacked and that has become the store's own.
+  package var didRelease: ((_ list: String) -> Void)?
+  /// What to call the source, if not by the location in its feed.
+  package var sourceName: String?
+  /// How an error tells its reader to set ``allowsNewSource``.
+  package var newSourceRemedy: String = "set allowsNewSource"
   /// What an error calls the replica's `name`.
   package var nameOption: String = "name"
-  /// The error's code for a commit of a list that was edited in the copy.
-  package var editedCode: ListDBError.Code = .conflict
   private let store: ListStore
   private let name: String
   /// The lines so far of a commit that spans lists.
   private var parts: [FeedLine] = []
   /// Whether the lines are from before the source was last replaced, as when a log is read again from its start.
   private var isOutdated: Bool = false
+  /// The copies that the open transaction makes the store's own.
+  private var released: [String] = []
 
   /// A replica that writes to `store`. Feeds from several sources need a `name` each.
   public init(store: ListStore, name: String = "default") {
@@ -37,64 +41,65 @@ public final class Replica {
     self.name = name
   }
 
-  /// The source's cursor up to which the copy is complete, or `nil` before the first line.
-  public func cursor() throws -> Cursor? { try store.read { try ReplicaProgress(named: name, in: $0) }?.cursor }
+  /// The source's cursor up to which the copy is complete, or `nil` if it needs a snapshot, as a new one does.
+  public func cursor() throws -> Cursor? { try savedProgress().flatMap { $0.needsSnapshot ? nil : $0.cursor } }
 
-  /// Where the source's feed is to start. It is a bare revision if the copy needs a snapshot, being new or edited.
-  package func start() throws -> Cursor {
-    try store.read { reader in
-      guard let saved = try ReplicaProgress(named: name, in: reader) else { return Cursor(revision: 0) }
-      let isEdited: Bool = try saved.revisions.keys.contains { try saved.isEdited($0, in: reader) }
-      return isEdited ? Cursor(revision: saved.cursor.revision) : saved.cursor
-    }
-  }
-
-  /// The lists that the replica of a name has copied into a store, and that nobody has edited since.
-  package static func exactCopies(by name: String, in reader: ListReader) throws -> [Key] {
-    guard let saved = try ReplicaProgress(named: name, in: reader) else { return [] }
-    return try saved.revisions.keys.filter { try !saved.isEdited($0, in: reader) }
-  }
-
-  /// The names of a store's replicas that begin so, without that beginning.
-  package static func names(withPrefix prefix: String, in reader: ListReader) throws -> [String] {
-    try reader.bookmarks(withPrefix: ReplicaProgress.bookmark(prefix)).map(\.name)
-  }
+  /// Which store the copies are of.
+  package func source() throws -> FeedSource { try savedProgress()?.source ?? FeedSource() }
 
   /// Applies the lines that `source` returns until it returns no bytes, and calls `didCommit` after each commit.
   ///
-  /// A commit whose lines have not all come by then is left for the next run.
+  /// It throws if there is no line at all, or if they end within a commit, since whatever made them has then failed.
   public func replay(source: @escaping () throws -> [UInt8], didCommit: (Cursor, Receipt) throws -> Void = { _, _ in })
     throws
   {
     if let listName { try Limits.check(listName: listName) }
     let reader: ByteReader = ByteReader(source: source)
+    guard try reader.skipSpace() != nil else { throw Replica.emptyFeed }
     parts = []
     while let line = try FeedLine(from: reader) {
       if let receipt = try atLine(line.line, { try accept(line) }) { try didCommit(line.cursor, receipt) }
     }
+    guard let unfinished = parts.first?.cursor.revision, try unfinished > cursor()?.revision ?? 0 else { return }
+    throw ListDBError(.gap, "the feed ended in the middle of revision \(unfinished), which is left for the next run")
+  }
+
+  package static var emptyFeed: ListDBError {
+    ListDBError(
+      .invalidInput, "the feed is empty, though tail always prints a first line; whatever sends it has failed")
   }
 
   /// Copies entries that the caller has put in order, as one group of commits. A snapshot is taken whatever its cursor.
-  /// `willCopy` runs at the start of each commit.
-  package func copy(_ entries: [FeedEntry], willCopy: (_ number: Int, ListWriter) throws -> Void) throws {
+  ///
+  /// - Parameters:
+  ///   - entries: The snapshot, or the commits.
+  ///   - seemsSameSource: What to go by if the copy or the snapshot does not say which store it is of.
+  ///   - willCopy: Runs at the start of each commit.
+  /// - Throws: ``ListDBError``, or what `willCopy` throws.
+  package func copy(
+    _ entries: [FeedEntry], seemsSameSource: Bool, willCopy: (_ number: Int, ListWriter) throws -> Void
+  ) throws {
     var progress: ReplicaProgress?
-    var overwritten: [String] = []
+    released = []
     try store.commitGroup(count: entries.count) { number, writer in
       try willCopy(number, writer)
       if number == 0 { progress = try ReplicaProgress(named: name, in: writer) }
       let line: FeedLine = entries[number].lastLine
-      if let snapshots = line.contents.lists {
-        var next: ReplicaProgress = progress ?? .init(cursor: line.cursor)
+      if entries[number].isSnapshot {
         try keepAuthor(of: line, in: writer)
-        overwritten += try restore(snapshots, of: line, to: &next, in: writer, droppingOnly: nil)
-        progress = next
+        let isSameSource: Bool? = progress?.source.isSame(as: line.source) ?? seemsSameSource
+        try restore(from: line, isSameSource: isSameSource, to: &progress, in: writer)
       } else if try !change(line, parts: entries[number].lines, from: &progress, in: writer) {
         throw gap(progress, "revision \(line.cursor.revision) does not follow it")
       }
       progress?.advance(to: line)
       if number == entries.count - 1 { try progress?.save(as: name, in: writer) }
     }
-    if !overwritten.isEmpty { didOverwriteEdits?(overwritten.sorted()) }
+    if entries.last?.isSnapshot == true { didTakeSnapshot() }
+  }
+
+  private func savedProgress() throws -> ReplicaProgress? {
+    try store.read { try ReplicaProgress(named: name, in: $0) }
   }
 
   private func accept(_ line: FeedLine) throws -> Receipt? {
@@ -105,10 +110,9 @@ public final class Replica {
     }
     switch line.type {
     case "ready", "reset":
-      parts = []
-      var overwritten: [String] = []
-      let receipt: Receipt? = try commit(line) { try start(line, from: &$0, in: $1, overwritten: &overwritten) }
-      if receipt?.changed == true && !overwritten.isEmpty { didOverwriteEdits?(overwritten.sorted()) }
+      (parts, released) = ([], [])
+      let receipt: Receipt? = try commit(line) { try start(line, from: &$0, in: $1) }
+      didTakeSnapshot()
       return receipt
     case "change":
       guard !isOutdated else { return nil }
@@ -126,6 +130,12 @@ public final class Replica {
     }
   }
 
+  /// Leave to change the source is good once, so that a replica which runs on is guarded again.
+  private func didTakeSnapshot() {
+    allowsNewSource = false
+    for list in released { didRelease?(list) }
+  }
+
   /// `body` returns whether it used the line. The cursor is read under the lock, in case two replicas race.
   private func commit(_ line: FeedLine, _ body: (inout ReplicaProgress?, ListWriter) throws -> Bool) throws -> Receipt?
   {
@@ -141,101 +151,50 @@ public final class Replica {
     return isUsed ? receipt : nil
   }
 
-  private func start(
-    _ line: FeedLine, from progress: inout ReplicaProgress?, in writer: ListWriter, overwritten: inout [String]
-  ) throws -> Bool {
-    let snapshots: [FeedLine.Contents]? = line.contents.lists ?? (line.contents.items == nil ? nil : [line.contents])
-    let list: Key? = try line.contents.fields.string("list").map(Key.init)
-    guard listName == nil || list != nil else {
-      throw ListDBError(.invalidInput, "this is the feed of every list, and only one list can be given another name")
-    }
-    isOutdated = line.time < progress?.rewound ?? ""
-    if let saved = progress {
-      guard saved.list == list else {
-        let (theirs, ours): (String, String) = (
-          list.map { quoted($0.text) } ?? "every list", saved.list.map { quoted($0.text) } ?? "every list"
-        )
-        throw ListDBError(
-          .invalidInput,
-          "this is the feed of \(theirs), but the saved cursor is for \(ours); give each feed its own \(nameOption)")
-      }
+  private func start(_ line: FeedLine, from progress: inout ReplicaProgress?, in writer: ListWriter) throws -> Bool {
+    try requireSameList(in: line, as: progress)
+    isOutdated = false
+    // No other store has the copy's cursor, so a feed that starts there is the source's, whatever it says.
+    let isAtCursor: Bool = line.cursor == progress?.cursor
+    let isSameSource: Bool? = isAtCursor ? true : progress?.source.isSame(as: line.source)
+    if let saved = progress, isSameSource != false {
+      isOutdated = line.time < saved.rewound
       let latest: Int = try line.contents.fields.int("latest") ?? .max
       // An earlier start is either an old line, or a feed that will come up to the saved cursor again.
       let willCatchUp: Bool = line.time <= saved.time || (line.type == "ready" && latest >= saved.cursor.revision)
-      if isOutdated || (line.cursor.revision < saved.cursor.revision && willCatchUp) { return false }
-      if line.cursor == saved.cursor,
-        try snapshots == nil || !saved.revisions.keys.contains(where: { try isEdited($0, since: saved, in: writer) })
-      {
+      if isOutdated || (line.cursor.revision < saved.cursor.revision && willCatchUp && !saved.needsSnapshot) {
         return false
       }
+      if isAtCursor && !saved.needsSnapshot {
+        progress?.source = line.source
+        return line.source != saved.source
+      }
     }
-    guard snapshots != nil || (progress == nil && line.cursor.revision == 0) else {
+    guard line.snapshots != nil || (progress == nil && line.cursor.revision == 0) else {
+      if isSameSource == false && !allowsNewSource { throw otherSource(line, than: progress, isCertain: true) }
       throw gap(progress, "the feed starts after revision \(line.cursor.revision) without a snapshot")
     }
-    var next: ReplicaProgress = progress ?? .init(cursor: line.cursor, list: list, listName: listName.map(Key.init))
-    if progress != nil && line.cursor.revision <= next.cursor.revision { next.rewound = line.time }
-    let droppable: Set<Key>? = try allowsEmptySource ? nil : listsThatMayGo(by: line, after: progress?.cursor)
-    overwritten = try restore(snapshots ?? [], of: line, to: &next, in: writer, droppingOnly: droppable)
-    progress = next
+    let goesBack: Bool = line.cursor.revision <= progress?.cursor.revision ?? -1
+    try restore(from: line, isSameSource: isSameSource, to: &progress, in: writer)
+    if goesBack { progress?.rewound = line.time }
     return true
   }
 
-  /// Makes the copy's lists equal their snapshots, and returns those that lost edits made in the copy.
+  /// Takes a snapshot. `isSameSource` is `nil` if that cannot be told.
   private func restore(
-    _ snapshots: [FeedLine.Contents], of line: FeedLine, to next: inout ReplicaProgress, in writer: ListWriter,
-    droppingOnly droppable: Set<Key>?
-  ) throws -> [String] {
-    let losses: OverwrittenEdits = .init()
-    writer.add(losses)
-    // A snapshot of every list also tells which lists are gone.
-    var outdated: Set<Key> = line.contents.lists == nil ? [] : Set(next.revisions.keys)
-    func overwrite(_ list: Key, _ body: (ListEditor) throws -> Void) throws {
-      if droppable?.contains(list) == false, try writer.exists(Target(list: list.text)) { throw refusal(toDrop: list) }
-      if try isEdited(list, since: next, in: writer) { losses.watch(list, wasCopied: next.revisions[list] != nil) }
-      try copy(list, to: &next, in: writer, body)
+    from line: FeedLine, isSameSource: Bool?, to progress: inout ReplicaProgress?, in writer: ListWriter
+  )
+    throws
+  {
+    let isNewSource: Bool = try isSameSource != true && !writer.copyMarks(by: name).isEmpty
+    guard !isNewSource || allowsNewSource else {
+      throw otherSource(line, than: progress, isCertain: isSameSource != nil)
     }
-    for snapshot in snapshots {
-      let list: Key = try localName(of: snapshot.list())
-      outdated.remove(list)
-      try overwrite(list) { try $0.restore(snapshot) }
-    }
-    for list in outdated { try overwrite(list) { if $0.layout.exists { try $0.drop() } } }
-    return losses.lists.map(\.text)
-  }
-
-  /// The only lists that a snapshot may drop, if it has none and no later commit to bring one. `nil` means any.
-  private func listsThatMayGo(by line: FeedLine, after saved: Cursor?) throws -> Set<Key>? {
-    let fields: Fields = line.contents.fields
-    let isEmpty: Bool = try line.contents.lists?.isEmpty ?? (fields.bool("exists") == false)
-    guard isEmpty, try (fields.int("latest") ?? 0) <= line.cursor.revision, line.cursor != saved else { return nil }
-    // A drop at the true source takes a revision, and is remembered there. 1.0.0 does not say what it remembers.
-    guard let saved, line.cursor.revision > saved.revision else { return [] }
-    return try fields.array("droppedLists").map { Set($0.compactMap(\.string).map { localName(of: Key($0)) }) }
-  }
-
-  private func localName(of list: Key) -> Key { listName.map(Key.init) ?? list }
-
-  private func requireSameListName(as saved: ReplicaProgress) throws {
-    guard saved.listName != listName.map(Key.init) else { return }
-    let place: String = saved.listName.map { "as \(quoted($0.text))" } ?? "under its own name"
-    throw ListDBError(
-      .invalidInput, "the saved cursor is for a copy that is kept \(place); give each copy its own \(nameOption)")
-  }
-
-  private func refusal(toDrop list: Key) -> ListDBError {
-    ListDBError(
-      .conflict,
-      "this snapshot is empty and does not follow on from the copy, but would drop list \(quoted(list.text)); "
-        + "check the source's path, or \(emptySourceRemedy) if that is meant")
-  }
-
-  /// Whether anyone but this replica has written to a list of the copy. It throws if a query has taken its name.
-  private func isEdited(_ list: Key, since progress: ReplicaProgress, in writer: ListWriter) throws -> Bool {
-    guard try writer.queryText(named: list.text) == nil else {
-      throw ListDBError(
-        .conflict, "the source has a list \(quoted(list.text)), and the copy a query of that name; remove that query")
-    }
-    return try progress.isEdited(list, in: writer)
+    progress = ReplicaProgress(
+      cursor: line.cursor, rewound: progress?.rewound ?? "",
+      list: try line.contents.fields.string("list").map(Key.init),
+      listName: listName.map(Key.init), source: line.source)
+    released = try copies(from: line.source, in: writer).restore(from: line, isNewSource: isNewSource)
   }
 
   private func change(
@@ -244,27 +203,25 @@ public final class Replica {
     throws -> Bool
   {
     let revision: Int = line.cursor.revision
-    guard var saved = progress else { throw gap(nil, "the feed has no first line") }
+    guard let saved = progress else { throw gap(nil, "the feed has no first line") }
     guard revision != saved.cursor.revision || line.cursor == saved.cursor else {
       throw gap(saved, "the source has been replaced")
     }
     guard revision > saved.cursor.revision else { return false }
+    guard !saved.needsSnapshot else { throw gap(saved, "has had a list detached or been recovered since") }
     let after: Int = try line.contents.fields.int("after") ?? revision - 1
     guard after <= saved.cursor.revision else { throw gap(saved, "this line follows revision \(after)") }
     guard let parts else { throw gap(saved, "a line of revision \(revision) is missing") }
     try keepAuthor(of: line, in: writer)
-    for part in parts {
-      let list: Key = try localName(of: part.contents.list())
-      if try isEdited(list, since: saved, in: writer) {
-        throw ListDBError(
-          editedCode,
-          "list \(quoted(list.text)) was edited in the copy, so it no longer matches its source; running tail again with --snapshot overwrites those edits"
-        )
-      }
-      try copy(list, to: &saved, in: writer) { try $0.follow(part.contents) }
-    }
-    progress = saved
+    let lists: CopiedLists = copies(from: saved.source, in: writer)
+    for part in parts { try lists.follow(part.contents) }
     return true
+  }
+
+  private func copies(from source: FeedSource, in writer: ListWriter) -> CopiedLists {
+    CopiedLists(
+      in: writer, markedWith: CopyMark(replica: name, source: describe(source)), as: listName.map(Key.init),
+      takesOthersCopies: allowsNewSource, remedy: newSourceRemedy)
   }
 
   private func keepAuthor(of line: FeedLine, in writer: ListWriter) throws {
@@ -272,15 +229,42 @@ public final class Replica {
     try writer.setAuthor(author)
   }
 
-  private func copy(
-    _ list: Key, to progress: inout ReplicaProgress, in writer: ListWriter, _ body: (ListEditor) throws -> Void
-  ) throws {
-    let (isChanged, exists): (Bool, Bool) = try writer.edit(list.text) { editor in
-      let before: Int = editor.editCount
-      try body(editor)
-      return (editor.editCount != before, editor.layout.exists)
+  // MARK: Refusals
+
+  private func describe(_ source: FeedSource) -> String {
+    sourceName ?? source.location.map(quoted) ?? "the feed \(quoted(name))"
+  }
+
+  private func requireSameList(in line: FeedLine, as saved: ReplicaProgress?) throws {
+    let list: Key? = try line.contents.fields.string("list").map(Key.init)
+    guard listName == nil || list != nil else {
+      throw ListDBError(.invalidInput, "this is the feed of every list, and only one list can be given another name")
     }
-    progress.revisions[list] = !exists ? nil : isChanged ? writer.revision + 1 : try writer.revision(of: list.text)
+    guard let saved, saved.list != list else { return }
+    func text(_ list: Key?) -> String { list.map { quoted($0.text) } ?? "every list" }
+    throw ListDBError(
+      .invalidInput,
+      "this is the feed of \(text(list)), but the saved cursor is for \(text(saved.list)); give each feed its own \(nameOption)"
+    )
+  }
+
+  private func requireSameListName(as saved: ReplicaProgress) throws {
+    guard saved.listName != listName.map(Key.init) else { return }
+    let place: String = saved.listName.map { "as \(quoted($0.text))" } ?? "under its own name"
+    throw ListDBError(
+      .invalidInput, "the saved cursor is for a copy that is kept \(place); give each copy its own \(nameOption)")
+  }
+
+  private func otherSource(_ line: FeedLine, than saved: ReplicaProgress?, isCertain: Bool) -> ListDBError {
+    let former: String = saved?.source.location.map { ", \(quoted($0))" } ?? ""
+    let verdict: String =
+      isCertain
+      ? "is another store than"
+      : "does not go on from the copy, and a version before 2.0.0 left no way to tell if it is"
+    return ListDBError(
+      .conflict,
+      "\(describe(line.source)) \(verdict) the one that the copies came from\(former); to copy from it all the same, \(newSourceRemedy)"
+    )
   }
 
   private func gap(_ progress: ReplicaProgress?, _ reason: String) -> ListDBError {
@@ -288,4 +272,8 @@ public final class Replica {
     let remedy: String = progress.map { "--from \($0.cursor) --snapshot" } ?? "--snapshot"
     return ListDBError(.gap, "there is a gap in the feed: \(state), and \(reason); run tail with \(remedy)")
   }
+}
+
+extension ReplicaProgress {
+  fileprivate mutating func advance(to line: FeedLine) { (cursor, time) = (line.cursor, line.time) }
 }

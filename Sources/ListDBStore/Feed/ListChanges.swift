@@ -91,24 +91,8 @@ public struct ListChanges: AsyncSequence, Sendable {
 }
 
 extension ListStore {
-  /// The changes to a target, or to every list, after a cursor or else from now on.
-  public func changes(in target: Target? = nil, after cursor: Cursor? = nil) -> ListChanges {
-    ListChanges(
-      store: self, target: target, start: Result { try cursor ?? latestCursor() })
-  }
-
-  /// The changes to a target, or to every list, after a revision.
-  public func changes(in target: Target? = nil, after revision: Int) -> ListChanges {
-    changes(in: target, after: Cursor(revision: revision))
-  }
-
-  /// The changes to a target that is given as text, after a revision.
-  public func changes(in target: String, after revision: Int) -> ListChanges {
-    changes(in: Target(target), after: revision)
-  }
-
-  /// The changes to a target that is given as text, after a cursor or else from now on.
-  public func changes(in target: String, after cursor: Cursor? = nil) -> ListChanges {
-    changes(in: Target(target), after: cursor)
+  /// The changes to a target, or to every list, after a cursor or a revision, or else from now on.
+  public func changes(in target: Target? = nil, after start: (any CursorConvertible)? = nil) -> ListChanges {
+    ListChanges(store: self, target: target, start: Result { try start?.feedCursor ?? latestCursor() })
   }
 }

@@ -18,6 +18,8 @@ public final class ListFeed {
   package var lists: Set<Key>?
   /// About the most memory that one commit's changes may take. A larger commit comes as a reset, with its author.
   package var commitLimit: Int = .max
+  /// Whether changes are to know their items' other places. That takes reading a commit's edits to other targets too.
+  package var findsTransfers: Bool = false
   private let store: ListStore
   private let target: Target?
   private var followers: [Key: TargetFollower] = [:]
@@ -96,8 +98,10 @@ public final class ListFeed {
     }
     var (changes, bytes): ([ListChange], Int) = ([], 0)
     for commit in commits where commit.lists.contains(where: { isFollowed($0.name) }) {
+      let mayTransfer: Bool = commit.editedLists.count > 1 || target?.isList == false
+      var transfers: TransferFinder? = findsTransfers && mayTransfer ? TransferFinder() : nil
       do {
-        bytes += try showFollowers(commit, in: session)
+        bytes += try showFollowers(commit, and: &transfers, in: session)
       } catch is CommitTooLarge {
         (cursor, followers, isCaughtUp) = (commit.info.cursor, [:], false)
         return changes + [try reset(at: commit.info, in: session)]
@@ -105,6 +109,7 @@ public final class ListFeed {
       let first: Int = changes.count
       changes += commit.lists.compactMap { followers[$0.name]?.finish(commit.info) }
       for position in changes.indices.dropFirst(first).dropLast() { changes[position].isLast = false }
+      for position in changes.indices.dropFirst(first) { transfers?.annotate(&changes[position]) }
       guard bytes >= FeedTable.batchBytes, commit.revision < end.revision else { continue }
       (cursor, isCaughtUp) = (commit.info.cursor, false)
       return changes
@@ -114,15 +119,21 @@ public final class ListFeed {
   }
 
   /// Gives a commit's edits to the followers of their lists, and returns their size.
-  private func showFollowers(_ commit: Commit, in session: Session) throws -> Int {
-    let watched: Watch = .init([target?.part ?? .whole])
-    func watch(of list: Key) -> Watch? { followers[list] == nil ? nil : watched }
+  private func showFollowers(_ commit: Commit, and transfers: inout TransferFinder?, in session: Session) throws -> Int
+  {
+    let searched: Set<Key> = transfers == nil ? [] : Set(commit.editedLists.map(\.name))
+    let part: Part = target?.part ?? .whole
+    func watch(of list: Key) -> Watch? {
+      let parts: [Part] = (followers[list] == nil ? [] : [part]) + (searched.contains(list) ? [.whole] : [])
+      return parts.isEmpty ? nil : Watch(parts)
+    }
     var (bytes, itemCount): (Int, Int) = (0, 0)
     try session.forEachEdit(of: commit, watching: watch(of:)) { list, edit in
       bytes += edit.byteCount
       itemCount += edit.recordCount
       guard bytes + itemCount * Self.itemOverhead <= commitLimit else { throw CommitTooLarge() }
       try followers[list]?.apply(edit)
+      if searched.contains(list) { transfers?.note(edit, in: list) }
     }
     return bytes
   }

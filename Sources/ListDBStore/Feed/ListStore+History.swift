@@ -15,11 +15,11 @@ extension ListStore {
     try history(of: target, matching: ChangeFilter(id: id, author: author), last: last, body)
   }
 
+  /// Returns the last revision that is no longer kept, if commits up to that might have been wanted too.
+  @discardableResult
   package func history(
     of target: Target?, matching filter: ChangeFilter, last: Int?, _ body: (ListChange) throws -> Void
-  )
-    throws
-  {
+  ) throws -> Int? {
     let (earliest, latest): (Int, Int) = try read { reader in
       let feed: FeedTable = try reader.session().feed
       return (
@@ -27,7 +27,7 @@ extension ListStore {
         try filter.until.map { try feed.lastRevision(before: $0 + 1) } ?? reader.revision
       )
     }
-    var start: Int = earliest
+    var (start, hasEnough): (Int, Bool) = (earliest, false)
     if let last {
       // Look ever further back until enough commits match, so that the cost follows the distance, not the history.
       var span: Int = max(1, min(last, latest))
@@ -37,11 +37,22 @@ extension ListStore {
           if filter.matches($0) && found.last != $0.revision { found.append($0.revision) }
         }
         start = found.suffix(max(0, last)).first.map { $0 - 1 } ?? latest
-        if found.count >= last || first > latest - span { break }
+        hasEnough = found.count >= last
+        if hasEnough { break }
+        if first > latest - span {
+          start = earliest
+          break
+        }
         span *= 8
       }
     }
-    _ = try scan(target, after: start, through: latest) { if filter.matches($0) { try body($0) } }
+    var beginsWithCreation: Bool?
+    let first: Int = try scan(target, after: start, through: latest) { change in
+      beginsWithCreation = beginsWithCreation ?? (target != nil && change.isCreated)
+      if filter.matches(change) { try body(change) }
+    }
+    guard !hasEnough, beginsWithCreation != true, first > 0 else { return nil }
+    return try first <= read { try $0.oldestRevision() } ? first : nil
   }
 
   /// Starts after `start`, or as early as is kept, and returns where that was.
@@ -53,6 +64,7 @@ extension ListStore {
       attempts += 1
       let first: Int = max(start, try read { try $0.oldestRevision() })
       let feed: ListFeed = try ListFeed(store: self, target: target, resuming: Cursor(revision: first))
+      feed.findsTransfers = true
       var hasBegun: Bool = false
       while feed.cursor.revision < end && !feed.isCaughtUp {
         for change in try feed.poll() {

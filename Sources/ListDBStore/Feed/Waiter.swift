@@ -18,16 +18,19 @@ package final class Waiter {
 
   package init(store: ListStore) { listener = store.listen(to: .forThreads, with: flag) }
 
+  /// Has the next wait begin with a poll, for news that no wake-up tells of.
+  package func pollAgain() { flag.isRaised.withLock { $0 = true } }
+
   /// The first news that `poll` finds, or none after `timeout` seconds.
   package func next<News>(timeout: Double, poll: () throws -> (news: [News], isCaughtUp: Bool)) throws -> [News] {
     let deadline: Deadline = .init(seconds: timeout)
     while flag.isRaised.wait(until: deadline, { exchange(&$0, with: false) }) {
       do {
         let (news, isCaughtUp): ([News], Bool) = try transientErrors.sitOut(poll) ?? ([], true)
-        if !isCaughtUp { flag.isRaised.withLock { $0 = true } }
+        if !isCaughtUp { pollAgain() }
         if !news.isEmpty { return news }
       } catch {
-        flag.isRaised.withLock { $0 = true }
+        pollAgain()
         throw error
       }
     }

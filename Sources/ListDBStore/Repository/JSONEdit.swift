@@ -112,8 +112,8 @@ extension Fields {
   package static let itemKeys: [String] = ["index", "id", "section", "kind", "value"]
 
   package func newItem() throws -> NewItem {
-    // An item from the feed may say what it was before.
-    try allow(only: Fields.itemKeys, passingOver: ["previous", "previousKind"])
+    // An item from the feed may say what it was before, or where.
+    try allow(only: Fields.itemKeys, passingOver: ["previous", "previousKind", "movedFrom", "movedTo"])
     return try NewItem(id: id("id"), section: id("section"), kind: string("kind"), value: need("value") { self[$0] })
   }
 }

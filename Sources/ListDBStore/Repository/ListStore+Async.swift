@@ -25,7 +25,7 @@ extension ListStore {
   /// if it is waiting, or else from the next use of the writer.
   @discardableResult
   public func write<Value: Sendable>(
-    ifRevision revision: Int? = nil, _ body: @escaping @Sendable (ListWriter) throws -> Value
+    ifRevision revision: (any CursorConvertible)? = nil, _ body: @escaping @Sendable (ListWriter) throws -> Value
   ) async throws -> Value {
     try await inBackground(.writing) { try self.write(ifRevision: revision, body) }
   }

@@ -74,16 +74,6 @@ extension ListStore {
     }
   }
 
-  /// Writes a consistent copy of the store, while others use it. It never overwrites a file.
-  public func backup(to path: String) throws {
-    try StoreFile.create(path, from: self.path, as: "backup") { draft in
-      try sessions.withReader { session in
-        try session.checkFormat()
-        try (session.fileConnection?.db ?? session.db).vacuum(into: draft)
-      }
-    }
-  }
-
   /// Verifies the file and every invariant of the lists and the feed. Returns what is broken: nothing, if all is well.
   public func check() throws -> [String] {
     do {

@@ -74,10 +74,17 @@ public final class ListStore: Sendable {
   package func copyIfOutdated() throws -> ListStore? {
     try sessions.withReader { session in
       guard session.db !== session.fileConnection?.db else { return nil }
-      let copy: ListStore = .init()
-      copy.sessions.adopt(Session(db: try session.db.copy(at: ""), fileConnection: nil))
-      return copy
+      return try ListStore.temporary(copying: session.db)
     }
+  }
+
+  /// A new, empty store in a file without a name, which goes when the store does.
+  package static func temporary() throws -> ListStore { try temporary(copying: Session.inMemory().db) }
+
+  private static func temporary(copying db: Connection) throws -> ListStore {
+    let store: ListStore = .init()
+    store.sessions.adopt(Session(db: try db.copy(at: ""), fileConnection: nil))
+    return store
   }
 
   /// Reads any lists at one revision, without loading them. Writers carry on meanwhile.
@@ -99,19 +106,23 @@ public final class ListStore: Sendable {
   /// Edits any lists in one transaction, which commits whole or not at all. Reads in it see the latest commit.
   ///
   /// - Parameters:
-  ///   - revision: Throw ``ListDBError/Code/conflict`` if a list that `body` uses has changed after this revision.
+  ///   - revision: Throw ``ListDBError/Code/conflict`` if a list that `body` uses has changed after this revision or
+  ///     cursor.
   ///   - body: The edits. It runs under the write lock, so it must not wait for anything slow.
   /// - Returns: What `body` returns.
   /// - Throws: ``ListDBError``, or what `body` throws. Nothing has changed then.
   @discardableResult
-  public func write<Value>(ifRevision revision: Int? = nil, _ body: (ListWriter) throws -> Value) throws -> Value {
+  public func write<Value>(ifRevision revision: (any CursorConvertible)? = nil, _ body: (ListWriter) throws -> Value)
+    throws -> Value
+  {
     try transact(ifRevision: revision, body).value
   }
 
   /// Like `write`, but says what the transaction did.
   ///
   /// - Parameters:
-  ///   - revision: Throw ``ListDBError/Code/conflict`` if a list that `body` uses has changed after this revision.
+  ///   - revision: Throw ``ListDBError/Code/conflict`` if a list that `body` uses has changed after this revision or
+  ///     cursor.
   ///   - target: The target whose change set the receipt should carry.
   ///   - dryRun: Roll the transaction back instead of committing it.
   ///   - body: The edits.
@@ -119,7 +130,7 @@ public final class ListStore: Sendable {
   /// - Throws: ``ListDBError``, or what `body` throws. Nothing has changed then.
   @discardableResult
   public func commit(
-    ifRevision revision: Int? = nil, reporting target: Target? = nil, dryRun: Bool = false,
+    ifRevision revision: (any CursorConvertible)? = nil, reporting target: Target? = nil, dryRun: Bool = false,
     _ body: (ListWriter) throws -> Void
   ) throws -> Receipt {
     try transact(ifRevision: revision, reporting: target, dryRun: dryRun, body).receipt
@@ -153,13 +164,13 @@ public final class ListStore: Sendable {
 
   /// The way of every write: takes the lock, runs `body` in a ``Transaction``, and commits.
   package func transact<Value>(
-    ifRevision revision: Int? = nil, reporting target: Target? = nil, dryRun: Bool = false,
+    ifRevision revision: (any CursorConvertible)? = nil, reporting target: Target? = nil, dryRun: Bool = false,
     _ body: (ListWriter) throws -> Value
   ) throws -> (value: Value, receipt: Receipt) {
     let result: (value: Value, receipt: Receipt) = try sessions.withWriter { session in
       let transaction: Transaction = try Transaction(session: session, author: author)
       defer { transaction.end() }
-      let writer: ListWriter = try ListWriter(transaction: transaction, ifRevision: revision)
+      let writer: ListWriter = try ListWriter(transaction: transaction, ifRevision: revision?.feedCursor)
       defer { writer.end() }
       transaction.undoEntry = UndoLedger.Entry(for: undoLedgers.withLock { $0 })
       let value: Value = try body(writer)

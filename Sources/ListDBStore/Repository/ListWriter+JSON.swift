@@ -28,7 +28,7 @@ extension ListWriter {
 
   private func perform(_ edit: JSONEdit) throws {
     let target: Target = edit.target
-    if let revision = try edit.fields.int("ifRevision") { try require(target.list, unchangedSince: revision) }
+    if let revision = try edit.fields.cursor("ifRevision") { try require(target.list, unchangedSince: revision) }
     switch edit.operation {
     case .insert: try performInsert(edit)
     case .remove: try performRemove(edit)
@@ -60,18 +60,11 @@ extension ListWriter {
   }
 
   private func performInsert(_ edit: JSONEdit) throws {
-    let items: [NewItem] = try edit.newItems()
-    let position: Position? = try edit.position("at")
-    guard try edit.fields.bool("sections") == true else {
-      return try insert(items, into: edit.target, at: position ?? .end, ifExists: edit.policy())
+    var items: [NewItem] = try edit.newItems()
+    if try edit.fields.bool("sections") == false {
+      for index in items.indices { items[index].section = nil }
     }
-    guard edit.target.isList, position == nil else {
-      throw ListDBError(
-        .invalidInput,
-        "\"sections\" appends each item to its own section, "
-          + "so it needs a whole list and no \"at\", \"before\" or \"after\"")
-    }
-    try insert(items, intoSectionsOf: edit.target.list, ifExists: edit.policy())
+    try insert(items, into: edit.target, at: edit.position("at") ?? .end, ifExists: edit.policy())
   }
 
   private func performRemove(_ edit: JSONEdit) throws {
@@ -105,7 +98,7 @@ extension ListWriter {
     let isMerge: Bool = try edit.fields.bool("merge") ?? false
     try Limits.check(value: value)
     try modify(edit.item(), in: edit.target, readsValue: value == nil || isMerge) { record in
-      if let value { record.value = isMerge ? record.value.merging(value) : value }
+      if let value, isMerge { try record.merge(value) } else if let value { record.value = value }
       if setsKind { record.kind = kind }
     }
   }

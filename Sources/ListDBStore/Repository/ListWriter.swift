@@ -12,42 +12,34 @@
 /// ```
 public final class ListWriter: ListReader {
   let transaction: Transaction
-  /// Whether an insertion has put an item in another section than the one that it names.
-  package private(set) var hasPassedOverSections: Bool = false
   private let precondition: Int?
 
-  init(transaction: Transaction, ifRevision precondition: Int?) throws {
+  init(transaction: Transaction, ifRevision precondition: Cursor?) throws {
     self.transaction = transaction
-    self.precondition = precondition
+    self.precondition = precondition?.revision
     try super.init(session: transaction.session)
-    if let precondition, precondition > revision {
-      throw ListDBError(.conflict, "revision \(precondition) lies in the future: the store is at revision \(revision)")
-    }
+    try precondition.map(requireInHistory)
   }
 
-  /// Inserts items side by side, creating the list and section if they are missing. O(log n) each.
+  /// Inserts items, creating the list and section if they are missing. O(log n) each.
   ///
-  /// It passes over the items' own sections; ``insert(_:intoSectionsOf:ifExists:)`` honours them.
+  /// At the end of a whole list, an item that names a section goes to the end of that. Otherwise the items go side by
+  /// side, and it throws if that would put one in another section than it names.
   public func insert(
     _ items: some Sequence<NewItem>, into target: Target, at position: Position = .end,
     ifExists policy: ExistingItemPolicy = .fail
   ) throws {
     var remaining: some IteratorProtocol<NewItem> = items.makeIterator()
-    let areInTheirSections: Bool = try edit(target.list) { editor in
-      try editor.insert(into: target.part, at: position, ifExists: policy) { remaining.next() }
+    try edit(target.list) { editor in
+      try editor.insertInNamedSections(through: target.part, at: position, ifExists: policy) { remaining.next() }
     }
-    if !areInTheirSections { hasPassedOverSections = true }
   }
 
-  /// Adds each item at the end of the section that it names, or else at the end of the list. O(log n) each.
-  ///
-  /// The list is created if it is missing, and a missing section is added last. An item that the list already has
-  /// stays where it stands, whatever section it names.
+  /// Adds each item at the end of the section that it names, as ``insert(_:into:at:ifExists:)`` does for a whole list.
   public func insert(
     _ items: some Sequence<NewItem>, intoSectionsOf list: String, ifExists policy: ExistingItemPolicy = .fail
   ) throws {
-    var remaining: some IteratorProtocol<NewItem> = items.makeIterator()
-    try edit(list) { try $0.appendToSections(ifExists: policy) { remaining.next() } }
+    try insert(items, into: Target(list: list), ifExists: policy)
   }
 
   /// Replaces an item's value, and its kind if one is given. O(log n).
@@ -56,9 +48,11 @@ public final class ListWriter: ListReader {
   }
 
   /// Applies a JSON merge patch (RFC 7386) to an item's value. O(log n).
+  ///
+  /// It throws if the patch is no object, or has fields for a value that is none, since that would erase the value.
   public func merge(_ patch: JSON, into item: ItemReference, in target: Target) throws {
     try Limits.check(value: patch)
-    try modify(item, in: target) { $0.value = $0.value.merging(patch) }
+    try modify(item, in: target) { try $0.merge(patch) }
   }
 
   /// Moves an item. With `destination`, another list, section or slice, `position` counts there. O(log n).
@@ -92,7 +86,12 @@ public final class ListWriter: ListReader {
   /// For a whole list, sections take the order of their first items. Those that no item names stay, empty, unless
   /// `prune` is set.
   public func reload(_ target: Target, with items: [NewItem], prune: Bool = false) throws {
-    try edit(target.list) { try Reload.run(items, in: target.part, prune: prune, editor: $0) }
+    try edit(target.list) { editor in
+      for section in Set(items.compactMap(\.section).map(Key.init)) {
+        try editor.requireFit(ofSection: section, in: target.part)
+      }
+      try Reload.run(items, in: target.part, prune: prune, editor: editor)
+    }
   }
 
   /// Creates an empty list. It throws if the list exists.
@@ -155,7 +154,7 @@ public final class ListWriter: ListReader {
     _ = try session()
     try Limits.check(name: name, "bookmark name")
     try Limits.check(value: value)
-    transaction.bookmarks.append((name, value))
+    transaction.bookmarks[Key(name)] = .some(value)
   }
 
   /// Saves a value that is made from the revision at which this transaction leaves the store.
@@ -172,17 +171,17 @@ public final class ListWriter: ListReader {
     transaction.author = author
   }
 
-  /// Throws ``ListDBError/Code/conflict`` if a list has changed after a revision.
-  public func require(_ list: String, unchangedSince revision: Int) throws {
-    try check(session().list(list), unchangedSince: revision)
+  /// Throws ``ListDBError/Code/conflict`` if a list has changed after a revision or cursor, or if the store's history
+  /// does not lead through that.
+  public func require(_ list: String, unchangedSince revision: some CursorConvertible) throws {
+    try requireInHistory(revision.feedCursor)
+    try check(session().list(list), unchangedSince: revision.feedCursor.revision)
   }
 
   /// The value that ``setBookmark(_:to:)`` last saved under a name, in this transaction or before it.
   override public func bookmark(_ name: String) throws -> JSON? {
-    guard let pending = transaction.bookmarks.last(where: { Key($0.name) == Key(name) }) else {
-      return try super.bookmark(name)
-    }
-    return pending.value
+    _ = try session()
+    return try transaction.bookmark(name)
   }
 
   override func list(_ name: String) throws -> Session.List {
@@ -199,16 +198,29 @@ public final class ListWriter: ListReader {
   }
 
   /// With `readsValue` false, `change` must replace the value, which may then be a damaged one.
-  func modify(_ item: ItemReference, in target: Target, readsValue: Bool = true, _ change: (inout Record) -> Void)
+  func modify(
+    _ item: ItemReference, in target: Target, readsValue: Bool = true, _ change: (inout Record) throws -> Void
+  )
     throws
   {
     try edit(target.list) { editor in
       let index: Int = try editor.index(of: item, in: target.part)
       let old: (spot: Spot, record: Record) = try readsValue ? editor.item(at: index) : editor.outgoingItem(at: index)
       var record: Record = old.record
-      change(&record)
+      try change(&record)
       try editor.update(old, to: record)
     }
+  }
+
+  private func requireInHistory(_ cursor: Cursor) throws {
+    guard cursor.revision <= revision else {
+      throw ListDBError(
+        .conflict, "revision \(cursor.revision) lies in the future: the store is at revision \(revision)")
+    }
+    guard cursor.token != nil, try resolve(cursor) == nil else { return }
+    throw ListDBError(
+      .conflict,
+      "cursor \(cursor) is not in the history: the store was restored or replaced, or that commit is no longer kept")
   }
 
   private func check(_ list: Session.List, unchangedSince revision: Int) throws {

@@ -1,7 +1,7 @@
 /// What a transaction did. Its counts are of the caller's edits, and leave out how stored queries followed them.
 public struct Receipt: Sendable {
   /// The most items that a transaction can touch and still have its ``change`` reported.
-  public static let reportLimit: Int = 100_000
+  package static let reportLimit: Int = 100_000
   /// The same in bytes of edits. It has room for the old and the new value of the largest item.
   static let reportByteLimit: Int = 40 << 20
 
@@ -31,7 +31,7 @@ public struct Receipt: Sendable {
 
   /// The cursor's revision.
   public var revision: Int { cursor.revision }
-  /// Whether the edits touched more than ``reportLimit`` items or 40 MiB of values, so that ``change`` is not reported.
+  /// Whether the edits touched more than 100,000 items or 40 MiB of values, so that ``change`` is not reported.
   public var isTooLargeToReport: Bool {
     max(itemCount, queryItemCount) > Receipt.reportLimit || reportBytes > Receipt.reportByteLimit
   }

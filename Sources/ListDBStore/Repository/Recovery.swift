@@ -17,8 +17,7 @@ final class Recovery {
     if let retention = try salvage.retention() {
       try store.setRetention(commits: retention.commits, bytes: retention.bytes)
     }
-    let revision: Int = try salvage.revision() ?? 0
-    try store.sessions.withWriter { try $0.feed.restart(at: revision) }
+    try store.restart(at: salvage.revision() ?? 0, as: salvage.identity())
     try store.write { writer in
       let (queries, indexedLists): ([(name: String, text: QueryText)], [Key]) = try salvage.catalog()
       try copyLists(to: writer, except: Set(queries.map { Key($0.name) }))
@@ -27,14 +26,22 @@ final class Recovery {
         try writer.addSearchIndex(list.text)
       }
       for (name, value) in try salvage.bookmarks() {
-        let isSaved: Bool = value != nil && (try? writer.setBookmark(name, to: value)) != nil
-        if !isSaved { report.problems.append("the bookmark \(quoted(name)) is lost") }
+        guard let value, (try? Limits.check(value: value)) != nil else {
+          report.problems.append("the bookmark \(quoted(name)) is lost")
+          continue
+        }
+        writer.transaction.bookmarks[Key(name)] = value
+      }
+    }
+    // A copy may have lost items, which no later commit of its source would bring.
+    try store.write { writer in
+      for (name, _) in try writer.bookmarks(withPrefix: ReplicaProgress.bookmarkPrefix) {
+        try? writer.requireSnapshot(for: name)
       }
     }
     // Undoing that commit would empty the store.
     try store.compact(keepingCommits: 0)
-    store.suspend()
-    try Connection(path: path).leaveWALMode()
+    try store.closeAsOneFile()
     report.problems += salvage.damagedTables.map { "part of the table \($0) cannot be read" }
     if let cutOff = salvage.cutOff, case let count = cutOff.items.count + cutOff.nodes.count, count > 0 {
       report.problems.append(

@@ -26,7 +26,10 @@ final class Transaction: EditJournal {
   private let place: GroupPlace
   var author: String
   var reverts: Int = 0
-  var bookmarks: [(name: String, value: JSON?)] = []
+  /// Whether a replica makes the edits. No one else may edit a copy.
+  var isCopying: Bool = false
+  /// The bookmarks to save, with `nil` for those to delete.
+  var bookmarks: [Key: JSON?] = [:]
   /// Bookmarks whose value is made from the revision at which the transaction leaves the store.
   var lateBookmarks: [(name: String, value: (_ revision: Int) -> JSON)] = []
   /// Set if an undo stack is to hear of it.
@@ -84,6 +87,7 @@ final class Transaction: EditJournal {
   func edit<Value>(_ list: Session.List, _ body: (ListEditor) throws -> Value) throws -> Value {
     try checkHealth()
     guard reverts == 0 else { throw Transaction.revertsAlone }
+    if !isCopying && touched[Key(list.rows.name)] == nil { try refuseIfCopy(list.rows.name) }
     let editor: ListEditor = list.editor
     let before: Int = editor.editCount
     let isFirst: Bool = try touch(list, asQuery: false)
@@ -164,6 +168,8 @@ final class Transaction: EditJournal {
       lastChunk: unsealed.seal(revision: revision, number: chunkCount))
     try session.feed.forEachEdit(of: soFar, reversed: true) { if $0 == list { try body($1) } }
   }
+
+  func bookmark(_ name: String) throws -> JSON? { try bookmarks[Key(name)] ?? session.bookmarks.value(of: name) }
 
   func checkMayRevert() throws {
     guard changed.isEmpty, !hasChangedCatalog else { throw Transaction.revertsAlone }
@@ -315,7 +321,7 @@ final class Transaction: EditJournal {
   }
 
   private func writeBookmarks(at revision: Int) throws {
-    for (name, value) in bookmarks { try session.bookmarks.set(name, to: value) }
+    for (name, value) in bookmarks { try session.bookmarks.set(name.text, to: value) }
     for (name, value) in lateBookmarks { try session.bookmarks.set(name, to: value(revision)) }
   }
 }

@@ -65,9 +65,18 @@ struct FeedTable {
     let base: Base? = try db.sql("SELECT * FROM store").first { row in
       (try FeedTable.mark(from: row, at: 1), Retention(commits: max(1, row.int(4)), bytes: max(1, row.int(5))))
     }
-    guard let base else { throw ListDBError.corrupt("its settings are missing") }
+    guard let base else { throw Self.noSettings }
     return base
   }
+
+  /// What tells the store, with its backups, from all others. In an older format, it is what the upgrade will take.
+  func identity() throws -> Int {
+    guard try Migrator.format(of: db) >= 3 else { return try base().mark.cursor.token ?? 0 }
+    guard let identity = try db.sql("SELECT identity FROM store").first({ $0.int(0) }) else { throw Self.noSettings }
+    return identity
+  }
+
+  func setIdentity(_ identity: Int) throws { try db.sql("UPDATE store SET identity = ?").bind(identity).run() }
 
   /// Changes the limits that are given.
   func setRetention(commits: Int?, bytes: Int?) throws {
@@ -233,6 +242,8 @@ struct FeedTable {
   }
 
   static func gap(at revision: Int) -> ListDBError { .corrupt("the feed lacks revision \(revision)") }
+
+  private static var noSettings: ListDBError { .corrupt("its settings are missing") }
 
   private func moveBase(to mark: Mark) throws {
     let last: Int = mark.cursor.revision

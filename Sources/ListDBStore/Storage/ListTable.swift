@@ -5,12 +5,6 @@ struct ListTable {
   /// Every list that has a row, dropped or not, ordered by the bytes of its name.
   func names() throws -> [Key] { try db.sql("SELECT name FROM lists ORDER BY name").all { Key($0.text(0)) } }
 
-  /// The dropped lists that are still remembered, in the same order: all of them, or just the one that is named.
-  func droppedNames(among name: String?) throws -> [Key] {
-    try db.sql("SELECT name FROM lists WHERE dropped AND name = coalesce(?, name) ORDER BY name").bind(name)
-      .all { Key($0.text(0)) }
-  }
-
   /// The lists that the newest commit changed. This takes a look at every list.
   func namesChangedByHead() throws -> [Key] {
     try db.sql("SELECT name FROM lists WHERE revision IS NULL").all { Key($0.text(0)) }

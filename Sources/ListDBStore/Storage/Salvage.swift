@@ -146,6 +146,8 @@ final class Salvage {
 
   func retention() throws -> Retention? { try tolerate("store") { try FeedTable(db: db).base().retention } }
 
+  func identity() throws -> Int? { try tolerate("store", FeedTable(db: db).identity) }
+
   func revision() throws -> Int? { try tolerate("commits") { try FeedTable(db: db).head().cursor.revision } }
 
   private static func item(id: [UInt8], kind: String?, value: [UInt8]) -> (id: String, record: Record?) {

@@ -19,13 +19,14 @@ package struct StoreFile: Sendable {
   var mayCreate: Bool = true
   var migrator: Migrator = Migrator()
 
-  static let sideSuffixes: [String] = ["-wal", "-shm", "-journal", "-lock", "-signal"]
+  static let sideSuffixes: [String] = ["-wal", "-shm", "-journal", "-lock", "-signal", "-claims"]
 
   let walPath: String
   let indexPath: String
   var journalPath: String { path + "-journal" }
   var lockPath: String { path + "-lock" }
   var signalPath: String { path + "-signal" }
+  var claimsPath: String { path + "-claims" }
 
   init(path given: String) throws {
     path = try Files.resolve(given)
@@ -78,18 +79,35 @@ package struct StoreFile: Sendable {
     guard try FileStatus(path: destination) == nil else {
       throw ListDBError(.alreadyExists, "\(quoted(path)) exists, and a \(role) never overwrites a file")
     }
-    let folder: String = Files.split(destination).folder
+    try withDraft(beside: destination) { draft in
+      try fill(draft)
+      try OpenFile(path: draft, .read).sync()
+      _ = try OpenFile(path: destination, .createNew)
+      try Files.move(draft, to: destination)
+      try OpenFile(path: Files.split(destination).folder, .read).sync()
+    }
+  }
+
+  /// Gives `body` the path of a new, empty file in another's folder, and then deletes what is left of it.
+  static func withDraft<Value>(beside path: String, _ body: (_ draft: String) throws -> Value) throws -> Value {
+    let folder: String = Files.split(path).folder
     guard try FileStatus(path: folder) != nil else {
       throw ListDBError(.notFound, "there is no folder \(quoted(folder))")
     }
     let draft: String = "\(folder)/.listdb-draft-\(generateID())"
-    let file: OpenFile = try .init(path: draft, .createNew)
+    _ = try OpenFile(path: draft, .createNew)
     defer { for suffix in [""] + sideSuffixes { Files.remove(draft + suffix) } }
-    try fill(draft)
-    try file.sync()
-    _ = try OpenFile(path: destination, .createNew)
-    try Files.move(draft, to: destination)
-    try OpenFile(path: folder, .read).sync()
+    return try body(draft)
+  }
+
+  /// Moves a database that has no WAL over this one, under the writer lock. It gets this one's mode and owners.
+  func replaceDatabase(with draft: String) throws {
+    if let status = try FileStatus(path: path) { Files.copyAccess(from: status, to: draft) }
+    try OpenFile(path: draft, .read).sync()
+    try Files.move(draft, to: path)
+    try OpenFile(path: Files.split(path).folder, .read).sync()
+    // These go last, since the old database needs them for as long as a power cut could bring it back.
+    for side in [walPath, indexPath, journalPath] { Files.remove(side) }
   }
 
   func header(of db: Connection, size: Int) throws -> Header {

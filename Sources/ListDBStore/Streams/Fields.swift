@@ -6,7 +6,7 @@ package struct Fields {
   /// `role` says what the object is, as in "an edit".
   package init(_ json: JSON, role: String) throws {
     guard let members = json.members else {
-      throw ListDBError(.invalidInput, "\(role) must be a JSON object, not \(Fields.excerpt(json))")
+      throw ListDBError(.invalidInput, "\(role) must be a JSON object, not \(json.excerpt)")
     }
     self.init(members: members, role: role)
   }
@@ -36,6 +36,10 @@ package struct Fields {
   package func bool(_ key: String) throws -> Bool? { try read(key, "true or false") { $0.bool } }
   package func array(_ key: String) throws -> [JSON]? { try read(key, "an array") { $0.elements } }
 
+  func cursor(_ key: String) throws -> Cursor? {
+    try read(key, "a revision or a cursor") { Cursor($0.string ?? $0.text) }
+  }
+
   package func need<Value>(_ key: String, _ read: (String) throws -> Value?) throws -> Value {
     guard let value = try read(key) else { throw ListDBError(.invalidInput, "\(role) needs the field \(quoted(key))") }
     return value
@@ -45,12 +49,8 @@ package struct Fields {
   private func read<Value>(_ key: String, _ expected: String, _ convert: (JSON) -> Value?) throws -> Value? {
     guard let json = self[key]?.nonNull else { return nil }
     guard let value = convert(json) else {
-      throw ListDBError(.invalidInput, "\(quoted(key)) in \(role) must be \(expected), not \(Fields.excerpt(json))")
+      throw ListDBError(.invalidInput, "\(quoted(key)) in \(role) must be \(expected), not \(json.excerpt)")
     }
     return value
-  }
-
-  private static func excerpt(_ json: JSON) -> String {
-    String(decoding: json.text.utf8.prefix(60), as: UTF8.self) + (json.text.utf8.count > 60 ? "…" : "")
   }
 }

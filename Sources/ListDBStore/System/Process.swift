@@ -32,8 +32,13 @@ package func environment(_ name: String) -> String? {
   getenv(name).map { String(cString: $0) }.flatMap { $0.isEmpty ? nil : $0 }
 }
 
-/// What a commit records of the process that made it.
-enum ThisProcess {
+/// What commits and feeds say of the process that made them.
+package enum ThisProcess {
+  package static let host: String = {
+    var name: [CChar] = .init(repeating: 0, count: 257)
+    gethostname(&name, name.count - 1)
+    return String(decoding: name.prefix { $0 != 0 }.map(UInt8.init(truncatingIfNeeded:)), as: UTF8.self)
+  }()
   static let id: Int = Int(getpid())
   static let name: String = CommandLine.arguments.first?.split(separator: "/").last.map(String.init) ?? "unknown"
 }

@@ -101,7 +101,7 @@ struct FieldReader {
     }
   }
 
-  fileprivate func part(of value: Bytes) -> Bytes? {
+  func part(of value: Bytes) -> Bytes? {
     var current: Bytes = value
     for step in steps {
       guard let next = step.literal.withUnsafeBufferPointer({ Self.part(of: current, at: $0, or: step.index) }) else {

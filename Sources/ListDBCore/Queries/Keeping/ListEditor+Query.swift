@@ -19,15 +19,13 @@ extension ListEditor {
     try link.catchUp()
   }
 
+  /// `insertInSource` is given the position there.
   func insert(
-    through link: any QueryLink, into part: Part, at position: Position, ifExists policy: ExistingItemPolicy,
-    next: () throws -> NewItem?
+    through link: any QueryLink, into part: Part, at position: Position, _ insertInSource: (Position) throws -> Void
   ) throws {
     try checkPlacing(through: link)
     try ensure(part)
-    let place: Position = try place(
-      at: destination(position, in: part, lifting: nil).index, for: position, lifting: nil)
-    try link.source.insert(into: link.query.source.part, at: place, ifExists: policy, next: next)
+    try insertInSource(place(at: destination(position, in: part, lifting: nil).index, for: position, lifting: nil))
     try link.catchUp()
   }
 

@@ -38,6 +38,11 @@ extension ListReader {
 
   package func queryText(named name: String) throws -> QueryText? { try session().catalogTable.query(named: name) }
 
+  /// The list that keeps a target's items: its own, or for a stored query its source.
+  package func listWithItems(of target: Target) throws -> String {
+    try queryText(named: target.list)?.sourceList ?? target.list
+  }
+
   /// All of a target's items, with its sections if it is a list.
   package func listing(of target: Target) throws -> Listing {
     try Listing(count: count(of: target), sections: target.isList ? sections(of: target.list) : []) {

@@ -1,6 +1,8 @@
 /// Editing what a query picks.
 ///
 /// So that an empty search box cannot wipe a list, a query with neither a condition nor a word to search for is refused.
+/// So is one that picks items only because they lack a field that no item has, as a mistyped name does, unless it asks
+/// for that with `isNull`.
 extension ListWriter {
   /// Removes the items that a query picks, and returns how many they were. It needs a condition or a search.
   @discardableResult
@@ -12,19 +14,13 @@ extension ListWriter {
   /// condition or a search.
   @discardableResult
   public func merge(_ patch: JSON, matching query: ListQuery) throws -> Int {
-    try merge(patch, matching: query) { _ in }
-  }
-
-  /// The same, and shows each value to `willPatch` as it was.
-  @discardableResult
-  package func merge(_ patch: JSON, matching query: ListQuery, willPatch: (JSON) -> Void) throws -> Int {
     try Limits.check(value: patch)
     return try editMatches(of: query) { editor, indices in
       for index in indices {
         let old: (spot: Spot, record: Record) = try editor.item(at: index)
-        willPatch(old.record.value)
-        try editor.update(
-          old, to: Record(id: old.record.id, kind: old.record.kind, value: old.record.value.merging(patch)))
+        var new: Record = old.record
+        try new.merge(patch)
+        try editor.update(old, to: new)
       }
     }
   }
@@ -53,9 +49,26 @@ extension ListWriter {
       try editor.forEachMatch(of: evaluator, in: editor.region(of: query.source.part).range) { place, _, _ in
         indices.append(place.index)
       }
+      try requireKnownFields(of: query, whichPicks: indices.count)
       try editor.inSource(at: indices.sorted(), body)
       return indices.count
     }
+  }
+
+  /// Throws if some of a query's matches are picked only for the lack of a field that no item of the list has.
+  /// `count` is how many they are, if that is known.
+  package func requireKnownFields(of query: ListQuery, whichPicks count: Int? = nil) throws {
+    guard count != 0, let condition = query.condition else { return }
+    let list: String = try listWithItems(of: query.source)
+    let unknown: [ListField] = try editor(list).fieldsThatNoItemHas(among: condition.negatedFields)
+    guard let field = unknown.first else { return }
+    var certain: ListQuery = query
+    certain.condition = condition.whateverIsIn(Set(unknown))
+    guard try self.count(matching: certain) < count ?? self.count(matching: query) else { return }
+    throw ListDBError(
+      .invalidInput,
+      "no item of \(quoted(list)) has the field \(field), and the condition picks items only because they lack it; "
+        + "correct the name, or ask for that with: \(field) is null")
   }
 }
 

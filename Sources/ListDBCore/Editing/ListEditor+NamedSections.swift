@@ -1,0 +1,83 @@
+/// Inserting items that may name their sections.
+extension ListEditor {
+  /// Inserts each item that `next` yields in the section that it names, which is created if it is missing.
+  ///
+  /// At the end of a whole list, each goes to the end of its own section. Anywhere else they go side by side, and one
+  /// that would then be in another section than its own is an error.
+  package func insertInNamedSections(
+    through part: Part, at position: Position, ifExists policy: ExistingItemPolicy, next: () throws -> NewItem?
+  ) throws {
+    var pending: NewItem? = try next()
+    if let link {
+      // The query's last row need not be in the item's section, so its end stands for the source's.
+      let isAppending: Bool = if case .end = position { pending?.section != nil } else { false }
+      return try insert(through: link, into: part, at: position) { place in
+        try link.source.insertInNamedSections(
+          through: link.query.source.part, at: isAppending ? .end : place, ifExists: policy
+        ) { try exchange(&pending, with: nil) ?? next() }
+      }
+    }
+    if case .whole = part, case .end = position { try ensure(.whole) }
+    var position: Position = position
+    repeat {
+      let section: Key? = pending?.section.map(Key.init)
+      let countBefore: Int = layout.count
+      try atLine(pending?.line) {
+        let place: (part: Part, position: Position) =
+          try section.map { try placement(in: $0, through: part, at: position) } ?? (part, position)
+        try insert(into: place.part, at: place.position, ifExists: policy) {
+          guard let item = pending, item.section.map(Key.init) == section else { return nil }
+          pending = try next()
+          return item
+        }
+      }
+      if pending != nil { position = try self.position(position, behind: layout.count - countBefore) }
+    } while pending != nil
+  }
+
+  /// Throws unless an item that names a section may stand in a section or slice.
+  package func requireFit(ofSection section: Key, in part: Part) throws {
+    guard part != .whole, !isVacuous(section) else { return }
+    let actual: Key =
+      if case .section(let id) = part { id } else { try layout.sections[region(of: part).section ?? 0].heading.id }
+    guard actual != section else { return }
+    throw contradiction(of: section, by: "the target is \(quoted(Target(list: name, part: part).description))")
+  }
+
+  private func placement(in section: Key, through part: Part, at position: Position) throws -> (Part, Position) {
+    guard part == .whole else {
+      try requireFit(ofSection: section, in: part)
+      return (part, position)
+    }
+    switch position {
+    case .end:
+      return (.section(section), .end)
+    case .before(let id), .after(let id):
+      let actual: Key = self.section(at: try index(of: .id(id), in: .whole))
+      guard actual != section, !isVacuous(section) else { return (part, position) }
+      throw contradiction(of: section, by: "item \(quoted(id)) is in section \(quoted(actual.text))")
+    case .index(let index):
+      // An index that is out of range gets the usual error.
+      guard (0...layout.count).contains(index), !isVacuous(section) else { return (part, position) }
+      let range: Range<Int> = layout.region(of: .section(section))?.range ?? layout.count..<layout.count
+      guard range.touches(index) else { throw contradiction(of: section, by: "index \(index) is outside it") }
+      return (.section(section), .index(index - range.lowerBound))
+    }
+  }
+
+  /// Items that were read from a list without sections name the unnamed one, which says nothing where there is none.
+  private func isVacuous(_ section: Key) -> Bool { section.text.isEmpty && layout.position(ofSection: section) == nil }
+
+  /// The position just behind the items that have been inserted at one.
+  private func position(_ position: Position, behind count: Int) throws -> Position {
+    switch position {
+    case .index(let index): .index(index + count)
+    case .after(let anchor): .after(try id(at: index(of: .id(anchor), in: .whole) + count))
+    case .before, .end: position
+    }
+  }
+
+  private func contradiction(of section: Key, by fact: String) -> ListDBError {
+    ListDBError(.invalidInput, "an item names section \(quoted(section.text)), but \(fact)")
+  }
+}

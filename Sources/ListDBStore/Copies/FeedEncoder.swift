@@ -1,0 +1,99 @@
+/// Writes a feed as the lines of `listdb tail --json`, which ``Replica`` reads.
+public struct FeedEncoder {
+  /// Members of the caller's own, for the lines that follow.
+  package var extras: [(key: String, value: JSON?)] = []
+  /// What a `ready` or `reset` line says that the feed is of. By default, the store of its snapshot.
+  package var source: FeedSource?
+  private let target: Target?
+  /// Without a target, the only lists that a snapshot has.
+  private var lists: Set<Key>?
+  /// The last commit that was written whole, and how many lines of the next have been.
+  private var after: Int = 0
+  private var part: Int = 0
+
+  /// An encoder for the feed of a target, or of every list.
+  public init(target: Target?) { self.target = target }
+
+  /// An encoder for a feed of some lists, or of all, whose start has been written already.
+  package init(lists: Set<Key>?, after revision: Int) { (target, self.lists, after) = (nil, lists, revision) }
+
+  /// Writes a `ready` or `reset` line, a piece at a time, without the line ending.
+  ///
+  /// - Parameters:
+  ///   - cursor: The place after which the feed goes on.
+  ///   - isReset: Whether continuity was lost.
+  ///   - snapshot: A reader at that revision, if the line is to carry the contents.
+  ///   - range: The indices of the items to carry; by default, all.
+  ///   - write: Receives the pieces.
+  /// - Throws: ``ListDBError``, or what `write` throws.
+  public mutating func start(
+    at cursor: Cursor, isReset: Bool, snapshot: ListReader?, range: Range<Int>? = nil, write: ([UInt8]) throws -> Void
+  ) throws {
+    (after, part) = (cursor.revision, 0)
+    let allLists: [ListInfo] = try (target == nil ? snapshot?.lists() ?? [] : []).filter {
+      lists?.contains(Key($0.name)) ?? true
+    }
+    let source: FeedSource? = try source ?? snapshot.map(FeedSource.init(of:))
+    try FeedEncoder.open(
+      [
+        ("type", isReset ? "reset" : "ready"), ("revision", JSON(int: cursor.revision)),
+        ("cursor", JSON(string: cursor.description)),
+        ("time", JSON(string: timestamp(milliseconds: wallClockNanoseconds() / 1_000_000))),
+        ("latest", snapshot.map { JSON(int: try $0.session().head.cursor.revision) }),
+        ("only", lists.map { JSON(elements: $0.map(\.text).sorted().map(JSON.init(string:))) }),
+        ("target", target.flatMap { $0.isList ? nil : JSON(string: $0.description) }),
+        ("list", target.map { JSON(string: $0.list) }),
+      ] + (source?.members ?? []) + extras, write)
+    if let snapshot, let target {
+      try FeedEncoder.contents(of: target, range: range, in: snapshot, write)
+    } else if let snapshot {
+      try write(Array(",\"lists\":[".utf8))
+      for (number, list) in allLists.enumerated() {
+        if number > 0 { try write([.comma]) }
+        try FeedEncoder.open([("list", JSON(string: list.name))], write)
+        try FeedEncoder.contents(of: Target(list: list.name), range: nil, in: snapshot, write)
+        try write([.closeBrace])
+      }
+      try write([.closeBracket])
+    }
+    try write([.closeBrace])
+  }
+
+  /// The line for a change. Its `after` and `part` fields let a reader notice a missing line.
+  public mutating func line(for change: ListChange) -> JSON {
+    defer { pass(change) }
+    return change.json(adding: [("after", JSON(int: after)), ("part", part > 0 ? JSON(int: part) : nil)] + extras)
+  }
+
+  /// Goes past a change, whether or not its line is written.
+  package mutating func pass(_ change: ListChange) {
+    (after, part) = change.isLast ? (change.revision, 0) : (after, part + 1)
+  }
+
+  /// Writes an object but for its closing brace.
+  private static func open(_ members: [(key: String, value: JSON?)], _ write: ([UInt8]) throws -> Void) throws {
+    try write(Array(JSON(members: members).text.utf8.dropLast()))
+  }
+
+  private static func contents(
+    of target: Target, range: Range<Int>?, in reader: ListReader, _ write: ([UInt8]) throws -> Void
+  ) throws {
+    let layout: Layout = try reader.editor(target.list).layout
+    let region: Layout.Region? = layout.region(of: target.part)
+    let members: JSON = [
+      "exists": JSON(bool: region != nil), "count": JSON(int: region?.range.count ?? 0),
+      "sections": target.slice != nil
+        ? nil : JSON(elements: layout.sections(in: target.part, range: region?.range ?? 0..<0).map(\.json)),
+      "slices": target.isList ? JSON(elements: layout.sliceInfos.map(\.json)) : nil,
+      "header": target.isList ? layout.header ?? .null : nil,
+    ]
+    try write([.comma] + members.text.utf8.dropFirst().dropLast() + ",\"items\":[".utf8)
+    var isFirst: Bool = true
+    if region != nil {
+      try reader.forEachItem(in: target, range: range) {
+        try write((exchange(&isFirst, with: false) ? [] : [.comma]) + $0.jsonBytes)
+      }
+    }
+    try write([.closeBracket])
+  }
+}

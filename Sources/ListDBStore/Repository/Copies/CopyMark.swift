@@ -1,0 +1,83 @@
+/// What makes a list a copy, which only its replica may edit. It is kept in a bookmark.
+struct CopyMark {
+  /// The name of the ``Replica``.
+  let replica: String
+  /// Where the list comes from, in words for people.
+  let source: String
+  /// Whether the source has stopped publishing the list, which is then the store's own. Its first edit deletes the
+  /// mark. Until then it has nothing to lose, and becomes a copy again if it is published again.
+  var isReleased: Bool = false
+
+  static let bookmarkPrefix: String = "listdb.copy."
+
+  var json: JSON {
+    ["replica": JSON(string: replica), "source": JSON(string: source), "released": isReleased ? true : nil]
+  }
+}
+
+extension CopyMark {
+  init?(_ json: JSON?) {
+    guard let json, let replica = json["replica"]?.string, let source = json["source"]?.string else { return nil }
+    self.init(replica: replica, source: source, isReleased: json["released"] == true)
+  }
+}
+
+extension Transaction {
+  func setCopyMark(_ mark: CopyMark?, of list: String) {
+    bookmarks[Key(CopyMark.bookmarkPrefix + list)] = .some(mark?.json)
+  }
+
+  /// Called before a list's first edit.
+  func refuseIfCopy(_ list: String) throws {
+    guard let mark = CopyMark(try bookmark(CopyMark.bookmarkPrefix + list)) else { return }
+    guard !mark.isReleased else { return setCopyMark(nil, of: list) }
+    throw ListDBError(
+      .readOnly,
+      "list \(quoted(list)) is a copy from \(mark.source); edit it there, or make it this store's own with listdb detach"
+    )
+  }
+}
+
+extension ListReader {
+  /// Where a list is copied from, in words for people, or `nil` if it is the store's own. A copy cannot be edited.
+  public func source(ofCopy list: String) throws -> String? {
+    try copyMark(of: list).flatMap { $0.isReleased ? nil : $0.source }
+  }
+
+  func copyMark(of list: String) throws -> CopyMark? { CopyMark(try bookmark(CopyMark.bookmarkPrefix + list)) }
+
+  /// The lists that have a replica's mark, and had one before this transaction.
+  func copyMarks(by replica: String) throws -> [(list: String, mark: CopyMark)] {
+    try bookmarks(withPrefix: CopyMark.bookmarkPrefix).compactMap { list, _ in
+      try copyMark(of: list).flatMap { $0.replica.hasSameBytes(as: replica) ? (list, $0) : nil }
+    }
+  }
+}
+
+extension ListWriter {
+  /// Makes a copy an ordinary list of this store, with the items that it has. It takes no revision.
+  ///
+  /// Nothing overwrites it from then on: a feed that still has the list stops with ``ListDBError/Code/conflict``.
+  public func detach(_ list: String) throws {
+    _ = try range(of: Target(list: list))
+    guard let mark = try copyMark(of: list) else {
+      throw ListDBError(.invalidInput, "list \(quoted(list)) is not a copy")
+    }
+    transaction.setCopyMark(nil, of: list)
+    guard try !copyMarks(by: mark.replica).isEmpty else { return try detachAll(copiedBy: mark.replica) }
+    if !mark.isReleased { try requireSnapshot(for: mark.replica) }
+  }
+
+  /// Detaches all of a replica's lists, and forgets its source.
+  package func detachAll(copiedBy replica: String) throws {
+    for (list, _) in try copyMarks(by: replica) { transaction.setCopyMark(nil, of: list) }
+    try setBookmark(ReplicaProgress.bookmarkPrefix + replica, to: nil)
+  }
+
+  /// Notes that a replica's lists are no longer what its cursor says.
+  func requireSnapshot(for replica: String) throws {
+    var progress: ReplicaProgress? = try .init(named: replica, in: self)
+    progress?.needsSnapshot = true
+    try progress?.save(as: replica, in: self)
+  }
+}

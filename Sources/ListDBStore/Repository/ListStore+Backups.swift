@@ -1,0 +1,73 @@
+extension ListStore {
+  /// Writes a consistent copy of the store, while others use it. It never overwrites a file.
+  ///
+  /// It then checks the copy. One that is damaged is kept, and this throws ``ListDBError/Code/corrupt``.
+  public func backup(to path: String) throws {
+    try StoreFile.create(path, from: self.path, as: "backup", fill: copyDatabase)
+    guard let damage = try ListStore.damage(at: path) else { return }
+    throw ListDBError(
+      .corrupt, "the backup is kept at \(quoted(path)), but it is damaged, as the store is: \(damage)")
+  }
+
+  /// Makes a store what a backup has, while others use it. Their feeds and adapters get a reset.
+  ///
+  /// The store goes on from a revision that it has never had, at which every list counts as changed. So no revision
+  /// or cursor from before passes for the present. The backup's history is not taken along.
+  ///
+  /// ```swift
+  /// try ListStore.restore("backup.db", to: "music.db")
+  /// ```
+  ///
+  /// - Parameters:
+  ///   - backup: The backup, which is checked first and is not changed.
+  ///   - path: The store, which may be damaged or missing.
+  ///   - force: Whether to replace what is not known to be the backup's own store: another store's lists, or a file
+  ///     that is no database.
+  ///   - timeout: How many seconds to wait for the write lock.
+  /// - Returns: The place from which the store goes on.
+  /// - Throws: ``ListDBError``. The store is then as it was.
+  @discardableResult
+  public static func restore(_ backup: String, to path: String, force: Bool = false, timeout: Double = 10) throws
+    -> Cursor
+  {
+    var file: StoreFile = try .init(path: path)
+    file.timeout = timeout
+    try StoreFile.refuse(backup, ownedByStoreAt: path, as: "backup")
+    if let damage = try damage(at: backup) {
+      throw ListDBError(.corrupt, "the backup \(quoted(backup)) is damaged, so nothing was restored: \(damage)")
+    }
+    let cursor: Cursor = try StoreFile.withDraft(beside: file.path) { draft in
+      try ListStore(path: backup, readOnly: true).copyDatabase(to: draft)
+      return try Restoration(of: file, force: force).replace(with: draft)
+    }
+    Wakeups.poke(file.signalPath)
+    return cursor
+  }
+
+  /// Drops the history and goes on from a later revision, with another identity if one is given.
+  func restart(at revision: Int, as identity: Int?) throws {
+    try sessions.withWriter { session in
+      defer { session.forget() }
+      try session.feed.restart(at: revision)
+      try identity.map(session.feed.setIdentity)
+    }
+  }
+
+  /// Closes a store that nobody else has open, and leaves it as a backup is: one file, which needs no WAL.
+  func closeAsOneFile() throws {
+    suspend()
+    try path.map { try Connection(path: $0).leaveWALMode() }
+  }
+
+  private func copyDatabase(to path: String) throws {
+    try sessions.withReader { session in
+      try session.checkFormat()
+      try (session.fileConnection?.db ?? session.db).vacuum(into: path)
+    }
+  }
+
+  /// What `check` finds first in a store, with what to do about it.
+  private static func damage(at path: String) throws -> String? {
+    try ListStore(path: path, readOnly: true).check().first.map { "\($0); listdb recover saves what is left" }
+  }
+}
