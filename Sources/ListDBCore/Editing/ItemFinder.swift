@@ -3,18 +3,23 @@
 package struct ItemFinder {
   private let editor: ListEditor
   private let allowsDamage: Bool
+  /// The flat indices in which it may read ahead.
+  private let readable: Range<Int>
   /// The index after the last item that was found, and the items that have been read from there on.
   private var next: Int = 0
   private var ahead: ArraySlice<Record> = []
   /// How many ids have come in order. It reads no further ahead than that, so ids in any other order waste little.
   private var streak: Int = 0
 
-  /// The list must not be edited while it is in use.
-  package init(in editor: ListEditor, allowingDamage: Bool) { (self.editor, allowsDamage) = (editor, allowingDamage) }
+  /// The list must not be edited while it is in use. It finds an item anywhere in the list, but reads ahead only within
+  /// `range`, since the draft of a section or slice does not have the rows around it.
+  package init(in editor: ListEditor, expectedIn range: Range<Int>? = nil, allowingDamage: Bool) {
+    (self.editor, allowsDamage, readable) = (editor, allowingDamage, range ?? 0..<editor.layout.count)
+  }
 
   package mutating func find(_ id: String) throws -> (index: Int, record: Record)? {
     guard editor.layout.count > 0 else { return nil }
-    if ahead.isEmpty && streak > 0 && next < editor.layout.count { try read(streak) }
+    if ahead.isEmpty && streak > 0 && readable.contains(next) { try read(min(streak, readable.upperBound - next)) }
     if ahead.first?.id.hasSameBytes(as: id) != true {
       guard let index = try editor.table.index(of: id, in: editor.layout) else { return nil }
       streak = index == next ? 0 : -1

@@ -83,7 +83,7 @@ package struct Reload {
     let sections: [Key] =
       try editor.region(of: part).section.map { [editor.layout.sections[$0].heading.id] }
       ?? editor.layout.sections.prefix(2).map(\.heading.id)
-    var finder: ItemFinder = .init(in: editor, allowingDamage: true)
+    var finder: ItemFinder = .init(in: editor, expectedIn: range, allowingDamage: true)
     for position in 0..<source.count {
       let item: NewItem = try source.item(at: position)
       try atLine(item.line) {

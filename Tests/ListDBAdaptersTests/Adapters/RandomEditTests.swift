@@ -69,13 +69,15 @@ struct RandomEditTests {
     ]
     var subscribers = adapters.map { Subscriber($0) }
     var (generator, random, serial) = (EditGenerator(seed: seed), Random(seed: seed), 0)
-    func edit(depth: Int) throws {
+    /// A random edit may well be refused, but at no depth for any other reason than these.
+    func edit(depth: Int, through chosen: (any ListAdapterInput<Row>)? = nil) {
+      let refusals: [ListDBError.Code?] = [nil, .conflict, .notFound, .outOfRange, .invalidRange, .duplicateID]
       func run(_ adapter: some ListAdapterInput<Row>) throws {
         serial += 1
         let (index, gap, new) = (
           random.below(max(1, adapter.count)), random.below(adapter.count + 1), Row("n\(serial)")
         )
-        switch random.below(10) {
+        switch random.below(11) {
         case 0: try adapter.appendItem(new)
         case 1: try adapter.insertItem(new, at: gap)
         case 2: try adapter.deleteItem(at: index)
@@ -84,18 +86,20 @@ struct RandomEditTests {
         case 5: try adapter.reloadItems(adapter.items.dropFirst(gap + 1).shuffled(using: &random) + [new], at: gap...)
         case 6: adapters.append(try adapter[gap..<min(adapter.count, gap + random.below(4))])
         case 7: adapters.append(try adapter.slice(named: random.pick(["p", "q"]), range: gap..<gap))
+        case 8: try adapter.reloadItems(adapter.items.dropFirst(gap) + [new], at: gap...)
         case _ where depth < 2:
           try adapter.performBatchUpdates { _ in
-            for _ in 0...random.below(4) { try? edit(depth: depth + 1) }
+            for _ in 0...random.below(4) { edit(depth: depth + 1, through: random.chance(50) ? adapter : nil) }
             if random.chance(20) { throw ListDBError(.conflict, "on purpose") }
           }
         default: break
         }
       }
-      let adapter = adapters[random.below(adapters.count)]
-      try run(adapter)
+      let adapter = chosen ?? adapters[random.below(adapters.count)]
+      let error = failure { try run(adapter) }
+      #expect(refusals.contains(error?.code), "seed \(seed), edit \(serial): \(error as Any)")
     }
-    list.subscribe(store, onChange: { _ in if random.chance(15) { try? edit(depth: 1) } })
+    list.subscribe(store, onChange: { _ in if random.chance(15) { edit(depth: 1) } })
     for step in 0..<250 {
       while random.chance(30) {
         try store.write { writer in
@@ -103,9 +107,7 @@ struct RandomEditTests {
           try writer.apply(generator.transaction(on: &model))
         }
       }
-      let code = failure { try edit(depth: 0) }?.code
-      try #require(
-        [nil, .conflict, .notFound, .outOfRange, .invalidRange, .duplicateID].contains(code), "step \(step)")
+      edit(depth: 0)
       subscribers += adapters.dropFirst(subscribers.count).map { Subscriber($0) }
       for subscriber in subscribers { try #require(subscriber.copy == subscriber.adapter.items, "step \(step)") }
       if adapters.count > 12 {

@@ -115,8 +115,11 @@ extension World {
     if probes.count > 8 { probes.remove(at: random.below(8)) }
   }
 
-  /// Edits through an adapter, which may be behind the store.
+  /// Edits through an adapter, which may be behind the store. Or it makes the edit in a batch, where it runs first on
+  /// only the rows that the adapter holds.
   func editThroughAdapter() throws {
+    let isBatched = random.chance(35)
+    if isBatched { try refresh() }
     guard let probe = probes.randomElement(using: &random), !(hasGap && probe.isPastKnowing(in: model)) else { return }
     let (adapter, seen, new) = (probe.adapter, probe.adapter.ids, newID())
     let isGone =
@@ -137,10 +140,11 @@ extension World {
     let (index, gap) = (random.below(max(1, seen.count)), random.below(seen.count + 1))
     var (added, moved, isReload) = ([new], String?.none, false)
     let edit: () throws -> Void
-    switch random.below(5) {
+    switch isBatched && random.chance(40) ? 0 : random.below(5) {
     case 0 where probe.target?.isList != true:
       (added, isReload) = ([new, newID()], true)
-      expected = [added[0]] + expected.filter { _ in isExact && random.chance(60) } + [added[1]]
+      let keptPercent = isExact ? random.pick([60, 100]) : 0
+      expected = [added[0]] + expected.filter { _ in random.chance(keptPercent) } + [added[1]]
       edit = { try adapter.reload(items: expected.map { id in self.model.rows().first { $0.id == id } ?? Row(id) }) }
     case 1 where isExact && !seen.isEmpty:
       added = []
@@ -159,9 +163,17 @@ extension World {
       expected.append(new)
       edit = { try adapter.appendItem(Row(new)) }
     }
-    note("edit \(probe.name) from \(seen) to \(expected)")
-    let error = failure(edit)
+    note("edit \(probe.name) from \(seen) to \(expected)\(isBatched ? " in a batch" : "")")
+    var drafted = expected
+    let error = failure {
+      guard isBatched else { return try edit() }
+      try store.performBatchUpdates {
+        try edit()
+        drafted = adapter.ids
+      }
+    }
     try check(error == nil, "an edit through \(probe.name) threw \(error!)")
+    try check(drafted == expected, "the draft of \(probe.name) shows \(drafted), not \(expected)")
     let (after, own) = (try store.model(), probe.ids(in: model))
     try check(
       isExact || isReload ? adapter.ids == expected : adapter.ids.contains(new),

@@ -22,7 +22,7 @@ extension AdapterHandle {
       slice.through = through
       return slice
     }
-    // Its rows cannot be read as they were at the revision shown, so it starts from the latest, by itself.
+    // Its rows cannot join those that are shown, so it starts from the latest, by itself.
     return try AdapterHandle(store: source.store, target: Target(list: target.list, slice: name), codec: codec)
   }
 }

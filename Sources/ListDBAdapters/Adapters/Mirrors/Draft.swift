@@ -58,6 +58,11 @@ final class Draft {
     return (editor, journal.edits)
   }
 
+  /// The ids that its edits have inserted, even if later ones removed them.
+  var insertedIDs: Set<Key> {
+    Set(edits.flatMap { if case .insert(_, let records, _) = $0 { records.map { Key($0.id) } } else { [Key]() } })
+  }
+
   /// Runs `body` on the rows as they are without the draft.
   func setAside<Value>(_ body: () throws -> Value) rethrows -> Value {
     editor.replay(edits.inverses)

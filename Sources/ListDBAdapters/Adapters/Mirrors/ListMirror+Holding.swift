@@ -16,7 +16,7 @@ extension ListMirror {
   var watch: Watch { Watch([target.part] + group.adapters.map(\.scope.part) + slices.parts) }
 
   /// It cannot if the revision that it shows can no longer be read, while a callback or a batch keeps it from
-  /// catching up.
+  /// catching up, or if its draft has inserted one of the slice's ids.
   func hold(slice name: Key) throws -> Bool {
     guard let range = flatRange(of: .part(.slice(name))), !rows.indices.contains(range) else { return true }
     try refuseReentry()
@@ -39,6 +39,8 @@ extension ListMirror {
     }
     // A row that is held at another index shows that the store was replaced.
     guard let items, items.allSatisfy({ rows.row(id: $0.id) == nil }) else { return false }
+    // A draft takes any id that is not held for a new one, and could not be applied again beside the row that has it.
+    if let drafted = draft?.insertedIDs, items.contains(where: { drafted.contains(Key($0.id)) }) { return false }
     rows.hold(items, toCover: IndexRuns(rows.indices.ranges + [range]))
     return true
   }
