@@ -122,6 +122,19 @@ struct RecoveryTests {
     #expect(problems.contains { $0.contains("cut off") } && !problems.joined().contains("lost"), "\(problems)")
   }
 
+  /// Defensive mode is the default of Apple's SQLite.
+  @Test func aTruncatedStoreIsRecoveredAlthoughConnectionsAreDefensive() throws {
+    let refusal = failure { try sandbox.tamper("PRAGMA writable_schema = ON; UPDATE sqlite_schema SET sql = sql") }
+    #expect(refusal?.message.contains("may not be modified") == true)
+    try sandbox.store().edit {
+      try $0.insert([NewItem(value: JSON(string: "x" + String(repeating: " ", count: 99_000)))], into: "z")
+    }
+    try sandbox.write("lists.db", sandbox.bytes("lists.db").dropLast(3 * 4096))
+    #expect(failure { try sandbox.store().text() }?.code == .corrupt)
+    let (store, problems) = try recover()
+    #expect(try store.text("l/a") == order.joined(separator: " ") && !problems.isEmpty)
+  }
+
   @Test func whateverPageIsDestroyedEachItemIsSavedOrALossIsNamed() throws {
     let original = sandbox.bytes("lists.db")
     var (random, named) = (Random(seed: 5), 0)

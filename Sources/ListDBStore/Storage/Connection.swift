@@ -32,6 +32,8 @@ package final class Connection {
     }
     self.handle = handle
     sqlite3_extended_result_codes(handle, 1)
+    // Apple's SQLite starts in defensive mode, so using it everywhere lets the tests on Linux meet the same restrictions.
+    set(SQLITE_DBCONFIG_DEFENSIVE, to: true)
     // The handle is closed before this object goes, so the handlers need not keep it alive.
     let context: UnsafeMutableRawPointer = Unmanaged.passUnretained(self).toOpaque()
     sqlite3_busy_handler(handle, { Connection.from($0)?.waitForLock(attempt: Int($1)) == true ? 1 : 0 }, context)
@@ -133,7 +135,14 @@ package final class Connection {
   func forgetCachedPages() { withHandle(sqlite3_db_release_memory) }
 
   /// Whether closing the last connection folds the WAL into the database and deletes it.
-  func setCheckpointOnClose(_ isEnabled: Bool) { withHandle { listdb_checkpoint_on_close($0, isEnabled ? 1 : 0) } }
+  func setCheckpointOnClose(_ isEnabled: Bool) { set(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, to: !isEnabled) }
+
+  /// Lets SQLite read a file that is shorter than its header says, or whose schema is partly unreadable. It does that
+  /// only while the schema is writable, which defensive mode overrules.
+  func tolerateDamage() {
+    set(SQLITE_DBCONFIG_DEFENSIVE, to: false)
+    set(SQLITE_DBCONFIG_WRITABLE_SCHEMA, to: true)
+  }
 
   /// A copy of the whole database: at `:memory:`, or for an empty path in a temporary file that SQLite deletes.
   func copy(at path: String) throws -> Connection {
@@ -169,6 +178,8 @@ package final class Connection {
 
   /// What to throw for a result of SQLite's, which knows a stopped call only as interrupted or busy.
   func error(_ result: Int32) -> any Error { stopReason ?? Connection.error(result, of: handle) }
+
+  private func set(_ option: Int32, to isOn: Bool) { withHandle { listdb_set_option($0, option, isOn ? 1 : 0) } }
 
   private var stopReason: (any Error)? { isStoppable ? call?.stopReason : nil }
 

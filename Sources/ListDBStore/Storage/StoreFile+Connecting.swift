@@ -17,7 +17,7 @@ extension StoreFile {
     }
     func connect(_ sharing: FileConnection.Sharing) throws -> FileConnection {
       let db: Connection = sharing == .normal ? found.db : try connectUnshared(sharing, for: call)
-      if toleratingDamage { try db.execute("PRAGMA writable_schema = ON") }
+      if toleratingDamage { db.tolerateDamage() }
       let connection: FileConnection = try .init(db, to: self, status: found.status, sharing: sharing)
       guard try Migrator.format(of: db) > 0 else { throw missing }
       copyAccess(from: found.status)
