@@ -1,6 +1,6 @@
 /// The items of a file, read and checked before any lock is taken. However many there are, they take little memory.
 ///
-/// Hand them to ``ListWriter/append(_:to:)`` or ``ListWriter/replace(_:with:prune:)``. One thread may use it at a time.
+/// Hand them to ``ListWriter/append(_:to:ifExists:)`` or ``ListWriter/replace(_:with:prune:)``. One thread may use it at a time.
 ///
 /// ```swift
 /// let books = try ImportedItems(path: "books.csv")

@@ -1,14 +1,10 @@
 extension ListWriter {
   /// Appends a file's items, creating the list and section if they are missing. In a whole list, an item that names
   /// a section goes to the end of it.
-  public func append(_ imported: ImportedItems, to target: Target) throws {
-    try append(imported, to: target, ifExists: .fail)
-  }
-
-  /// Appends a file's items as ``append(_:to:)`` does, but skips or updates those whose ids the list has.
   ///
-  /// An updated item stays where it stands. From a table, its cells keep their types as in ``replace(_:with:prune:)``.
-  public func append(_ imported: ImportedItems, to target: Target, ifExists policy: ExistingItemPolicy) throws {
+  /// `policy` applies to items whose ids the list has. An updated item stays where it stands. From a table, its cells keep
+  /// their types as in ``replace(_:with:prune:)``.
+  public func append(_ imported: ImportedItems, to target: Target, ifExists policy: ExistingItemPolicy = .fail) throws {
     var source: ImportSource = ImportSource(imported)
     var position: Int = 0
     func next() throws -> NewItem? {

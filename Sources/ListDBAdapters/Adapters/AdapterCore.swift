@@ -1,9 +1,8 @@
 import Observation
 
-/// The part of an adapter that does not depend on its item type. It has no public members.
-@_documentation(visibility: internal)
+/// The part of an adapter that does not depend on its item type.
 @MainActor
-public class AdapterCore: Observable {
+class AdapterCore: Observable {
   let source: any RowSource
   let scope: Scope
   let router: CommitRouter

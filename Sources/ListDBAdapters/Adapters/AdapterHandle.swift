@@ -1,7 +1,6 @@
-/// What stands behind an adapter. It has no public members.
-@_documentation(visibility: internal)
+/// The state and the edits that all adapters share, behind their public protocols.
 @MainActor
-public final class AdapterHandle<Item: ListElement>: AdapterCore {
+final class AdapterHandle<Item: ListElement>: AdapterCore {
   let codec: RowCodec<Item>
   private var itemCache: Cached<[Item]>?
   private var entryCache: Cached<[ListEntry<Item>]>?

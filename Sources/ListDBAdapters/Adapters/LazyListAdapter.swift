@@ -12,9 +12,9 @@
 /// ``ListAdapterOutput/entries`` read every row, each time.
 @MainActor
 public final class LazyListAdapter<Item: ListElement>: ListAdapterEditing {
-  /// What stands behind the adapter.
-  @_documentation(visibility: internal)
-  public let handle: AdapterHandle<Item>
+  /// For ListDB's own use.
+  public var _handle: AnyObject { handle }
+  let handle: AdapterHandle<Item>
 
   init(store: ListStore, target: Target, codec: RowCodec<Item>) throws {
     handle = AdapterHandle(root: try LazyMirror(store: store, target: target, decoder: codec), codec: codec)

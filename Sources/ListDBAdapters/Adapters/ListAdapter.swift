@@ -10,9 +10,9 @@
 /// ``LazyListAdapter``.
 @MainActor
 public final class ListAdapter<Item: ListElement>: ListAdapterInput {
-  /// What stands behind the adapter.
-  @_documentation(visibility: internal)
-  public let handle: AdapterHandle<Item>
+  /// For ListDB's own use.
+  public var _handle: AnyObject { handle }
+  let handle: AdapterHandle<Item>
   let mirror: ListMirror
 
   init(mirror: ListMirror, codec: RowCodec<Item>) {

@@ -7,38 +7,26 @@
 public protocol ListAdapterEditing<Item>: ListAdapterOutput {}
 
 extension ListAdapterEditing {
-  /// Inserts an item after the one shown before `index`. O(log n).
-  public func insertItem(_ item: Item, at index: Int) throws { try handle.insert([item], at: index) }
+  /// Inserts an item after the one shown before `index`. `policy` applies if the list has its id already. O(log n).
+  public func insertItem(_ item: Item, at index: Int, ifExists policy: ExistingItemPolicy = .fail) throws {
+    try handle.insert([item], at: index, ifExists: policy)
+  }
 
-  /// Inserts items side by side after the one shown before `index`.
-  public func insertItems(_ items: [Item], at index: Int) throws { try handle.insert(items, at: index) }
-
-  /// Adds an item at the true end. O(log n).
-  public func appendItem(_ item: Item) throws { try handle.insert([item], at: nil) }
-
-  /// Adds items at the true end.
-  public func appendItems(_ items: [Item]) throws { try handle.insert(items, at: nil) }
-
-  /// Inserts those of the items that the list does not have, side by side. `policy` says what becomes of the others.
+  /// Inserts items side by side after the one shown before `index`. `policy` applies to those whose ids the list has.
   ///
   /// An item that is updated stays where it stands in the list, and keeps the fields that the model lacks.
-  public func insertItems(_ items: [Item], at index: Int, ifExists policy: ExistingItemPolicy) throws {
+  public func insertItems(_ items: [Item], at index: Int, ifExists policy: ExistingItemPolicy = .fail) throws {
     try handle.insert(items, at: index, ifExists: policy)
   }
 
-  /// The same at the true end, as for a server's page that may overlap the last.
-  public func appendItems(_ items: [Item], ifExists policy: ExistingItemPolicy) throws {
+  /// Adds an item at the true end. `policy` applies if the list has its id already. O(log n).
+  public func appendItem(_ item: Item, ifExists policy: ExistingItemPolicy = .fail) throws {
+    try handle.insert([item], at: nil, ifExists: policy)
+  }
+
+  /// Adds items at the true end. `policy` applies to those whose ids the list has, as when a server's pages overlap.
+  public func appendItems(_ items: [Item], ifExists policy: ExistingItemPolicy = .fail) throws {
     try handle.insert(items, at: nil, ifExists: policy)
-  }
-
-  /// The same for one item.
-  public func insertItem(_ item: Item, at index: Int, ifExists policy: ExistingItemPolicy) throws {
-    try insertItems([item], at: index, ifExists: policy)
-  }
-
-  /// The same for one item, at the true end.
-  public func appendItem(_ item: Item, ifExists policy: ExistingItemPolicy) throws {
-    try appendItems([item], ifExists: policy)
   }
 
   /// Deletes the rows of its list, section or slice that cannot be decoded, shown or not. O(n).

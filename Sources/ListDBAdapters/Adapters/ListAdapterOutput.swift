@@ -10,12 +10,14 @@ public protocol ListAdapterOutput<Item>: AnyObject, Observable, Sendable {
   /// The type of the rows.
   associatedtype Item: ListElement
 
-  /// What stands behind the adapter. Only ListDB's own types have one.
-  @_documentation(visibility: internal)
-  var handle: AdapterHandle<Item> { get }
+  /// For ListDB's own use. No other type can conform to this protocol.
+  var _handle: AnyObject { get }
 }
 
 extension ListAdapterOutput {
+  /// A requirement of a public protocol is public too, so `_handle` is untyped to keep the handle's class internal.
+  var handle: AdapterHandle<Item> { _handle as! AdapterHandle<Item> }
+
   /// The items in order, without the rows that cannot be decoded. O(n) after a change, and O(1) until the next.
   public var items: [Item] { handle.items }
 
@@ -59,14 +61,11 @@ extension ListAdapterOutput {
   }
 
   /// Calls back with the change set of each commit that changes the adapter.
-  public func subscribe(_ owner: AnyObject, onChange: @escaping @MainActor (ListChange) -> Void) {
-    subscribe(owner, folding: false, onChange: onChange)
-  }
-
-  /// With `folding`, calls back once for all the commits that are waiting, with one change set that leads through them.
   ///
-  /// It is for a subscriber that is slower than the writers. The change has the last commit's revision and author.
-  public func subscribe(_ owner: AnyObject, folding: Bool, onChange: @escaping @MainActor (ListChange) -> Void) {
+  /// `folding` is for a subscriber that is slower than the writers: all the commits that are waiting come as one change
+  /// set, which has the last one's revision and author.
+  public func subscribe(_ owner: AnyObject, folding: Bool = false, onChange: @escaping @MainActor (ListChange) -> Void)
+  {
     unsubscribe(fromChange: owner)
     if folding {
       handle.subscribe(owner, onFoldedChange: onChange)

@@ -7,9 +7,9 @@
 /// ```
 @MainActor
 public final class ListSliceAdapter<Item: ListElement>: ListAdapterInput {
-  /// What stands behind the adapter.
-  @_documentation(visibility: internal)
-  public let handle: AdapterHandle<Item>
+  /// For ListDB's own use.
+  public var _handle: AnyObject { handle }
+  let handle: AdapterHandle<Item>
 
   init(handle: AdapterHandle<Item>) { self.handle = handle }
 

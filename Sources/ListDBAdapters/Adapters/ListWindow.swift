@@ -13,9 +13,9 @@
 /// ```
 @MainActor
 public final class ListWindow<Item: ListElement>: ListAdapterEditing {
-  /// What stands behind the adapter.
-  @_documentation(visibility: internal)
-  public let handle: AdapterHandle<Item>
+  /// For ListDB's own use.
+  public var _handle: AnyObject { handle }
+  let handle: AdapterHandle<Item>
   private let mirror: WindowMirror
 
   init(store: ListStore, state: WindowState, codec: RowCodec<Item>) {
@@ -30,16 +30,16 @@ public final class ListWindow<Item: ListElement>: ListAdapterEditing {
   public var windowRange: Range<Int> { state.range }
 
   /// Every section of the target, with its range among ``totalCount``.
-  public var allSections: [SectionInfo] {
+  package var allSections: [SectionInfo] {
     _ = handle.held
     return mirror.allSections
   }
 
   /// The list's named slices, in flat indices.
-  public var slices: [SliceInfo] { handle.layout.sliceInfos }
+  package var slices: [SliceInfo] { handle.layout.sliceInfos }
 
   /// The row at an index as it is stored, with its section and its flat index in the list.
-  public func storedItem(at index: Int) -> StoredItem? { state.rows.indices.contains(index) ? state.rows[index] : nil }
+  package func storedItem(at index: Int) -> StoredItem? { state.rows.indices.contains(index) ? state.rows[index] : nil }
 
   /// Takes in rows before the first. Past `limit` rows, it lets go of the last ones.
   ///

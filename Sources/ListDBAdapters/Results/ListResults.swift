@@ -13,9 +13,9 @@
 /// and is refused if they are sorted or grouped.
 @MainActor
 public final class ListResults<Item: ListElement>: ListAdapterEditing {
-  /// What stands behind the adapter.
-  @_documentation(visibility: internal)
-  public let handle: AdapterHandle<Item>
+  /// For ListDB's own use.
+  public var _handle: AnyObject { handle }
+  let handle: AdapterHandle<Item>
   private let source: ResultSource<Item>
 
   /// Which items are shown, or `nil` for all. Setting it asks it of every item, so set it again when anything else that

@@ -2,17 +2,11 @@
 extension ListAdapterEditing {
   /// Carries out a drag from one path to another, and reports it to the slices that have the row before and after.
   ///
-  /// Every attached view gets the move. For a view that has made it already, use ``reorder(from:to:shownBy:)``.
-  public func reorder(from source: RowPath, to destination: RowPath) throws {
-    try carryOutDrag(from: source, to: destination).report()
-  }
-
-  /// Carries out a drag that a view already shows, and tells that view only what it has not done.
+  /// Every attached view gets the move, except that a `view` which shows it already is told only what it has not done.
   ///
-  /// If the row lands where the view has it, the view gets no operations, and at most some
+  /// If the row lands where that view has it, the view gets no operations, and at most some
   /// ``ListBatch/redrawnRows``. Otherwise it gets the batches that lead from what it shows to what the adapter shows:
-  /// when another process's commit comes first, when the row lands elsewhere, and when this throws. Other views get the
-  /// move as usual.
+  /// when another process's commit comes first, when the row lands elsewhere, and when this throws.
   ///
   /// ```swift
   /// try data.moveRow(from: source, to: destination)
@@ -21,10 +15,11 @@ extension ListAdapterEditing {
   ///
   /// - Parameters:
   ///   - source: Where the row was.
-  ///   - destination: Where the view has it now.
-  ///   - view: A view that is attached to this adapter, or the owner of an `onBatches` subscription to it.
+  ///   - destination: Where it is dropped.
+  ///   - view: The attached view, or the owner of an `onBatches` subscription, that has moved the row by itself.
   /// - Throws: ``ListDBError``, with the code `misuse` if `view` is neither.
-  public func reorder(from source: RowPath, to destination: RowPath, shownBy view: AnyObject) throws {
+  public func reorder(from source: RowPath, to destination: RowPath, shownBy view: AnyObject? = nil) throws {
+    guard let view else { return try carryOutDrag(from: source, to: destination).report() }
     let (handle, subscribers): (AdapterCore, SubscriberTable) = (handle, handle.source.group.subscribers)
     guard subscribers.send(.dragBegan(from: source, to: destination), to: view, of: handle)
     else { throw ListDBError(.misuse, "the view that shows the drag is not attached to this adapter") }

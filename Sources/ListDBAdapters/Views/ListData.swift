@@ -10,7 +10,7 @@ public enum CardPosition: Sendable {
   case bottom
 
   /// The position of a row among so many.
-  public init(row: Int, count: Int) {
+  package init(row: Int, count: Int) {
     self = row == 0 ? (count == 1 ? .single : .top) : (row < count && row == count - 1 ? .bottom : .middle)
   }
 

@@ -21,14 +21,16 @@ public struct BoundRow<Row: ListItem>: ListItem {
 /// ```
 @MainActor
 public final class SectionBinder<Model: ListElement, Row: ListItem>: ListAdapterOutput {
+  /// A row, with the id of its model.
+  public typealias Item = BoundRow<Row>
+
   private let models: any ListAdapterOutput<Model>
   private let output: ListAdapter<BoundRow<Row>> = ListAdapter()
   private let rows: @MainActor (Model, _ isExpanded: Bool) -> [Row]
   private var expanded: Set<Key> = []
 
-  /// What stands behind the adapter.
-  @_documentation(visibility: internal)
-  public var handle: AdapterHandle<BoundRow<Row>> { output.handle }
+  /// For ListDB's own use.
+  public var _handle: AnyObject { output.handle }
 
   /// Binds an adapter's models. If `rows` later gives two rows of a model one id, `onError` hears of it.
   public init(_ models: some ListAdapterOutput<Model>, rows: @escaping @MainActor (Model, _ isExpanded: Bool) -> [Row])

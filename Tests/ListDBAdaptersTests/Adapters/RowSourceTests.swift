@@ -53,9 +53,10 @@ private final class TitledRows: RowSource, @preconcurrency RowLookup {
 }
 
 private final class TitledAdapter: ListAdapterEditing {
-  let handle: AdapterHandle<Row>
+  typealias Item = Row
+  let _handle: AnyObject
 
-  init(_ base: ListAdapter<Row>) { handle = AdapterHandle(root: TitledRows(base), codec: base.handle.codec) }
+  init(_ base: ListAdapter<Row>) { _handle = AdapterHandle(root: TitledRows(base), codec: base.handle.codec) }
 }
 
 @MainActor

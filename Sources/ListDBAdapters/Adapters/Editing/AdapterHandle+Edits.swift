@@ -5,7 +5,7 @@ extension AdapterHandle {
   func shownID(for id: Item.ID) -> String { codec.storedID(for: id.idText) { source.rows.row(id: $0)?.record } }
 
   /// `index` is `nil` for the true end.
-  func insert(_ items: [Item], at index: Int?, ifExists policy: ExistingItemPolicy = .fail) throws {
+  func insert(_ items: [Item], at index: Int?, ifExists policy: ExistingItemPolicy) throws {
     let position: (EditSite) throws -> Position = try landing(at: index)
     let records: [Record] = try codec.newRecords(for: items)
     guard !records.isEmpty else { return }
