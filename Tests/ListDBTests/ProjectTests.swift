@@ -4,9 +4,12 @@ import Testing
 
 @testable import ListDBTestHarness
 
-/// What the docs, the examples and the help promise.
+/// What the docs, the examples and the help promise, and what the docs of each release did.
 struct ProjectTests {
   let sandbox = try! Sandbox()
+
+  /// The folders with each release's samples. They are laid out as the project is, whose own folder is "".
+  static let releases = ["Tests/Fixtures/samples-1.1.0/"]
 
   /// The fenced blocks of a language in a Markdown file.
   func blocks(_ language: String, in file: String) throws -> [String] {
@@ -18,16 +21,14 @@ struct ProjectTests {
     try Child([binaries + "/ListDBExamples"] + arguments, in: sandbox).finish().checked(#_sourceLocation)
   }
 
-  @Test(arguments: [
-    "README.md", "docs/cli.md", "docs/files.md", "docs/queries.md", "docs/undo.md", "docs/scripting.md",
-  ])
-  func terminalSessionsPrintWhatTheyShow(file: String)
-    throws
-  {
+  @Test(
+    arguments: [""] + releases,
+    ["README.md", "docs/cli.md", "docs/files.md", "docs/queries.md", "docs/undo.md", "docs/scripting.md"])
+  func terminalSessionsPrintWhatTheyShow(folder: String, file: String) throws {
     func steady(_ text: String) -> String {
       text.replacing(/\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{3}|pid \d+|\b[0-9a-z]{18}\b/, with: "…")
     }
-    let steps = try blocks("console", in: file).flatMap {
+    let steps = try blocks("console", in: folder + file).flatMap {
       ("\n" + $0.dropLast()).components(separatedBy: "\n$ ").dropFirst()
     }
     #expect(steps.count > 3)
@@ -39,13 +40,13 @@ struct ProjectTests {
     }
   }
 
-  @Test func thePythonSamplePrintsWhatItShows() throws {
-    try sandbox.write("sample.py", blocks("python", in: "docs/scripting.md")[0].utf8)
-    #expect(try sandbox.shell("python3 sample.py") == blocks("text", in: "docs/scripting.md")[0])
+  @Test(arguments: [""] + releases) func thePythonSamplePrintsWhatItShows(folder: String) throws {
+    try sandbox.write("sample.py", blocks("python", in: folder + "docs/scripting.md")[0].utf8)
+    #expect(try sandbox.shell("python3 sample.py") == blocks("text", in: folder + "docs/scripting.md")[0])
   }
 
   @Test func theQueueRecipeOutlivesAKilledWorker() throws {
-    try sandbox.write("worker.sh", blocks("sh", in: "docs/scripting.md")[0].utf8)
+    try sandbox.write("worker.sh", blocks("sh", in: "Tests/Fixtures/samples-1.1.0/docs/scripting.md")[0].utf8)
     // It kills its worker the first time that it meets "crash", and for good at "stop".
     try sandbox.write(
       "convert",
@@ -66,13 +67,24 @@ struct ProjectTests {
     #expect(output == "one\ncrash\ntwo\ncrash\nbad\n")
   }
 
-  /// The examples in the library's doc comments, each as the body of a function.
-  func docCommentExamples() throws -> String {
+  /// The examples in the library's doc comments, and the samples of each release that are not whole programs, each as
+  /// the body of a function. `scripts/check-apple` has those that import SwiftUI or UIKit.
+  func fragments() throws -> String {
     let text = try sandbox.shell(
       #"grep -rh --include='*.swift' '^ *///' "$1"/Sources | sed 's|^ */// \?||'"#, projectRoot)
-    let examples = text.components(separatedBy: "```").filter { $0.hasPrefix("swift\n") }.map { $0.dropFirst(6) }
+    var examples = text.components(separatedBy: "```").filter { $0.hasPrefix("swift\n") }.map {
+      String($0.dropFirst(6))
+    }
     #expect(examples.count > 20)
-    let functions = examples.enumerated().map {
+    for release in Self.releases {
+      let pages = try FileManager.default.subpathsOfDirectory(atPath: "\(projectRoot)/\(release)")
+      // One that begins with a dot is a line of a package's manifest.
+      let released = try pages.filter { $0.hasSuffix(".md") }.flatMap { try blocks("swift", in: release + $0) }
+        .filter { !$0.hasPrefix("import ") && !$0.hasPrefix(".") }
+      #expect(released.count > 40)
+      examples += released.map { $0.replacing("#expect(", with: "assert(") }
+    }
+    let functions = Set(examples).sorted().enumerated().map {
       "func example\($0)() \($1.contains("await") ? "async " : "")throws {\n\($1)}"
     }
     return """
@@ -81,10 +93,14 @@ struct ProjectTests {
       import ListDBTesting
       struct Track: ListItem { let id: String; var title: String }
       typealias Message = Track
+      typealias Row = Track
+      typealias Todo = Track
       @MainActor final class Context {
         let (store, queue, todos) = (ListStore.inMemory(), ListAdapter<Track>(), ListAdapter<Track>())
         let view = StrictListView<Track>()
         let (owner, seen, track) = (NSObject(), 1, Track(id: "t", title: ""))
+        let (screen, path) = (NSObject(), "todos.db")
+        var savedCursor = Cursor(revision: 0)
         var (data, source, destination) = (ListData<Track>(), RowPath(section: 0, row: 0), RowPath(section: 0, row: 1))
       \(functions.joined(separator: "\n"))
       }
@@ -103,16 +119,22 @@ struct ProjectTests {
         output: try blocks("text", in: "README.md")[0]
       )
     ]
-    for page in ["README", "docs/library", "docs/queries", "docs/store", "docs/undo", "docs/recipes"] {
-      let (sources, outputs) = try (
-        blocks("swift", in: page + ".md").filter { $0.hasPrefix("import ") }, blocks("text", in: page + ".md")
-      )
-      try #require(!sources.isEmpty && sources.count == outputs.count, "\(page)")
-      let name = page.split(separator: "/").last!.lowercased()
-      programs += sources.indices.map { (name + String($0), sources[$0], outputs[$0]) }
+    for folder in [""] + Self.releases {
+      for page in ["README", "docs/library", "docs/queries", "docs/store", "docs/undo", "docs/recipes"] {
+        let file = folder + page + ".md"
+        let (sources, outputs) = try (
+          blocks("swift", in: file).filter { $0.hasPrefix("import ") }, blocks("text", in: file)
+        )
+        try #require(!sources.isEmpty && sources.count == outputs.count, "\(file)")
+        let prefix = folder.isEmpty ? "" : "v" + folder.filter(\.isNumber)
+        let name = prefix + page.split(separator: "/").last!.lowercased()
+        programs += sources.indices.map { (name + String($0), sources[$0], outputs[$0]) }.filter { _, source, output in
+          !programs.contains { $0.source == source && $0.output == output }
+        }
+      }
     }
     for program in programs { try sandbox.write(program.name + ".swift", program.source.utf8) }
-    try sandbox.write("examples.swift", docCommentExamples().utf8)
+    try sandbox.write("examples.swift", fragments().utf8)
     try sandbox.write(
       "app.swift",
       """

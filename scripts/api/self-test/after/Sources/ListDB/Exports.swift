@@ -1,2 +1,0 @@
-@_exported import ListDBFiles
-import ListDBUnexported

@@ -1,4 +1,0 @@
-// swift-format-ignore-file: AllPublicDeclarationsHaveDocumentation
-
-public func keptForTests() {}
-// Breaks: removedForTests()

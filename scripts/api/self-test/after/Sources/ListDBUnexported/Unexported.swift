@@ -1,3 +1,0 @@
-// swift-format-ignore-file: AllPublicDeclarationsHaveDocumentation
-
-public struct NoLongerExported {}  // Breaks: NoLongerExported
