@@ -91,11 +91,11 @@ struct ProjectTests {
       import Foundation
       import ListDB
       import ListDBTesting
-      struct Track: ListItem { let id: String; var title: String }
-      typealias Message = Track
-      typealias Row = Track
-      typealias Todo = Track
       @MainActor final class Context {
+        struct Track: ListItem { let id: String; var title: String }
+        typealias Message = Track
+        typealias Row = Track
+        typealias Todo = Track
         let (store, queue, todos) = (ListStore.inMemory(), ListAdapter<Track>(), ListAdapter<Track>())
         let view = StrictListView<Track>()
         let (owner, seen, track) = (NSObject(), 1, Track(id: "t", title: ""))
