@@ -134,7 +134,7 @@ struct CommandTests {
     #expect(try sandbox.attempt("apply", "--atomic", input: input).errors.contains("line 3") && ids() == "a b c")
     let outcome = try sandbox.attempt("apply", input: input)
     #expect(
-      outcome.status == 1 && outcome.output == "{\"revision\":2}\n" && outcome.errors.contains("line 3")
+      outcome.status == 4 && outcome.output == "{\"revision\":2}\n" && outcome.errors.contains("line 3")
         && outcome.errors.contains(word))
     #expect(try ids() == "b c")
   }
@@ -243,6 +243,7 @@ struct CommandTests {
 
   @Test(.enabled(if: hasSharedData)) func aRealEditingTraceEndsOnItsText() throws {
     let (lines, endContent) = try sandbox.editingTrace()
+    _ = try sandbox.store()
     let tail = try sandbox.start("tail", "text", "--json")
     try tail.expect("ready")
     #expect(

@@ -93,8 +93,10 @@ struct GuardTests {
     try sandbox.shell(
       "listdb add t/home A --id a; listdb add t/work B --id b; listdb slice add t@top 0..1; listdb query add all --from t"
     )
-    let items = zip(["x", "y", "z"] as [JSON], sections.split(separator: " ")).map { id, section -> JSON in
-      ["id": id, "section": section == "-" ? nil : JSON(string: section == "_" ? "" : String(section)), "value": 1]
+    var items: [JSON] = []
+    for (id, section) in zip(["x", "y", "z"], sections.split(separator: " ")) {
+      let named: JSON? = section == "-" ? nil : JSON(string: section == "_" ? "" : String(section))
+      items.append(["id": JSON(string: id), "section": named, "value": 1])
     }
     let outcome = try sandbox.attempt(
       "apply", input: #"{"op":"insert","target":"\#(target)","items":\#(JSON(elements: items))\#(extra)}"#)

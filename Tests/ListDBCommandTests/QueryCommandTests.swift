@@ -49,7 +49,7 @@ struct QueryCommandTests {
 
   @Test(arguments: [
     ("count l --where 'N = 1'", "has the field N"), ("show l --where \"section = 'home'\"", "own is $section"),
-    ("export l --sort m", "field m"), ("sort l m", "field m"), ("remove l --where 'm != 1' --dry-run", "field m"),
+    ("export l --sort m", "field m"), ("sort l m", "field m"), ("remove l --where 'm = 1' --dry-run", "field m"),
     ("query set q --group m", "field m"),
     ("add q --id e 1", #"item "e" does not match the query, so it is only in "l""#),
   ]) func likelyMistakesGetARemark(command: String, remark: String) throws {

@@ -112,6 +112,11 @@ struct ResumeTests {
   }
 
   @Test func twoMachinesListsAreKeptApartWithTheirAuthors() throws {
+    // A snapshot has no author of its own, so the copies begin before the items come.
+    for name in ["east", "west"] {
+      try sandbox.listdb("--db", name + ".db", "create", "other")
+      try sync(name)
+    }
     try sandbox.shell(
       "listdb --db east.db add events E --id e --author ada; listdb --db west.db add events W --id w --author bob")
     try sync("east")

@@ -1,5 +1,6 @@
 import Foundation
 import ListDB
+import ListDBTestModel
 import Testing
 
 @testable import ListDBTestHarness
@@ -56,7 +57,7 @@ struct WorkerTests {
       try sandbox.listdb("pop", "jobs/") == "B\n"
         && sandbox.attempt("pop", "jobs", "--", "true").errors.contains("workers have"))
     #expect(try sandbox.listdb("apply", "--serve", input: #"{"op":"pop","target":"jobs"}"#).contains("empty"))
-    #expect(try sandbox.store().write { try $0[TypedList<RawItem>("jobs")].popFirst() } == nil)
+    #expect(try sandbox.store().write { try $0[TypedList<Row>("jobs")].popFirst() } == nil)
     try sandbox.shell("listdb add jobs new --id new --at 0; touch go")
     #expect(try worker.finish().status == 0 && sandbox.store().text("jobs") == "new")
   }

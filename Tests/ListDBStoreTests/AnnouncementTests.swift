@@ -124,6 +124,7 @@ struct AnnouncementTests {
   }
 
   @Test func followersWorkWithoutInotify() throws {
+    _ = try sandbox.store()
     let tail = try Child([binaries + "/listdb", "tail", "--json"], in: sandbox, environment: ["LISTDB_POLL": "1"])
     try tail.expect("ready")
     // With no slow poll to fall back on, only the fast one can wake this listener.

@@ -133,6 +133,7 @@ struct FaultTests {
   }
 
   @Test(arguments: [SIGINT, SIGTERM]) func anInterruptedTailLeavesNoWAL(signal: Int32) throws {
+    try sandbox.listdb("create", "l")
     let tail = try sandbox.start("tail")
     try tail.expect("following")
     try sandbox.listdb("add", "l", "a")
@@ -141,6 +142,7 @@ struct FaultTests {
   }
 
   @Test func aDeletedStoreIsAnError() async throws {
+    try sandbox.listdb("create", "l")
     let (tail, owner) = (try sandbox.start("tail", "--json"), Owner())
     try tail.expect("ready")
     let list = try ListAdapter<Row>(store: sandbox.store(), list: "l")

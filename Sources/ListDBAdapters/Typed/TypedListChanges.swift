@@ -60,13 +60,10 @@ public struct TypedListChanges<Item: ListElement>: AsyncSequence, Sendable {
 }
 
 extension ListStore {
-  /// The decoded changes to a target, after a cursor or else from now on.
-  public func changes<Item>(in list: TypedList<Item>, after cursor: Cursor? = nil) -> TypedListChanges<Item> {
-    TypedListChanges(list: list, changes: changes(in: list.target, after: cursor))
-  }
-
-  /// The decoded changes to a target, after a revision.
-  public func changes<Item>(in list: TypedList<Item>, after revision: Int) -> TypedListChanges<Item> {
-    changes(in: list, after: Cursor(revision: revision))
+  /// The decoded changes to a target, after a cursor or a revision, or else from now on.
+  public func changes<Item>(in list: TypedList<Item>, after start: (any CursorConvertible)? = nil) -> TypedListChanges<
+    Item
+  > {
+    TypedListChanges(list: list, changes: changes(in: list.target, after: start))
   }
 }

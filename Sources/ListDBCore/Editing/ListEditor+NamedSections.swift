@@ -19,12 +19,15 @@ extension ListEditor {
     }
     if case .whole = part, case .end = position { try ensure(.whole) }
     var position: Position = position
+    var home: Key?
     repeat {
       let section: Key? = pending?.section.map(Key.init)
+      // An index between two sections is in both, so an item that names none stays with the one before it.
+      home = if case .index = position { section ?? home } else { section }
       let countBefore: Int = layout.count
       try atLine(pending?.line) {
         let place: (part: Part, position: Position) =
-          try section.map { try placement(in: $0, through: part, at: position) } ?? (part, position)
+          try home.map { try placement(in: $0, through: part, at: position) } ?? (part, position)
         try insert(into: place.part, at: place.position, ifExists: policy) {
           guard let item = pending, item.section.map(Key.init) == section else { return nil }
           pending = try next()

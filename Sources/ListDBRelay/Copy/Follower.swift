@@ -92,8 +92,10 @@ final class Follower {
       let messages: [BrokerMessage] = try reader.next()
       try take(messages)
       if reader.pending == 0 || messages.last?.sequence ?? 0 >= present?.sequence ?? 0 { try finishDraft() }
-      guard let pulse = latestPulse.withLock({ exchange(&$0, with: nil) }) else { continue }
-      try heed(pulse, on: stream, isReading: reader.pending > 0)
+      let pulse: HomeState? = latestPulse.withLock { exchange(&$0, with: nil) }
+      // About once a second, whether or not a home runs. The store may have been restored, or have taken over.
+      if pulse != nil || messages.isEmpty, try copy.refresh() { throw CopyStore.moved }
+      if let pulse { try heed(pulse, on: stream, isReading: reader.pending > 0) }
     }
   }
 
@@ -184,7 +186,6 @@ final class Follower {
   // MARK: Gaps
 
   private func heed(_ pulse: HomeState, on stream: RelayStream, isReading: Bool) throws {
-    guard try !copy.refresh() else { throw CopyStore.moved }
     guard pulse.term >= copy.role?.term ?? .min else { return noteLesser(pulse) }
     guard let published = pulse.place, !isReading else { return }
     // A home that is still publishing may be sending again what the stream lost, and this copy has.

@@ -132,7 +132,9 @@ private final class QueryWorld {
   func reload(_ target: Target, in model: Model) throws {
     var rows = model.rows(target).filter { _ in random.chance(85) } + (0..<random.below(25)).map { _ in newRow() }
     if random.chance(50) { rows.shuffle(using: &random) }
-    let items = rows.prefix(30).map { NewItem(section: model.section(ofItem: $0.id) ?? "a", value: $0.json) }
+    let items = rows.prefix(30).map {
+      NewItem(section: target.isList ? model.section(ofItem: $0.id) ?? "a" : nil, value: $0.json)
+    }
     try store.edit { try $0.reload(target, with: items) }
   }
 
