@@ -1,23 +1,6 @@
 import ListDBNATS
 import ListDBStore
 
-/// A server's URL. It may hold credentials, so it is described without them.
-package struct BrokerURL: Sendable, Equatable, CustomStringConvertible {
-  package let description: String
-  let text: String
-  let wantsTLS: Bool
-
-  package init?(_ text: String) {
-    guard
-      let parts = text.wholeMatch(of: /(?:(nats|tls):\/\/)?(?:\S+@)?([\w.-]+|\[[0-9a-fA-F:.]+\])(?::([0-9]{1,5}))?\/?/),
-      let port = UInt16(parts.3 ?? "4222")
-    else { return nil }
-    (self.text, description, wantsTLS) = (
-      text.last == "/" ? String(text.dropLast()) : text, "\(parts.2):\(port)", parts.1 == "tls"
-    )
-  }
-}
-
 /// How we show a server who we are, and check who it is.
 package struct BrokerAccess: Sendable {
   package var user: String?
@@ -41,9 +24,13 @@ package struct BrokerAccess: Sendable {
     for case let path? in [credentialsFile, authorityFile, certificateFile, keyFile] {
       _ = try OpenFile(path: path, .read)
     }
-    try require(natsOptions_SetURL(options, url.text), "the URL of \(url)")
-    if let user { try require(natsOptions_SetUserInfo(options, user, password), "the user name") }
-    if let token { try require(natsOptions_SetToken(options, token), "the token") }
+    // From 3.9 on, the client percent-decodes a URL's credentials, and quotes them in its errors.
+    try require(natsOptions_SetURL(options, "nats://\(url)"), "the URL of \(url)")
+    let (user, password, token): (String?, String?, String?) = signIn(at: url)
+    if let user {
+      try require(natsOptions_SetUserInfo(options, escaped(user), password.map(escaped)), "the user name")
+    }
+    if let token { try require(natsOptions_SetToken(options, escaped(token)), "the token") }
     if let credentialsFile {
       try require(natsOptions_SetUserCredentialsFromFiles(options, credentialsFile, nil), quoted(credentialsFile))
     }
@@ -57,5 +44,17 @@ package struct BrokerAccess: Sendable {
         natsOptions_LoadCertificatesChain(options, certificateFile, keyFile ?? certificateFile),
         "\(quoted(certificateFile)) and its key")
     }
+  }
+
+  /// A URL's own credentials come before all others.
+  private func signIn(at url: BrokerURL) -> (user: String?, password: String?, token: String?) {
+    guard let text = url.credentials?.unicodeScalars else { return (user, password, token) }
+    guard let colon = text.firstIndex(of: ":") else { return (nil, nil, String(text)) }
+    return (String(text[..<colon]), String(text[colon...].dropFirst()), nil)
+  }
+
+  /// The client puts credentials between quotes in JSON just as they are.
+  private func escaped(_ text: String) -> String {
+    String(JSON(string: text).text.unicodeScalars.dropFirst().dropLast())
   }
 }

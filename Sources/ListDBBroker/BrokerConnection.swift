@@ -19,10 +19,11 @@ package final class BrokerConnection {
   let handle: OpaquePointer
   private var subscriptions: [OpaquePointer?] = []
 
-  package init(to url: BrokerURL, access: BrokerAccess = .init(), timeout: Double) throws {
-    var (options, handle): (OpaquePointer?, OpaquePointer?) = (nil, nil)
-    try natsOptions_Create(&options).check("start the NATS client")
-    defer { natsOptions_Destroy(options) }
+  /// It connects by the deadline, or else within `timeout`.
+  package init(to url: BrokerURL, access: BrokerAccess = .init(), timeout: Double, by deadline: Deadline? = nil) throws
+  {
+    let attempt: ConnectionAttempt = try .init()
+    let options: OpaquePointer? = attempt.options
     try access.configure(options, for: url)
     natsOptions_SetName(options, "listdb-relay")
     natsOptions_SetAllowReconnect(options, false)
@@ -33,9 +34,8 @@ package final class BrokerConnection {
     natsOptions_UseGlobalMessageDelivery(options, true)
     // Without a handler, the client prints such errors itself. `check` reports them.
     natsOptions_SetErrorHandler(options, { _, _, _, _ in }, nil)
-    let status: natsStatus = natsConnection_Connect(&handle, options)
-    guard status == NATS_OK, let handle else { throw Self.refusal(status, by: url, access: access) }
-    (self.url, self.timeout, self.handle) = (url, timeout, handle)
+    (self.url, self.timeout) = (url, timeout)
+    handle = try Self.connect(attempt, to: url, access: access, by: deadline ?? Deadline(seconds: timeout))
   }
 
   deinit {
@@ -54,14 +54,17 @@ package final class BrokerConnection {
   }
 
   /// The first answer, or `nil` if nobody listens. It throws if someone may have heard, and did not answer in time.
-  package func request(_ message: BrokerMessage, timeout: Double) throws -> BrokerMessage? {
+  /// `action` completes "cannot".
+  package func request(_ message: BrokerMessage, timeout: Double, action: String = "get an answer") throws
+    -> BrokerMessage?
+  {
     var answer: OpaquePointer?
     defer { natsMsg_Destroy(answer) }
     let status: natsStatus = try message.withNative {
       natsConnection_RequestMsg(&answer, handle, $0, milliseconds(timeout))
     }
     guard status != NATS_NO_RESPONDERS else { return nil }
-    try check(status, "get an answer")
+    try check(status, action)
     return BrokerMessage(copying: answer)
   }
 
@@ -108,29 +111,33 @@ package final class BrokerConnection {
     switch status {
     case NATS_TIMEOUT: return "there was no answer in time"
     case NATS_NO_RESPONDERS: return "JetStream is off, or is not serving the stream"
+    case _ where detail.contains("maximum bytes"): return "\(detail); the stream's max_bytes may need raising"
     default: return detail.contains("resources") ? "\(detail); JetStream's storage may be full" : detail
     }
   }
 
-  private static func refusal(_ status: natsStatus, by url: BrokerURL, access: BrokerAccess) -> ListDBError {
-    let detail: String = status.detail
-    func denial(_ text: String) -> ListDBError { ListDBError(.accessDenied, text) }
-    // In TLS 1.3 a server looks at our certificate after the handshake, and the client only sees it hang up.
-    if access.wantsTLS(for: url) && (detail.hasSuffix("got ''") || detail.hasPrefix("SSL_")) {
-      return denial("\(url) hung up on us; it may want a client certificate, or not accept ours")
-    }
-    if status == NATS_ERR, !detail.contains("connections"), let file = access.credentialsFile {
-      return denial("cannot sign in with \(quoted(file)): \(detail)")
-    }
-    return switch status {
-    case NATS_CONNECTION_AUTH_FAILED, NATS_NOT_PERMITTED:
-      denial("\(url) refused the user name, password, token or credentials: \(detail)")
-    case NATS_SSL_ERROR where detail.contains("cert"):
-      denial("TLS with \(url) failed; check its certificate and our authority: \(detail)")
-    case NATS_SECURE_CONNECTION_WANTED: denial("TLS is asked for, and \(url) does not offer it")
-    case NATS_NO_SERVER: ListDBError(.unavailable, "no server answers at \(url)")
-    case _ where detail.hasSuffix("got ''"): ListDBError(.unavailable, "\(url) hung up on us")
-    default: ListDBError(.unavailable, "cannot connect to \(url): \(detail)")
+  /// Nothing tells of a server with `handshake_first` but its silence, so that is tried second.
+  private static func connect(
+    _ attempt: ConnectionAttempt, to url: BrokerURL, access: BrokerAccess, by deadline: Deadline
+  )
+    throws -> OpaquePointer
+  {
+    do {
+      return try attempt.connect(port: url.port, by: deadline).get()
+    } catch var first {
+      guard first.suggestsHandshakeFirst, listdb_nats_handshake_first(attempt.options) else {
+        throw first.error(at: url, access: access)
+      }
+      do {
+        return try attempt.connect(port: url.port, by: deadline).get()
+      } catch let second {
+        // This is how OpenSSL takes a greeting in plain text. Such a server hung up for another reason.
+        first.greetsInPlainText = second.detail.contains("wrong version")
+        if first.greetsInPlainText { throw first.error(at: url, access: access) }
+        guard second.suggestsHandshakeFirst else { throw second.error(at: url, access: access) }
+        throw ListDBError(
+          .unavailable, "\(url) hung up on us; if it has handshake_first, it may want a client certificate")
+      }
     }
   }
 }

@@ -12,8 +12,13 @@ final class Link {
   private var access: BrokerAccess = .init()
   /// Once a server has let us in, a refusal is taken for trouble that will pass, such as a certificate's renewal.
   private var wasAdmitted: Bool = false
+  /// Likewise for a missing permission, once work has begun without it being missed.
+  private var hasBegun: Bool = false
   /// Since work last began. Each is told once.
   private var notedTroubles: Set<String> = []
+
+  /// The longest that one of several servers may keep the others from being tried.
+  private static let firstTrySeconds: Double = 4
 
   init(_ call: Invocation) throws {
     let arguments: Arguments = call.arguments
@@ -23,7 +28,14 @@ final class Link {
     guard let stream = arguments.text("stream") else { throw UsageError("--stream NAME is needed") }
     guard call.timeout > 0 else { throw UsageError("--timeout must be more than 0") }
     (self.call, subjects) = (call, try Subjects(stream: stream))
-    servers = try list.split(separator: ",").enumerated().map { position, text in
+    let entries: [Substring] = list.split(separator: ",")
+    // The start of a password would otherwise pass for a host or a port, and be printed.
+    guard !entries.dropFirst().contains(where: { $0.contains("@") && !$0.contains("://") }) else {
+      throw UsageError(
+        "a comma in a URL's credentials would end the URL; use NATS_PASSWORD or NATS_TOKEN, or begin each URL with nats:// or tls://"
+      )
+    }
+    servers = try entries.enumerated().map { position, text in
       guard let url = BrokerURL(String(text).trimmed) else {
         // It is not quoted, since it may hold a password.
         throw UsageError("server \(position + 1) of the list is not a URL such as nats://HOST:PORT or tls://HOST:PORT")
@@ -56,14 +68,24 @@ final class Link {
 
   private func tryEachServer() throws -> BrokerConnection {
     var failures: [ListDBError] = []
-    for server in servers {
-      servers.append(servers.removeFirst())
+    // A server that hangs must not use up the time, so each has a share at first, and the slow ones then have it all.
+    let share: Double =
+      servers.count == 1 ? call.timeout : min(call.timeout / Double(servers.count), Self.firstTrySeconds)
+    var tries: [(server: BrokerURL, seconds: Double)] = servers.map { ($0, share) }
+    while !tries.isEmpty {
+      let (server, seconds): (BrokerURL, Double) = tries.removeFirst()
+      let deadline: Deadline = .init(seconds: seconds)
+      servers = servers.filter { $0 != server } + [server]
       do {
-        let connection: BrokerConnection = try .init(to: server, access: access, timeout: call.timeout)
+        let connection: BrokerConnection = try .init(to: server, access: access, timeout: call.timeout, by: deadline)
         wasAdmitted = true
         return connection
       } catch let error as ListDBError where [.unavailable, .accessDenied].contains(error.code) {
-        failures.append(error)
+        if deadline.hasPassed && seconds < call.timeout {
+          tries.append((server, call.timeout))
+        } else {
+          failures.append(error)
+        }
       }
     }
     if !wasAdmitted, let denial = failures.first(where: { $0.code == .accessDenied }) { throw denial }
@@ -84,7 +106,7 @@ final class Link {
         let opened: RelayStream = try openStream()
         stream = opened
         try work(opened)
-      } catch let error as ListDBError where error.mayPass || (error.code == .accessDenied && wasAdmitted) {
+      } catch let error as ListDBError where error.mayPass || (error.code == .accessDenied && hasBegun) {
         if notedTroubles.insert(error.message).inserted { call.console.note("\(error); trying again") }
         delay = isSteady.hasPassed ? 0.05 : min(2 * delay + 0.05, 1)
         // At random, so that many copies do not all come back at once.
@@ -95,7 +117,7 @@ final class Link {
 
   /// Says that work has begun, or begun again.
   func announce(_ text: String) {
-    notedTroubles = []
+    (notedTroubles, hasBegun) = ([], true)
     call.console.note(text)
   }
 }

@@ -43,6 +43,27 @@ struct AccessTests {
     #expect(!(printed + home.errors + status.output).contains("secret"))
   }
 
+  @Test(arguments: ["S3cret%zz", "S3cret%41:@/", #"S3cret"\n"#])
+  func credentialsAreTakenAsTheyAreWrittenAndNeverPrinted(secret: String) throws {
+    let forms = [
+      ("user: ada, password", "ada:", ["NATS_USER": "ada", "NATS_PASSWORD": secret], secret),
+      ("token", "", ["NATS_TOKEN": secret.replacing(":", with: "")], secret.replacing(":", with: "")),
+    ]
+    for (keys, user, environment, secret) in forms {
+      let network = try Network(config: "authorization { \(keys): '\(secret)' }")
+      func errors(_ credentials: String, _ environment: [String: String] = [:]) throws -> String {
+        try network.run("status", "--server", credentials + network.addresses[0], environment: environment).errors
+      }
+      #expect(try errors("", environment).contains("there is no stream"))
+      #expect(try errors("nats://\(user)\(secret)@", ["NATS_USER": "other"]).contains("there is no stream"))
+      let failures = try [
+        ("refused", errors("nats://\(user)\(secret)x@", environment)),
+        ("not a URL", errors("TLS://\(user)\(secret)@")), ("a comma", errors("nats://127.0.0.1:3,\(secret)@")),
+      ]
+      for (cause, text) in failures { #expect(text.contains(cause) && !text.contains("S3cret"), "\(text)") }
+    }
+  }
+
   @Test func aWrongCertificateIsRefusedOnEitherSide() throws {
     let network = try Network(
       config: "tls { cert_file: server.pem, key_file: server.key, ca_file: ca.pem, verify: true }", starts: false)
