@@ -24,3 +24,5 @@ extension natsStatus {
 
 /// Seconds as the client takes them. It reads 0 as "the default", and its deadlines overflow for a long enough wait.
 func milliseconds(_ seconds: Double) -> Int64 { Int64(max(0.001, min(seconds, 1e6)) * 1000) }
+
+func nanoseconds(_ seconds: Double) -> Int64 { milliseconds(seconds) * 1_000_000 }

@@ -18,10 +18,8 @@ package final class StreamReader {
   private var received: UInt64 = 0
   /// Whether the server, when it was last asked, had sent more than has come.
   private var isOwed: Bool = false
+  private var limits: PullLimits
 
-  private static let batchLimit: Int = 1024
-  /// How long `next` waits for a message.
-  private static let idleSeconds: Double = 1
   /// How long the consumer is kept unused, as while a large snapshot is being copied.
   private static let lifetimeSeconds: Double = 60
 
@@ -32,11 +30,12 @@ package final class StreamReader {
     (config.DeliverPolicy, config.OptStartSeq, config.AckPolicy) = (
       js_DeliverByStartSequence, UInt64(max(1, sequence)), js_AckNone
     )
-    (config.InactiveThreshold, config.MemoryStorage) = (Self.nanoseconds(Self.lifetimeSeconds), true)
+    (config.InactiveThreshold, config.MemoryStorage) = (nanoseconds(Self.lifetimeSeconds), true)
     var consumer: UnsafeMutablePointer<jsConsumerInfo>?
     defer { jsConsumerInfo_Destroy(consumer) }
     try stream.call("follow") { js_AddConsumer(&consumer, stream.context, stream.name, &config, nil, &$0) }
     consumerName = consumer?.pointee.Name.map { String(cString: $0) } ?? ""
+    limits = PullLimits(of: consumer?.pointee.Config?.pointee, messageLimit: stream.connection.messageLimit)
     try stream.call("follow") { _ in natsConnection_SubscribeSync(&subscription, stream.connection.handle, inbox) }
     pending = Int(clamping: consumer?.pointee.NumPending ?? 0)
   }
@@ -49,7 +48,7 @@ package final class StreamReader {
     guard messages.isEmpty else { return messages }
     if awaited == 0 { try request() }
     // The server ends an idle request itself, a little sooner.
-    messages = try takeArrivals(waiting: milliseconds(1.5 * Self.idleSeconds))
+    messages = try takeArrivals(waiting: milliseconds(1.5 * PullLimits.idleSeconds))
     guard messages.isEmpty else { return messages }
     awaited = 0
     try checkOnConsumer()
@@ -57,15 +56,11 @@ package final class StreamReader {
   }
 
   private func request() throws {
-    let limits: JSON = [
-      "batch": JSON(int: Self.batchLimit), "max_bytes": JSON(int: 2 * stream.connection.messageLimit),
-      "expires": JSON(int: Int(Self.nanoseconds(Self.idleSeconds))),
-    ]
     let subject: String = "$JS.API.CONSUMER.MSG.NEXT.\(stream.name).\(consumerName)"
     try stream.call("follow") { _ in
-      natsConnection_PublishRequestString(stream.connection.handle, subject, inbox, limits.text)
+      natsConnection_PublishRequestString(stream.connection.handle, subject, inbox, limits.json.text)
     }
-    awaited = Self.batchLimit
+    awaited = limits.messages
   }
 
   /// What has come, after waiting so many milliseconds for the first.
@@ -76,13 +71,30 @@ package final class StreamReader {
       defer { natsMsg_Destroy(native) }
       // The server's word that the request has ended is the only message that cannot be acknowledged.
       guard natsMsg_GetReply(native) != nil else {
-        awaited = 0
+        try endRequest(with: BrokerMessage(copying: native))
         break
       }
       messages.append(try receive(native))
       (awaited, isOwed) = (max(0, awaited - 1), false)
     }
     return messages
+  }
+
+  /// It throws for a status that asking again would only repeat, or that is unknown.
+  private func endRequest(with status: BrokerMessage) throws {
+    awaited = 0
+    let text: String = ["Status", "Description"].compactMap { status.headers[$0] }.joined(separator: " ")
+    switch text {
+    case "409 Batch Completed", "409 Leadership Change": return
+    case _ where ["404", "408"].contains(status.headers["Status"]): return
+    case "409 Message Size Exceeds MaxBytes":
+      // With nothing spent, the next message alone is too large, as after the server's max_payload was lowered.
+      if status.headers["Nats-Pending-Bytes"] != String(limits.bytes) || limits.raiseBytes() { return }
+    default: break
+    }
+    throw ListDBError(
+      .unavailable,
+      "cannot follow stream \(quoted(stream.name)) through \(stream.connection.url): it answered \(quoted(text))")
   }
 
   private func receive(_ native: OpaquePointer?) throws -> BrokerMessage {
@@ -113,6 +125,4 @@ package final class StreamReader {
   private var loss: ListDBError {
     ListDBError(.unavailable, "the server lost our place in stream \(quoted(stream.name))")
   }
-
-  private static func nanoseconds(_ seconds: Double) -> Int64 { milliseconds(seconds) * 1_000_000 }
 }

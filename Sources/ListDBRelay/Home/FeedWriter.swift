@@ -1,7 +1,7 @@
 import ListDB
 import ListDBBroker
 
-/// Writes commits and snapshots to the stream, as messages that fit the server's limit.
+/// Writes commits and snapshots to the stream, as messages that fit the server's and the stream's limits.
 struct FeedWriter {
   /// The lines of one commit.
   struct Commit {
@@ -21,9 +21,12 @@ struct FeedWriter {
 
   init(to stream: RelayStream, lastSequence: Int) throws {
     (self.stream, self.lastSequence) = (stream, lastSequence)
-    partBytes = stream.connection.messageLimit - FeedPart.headerBytes
+    let streamLimit: Int = try stream.requireInfo().messageLimit ?? .max
+    partBytes = min(stream.connection.messageLimit, streamLimit, BrokerStream.messageLimit) - FeedPart.headerBytes
     guard partBytes >= FeedPart.headerBytes else {
-      throw ListDBError(.limitExceeded, "the server's max_payload must be at least \(2 * FeedPart.headerBytes) bytes")
+      throw ListDBError(
+        .limitExceeded,
+        "the server's max_payload and the stream's max_msg_size must be at least \(2 * FeedPart.headerBytes) bytes")
     }
   }
 
@@ -47,6 +50,7 @@ struct FeedWriter {
 
   /// Sends a part at a time, and notes the sequence number of each.
   mutating func write(snapshot: Spool, at place: FeedPlace, noting sequences: inout [Int]) throws {
+    try stream.reserve(snapshot: snapshot.count)
     let count: Int = (snapshot.count + partBytes - 1) / partBytes
     for position in 0..<count {
       let payload: [UInt8] = try snapshot.read(at: position * partBytes, length: partBytes)

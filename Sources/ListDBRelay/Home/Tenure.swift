@@ -56,7 +56,8 @@ final class Tenure {
     } else {
       try stream.broker.create(subjects: stream.subjects.stored, replicas: replicas ?? 1)
     }
-    let publisher: Publisher = try .init(store: store, stream: stream, progress: current, keepBytes: settings.keepBytes)
+    let keepBytes: Int = try stream.reserve(history: settings.keepBytes)
+    let publisher: Publisher = try .init(store: store, stream: stream, progress: current, keepBytes: keepBytes)
     try stream.connection.checkPermissions()
     try publisher.start(after: claim)
     return publisher
