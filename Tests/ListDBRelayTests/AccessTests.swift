@@ -22,13 +22,14 @@ struct AccessTests {
     try network.sandbox.listdb("add", "l", "a")
     let address = network.addresses[0]
     var printed = ""
-    for command in ["publish", "follow", "apply", "status"] {
+    for command in [["publish", "--all"], ["follow"], ["apply"], ["status"], ["take-over"]] {
       let environments = [
         [:], ["NATS_USER": "ada", "NATS_PASSWORD": "wrong-secret"], ["NATS_TOKEN": "token-secret"],
         ["NATS_URL": "nats://ada:wrong-secret@\(address)"],
       ]
       for environment in environments {
-        let outcome = try network.run(command, input: lines(insertion(1)), environment: environment)
+        let outcome = try network.relay(command, input: lines(insertion(1)), environment: environment).finish(
+          timeout: 60)
         #expect(
           outcome.status == 1 && outcome.errors.contains("\(address) refused the user name, password"),
           "\(outcome.errors)")
@@ -83,11 +84,13 @@ struct AccessTests {
       ["NATS_URL": network.urls, "NATS_CA": "", "NATS_CERT": "", "NATS_KEY": ""],
     ]
     for fault in faults {
-      let outcome = try network.run("publish", environment: right.merging(fault) { $1 })
+      let outcome = try network.run("publish", "--all", environment: right.merging(fault) { $1 })
       #expect(outcome.status == 1 && outcome.errors.contains("certificate"), "\(fault): \(outcome.errors)")
     }
     #expect(try network.run("status", "--tls-ca", "missing.pem", environment: right).errors.contains("missing.pem"))
-    let relays = try [["publish"], ["follow", "--db", "copy.db"]].map { try network.relay($0, environment: right) }
+    let relays = try [["publish", "--all"], ["follow", "--db", "copy.db"]].map {
+      try network.relay($0, environment: right)
+    }
     try network.expectEqual()
     #expect(relays.allSatisfy { $0.isRunning })
   }
@@ -109,12 +112,16 @@ struct AccessTests {
     let follower = try network.relay(["follow", "--db", "copy.db"], environment: kiosk)
     #expect(try network.run("apply", input: lines(insertion("b")), environment: kiosk).status == 0)
     try network.expectEqual()
-    try network.sandbox.listdb("--db", "copy.db", "add", "l", "mine")
-    try follower.expectNote("overwrote")
+    // That makes it ask for a snapshot.
+    try network.store("copy.db").edit {
+      try $0.detach("l")
+      try $0.drop("l")
+    }
+    try network.expectEqual()
     #expect(try network.run("status", environment: kiosk).output.contains(", running"))
     // Such a user cannot take over, and trying leaves the copy a copy.
     let usurper = try network.relay(
-      ["publish", "--db", "copy.db", "--take-over", "--timeout", "0.3"], environment: kiosk)
+      ["take-over", "--db", "copy.db", "--force", "--timeout", "0.3"], environment: kiosk)
     try usurper.expectNote("forbids")
     usurper.kill()
     try network.sandbox.listdb("add", "l", "c")

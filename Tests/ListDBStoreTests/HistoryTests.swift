@@ -117,7 +117,7 @@ struct HistoryTests {
     func revisions(_ output: String) -> [Int] { output.jsonLines.map { $0["revision"]!.int! } }
     #expect(try revisions(sandbox.listdb("log", "--json")) == [1, 2, 3, 4, 5])
     #expect(try revisions(sandbox.listdb("log", "l", "--id", "a", "--json")) == [1, 4])
-    #expect(try revisions(sandbox.listdb("log", "--author", "ada", "--json")) == [2, 4])
+    #expect(try revisions(sandbox.listdb("log", "--by", "ada", "--json")) == [2, 4])
     #expect(try revisions(sandbox.listdb("log", "l", "--last", "3", "--json")) == [2, 4, 5])
     #expect(try revisions(sandbox.listdb("log", "m", "--last", "9", "--json")) == [3])
     #expect(try sandbox.listdb("diff", "l", "2") == "  ~ 0  b  b → B\n  > 0 → 1  a  a\n")

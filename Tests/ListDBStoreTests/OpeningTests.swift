@@ -54,8 +54,8 @@ struct OpeningTests {
     #expect(try sandbox.listdb("show", "todo", "--search", "zoe", "--json").ids == ["zoë"])
     try store.edit { try $0.merge(["rank": 9], into: .id("zoë"), in: "todo") }
     #expect(try store.text("open") == "sent zoë bins milk report")
-    let resumed = try sandbox.listdb("tail", "todo", "--resume", "mailer", "--no-follow", "--json").jsonLines
-    #expect(resumed.map { $0["revision"] } == [16, 18, 19])
+    let resumed = try sandbox.listdb("tail", "todo", "--resume", "mailer", "--no-follow", "--", "cat").jsonLines
+    #expect(resumed.map { [$0["after"], $0["revision"]] } == [[16, 18], [18, 19]])
     for list in ["numbers", "todo"] { while failure({ try store.write { try $0.undo(list) } }) == nil {} }
     #expect(try store.read { try !$0.exists("todo") && !$0.exists("numbers") } && store.check() == [])
   }

@@ -113,9 +113,7 @@ struct ReplicaTests {
   /// Format 2 knew a copy by the revision at which it was last written.
   @Test(arguments: [false, true]) func anUpgradeMarksTheCopiesThatWereNotEdited(isEdited: Bool) throws {
     try FileManager.default.copyItem(atPath: projectRoot + "/Tests/Fixtures/format-2.db", toPath: sandbox.db)
-    let revisions =
-      #"(SELECT json_set(value, '$.revisions."' || (SELECT key FROM json_each(value, '$.revisions')) || '"', 0))"#
-    if isEdited { try sandbox.tamper("UPDATE bookmarks SET value = \(revisions) WHERE name GLOB 'listdb.replay.*'") }
+    if isEdited { try sandbox.tamper(#"UPDATE bookmarks SET value = replace(value, '"menu":17', '"menu":16')"#) }
     let store = try sandbox.store()
     let sources = try store.read { reader in try reader.lists().compactMap { try reader.source(ofCopy: $0.name) } }
     #expect(sources == (isEdited ? [] : [#"stream "upstream""#]))
