@@ -48,7 +48,7 @@ extension BrokerStream {
     }
 
     /// Whether it tells of the servers' present state, and not of our request or the account's limits.
-    var mayPass: Bool {
+    var isTransient: Bool {
       status == 503
         || isAny(
           of: JSClusterNoPeersErr, JSClusterNotLeaderErr, JSClusterNotAssignedErr, JSStreamAssignmentErr,
@@ -127,7 +127,7 @@ extension BrokerStream {
     } catch let refusal as Refusal {
       let isPastLimit: Bool = refusal.isForLackOfRoom || refusal.isAny(of: JSMaximumStreamsLimitErr)
       throw error(
-        refusal, verb: verb, code: refusal.mayPass ? .unavailable : isPastLimit ? .limitExceeded : .invalidInput)
+        refusal, verb: verb, code: refusal.isTransient ? .unavailable : isPastLimit ? .limitExceeded : .invalidInput)
     }
   }
 

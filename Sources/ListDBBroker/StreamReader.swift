@@ -17,7 +17,7 @@ package final class StreamReader {
   private var awaited: Int = 0
   private var received: UInt64 = 0
   /// Whether the server, when it was last asked, had sent more than has come.
-  private var isOwed: Bool = false
+  private var lacksSentMessage: Bool = false
   private var limits: PullLimits
 
   /// How long the consumer is kept unused, as while a large snapshot is being copied.
@@ -75,7 +75,7 @@ package final class StreamReader {
         break
       }
       messages.append(try receive(native))
-      (awaited, isOwed) = (max(0, awaited - 1), false)
+      (awaited, lacksSentMessage) = (max(0, awaited - 1), false)
     }
     return messages
   }
@@ -111,14 +111,14 @@ package final class StreamReader {
   /// Silence may also mean that the consumer, its server or a message is gone.
   private func checkOnConsumer() throws {
     try stream.connection.checkPermissions()
-    guard !isOwed else { throw loss }
+    guard !lacksSentMessage else { throw loss }
     var info: UnsafeMutablePointer<jsConsumerInfo>?
     defer { jsConsumerInfo_Destroy(info) }
     let status: natsStatus = js_GetConsumerInfo(&info, stream.context, stream.name, consumerName, nil, nil)
     guard status != NATS_NOT_FOUND else { throw loss }
     try stream.call("follow") { _ in status }
     // What was sent just now is taken next.
-    isOwed = info?.pointee.Delivered.Consumer != received
+    lacksSentMessage = info?.pointee.Delivered.Consumer != received
     pending = Int(clamping: info?.pointee.NumPending ?? 0)
   }
 

@@ -106,7 +106,7 @@ final class Link {
         let opened: RelayStream = try openStream()
         stream = opened
         try work(opened)
-      } catch let error as ListDBError where error.mayPass || (error.code == .accessDenied && hasBegun) {
+      } catch let error as ListDBError where error.isTransient || (error.code == .accessDenied && hasBegun) {
         if notedTroubles.insert(error.message).inserted { call.console.note("\(error); trying again") }
         delay = isSteady.hasPassed ? 0.05 : min(2 * delay + 0.05, 1)
         // At random, so that many copies do not all come back at once.
@@ -124,5 +124,5 @@ final class Link {
 
 extension ListDBError {
   /// Whether waiting may help: with the broker, or with the store's lock, disk or files.
-  var mayPass: Bool { [.unavailable, .busy, .diskFull, .io, .storeMissing].contains(code) }
+  var isTransient: Bool { [.unavailable, .busy, .diskFull, .io, .storeMissing].contains(code) }
 }

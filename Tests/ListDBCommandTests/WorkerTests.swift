@@ -44,6 +44,29 @@ struct WorkerTests {
     #expect(try aside.status == 0 && aside.errors.contains("now in \"bad\"") && sandbox.store().text("bad") == "a")
   }
 
+  @Test func aSecondFailureOfAnIDIsSetAsideToo() throws {
+    try sandbox.shell("listdb pop jobs --failed bad -- false; listdb add jobs again --id a --at 0")
+    #expect(try sandbox.attempt("pop", "jobs", "--failed", "bad", "--", "false").errors.contains("as \"a-5\""))
+    #expect(try sandbox.store().text("bad") == "a a-5" && sandbox.listdb("get", "bad", "1") == "again\n")
+    let gone = try sandbox.attempt("pop", "jobs", "--failed", "bad", "--", "sh", "-c", "listdb rm jobs 0; false")
+    #expect(try gone.status == 0 && gone.errors.contains("removed meanwhile") && sandbox.store().text("jobs") == "")
+  }
+
+  @Test(arguments: ["--into", "--failed"]) func aJobIsNotMovedToWhereItWouldBeTakenAgain(option: String) throws {
+    func pop(_ queue: [String]) throws -> Child.Outcome {
+      try Child([binaries + "/listdb", "pop"] + queue + [option, "jobs/past", "--", "echo", "ran"], in: sandbox)
+        .finish()
+    }
+    try sandbox.listdb("query", "add", "view", "--from", "jobs")
+    for queue in [["jobs"], ["view"], ["jobs", "--where", "$id != 'x'"]] {
+      let outcome = try pop(queue)
+      #expect(outcome.status == 2 && outcome.output == "")
+    }
+    for queue in [["jobs/"], ["jobs", "--where", "$section = ''"]] {
+      #expect(try pop(queue).output == "ran\n")
+    }
+  }
+
   @Test func noCommandRunsWhoseSuccessCannotBeRecorded() throws {
     try sandbox.listdb("add", "done", "old", "--id", "a")
     let outcome = try sandbox.attempt("pop", "jobs", "--into", "done", "--", "echo", "ran")

@@ -75,6 +75,21 @@ struct OwnershipTests {
     }
   }
 
+  @Test(arguments: [false, true]) func aListThatStayedIsNotOverwrittenByANewOneOfItsName(isMadeLater: Bool) throws {
+    let (home, follower) = try (network.publish(), network.follow())
+    try network.expectEqual()
+    home.kill()
+    let narrower = try network.publish("m")
+    try follower.expectNote("does not publish list \"l\"")
+    narrower.kill()
+    try sandbox.listdb("drop", "l")
+    if !isMadeLater { try sandbox.listdb("add", "l", "another") }
+    let wider = try network.publish()
+    if isMadeLater { try sandbox.listdb("add", "l", "another") }
+    #expect(try follower.finish().errors.contains("own list \"l\"") && wider.isRunning)
+    #expect(try network.store("copy.db").values() == ["first"])
+  }
+
   /// The stranger is the earlier home, so its term outranks the true one's.
   @Test func aCopyRefusesAnotherSourceUnlessToldToChange() throws {
     let elsewhere = try Network()

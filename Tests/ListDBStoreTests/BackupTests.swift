@@ -70,6 +70,15 @@ struct BackupTests {
     #expect(try ListStore.restore(backup, to: sandbox.db).revision > first + 3)
   }
 
+  @Test func aStoreThatCannotBeReadIsKeptBesideTheRestoredOne() throws {
+    try sandbox.shell("listdb --db other.db add m X; truncate -s 5000 other.db; chmod 600 other.db")
+    let damaged = sandbox.bytes("other.db")
+    let outcome = try sandbox.attempt("restore", "backup.db", "--db", "other.db")
+    #expect(outcome.status == 0 && outcome.errors.contains("other.db.damaged"))
+    #expect(sandbox.bytes("other.db.damaged") == damaged)
+    #expect(try sandbox.shell("listdb --db other.db count l; stat -c %a other.db") == "2\n600\n")
+  }
+
   @Test func whatIsNotTheBackupsStoreIsReplacedOnlyByForce() throws {
     try sandbox.shell("listdb --db other.db add l X --id x; echo 'a letter' > letter.txt")
     try sandbox.shell(#"python3 -c 'import sqlite3; sqlite3.connect("foreign.db").execute("CREATE TABLE t (a)")'"#)

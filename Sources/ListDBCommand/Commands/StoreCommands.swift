@@ -82,8 +82,11 @@ let storeCommands: [Command] = [
     examples: ["listdb backup before.db && listdb restore before.db"]
   ) { call in
     try call.makeDefaultFolder()
-    let cursor: Cursor = try ListStore.restore(
+    let (cursor, keptAt): (Cursor, String?) = try ListStore.restoreAndReport(
       call.positionals[0], to: call.storePath(), force: call.arguments.has("force"), timeout: call.timeout)
+    if let keptAt {
+      call.console.note("the store that was replaced could not be read, and is kept at \(quoted(keptAt))")
+    }
     try call.console.facts([
       "path": JSON(string: try call.storePath()), "revision": JSON(int: cursor.revision),
       "cursor": JSON(string: cursor.description),

@@ -19,15 +19,15 @@ extension ListEditor {
     }
     if case .whole = part, case .end = position { try ensure(.whole) }
     var position: Position = position
-    var home: Key?
+    var wanted: Key?
     repeat {
       let section: Key? = pending?.section.map(Key.init)
       // An index between two sections is in both, so an item that names none stays with the one before it.
-      home = if case .index = position { section ?? home } else { section }
+      wanted = if case .index = position { section ?? wanted } else { section }
       let countBefore: Int = layout.count
       try atLine(pending?.line) {
         let place: (part: Part, position: Position) =
-          try home.map { try placement(in: $0, through: part, at: position) } ?? (part, position)
+          try wanted.map { try placement(in: $0, through: part, at: position) } ?? (part, position)
         try insert(into: place.part, at: place.position, ifExists: policy) {
           guard let item = pending, item.section.map(Key.init) == section else { return nil }
           pending = try next()
@@ -40,7 +40,7 @@ extension ListEditor {
 
   /// Throws unless an item that names a section may stand in a section or slice.
   package func requireFit(ofSection section: Key, in part: Part) throws {
-    guard part != .whole, !isVacuous(section) else { return }
+    guard part != .whole, !isUnnamedAndAbsent(section) else { return }
     let actual: Key =
       if case .section(let id) = part { id } else { try layout.sections[region(of: part).section ?? 0].heading.id }
     guard actual != section else { return }
@@ -57,11 +57,11 @@ extension ListEditor {
       return (.section(section), .end)
     case .before(let id), .after(let id):
       let actual: Key = self.section(at: try index(of: .id(id), in: .whole))
-      guard actual != section, !isVacuous(section) else { return (part, position) }
+      guard actual != section, !isUnnamedAndAbsent(section) else { return (part, position) }
       throw contradiction(of: section, by: "item \(quoted(id)) is in section \(quoted(actual.text))")
     case .index(let index):
       // An index that is out of range gets the usual error.
-      guard (0...layout.count).contains(index), !isVacuous(section) else { return (part, position) }
+      guard (0...layout.count).contains(index), !isUnnamedAndAbsent(section) else { return (part, position) }
       let range: Range<Int> = layout.region(of: .section(section))?.range ?? layout.count..<layout.count
       guard range.touches(index) else { throw contradiction(of: section, by: "index \(index) is outside it") }
       return (.section(section), .index(index - range.lowerBound))
@@ -69,7 +69,9 @@ extension ListEditor {
   }
 
   /// Items that were read from a list without sections name the unnamed one, which says nothing where there is none.
-  private func isVacuous(_ section: Key) -> Bool { section.text.isEmpty && layout.position(ofSection: section) == nil }
+  private func isUnnamedAndAbsent(_ section: Key) -> Bool {
+    section.text.isEmpty && layout.position(ofSection: section) == nil
+  }
 
   /// The position just behind the items that have been inserted at one.
   private func position(_ position: Position, behind count: Int) throws -> Position {

@@ -11,7 +11,7 @@ extension ListCondition {
   }
 
   /// A condition that is true only where this one is, however its comparisons of these fields turn out.
-  package func whateverIsIn(_ fields: Set<ListField>) -> ListCondition {
+  package func certainWithout(_ fields: Set<ListField>) -> ListCondition {
     replacingComparisons(isNegated: false) { field, isNegated in
       fields.contains(field) ? (isNegated ? .all([]) : .any([])) : nil
     }
@@ -33,7 +33,7 @@ extension ListCondition {
 }
 
 extension ListEditor {
-  /// It reads only until it has found them all. A field that is there and null counts as found.
+  /// It stops reading once each field has been seen in some item. A field that is there and null counts as found.
   package func fieldsThatNoItemHas(among fields: [ListField]) throws -> [ListField] {
     var missing: [(field: ListField, reader: FieldReader)] = fields.map { ($0, FieldReader($0)) }
     var index: Int = 0

@@ -22,7 +22,7 @@ final class CopyStore {
 
   static func replicaName(for stream: String) -> String { "relay." + stream }
 
-  var isHome: ListDBError {
+  private var homeCannotFollow: ListDBError {
     ListDBError(.conflict, "this store is the home of stream \(quoted(stream)), so it cannot follow it")
   }
 
@@ -37,6 +37,8 @@ final class CopyStore {
   }
 
   func source() throws -> FeedSource { try replica.source() }
+
+  func lists() throws -> [Key] { try replica.lists() }
 
   /// Whether a home is the one that the copies came from, or has taken over from that.
   func isSameSource(as home: HomeState) throws -> Bool {
@@ -61,7 +63,7 @@ final class CopyStore {
   /// Throws if the store is the home that `claim` speaks of, or a later one. A backup of that home may become a copy.
   func giveUpBeingHome(to claim: HomeState?) throws {
     guard let term = role?.homeTerm, term >= claim?.term ?? .min else { return }
-    guard let claim, claim.term == term, !claim.isAt(store) else { throw isHome }
+    guard let claim, claim.term == term, !claim.isAt(store) else { throw homeCannotFollow }
     try store.write { try StoreRole.formerHome(yieldedTo: term).save(in: $0, stream: stream) }
     try refresh()
   }
@@ -92,10 +94,10 @@ final class CopyStore {
   /// All that it has copied, as one snapshot for another copy. `nil` if that is nothing.
   func snapshot() throws -> Delivery? {
     guard case .copy(let place, let sequence) = role else { return nil }
-    let source: String? = try source().id
+    let (source, lists): (String?, Set<Key>) = try (source().id, Set(lists()))
     let snapshot: SpooledSnapshot = try store.read { reader in
       try SpooledSnapshot(
-        of: nil, from: source, in: reader, repeating: place.cursor, author: nil, marks: ledger.marks(in: reader))
+        of: lists, from: source, in: reader, repeating: place.cursor, author: nil, marks: ledger.marks(in: reader))
     }
     let entry: FeedEntry = try .init(from: ByteReader(source: snapshot.line.chunks()))
     return (entry, FeedPart(place: place, after: nil, number: 1, count: 1), sequence)
@@ -108,7 +110,7 @@ final class CopyStore {
 
   private func requireUnmoved(in writer: ListWriter, before next: FeedPlace) throws {
     let saved: StoreRole? = try .init(in: writer, stream: stream)
-    if let term = saved?.homeTerm, term >= next.term { throw isHome }
+    if let term = saved?.homeTerm, term >= next.term { throw homeCannotFollow }
     guard saved == role else { throw Self.moved }
   }
 

@@ -15,7 +15,8 @@ final class Follower {
   private let store: ListStore
   private let link: Link
   private let console: Console
-  private let lasting: CopyStore
+  /// The store that the user named.
+  private let destination: CopyStore
   /// The temporary store, while a new copy catches up.
   private var draft: CopyStore?
   /// Where the stream's feed stood when we connected, and that message's sequence number.
@@ -34,22 +35,22 @@ final class Follower {
 
   init(store: ListStore, link: Link, console: Console) {
     (self.store, self.link, self.console) = (store, link, console)
-    lasting = CopyStore(store: store, stream: link.subjects.stream) { list in
+    destination = CopyStore(store: store, stream: link.subjects.stream) { list in
       console.note("the home does not publish list \(quoted(list)), which stays as this store's own")
     }
   }
 
   /// The store that messages are copied to.
-  private var copy: CopyStore { draft ?? lasting }
+  private var copy: CopyStore { draft ?? destination }
 
   func run(allowsNewSource: Bool) throws -> Never {
     store.closeWhenInterrupted()
     var hasBegun: Bool = false
     try link.keepRunning { stream in
-      try lasting.refresh()
+      try destination.refresh()
       _ = try stream.requireInfo()
       // A stranger that comes later, to a stream that was lost, is passed over until the true home is back.
-      if !hasBegun { try lasting.requireSource(stream.claim(), allowsNewSource: allowsNewSource) }
+      if !hasBegun { try destination.requireSource(stream.claim(), allowsNewSource: allowsNewSource) }
       hasBegun = true
       try follow(stream)
     }
@@ -78,7 +79,7 @@ final class Follower {
   }
 
   private func follow(_ stream: RelayStream) throws -> Never {
-    let last: BrokerMessage? = lasting.place == nil ? try stream.broker.lastMessage(on: stream.subjects.feed) : nil
+    let last: BrokerMessage? = destination.place == nil ? try stream.broker.lastMessage(on: stream.subjects.feed) : nil
     present = last.flatMap { message in FeedPart(of: message).map { ($0.place, message.sequence) } }
     let reader: StreamReader = try openReader(of: stream)
     let latestPulse: Locked<HomeState?> = .init(nil)
@@ -112,7 +113,7 @@ final class Follower {
       return try StreamReader(of: stream.broker, from: sequence + 1)
     }
     let claim: HomeState? = try stream.claim()
-    try lasting.giveUpBeingHome(to: claim)
+    try destination.giveUpBeingHome(to: claim)
     return try StreamReader(of: stream.broker, from: claim?.snapshot?.sequence ?? 1)
   }
 
@@ -166,7 +167,7 @@ final class Follower {
   }
 
   private func write(snapshot: CopyStore.Delivery) throws {
-    if draft == nil && lasting.place == nil && present?.place.isLater(than: snapshot.part.place) == true {
+    if draft == nil && destination.place == nil && present?.place.isLater(than: snapshot.part.place) == true {
       draft = CopyStore(store: try .temporary(), stream: link.subjects.stream)
     }
     try copy.copy([snapshot])
@@ -176,7 +177,7 @@ final class Follower {
   private func finishDraft() throws {
     guard let snapshot = try draft?.snapshot() else { return }
     (draft, present) = (nil, nil)
-    if lasting.wants(snapshot.part, at: lasting.place) { try write(snapshot: snapshot) }
+    if destination.wants(snapshot.part, at: destination.place) { try write(snapshot: snapshot) }
   }
 
   private func passOver(_ sequence: Int, _ reason: String) {
@@ -212,5 +213,7 @@ final class Follower {
 
 extension ListDBError {
   /// Whether it tells of what a message holds, and not of the store that it was meant for.
-  fileprivate var isAboutInput: Bool { !mayPass && ![.conflict, .suspended, .readOnly, .newerFormat].contains(code) }
+  fileprivate var isAboutInput: Bool {
+    !isTransient && ![.conflict, .suspended, .readOnly, .newerFormat].contains(code)
+  }
 }

@@ -13,16 +13,11 @@ struct Admission {
     let role: StoreRole? = try savedRole()
     let own: Int? = role?.homeTerm
     if let running, running.term >= own ?? .min { throw refusal("has a running home, \(running.location)") }
-    // A home that once took over may be restored to when it was still a copy.
-    let wasCopyHere: Bool = role?.copyPlace != nil && claim?.isAt(store) == true && claim?.place != nil
-    guard
-      try role == nil || own != nil
-        || (wasCopyHere && store.read { try claim?.isOfStore(in: $0, stream: stream.name) } == true)
-    else {
+    guard try role == nil || own != nil || isHomeRestoredToACopy(role) else {
       throw refusal("has another home\(claim.map { ", \($0.location)" } ?? "")")
     }
     guard let claim else {
-      // The claim may be damaged.
+      // Even without a claim that can be read, the feed may show a later home.
       if let last = try stream.lastPart(), last.place.term > own ?? .min { throw refusal("has another home") }
       return own ?? Term.first
     }
@@ -37,16 +32,22 @@ struct Admission {
 
   func savedRole() throws -> StoreRole? { try store.read { try StoreRole(in: $0, stream: stream.name) } }
 
-  /// The last place that the stream has whole.
+  /// How far a home has got in the stream, or `nil` if none has claimed it.
   func lastPublished() throws -> FeedPlace? {
     guard let claim else { return nil }
     guard let last = try stream.lastPart() else { return claim.place }
-    return last.isLast ? last.place : last.after.map(last.place.at) ?? last.place
+    return last.completedPlace ?? last.place
   }
 
   /// That tells the home itself, moved or on a renamed machine, from an older copy of its file.
   func hasAllThatWasPublished() throws -> Bool {
     try lastPublished().map { place in try store.read { try $0.resolve(place.cursor) } != nil } ?? true
+  }
+
+  /// Whether the store took over once, and has been restored to when it was still a copy.
+  private func isHomeRestoredToACopy(_ role: StoreRole?) throws -> Bool {
+    guard let claim, role?.copyPlace != nil, claim.isAt(store), claim.place != nil else { return false }
+    return try store.read { try claim.isOfStore(in: $0, stream: stream.name) }
   }
 
   private func refusal(_ reason: String) -> ListDBError {

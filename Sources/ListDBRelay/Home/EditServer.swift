@@ -29,7 +29,7 @@ struct EditServer {
     }
     do {
       return try apply(request)
-    } catch let error as ListDBError where !error.mayPass && error.code != .suspended {
+    } catch let error as ListDBError where !error.isTransient && error.code != .suspended {
       return try refuse(request, with: error.json)
     }
   }

@@ -15,7 +15,7 @@ struct FeedWriter {
   /// The stream's last sequence number, as far as we know.
   private(set) var lastSequence: Int
   /// Whether another's message, perhaps a rival's claim, has come among ours since this was last cleared.
-  var hasCompany: Bool = false
+  var sawOtherWriter: Bool = false
   /// The size of the commits that were written since this was last cleared.
   var commitBytes: Int = 0
 
@@ -70,7 +70,7 @@ struct FeedWriter {
   private mutating func append(_ message: BrokerMessage, expecting count: Int = 1) throws {
     let sequence: Int = try stream.broker.append(message)
     guard sequence - count >= lastSequence else { throw stream.lostMessages }
-    if sequence - count > lastSequence { hasCompany = true }
+    if sequence - count > lastSequence { sawOtherWriter = true }
     lastSequence = sequence
   }
 }

@@ -67,7 +67,7 @@ final class Home {
       if mail.storeHasChanged || !publisher.isCaughtUp || !waitingAnswers.isEmpty { try publisher.publishBatch() }
       tenure.note(publisher.progress)
       // A commit that the stream has put after a take-over's claim is lost, so its edit must not be acknowledged.
-      if publisher.hasHadCompany() { try tenure.uphold(on: stream, through: publisher) }
+      if publisher.sawOtherWriter() { try tenure.uphold(on: stream, through: publisher) }
       try sendAnswers(on: stream, for: publisher)
       guard nextPulse.hasPassed else { continue }
       try lookAfter(stream, for: publisher)

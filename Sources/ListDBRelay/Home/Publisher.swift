@@ -49,7 +49,7 @@ final class Publisher {
   var isCaughtUp: Bool { feed?.isCaughtUp ?? false }
 
   /// Whether anyone else has written to the stream since the last call.
-  func hasHadCompany() -> Bool { exchange(&writer.hasCompany, with: false) }
+  func sawOtherWriter() -> Bool { exchange(&writer.sawOtherWriter, with: false) }
 
   /// Claims the stream, and finds the place to go on from. Without one, the first batch is a snapshot.
   func start(after claim: HomeState?) throws {
@@ -143,7 +143,7 @@ final class Publisher {
     let last: FeedPart? = try stream.lastPart()
     hear(of: last?.place)
     guard claimed.epoch == progress.highestEpoch else { return nil }
-    let stored: FeedPlace? = last.flatMap { $0.isLast ? $0.place : $0.after.map($0.place.at) }
+    let stored: FeedPlace? = last?.completedPlace
     // What was sent after our last acknowledgement may have holes, and the stream may have lost its end.
     return [progress.state.place, stored].compactMap { $0 }.filter { $0 == claimed.at($0.cursor) }
       .min { $1.isLater(than: $0) }

@@ -18,6 +18,9 @@ struct FeedPart: Equatable {
   var isSnapshot: Bool { after == nil }
   var isLast: Bool { number == count }
 
+  /// Where a feed that ends with this part leads. `nil` within a snapshot.
+  var completedPlace: FeedPlace? { isLast ? place : after.map(place.at) }
+
   var headers: [String: String] {
     var headers: [String: String] = [
       "ListDB-Term": String(place.term), "ListDB-Epoch": String(place.epoch), "ListDB-Cursor": place.cursor.description,

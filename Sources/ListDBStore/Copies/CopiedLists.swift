@@ -1,37 +1,36 @@
-/// One replica's lists during one of its transactions. It edits a list only if that has the replica's ``CopyMark`` or
+/// One replica's lists during one of its transactions. It edits a list only if that is marked as the replica's copy or
 /// does not exist, so the store's own lists are never overwritten.
 struct CopiedLists {
-  private let writer: ListWriter
-  private let mark: CopyMark
+  let writer: ListWriter
+  /// The mark that its copies get.
+  let mark: CopyMark
   /// The name that the feed's one list has here, if not its own.
-  private let listName: Key?
+  let listName: Key?
   /// Whether a list that another replica has copied may become this one's.
-  private let takesOthersCopies: Bool
+  let takesOthersCopies: Bool
   /// How an error tells its reader to allow that.
-  private let remedy: String
-
-  init(in writer: ListWriter, markedWith mark: CopyMark, as listName: Key?, takesOthersCopies: Bool, remedy: String) {
-    (self.writer, self.mark, self.listName) = (writer, mark, listName)
-    (self.takesOthersCopies, self.remedy) = (takesOthersCopies, remedy)
-    writer.transaction.isCopying = true
-  }
+  let remedy: String
 
   func follow(_ change: FeedLine.Contents) throws {
     let list: String = try localName(of: change)
-    let isMarked: Bool = try requireAvailable([list]).isEmpty
-    try edit(list, isMarked: isMarked) { try $0.follow(change) }
+    let isMarked: Bool = try isCopy(list)
+    if !isMarked { try makeAvailable([list]) }
+    try edit(list, keepingMark: isMarked) { try $0.follow(change) }
   }
 
-  /// Makes the lists equal to a line's snapshot. Returns those that it lacks, and that are now the store's own.
-  func restore(from line: FeedLine, isNewSource: Bool) throws -> [String] {
+  /// Makes the lists equal to a line's snapshot. Returns the copies that it lacks, and that are now the store's own.
+  func applySnapshot(of line: FeedLine, isNewSource: Bool) throws -> [String] {
     let snapshots: [FeedLine.Contents] = try (line.snapshots ?? []).filter { try $0.fields.bool("exists") != false }
     let names: [String] = try snapshots.map(localName)
-    try requireAvailable(line.snapshots?.map(localName) ?? [])
+    for (list, snapshot) in zip(names, snapshots) { try takeBackIfReleased(list, for: snapshot) }
+    try makeAvailable(line.snapshots?.map(localName) ?? [])
     let present: Set<Key> = .init(names.map(Key.init))
     let absent: [(list: String, mark: CopyMark)] = try writer.copyMarks(by: mark.replica).filter {
       !present.contains(Key($0.list))
     }
-    for (list, snapshot) in zip(names, snapshots) { try edit(list, isMarked: false) { try $0.restore(snapshot) } }
+    for (list, snapshot) in zip(names, snapshots) {
+      try edit(list, keepingMark: false) { try $0.applySnapshot(snapshot) }
+    }
 
     let published: Set<Key>? = try line.contents.fields.array("only").map { Set($0.compactMap(\.string).map(Key.init)) }
     for (list, old) in absent {
@@ -39,7 +38,7 @@ struct CopiedLists {
         writer.transaction.setCopyMark(nil, of: list)
       } else if !old.isReleased && line.source.id != nil && published?.contains(Key(list)) != false {
         // The feed would have it if the source had it. One of an older version does not say which lists it is of.
-        try edit(list, isMarked: true) { if $0.layout.exists { try $0.drop() } }
+        try edit(list, keepingMark: true) { if $0.layout.exists { try $0.drop() } }
       } else {
         writer.transaction.setCopyMark(CopyMark(replica: old.replica, source: old.source, isReleased: true), of: list)
       }
@@ -49,19 +48,34 @@ struct CopiedLists {
 
   private func localName(of contents: FeedLine.Contents) throws -> String { try (listName ?? contents.list()).text }
 
-  /// Throws if any of these lists is not the replica's to write. Returns those that are not yet marked as its copies.
-  @discardableResult
-  private func requireAvailable(_ lists: [String]) throws -> [String] {
-    var (unmarked, own): ([String], [String]) = ([], [])
-    for list in lists {
-      let old: CopyMark? = try writer.copyMark(of: list)
-      let isOurs: Bool = old?.replica.hasSameBytes(as: mark.replica) == true
-      if !isOurs || old?.isReleased == true { unmarked.append(list) }
-      guard !isOurs, try writer.exists(Target(list: list)) else { continue }
-      if let old { try take(list, from: old) } else { own.append(list) }
+  private func isCopy(_ list: String) throws -> Bool {
+    try writer.copyMark(of: list).map { !$0.isReleased && $0.replica.hasSameBytes(as: mark.replica) } ?? false
+  }
+
+  /// A released list becomes a copy again only if the snapshot has all of its items. Else the source may have made
+  /// another list of that name, and this one may be the last that has them.
+  private func takeBackIfReleased(_ list: String, for snapshot: FeedLine.Contents) throws {
+    guard let old = try writer.copyMark(of: list), old.isReleased, old.replica.hasSameBytes(as: mark.replica) else {
+      return
+    }
+    let target: Target = .init(list: list)
+    let kept: Int = try snapshot.indices.indices.count { position in
+      try snapshot.items?.item(at: position).id.flatMap { try writer.index(of: $0, in: target) } != nil
+    }
+    if try kept == writer.count(of: target) { writer.transaction.setCopyMark(mark, of: list) }
+  }
+
+  /// Throws if any of these lists is the store's own, or another replica's copy that may not be taken.
+  private func makeAvailable(_ lists: [String]) throws {
+    var own: [String] = []
+    for list in lists where try !isCopy(list) && writer.exists(Target(list: list)) {
+      if let old = try writer.copyMark(of: list), !old.isReleased {
+        try take(list, from: old)
+      } else {
+        own.append(list)
+      }
     }
     guard own.isEmpty else { throw try refusal(toOverwrite: own) }
-    return unmarked
   }
 
   private func take(_ list: String, from old: CopyMark) throws {
@@ -70,7 +84,7 @@ struct CopiedLists {
         .conflict,
         "this store has list \(quoted(list)) from \(old.source); to copy it from \(mark.source) instead, \(remedy)")
     }
-    if !old.isReleased { try writer.requireSnapshot(for: old.replica) }
+    try writer.requireSnapshot(for: old.replica)
   }
 
   private func refusal(toOverwrite lists: [String]) throws -> ListDBError {
@@ -85,10 +99,11 @@ struct CopiedLists {
         + "rename or drop \(pronoun) first")
   }
 
-  /// Edits a list, and leaves it marked if it then exists.
-  private func edit(_ list: String, isMarked: Bool, _ body: (ListEditor) throws -> Void) throws {
+  /// Edits a list, which has the mark afterwards if it exists. `keepingMark` spares a commit the rewriting of it.
+  private func edit(_ list: String, keepingMark: Bool, _ body: (ListEditor) throws -> Void) throws {
+    writer.transaction.mayEditCopies = true
     try writer.edit(list, body)
     let exists: Bool = try writer.exists(Target(list: list))
-    if !(exists && isMarked) { writer.transaction.setCopyMark(exists ? mark : nil, of: list) }
+    if !(exists && keepingMark) { writer.transaction.setCopyMark(exists ? mark : nil, of: list) }
   }
 }

@@ -1,6 +1,6 @@
 /// Makes a list match what a feed line says of its source.
 extension ListEditor {
-  func restore(_ snapshot: FeedLine.Contents) throws {
+  func applySnapshot(_ snapshot: FeedLine.Contents) throws {
     let headings: [Heading] = try snapshot.headings() ?? []
     try Reload.run(snapshot.items ?? ItemSpool(), in: .whole, sections: headings.map(\.id), prune: true, editor: self)
     try decorate(from: snapshot, headings: headings)

@@ -47,6 +47,11 @@ public final class Replica {
   /// Which store the copies are of.
   package func source() throws -> FeedSource { try savedProgress()?.source ?? FeedSource() }
 
+  /// The names of its copies.
+  package func lists() throws -> [Key] {
+    try store.read { try $0.copyMarks(by: name) }.filter { !$0.mark.isReleased }.map { Key($0.list) }
+  }
+
   /// Applies the lines that `source` returns until it returns no bytes, and calls `didCommit` after each commit.
   ///
   /// It throws if there is no line at all, or if they end within a commit, since whatever made them has then failed.
@@ -88,14 +93,14 @@ public final class Replica {
       if entries[number].isSnapshot {
         try keepAuthor(of: line, in: writer)
         let isSameSource: Bool? = progress?.source.isSame(as: line.source) ?? seemsSameSource
-        try restore(from: line, isSameSource: isSameSource, to: &progress, in: writer)
+        try applySnapshot(of: line, isSameSource: isSameSource, to: &progress, in: writer)
       } else if try !change(line, parts: entries[number].lines, from: &progress, in: writer) {
         throw gap(progress, "revision \(line.cursor.revision) does not follow it")
       }
       progress?.advance(to: line)
       if number == entries.count - 1 { try progress?.save(as: name, in: writer) }
     }
-    if entries.last?.isSnapshot == true { didTakeSnapshot() }
+    if entries.last?.isSnapshot == true { didStart() }
   }
 
   private func savedProgress() throws -> ReplicaProgress? {
@@ -112,7 +117,7 @@ public final class Replica {
     case "ready", "reset":
       (parts, released) = ([], [])
       let receipt: Receipt? = try commit(line) { try start(line, from: &$0, in: $1) }
-      didTakeSnapshot()
+      didStart()
       return receipt
     case "change":
       guard !isOutdated else { return nil }
@@ -130,8 +135,9 @@ public final class Replica {
     }
   }
 
-  /// Leave to change the source is good once, so that a replica which runs on is guarded again.
-  private func didTakeSnapshot() {
+  /// Called after a feed's first line, or a snapshot, is committed.
+  private func didStart() {
+    // It holds for one start, so that a replica which runs on is guarded again.
     allowsNewSource = false
     for list in released { didRelease?(list) }
   }
@@ -151,6 +157,7 @@ public final class Replica {
     return isUsed ? receipt : nil
   }
 
+  /// Takes a `ready` or `reset` line: passes it over, goes on from it, or applies its snapshot.
   private func start(_ line: FeedLine, from progress: inout ReplicaProgress?, in writer: ListWriter) throws -> Bool {
     try requireSameList(in: line, as: progress)
     isOutdated = false
@@ -159,12 +166,7 @@ public final class Replica {
     let isSameSource: Bool? = isAtCursor ? true : progress?.source.isSame(as: line.source)
     if let saved = progress, isSameSource != false {
       isOutdated = line.time < saved.rewound
-      let latest: Int = try line.contents.fields.int("latest") ?? .max
-      // An earlier start is either an old line, or a feed that will come up to the saved cursor again.
-      let willCatchUp: Bool = line.time <= saved.time || (line.type == "ready" && latest >= saved.cursor.revision)
-      if isOutdated || (line.cursor.revision < saved.cursor.revision && willCatchUp && !saved.needsSnapshot) {
-        return false
-      }
+      if try isOutdated || saved.willBeReached(from: line) { return false }
       if isAtCursor && !saved.needsSnapshot {
         progress?.source = line.source
         return line.source != saved.source
@@ -175,14 +177,14 @@ public final class Replica {
       throw gap(progress, "the feed starts after revision \(line.cursor.revision) without a snapshot")
     }
     let goesBack: Bool = line.cursor.revision <= progress?.cursor.revision ?? -1
-    try restore(from: line, isSameSource: isSameSource, to: &progress, in: writer)
+    try applySnapshot(of: line, isSameSource: isSameSource, to: &progress, in: writer)
     if goesBack { progress?.rewound = line.time }
     return true
   }
 
-  /// Takes a snapshot. `isSameSource` is `nil` if that cannot be told.
-  private func restore(
-    from line: FeedLine, isSameSource: Bool?, to progress: inout ReplicaProgress?, in writer: ListWriter
+  /// `isSameSource` is `nil` if that cannot be told.
+  private func applySnapshot(
+    of line: FeedLine, isSameSource: Bool?, to progress: inout ReplicaProgress?, in writer: ListWriter
   )
     throws
   {
@@ -194,7 +196,7 @@ public final class Replica {
       cursor: line.cursor, rewound: progress?.rewound ?? "",
       list: try line.contents.fields.string("list").map(Key.init),
       listName: listName.map(Key.init), source: line.source)
-    released = try copies(from: line.source, in: writer).restore(from: line, isNewSource: isNewSource)
+    released = try copies(from: line.source, in: writer).applySnapshot(of: line, isNewSource: isNewSource)
   }
 
   private func change(
@@ -220,7 +222,7 @@ public final class Replica {
 
   private func copies(from source: FeedSource, in writer: ListWriter) -> CopiedLists {
     CopiedLists(
-      in: writer, markedWith: CopyMark(replica: name, source: describe(source)), as: listName.map(Key.init),
+      writer: writer, mark: CopyMark(replica: name, source: describe(source)), listName: listName.map(Key.init),
       takesOthersCopies: allowsNewSource, remedy: newSourceRemedy)
   }
 
@@ -275,5 +277,13 @@ public final class Replica {
 }
 
 extension ReplicaProgress {
+  /// Whether a feed that starts before the cursor will come up to it: it is an old one that is read again, or its
+  /// source is no further back than the copy. Otherwise the source has gone back, and the copy must too.
+  fileprivate func willBeReached(from start: FeedLine) throws -> Bool {
+    let latest: Int = try start.contents.fields.int("latest") ?? .max
+    guard start.cursor.revision < cursor.revision, !needsSnapshot else { return false }
+    return start.time <= time || (start.type == "ready" && latest >= cursor.revision)
+  }
+
   fileprivate mutating func advance(to line: FeedLine) { (cursor, time) = (line.cursor, line.time) }
 }

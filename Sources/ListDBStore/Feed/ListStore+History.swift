@@ -27,32 +27,33 @@ extension ListStore {
         try filter.until.map { try feed.lastRevision(before: $0 + 1) } ?? reader.revision
       )
     }
-    var (start, hasEnough): (Int, Bool) = (earliest, false)
-    if let last {
-      // Look ever further back until enough commits match, so that the cost follows the distance, not the history.
-      var span: Int = max(1, min(last, latest))
-      while true {
-        var found: [Int] = []
-        let first: Int = try scan(target, after: max(earliest, latest - span), through: latest) {
-          if filter.matches($0) && found.last != $0.revision { found.append($0.revision) }
-        }
-        start = found.suffix(max(0, last)).first.map { $0 - 1 } ?? latest
-        hasEnough = found.count >= last
-        if hasEnough { break }
-        if first > latest - span {
-          start = earliest
-          break
-        }
-        span *= 8
-      }
+    let startOfLast: Int? = try last.flatMap {
+      try start(ofLast: $0, in: target, matching: filter, from: earliest, to: latest)
     }
     var beginsWithCreation: Bool?
-    let first: Int = try scan(target, after: start, through: latest) { change in
+    let first: Int = try scan(target, after: startOfLast ?? earliest, through: latest) { change in
       beginsWithCreation = beginsWithCreation ?? (target != nil && change.isCreated)
       if filter.matches(change) { try body(change) }
     }
-    guard !hasEnough, beginsWithCreation != true, first > 0 else { return nil }
+    guard startOfLast == nil, beginsWithCreation != true, first > 0 else { return nil }
     return try first <= read { try $0.oldestRevision() } ? first : nil
+  }
+
+  /// The revision before the last so many commits that match, or `nil` if there are fewer. It looks ever further back,
+  /// so that the cost follows the distance, not the history.
+  private func start(
+    ofLast count: Int, in target: Target?, matching filter: ChangeFilter, from earliest: Int, to latest: Int
+  ) throws -> Int? {
+    var span: Int = max(1, min(count, latest))
+    while true {
+      var found: [Int] = []
+      let first: Int = try scan(target, after: max(earliest, latest - span), through: latest) {
+        if filter.matches($0) && found.last != $0.revision { found.append($0.revision) }
+      }
+      if found.count >= count { return found.suffix(max(0, count)).first.map { $0 - 1 } ?? latest }
+      if first > latest - span { return nil }
+      span *= 8
+    }
   }
 
   /// Starts after `start`, or as early as is kept, and returns where that was.

@@ -20,7 +20,8 @@ extension ListStore {
   ///
   /// - Parameters:
   ///   - backup: The backup, which is checked first and is not changed.
-  ///   - path: The store, which may be damaged or missing.
+  ///   - path: The store, which may be damaged or missing. One that is too damaged to tell whether the backup is its
+  ///     own is kept, with `.damaged` behind its name.
   ///   - force: Whether to replace what is not known to be the backup's own store: another store's lists, or a file
   ///     that is no database.
   ///   - timeout: How many seconds to wait for the write lock.
@@ -30,18 +31,25 @@ extension ListStore {
   public static func restore(_ backup: String, to path: String, force: Bool = false, timeout: Double = 10) throws
     -> Cursor
   {
+    try restoreAndReport(backup, to: path, force: force, timeout: timeout).cursor
+  }
+
+  /// It also says where a damaged store has been kept.
+  package static func restoreAndReport(_ backup: String, to path: String, force: Bool, timeout: Double) throws -> (
+    cursor: Cursor, keptAt: String?
+  ) {
     var file: StoreFile = try .init(path: path)
     file.timeout = timeout
     try StoreFile.refuse(backup, ownedByStoreAt: path, as: "backup")
     if let damage = try damage(at: backup) {
       throw ListDBError(.corrupt, "the backup \(quoted(backup)) is damaged, so nothing was restored: \(damage)")
     }
-    let cursor: Cursor = try StoreFile.withDraft(beside: file.path) { draft in
+    let outcome: (cursor: Cursor, keptAt: String?) = try StoreFile.withDraft(beside: file.path) { draft in
       try ListStore(path: backup, readOnly: true).copyDatabase(to: draft)
       return try Restoration(of: file, force: force).replace(with: draft)
     }
     Wakeups.poke(file.signalPath)
-    return cursor
+    return outcome
   }
 
   /// Drops the history and goes on from a later revision, with another identity if one is given.

@@ -17,8 +17,9 @@ struct Restoration {
 
   init(of file: StoreFile, force: Bool) { (self.file, self.force) = (file, force) }
 
-  /// `draft` is a copy of the backup, in the store's folder.
-  func replace(with draft: String) throws -> Cursor {
+  /// `draft` is a copy of the backup, in the store's folder. Returns where a store that was too damaged to tell whose
+  /// it is has been kept, if there was one.
+  func replace(with draft: String) throws -> (cursor: Cursor, keptAt: String?) {
     let store: ListStore = try .init(path: draft)
     let (backup, identity): (Cursor, Int) = try store.sessions.read { try ($0.feed.head().cursor, $0.feed.identity()) }
     // This takes long, and so comes before the lock.
@@ -42,10 +43,12 @@ struct Restoration {
     try store.restart(at: lastUsed + 1, as: original?.identity)
     let cursor: Cursor = try store.read(\.cursor)
     try store.closeAsOneFile()
-    try file.replaceDatabase(with: draft)
+    // The backup may be another store's, and then this file is all that there is to recover from.
+    let keptAt: String? = try present == nil && !force ? file.setAsideAsDamaged() : nil
+    try file.replaceDatabase(with: draft, accessLike: keptAt ?? file.path)
     // That wakes followers, and the commit that the signal file has is no longer the store's.
     try? lock.eraseAnnouncement()
-    return cursor
+    return (cursor, keptAt)
   }
 
   /// Stands for the last revision of a store that is lost. It counts 100,000 a second, which no store keeps up with.

@@ -27,7 +27,7 @@ final class Transaction: EditJournal {
   var author: String
   var reverts: Int = 0
   /// Whether a replica makes the edits. No one else may edit a copy.
-  var isCopying: Bool = false
+  var mayEditCopies: Bool = false
   /// The bookmarks to save, with `nil` for those to delete.
   var bookmarks: [Key: JSON?] = [:]
   /// Bookmarks whose value is made from the revision at which the transaction leaves the store.
@@ -87,7 +87,7 @@ final class Transaction: EditJournal {
   func edit<Value>(_ list: Session.List, _ body: (ListEditor) throws -> Value) throws -> Value {
     try checkHealth()
     guard reverts == 0 else { throw Transaction.revertsAlone }
-    if !isCopying && touched[Key(list.rows.name)] == nil { try refuseIfCopy(list.rows.name) }
+    if !mayEditCopies && touched[Key(list.rows.name)] == nil { try refuseIfCopy(list.rows.name) }
     let editor: ListEditor = list.editor
     let before: Int = editor.editCount
     let isFirst: Bool = try touch(list, asQuery: false)

@@ -147,10 +147,7 @@ extension StoreFile {
   /// Called under the writer lock, where no checkpoint of ours can make a WAL look orphaned.
   private func setAsideOrphanedWAL(for call: StoreCall) throws {
     guard try hasOrphanedWAL(inspect(for: call)) else { return }
-    if try !isWALEmpty() {
-      let name: String = walPath + ".orphaned"
-      try Files.move(walPath, to: FileStatus(path: name) == nil ? name : "\(name)-\(generateID())")
-    }
+    if try !isWALEmpty() { try Files.move(walPath, to: Files.unusedPath(walPath + ".orphaned")) }
     Files.remove(walPath)
     Files.remove(indexPath)
   }

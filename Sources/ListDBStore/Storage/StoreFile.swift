@@ -100,9 +100,20 @@ package struct StoreFile: Sendable {
     return try body(draft)
   }
 
-  /// Moves a database that has no WAL over this one, under the writer lock. It gets this one's mode and owners.
-  func replaceDatabase(with draft: String) throws {
-    if let status = try FileStatus(path: path) { Files.copyAccess(from: status, to: draft) }
+  /// Gives the database and its WAL another name, under the writer lock, and returns that. `nil` if there is nothing to
+  /// keep.
+  func setAsideAsDamaged() throws -> String? {
+    guard try FileStatus(path: path)?.size ?? 0 > 0 else { return nil }
+    let name: String = try Files.unusedPath(path + ".damaged")
+    for suffix in ["", "-wal"] where try FileStatus(path: path + suffix) != nil {
+      try Files.move(path + suffix, to: name + suffix)
+    }
+    return name
+  }
+
+  /// Moves a database that has no WAL over this one, under the writer lock. It gets the mode and owners of `model`.
+  func replaceDatabase(with draft: String, accessLike model: String) throws {
+    if let status = try FileStatus(path: model) { Files.copyAccess(from: status, to: draft) }
     try OpenFile(path: draft, .read).sync()
     try Files.move(draft, to: path)
     try OpenFile(path: Files.split(path).folder, .read).sync()

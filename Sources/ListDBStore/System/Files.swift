@@ -129,6 +129,11 @@ package enum Files {
   @discardableResult
   package static func remove(_ path: String) -> Bool { unlink(path) == 0 || errno == ENOENT }
 
+  /// This path, or if a file has it, one with a random ending.
+  static func unusedPath(_ path: String) throws -> String {
+    try FileStatus(path: path) == nil ? path : "\(path)-\(generateID())"
+  }
+
   static func move(_ path: String, to destination: String) throws {
     guard rename(path, destination) == 0 else { throw ListDBError(errno: errno, "rename \(quoted(path))") }
   }

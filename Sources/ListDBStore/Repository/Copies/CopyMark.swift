@@ -5,7 +5,7 @@ struct CopyMark {
   /// Where the list comes from, in words for people.
   let source: String
   /// Whether the source has stopped publishing the list, which is then the store's own. Its first edit deletes the
-  /// mark. Until then it has nothing to lose, and becomes a copy again if it is published again.
+  /// mark. Until then a snapshot that has all of its items makes it a copy again.
   var isReleased: Bool = false
 
   static let bookmarkPrefix: String = "listdb.copy."

@@ -63,7 +63,7 @@ extension ListWriter {
     let unknown: [ListField] = try editor(list).fieldsThatNoItemHas(among: condition.negatedFields)
     guard let field = unknown.first else { return }
     var certain: ListQuery = query
-    certain.condition = condition.whateverIsIn(Set(unknown))
+    certain.condition = condition.certainWithout(Set(unknown))
     guard try self.count(matching: certain) < count ?? self.count(matching: query) else { return }
     throw ListDBError(
       .invalidInput,
