@@ -9,8 +9,8 @@ ALTER TABLE store RENAME COLUMN base_revision TO oldest_revision;
 ALTER TABLE store ADD COLUMN identity INTEGER NOT NULL DEFAULT 0;
 UPDATE store SET identity = base_token;
 
--- The revision at which the history was last erased, or 0.
-ALTER TABLE store ADD COLUMN erased_revision INTEGER NOT NULL DEFAULT 0;
+-- A random number that changes whenever the history is erased, or 0 if it never was.
+ALTER TABLE store ADD COLUMN erasure INTEGER NOT NULL DEFAULT 0;
 
 -- A replica used to note the revision of each list that it had copied, and now it marks the list. One that has been
 -- edited since gets no mark, and so stays the store's own. Its replica then needs a snapshot.

@@ -12,6 +12,16 @@ extension Invocation {
     try report(receipt, isDryRun: isDryRun)
   }
 
+  /// For a command that changes the store and cannot keep that guard, which must not be passed over.
+  func refusePrecondition() throws {
+    if precondition != nil { throw UsageError("--if-revision guards an edit of a list, and this command is none") }
+  }
+
+  /// For a command that waits for a list, whose name may be mistyped.
+  func remarkIfMissing(_ list: String, in reader: ListReader) throws {
+    if try !reader.exists(Target(list: list)) { console.note("there is no list \(quoted(list)) so far") }
+  }
+
   /// Status 1 would say that nothing changed, so failing to print a commit is only remarked on.
   func report(_ receipt: Receipt, isDryRun: Bool = false) throws {
     do {

@@ -11,7 +11,7 @@ extension HomeState {
       term: term, started: laterTime(than: claim?.started), host: ThisProcess.host, path: store.path ?? "",
       store: identity, source: source ?? identity, lists: lists, acceptsEdits: acceptsEdits,
       // Until there is a new snapshot, the last is still where a new copy starts.
-      snapshot: claim?.snapshot, erased: claim?.erased ?? 0)
+      snapshot: claim?.snapshot, erased: claim?.erased ?? 0, hasWithdrawnLists: claim?.hasWithdrawnLists ?? false)
   }
 
   func isAt(_ store: ListStore) -> Bool { host == ThisProcess.host && path == store.path }

@@ -39,6 +39,21 @@ struct GuardTests {
     #expect(try sandbox.store().revision == 3)
   }
 
+  @Test(arguments: ["done != 'false'", "done != 1", "n != true", "not n > 'x'", "not done contains 't'"])
+  func anEditByAValueOfTheWrongTypeFails(condition: String) throws {
+    try addTasks()
+    #expect(try sandbox.attempt("rm", "t", "--where", condition).errors.contains("another type"))
+    #expect(try sandbox.store().revision == 2)
+  }
+
+  @Test func aStoredQuerysMistypedFieldIsNoWayRound() throws {
+    try addTasks()
+    try sandbox.shell("listdb query add q --from t --where 'dnoe != false'")
+    let errors = try [sandbox.attempt("rm", "q", "--where", "true"), sandbox.attempt("trim", "q", "--keep-last", "0")]
+    #expect(try errors.allSatisfy { $0.errors.contains("has the field") } && sandbox.store().revision == 3)
+    #expect(try sandbox.attempt("pop", "t", "--sort", "prio").errors.contains("has the field prio"))
+  }
+
   @Test(arguments: [
     ("t", "dnoe is null", ""), ("t", "dnoe is null or dnoe != 1", ""), ("t", "done != true", "b"),
     ("t/a", "done != true", "b"), ("t", "due != 1", ""), ("t", "dnoe = 1 or done = true", "a"),

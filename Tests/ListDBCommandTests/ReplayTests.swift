@@ -89,7 +89,7 @@ struct ReplayTests {
     _ = try sync(from: "source.db", "\(target) \(from)")
     try sandbox.shell("export LISTDB_PATH=source.db; listdb add l y; listdb drop l; listdb compact --keep 0")
     let outcome = try sync(from: "source.db", "\(target) \(from)")
-    #expect(try outcome.status == 0 && outcome.errors == "" && sandbox.listdb("lists") == "")
+    #expect(try outcome.status == 0 && !outcome.errors.contains("own") && sandbox.listdb("lists") == "")
     try sandbox.listdb("add", "l", "mine")
   }
 
@@ -99,6 +99,12 @@ struct ReplayTests {
       "listdb --db source.db tail --json --no-follow $1 --from $(listdb replay --cursor) | tee sent | listdb replay; cat sent",
       flag)
     #expect(try !sent.contains("secret") && sandbox.listdb("get", "l", "0") == "kept\n")
+  }
+
+  @Test func aMistypedListIsRemarkedOnAndCanBeCorrected() throws {
+    try sandbox.listdb("--db", "source.db", "add", "l", "x", "--id", "x")
+    #expect(try sync(from: "source.db", "k").errors.contains("there is no list"))
+    #expect(try sync(from: "source.db", "l").status == 0 && sandbox.store().text() == "x")
   }
 
   @Test func aFeedThatFailsIsAFailure() throws {

@@ -91,6 +91,22 @@ struct WorkerTests {
     #expect(try worker.finish().errors.contains("stays") && sandbox.listdb("pop", "jobs") == "newer\n")
   }
 
+  @Test func aJobThatIsQueuedAgainWhileItRunsIsRunAgain() throws {
+    let worker = try busyWorker()
+    try sandbox.shell("listdb rm jobs --id a; listdb add jobs A --id a; touch go")
+    #expect(try worker.finish().errors.contains("stays") && sandbox.store().text("jobs") == "b a")
+  }
+
+  @Test func aCommandMayNoteItsOutcomeInItsItem() throws {
+    let script = "listdb set jobs --id $LISTDB_ID noted; [ $LISTDB_ID = a ]"
+    for _ in 0..<2 {
+      #expect(
+        try sandbox.attempt("pop", "jobs", "--into", "done", "--failed", "bad", "--", "sh", "-c", script).status == 0)
+    }
+    #expect(
+      try sandbox.shell("listdb count jobs; listdb get done --id a; listdb get bad --id b") == "0\nnoted\nnoted\n")
+  }
+
   @Test(arguments: [SIGKILL, SIGTERM]) func aDeadWorkersJobIsFreeForOneThatWaits(signal: Int32) throws {
     let workers = try [busyWorker(), busyWorker()]
     let waiting = try sandbox.start("pop", "jobs", "--wait", "--", "cat")

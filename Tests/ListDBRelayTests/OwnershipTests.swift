@@ -126,6 +126,40 @@ struct OwnershipTests {
     #expect(copy.revision == 2 && follower.isRunning && again.isRunning)
   }
 
+  @Test func aBackupOfTheHomeIsNoHome() throws {
+    let (home, follower) = try (network.publish(), network.follow())
+    try network.expectEqual()
+    home.kill()
+    try sandbox.shell("listdb backup staging.db; listdb --db staging.db rm l 0")
+    #expect(try network.run("publish", "--all", "--db", "staging.db").errors.contains("another home"))
+    let again = try network.publish()
+    try network.expectEqual()
+    #expect(follower.isRunning && again.isRunning)
+  }
+
+  @Test func aWithdrawnListLeavesTheStreamAndAnyErasureItsFiles() throws {
+    try sandbox.shell("listdb add l secret; listdb compact --keep 0")
+    let (home, follower) = try (network.publish(), network.follow())
+    try network.expectEqual()
+    home.kill()
+    let stream = try network.stream()
+    let last = try stream.info()!.lastSequence
+    let narrower = try network.publish("m")
+    try wait { try stream.info()!.firstSequence > last }
+    try sandbox.listdb("compact", "--keep", "0")
+    try wait { try !isInFiles("secret", "jetstream0") }
+    #expect(narrower.isRunning && follower.isRunning)
+  }
+
+  @Test func aPublishedQueryTellsNothingOfItsSource() throws {
+    try sandbox.shell("listdb add l hidden --id h; listdb query add q --from l --search first")
+    let home = try network.publish("q", "--accept-edits")
+    let answers = try ["h", "unused"].map {
+      try network.run("apply", input: #"{"op":"insert","target":"q","items":[{"id":"\#($0)","value":1}]}"#).errors
+    }
+    #expect(answers[0] == answers[1] && answers[0].contains("does not publish") && home.isRunning)
+  }
+
   @Test(arguments: [false, true]) func erasingAtTheHomeClearsTheStream(isHomeRunning: Bool) throws {
     var (home, follower) = try (network.publish(), network.follow())
     try sandbox.shell("listdb add l secret --id s; listdb rm l --id s; listdb add l last")

@@ -23,6 +23,22 @@ struct BackupTests {
     #expect(try sandbox.attempt("restore", "bad.db").errors.contains("damaged") && sandbox.store().check() == [])
   }
 
+  @Test(arguments: ["truncate -s 30000 lists.db", "dd if=/dev/zero of=lists.db bs=4096 seek=30 count=9 conv=notrunc"])
+  func aStoreThatCannotBeReadRowByRowIsBackedUpAsItIs(damage: String) throws {
+    try sandbox.shell("listdb add l $(seq 9000); \(damage)")
+    let outcome = try sandbox.attempt("backup", "bad.db")
+    #expect(outcome.status == 1 && outcome.errors.contains("is kept"))
+    let saved = try ["lists.db", "bad.db"].map { try ListStore.recover(sandbox.path($0), to: sandbox.path("r-" + $0)) }
+    #expect(saved[0].items == saved[1].items)
+    #expect(try sandbox.attempt("restore", "bad.db").errors.contains("the backup \"bad.db\" is damaged"))
+    #expect(try sandbox.attempt("restore", "backup.db").errors.contains("lists.db.damaged"))
+  }
+
+  @Test(arguments: ["restore backup.db", "compact --keep 0", "config --keep-commits 1", "replay"])
+  func aGuardThatACommandCannotKeepIsRefused(command: String) throws {
+    #expect(try sandbox.shell("listdb \(command) --if-revision 1 2>/dev/null || echo $?") == "2\n")
+  }
+
   @Test @MainActor func aLiveStoreGoesOnFromARevisionThatItNeverHad() async throws {
     let store = try sandbox.store()
     let (adapter, tail) = (try ListAdapter<RawItem>(store: store, list: "l"), try sandbox.start("tail", "--json"))

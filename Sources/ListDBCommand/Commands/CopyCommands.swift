@@ -22,6 +22,7 @@ let copyCommands: [Command] = [
       "listdb tail todo --json --snapshot --no-follow | listdb --db hub.db replay --as laptop-todo",
     ]
   ) { call in
+    try call.refusePrecondition()
     let listName: String? = try call.arguments.text("as").map { try Target($0).wholeList() }
     let name: String = call.arguments.text("name") ?? listName ?? "default"
     try call.arguments.has("cursor") ? printCursor(of: name, for: call) : replay(as: listName, named: name, for: call)

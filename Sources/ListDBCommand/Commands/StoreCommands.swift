@@ -27,6 +27,7 @@ let storeCommands: [Command] = [
     ],
     examples: ["listdb config", "listdb config --keep-commits 1000 --keep-bytes 16M"]
   ) { call in
+    try call.refusePrecondition()
     let (commits, bytes): (Int?, Int?) = try (
       call.arguments.count("keep-commits"), call.arguments.size("keep-bytes")
     )
@@ -64,7 +65,7 @@ let storeCommands: [Command] = [
     arity: 1...1,
     examples: ["listdb backup lists-backup.db"]
   ) { call in
-    try call.store(.read).backup(to: call.positionals[0])
+    try ListStore.backup(call.storePath(), to: call.positionals[0]) { try call.store(.read).copyDatabase(to: $0) }
     let info: StoreInfo = try ListStore(path: call.positionals[0], readOnly: true).info()
     try call.console.facts([
       "path": JSON(string: call.positionals[0]), "revision": JSON(int: info.cursor.revision),
@@ -81,11 +82,12 @@ let storeCommands: [Command] = [
     options: [Option("force", nil, "Also replace another store than the backup's, or a file that is no database")],
     examples: ["listdb backup before.db && listdb restore before.db"]
   ) { call in
+    try call.refusePrecondition()
     try call.makeDefaultFolder()
     let (cursor, keptAt): (Cursor, String?) = try ListStore.restoreAndReport(
       call.positionals[0], to: call.storePath(), force: call.arguments.has("force"), timeout: call.timeout)
     if let keptAt {
-      call.console.note("the store that was replaced could not be read, and is kept at \(quoted(keptAt))")
+      call.console.note("the store that was replaced is damaged, and is kept at \(quoted(keptAt))")
     }
     try call.console.facts([
       "path": JSON(string: try call.storePath()), "revision": JSON(int: cursor.revision),
@@ -118,6 +120,7 @@ let storeCommands: [Command] = [
     options: [Option("keep", "N", "First drop all but the last N commits; 0 leaves no byte of removed data")],
     examples: ["listdb compact --keep 100"]
   ) { call in
+    try call.refusePrecondition()
     let keep: Int? = try call.arguments.count("keep")
     let store: ListStore = try call.store(.write)
     let before: Int = try store.info().bytes

@@ -49,6 +49,11 @@ struct Tail {
     // All of a new store's commits came after we began to follow. A snapshot stands for them.
     if wasMissing && !wantsSnapshots { from = from ?? Cursor(revision: 0) }
     store.closeWhenInterrupted()
+    // Whoever goes on from a revision may know of the list's drop. A program that follows sees its creation.
+    let isNew: Bool = !wasMissing && from?.revision ?? 0 == 0 && !arguments.has("resume")
+    if let target, isNew, !(follows && console.wantsJSON) {
+      try store.read { try call.remarkIfMissing(target.list, in: $0) }
+    }
     if let target, let windowCount { return try followWindow(on: target, count: windowCount, in: store) }
     let place: TailPlace? = try arguments.text("resume").map { try TailPlace(name: $0, target: target, store: store) }
     if arguments.has("forget") { try place?.forget() } else { try follow(store, keeping: place) }

@@ -12,6 +12,9 @@ struct Admission {
   func term() throws -> Int {
     let role: StoreRole? = try savedRole()
     let own: Int? = role?.homeTerm
+    if running?.isAt(store) == true {
+      throw ListDBError(.conflict, "stream \(quoted(stream.name)) has a running home, which publishes this very store")
+    }
     if let running, running.term >= own ?? .min { throw refusal("has a running home, \(running.location)") }
     guard try role == nil || own != nil || isHomeRestoredToACopy(role) else {
       throw refusal("has another home\(claim.map { ", \($0.location)" } ?? "")")
@@ -24,7 +27,7 @@ struct Admission {
     if let own, own > claim.term { return own }
     if claim.isAt(store) {
       try store.read { try claim.requireOwnStore(in: $0, stream: stream.name) }
-    } else if try own != claim.term || !hasAllThatWasPublished() {
+    } else if try own != claim.term || !mayHaveMoved(claim) || !hasAllThatWasPublished() {
       throw refusal("has another home, \(claim.location)")
     }
     return claim.term
@@ -42,6 +45,17 @@ struct Admission {
   /// That tells the home itself, moved or on a renamed machine, from an older copy of its file.
   func hasAllThatWasPublished() throws -> Bool {
     try lastPublished().map { place in try store.read { try $0.resolve(place.cursor) } != nil } ?? true
+  }
+
+  /// A backup must not pass for the home. So either the machine has been renamed, or the store has left its old path.
+  private func mayHaveMoved(_ claim: HomeState) throws -> Bool {
+    guard claim.host == ThisProcess.host else { return claim.path == store.path }
+    do {
+      return try ListStore(path: claim.path, readOnly: true).read(FeedSource.init(of:)).id
+        != store.read(FeedSource.init(of:)).id
+    } catch let error as ListDBError where [.storeMissing, .corrupt, .notADatabase].contains(error.code) {
+      return true
+    }
   }
 
   /// Whether the store took over once, and has been restored to when it was still a copy.

@@ -40,8 +40,10 @@ struct EditServer {
       if let known = try knownOutcome(of: request, in: writer) { return known }
       try requireEarlierEdits(of: request, in: writer)
       if let author = request.author { try writer.setAuthor(author) }
-      // The first check keeps other lists from being read, and the second from being changed by an undo or through a query.
-      try requirePublished(ListWriter.lists(reachedBy: request.edits).map(Key.init))
+      // The first check keeps other lists from being read, also through a query, and the second from being changed by an undo.
+      let named: [String] = ListWriter.lists(reachedBy: request.edits)
+      let sources: [String] = try named.map { try writer.listWithItems(of: Target(list: $0)) }
+      try requirePublished((named + sources).map(Key.init))
       try writer.apply(request.edits)
       try requirePublished(writer.editedLists)
       try ledger.save(mark, in: writer)

@@ -125,11 +125,17 @@ final class Publisher {
   func maintain() throws {
     guard let snapshot = progress.state.snapshot else { return }
     writer.commitBytes = 0
+    if progress.state.hasWithdrawnLists && progress.state.place != nil {
+      // The latest snapshot is of today's lists by now.
+      try stream.broker.purge(before: snapshot.sequence)
+      progress.state.hasWithdrawnLists = false
+      try writeClaim()
+    }
     let info: BrokerStream.Info = try stream.requireInfo()
     guard info.firstSequence <= snapshot.sequence, info.lastSequence >= writer.lastSequence else {
       throw stream.lostMessages
     }
-    let isErased: Bool = try store.read { try $0.erasedRevision() } != progress.state.erased
+    let isErased: Bool = try store.read { try $0.erasure() } != progress.state.erased
     // A snapshot of a past revision takes going back to it, so one waits a while for a backlog to clear.
     let slack: Int = isCaughtUp ? 0 : keepBytes / 4
     if isErased || info.bytes - slack >= snapshot.nextAtBytes { try publishSnapshot(at: progress.read, isReset: false) }
@@ -183,7 +189,7 @@ final class Publisher {
     } catch ListDBError.Code.historyUnavailable where cursor != nil {
       return try publishSnapshot(at: nil, isReset: true)
     }
-    if snapshot.erasedRevision != progress.state.erased { try clearStream(erasedAt: snapshot.erasedRevision) }
+    if snapshot.erasure != progress.state.erased { try clearStream(for: snapshot.erasure) }
     if snapshot.isReset { progress.highestEpoch = laterTime(than: progress.highestEpoch) }
     let place: FeedPlace = .init(term: progress.state.term, epoch: progress.highestEpoch, cursor: snapshot.cursor)
     try writer.write(snapshot: snapshot.line, at: place, noting: &progress.unfinishedParts)
@@ -200,9 +206,9 @@ final class Publisher {
 
   /// Takes out of the stream what the store has erased. A server that drops only some of a stream's messages may leave
   /// their bytes in its files, so all go, just before a snapshot.
-  private func clearStream(erasedAt revision: Int) throws {
+  private func clearStream(for erasure: Int) throws {
     try stream.broker.purge()
-    (progress.state.snapshot, progress.state.erased) = (nil, revision)
+    (progress.state.snapshot, progress.state.erased) = (nil, erasure)
     try writeClaim()
   }
 

@@ -86,9 +86,12 @@ final class Tenure {
   private func admit(to stream: RelayStream, after claim: HomeState?) throws -> Publisher.Progress {
     let term: Int = try Admission(store: store, stream: stream, claim: claim, running: stream.runningHome()).term()
     let saved: Publication = try store.read { try Publication(in: $0, stream: stream.name) }
-    let state: HomeState = try .init(
+    var state: HomeState = try .init(
       of: store, term: term, source: saved.source ?? claim?.source, lists: settings.lists,
       acceptsEdits: settings.acceptsEdits, after: claim)
+    if let claim, let lists = settings.lists, claim.lists?.allSatisfy(lists.contains) != true {
+      state.hasWithdrawnLists = true
+    }
     try state.makeHome(of: store, stream: stream.name)
     let admitted: Publisher.Progress = .init(state: state)
     note(admitted)

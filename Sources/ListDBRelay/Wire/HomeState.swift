@@ -26,15 +26,17 @@ struct HomeState: Sendable {
   /// How far it has published, if at all.
   var place: FeedPlace?
   var snapshot: Snapshot?
-  /// The revision at which the store's history had last been erased when the stream was last cleared.
+  /// The store's latest erasure when the stream was last cleared. If it has another now, the stream is to be cleared.
   var erased: Int = 0
+  /// Whether the stream still has messages about a list that is no longer published, perhaps because it is private.
+  var hasWithdrawnLists: Bool = false
   /// How many of the store's commits it has yet to look at.
   var unpublished: Int = 0
 
   var location: String { "\(quoted(path)) on \(quoted(host))" }
 
   var listsText: String {
-    lists.map { ($0.count == 1 ? "list " : "lists ") + $0.map { quoted($0.text) }.joined(separator: " and ") }
+    lists.map { ($0.count == 1 ? "list " : "lists ") + $0.map { quoted($0.text) }.joined(separator: ", ") }
       ?? "every list"
   }
 
@@ -49,7 +51,7 @@ struct HomeState: Sendable {
       "epoch": place.map { JSON(int: $0.epoch) }, "cursor": place.map { JSON(string: $0.cursor.description) },
       "snapshot": snapshot.map { JSON(int: $0.sequence) },
       "nextSnapshotAtBytes": snapshot.map { JSON(int: $0.nextAtBytes) },
-      "unpublished": JSON(int: unpublished),
+      "unpublished": JSON(int: unpublished), "withdrawn": hasWithdrawnLists ? true : nil,
     ]
   }
 }
@@ -64,7 +66,7 @@ extension HomeState {
       term: term, started: started, host: host, path: path, store: json["store"]?.string,
       source: json["source"]?.string,
       lists: json["lists"]?.elements?.compactMap(\.string).map(Key.init), acceptsEdits: json["acceptsEdits"] == true,
-      place: FeedPlace(json: json), erased: json["erased"]?.int ?? 0,
+      place: FeedPlace(json: json), erased: json["erased"]?.int ?? 0, hasWithdrawnLists: json["withdrawn"] == true,
       unpublished: json["unpublished"]?.int?.ifExact ?? 0)
     if let sequence = json["snapshot"]?.int?.ifExact, sequence > 0 {
       snapshot = Snapshot(sequence: sequence, nextAtBytes: json["nextSnapshotAtBytes"]?.int?.ifExact ?? 0)

@@ -7,8 +7,8 @@ struct SpooledSnapshot {
   /// The cursor that it names, and the one that it was read at. Only commits of other lists lie between them.
   let cursor: Cursor
   let read: Cursor
-  /// The revision at which the store's history had last been erased by then.
-  let erasedRevision: Int
+  /// The store's latest erasure by then.
+  let erasure: Int
   /// All of the store's. Bookmarks have no history, so some may be of later commits, and the line leaves those out.
   let marks: [SenderMark]
 
@@ -16,7 +16,7 @@ struct SpooledSnapshot {
     of lists: Set<Key>?, from source: String?, in reader: ListReader, repeating published: Cursor?, author: String?,
     marks: [SenderMark]
   ) throws {
-    erasedRevision = try reader.erasedRevision()
+    erasure = try reader.erasure()
     (isReset, cursor, read, self.marks) = (published == nil, published ?? reader.cursor, reader.cursor, marks)
     var encoder: FeedEncoder = .init(lists: lists, after: cursor.revision)
     encoder.source = FeedSource(id: source)

@@ -48,6 +48,9 @@ struct FeedLine {
   /// The lists of a `ready` or `reset` line, or `nil` if it has no snapshot.
   var snapshots: [Contents]? { contents.lists ?? (contents.items == nil ? nil : [contents]) }
 
+  /// The list that a `ready` or `reset` line's feed is of, or `nil` if it is of all.
+  var list: Key? { get throws { try contents.fields.string("list").map(Key.init) } }
+
   /// `nil` at the end of the input.
   init?(from reader: ByteReader) throws {
     guard let first = try reader.skipSpace() else { return nil }

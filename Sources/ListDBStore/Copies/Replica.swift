@@ -159,6 +159,8 @@ public final class Replica {
 
   /// Takes a `ready` or `reset` line: passes it over, goes on from it, or applies its snapshot.
   private func start(_ line: FeedLine, from progress: inout ReplicaProgress?, in writer: ListWriter) throws -> Bool {
+    // A feed that has brought no list, as after a mistyped name, holds the replica to nothing.
+    if try progress?.list != line.list && writer.copyMarks(by: name).isEmpty { progress = nil }
     try requireSameList(in: line, as: progress)
     isOutdated = false
     // No other store has the copy's cursor, so a feed that starts there is the source's, whatever it says.
@@ -193,8 +195,7 @@ public final class Replica {
       throw otherSource(line, than: progress, isCertain: isSameSource != nil)
     }
     progress = ReplicaProgress(
-      cursor: line.cursor, rewound: progress?.rewound ?? "",
-      list: try line.contents.fields.string("list").map(Key.init),
+      cursor: line.cursor, rewound: progress?.rewound ?? "", list: try line.list,
       listName: listName.map(Key.init), source: line.source)
     released = try copies(from: line.source, in: writer).applySnapshot(of: line, isNewSource: isNewSource)
   }
@@ -238,7 +239,7 @@ public final class Replica {
   }
 
   private func requireSameList(in line: FeedLine, as saved: ReplicaProgress?) throws {
-    let list: Key? = try line.contents.fields.string("list").map(Key.init)
+    let list: Key? = try line.list
     guard listName == nil || list != nil else {
       throw ListDBError(.invalidInput, "this is the feed of every list, and only one list can be given another name")
     }

@@ -43,8 +43,8 @@ public class ListReader {
   /// The full cursor of a revision, or the cursor itself if this store's history leads through it. Otherwise `nil`.
   package func resolve(_ cursor: Cursor) throws -> Cursor? { try session().feed.resolve(cursor) }
 
-  /// The revision at which the history was last erased, or 0.
-  package func erasedRevision() throws -> Int { try session().feed.erasedRevision() }
+  /// A number that changes whenever the history is erased, or 0 if it never was.
+  package func erasure() throws -> Int { try session().feed.erasure() }
 
   /// How much history the store keeps.
   public func retention() throws -> Retention { try session().feed.base().retention }

@@ -3,8 +3,20 @@ extension ListStore {
   ///
   /// It then checks the copy. One that is damaged is kept, and this throws ``ListDBError/Code/corrupt``.
   public func backup(to path: String) throws {
-    try StoreFile.create(path, from: self.path, as: "backup", fill: copyDatabase)
-    guard let damage = try ListStore.damage(at: path) else { return }
+    try ListStore.backup(self.path, to: path, copyRows: copyDatabase)
+  }
+
+  /// The same for a store that may be too damaged to be opened.
+  package static func backup(_ source: String?, to path: String, copyRows: (_ draft: String) throws -> Void) throws {
+    try StoreFile.create(path, from: source, as: "backup") { draft in
+      do {
+        try copyRows(draft)
+      } catch let error as ListDBError where error.code == .corrupt {
+        guard let source else { throw error }
+        try copyPages(of: StoreFile(path: source), to: draft)
+      }
+    }
+    guard let damage = try damage(at: path) else { return }
     throw ListDBError(
       .corrupt, "the backup is kept at \(quoted(path)), but it is damaged, as the store is: \(damage)")
   }
@@ -20,8 +32,7 @@ extension ListStore {
   ///
   /// - Parameters:
   ///   - backup: The backup, which is checked first and is not changed.
-  ///   - path: The store, which may be damaged or missing. One that is too damaged to tell whether the backup is its
-  ///     own is kept, with `.damaged` behind its name.
+  ///   - path: The store, which may be damaged or missing. A damaged one is kept, with `.damaged` behind its name.
   ///   - force: Whether to replace what is not known to be the backup's own store: another store's lists, or a file
   ///     that is no database.
   ///   - timeout: How many seconds to wait for the write lock.
@@ -67,15 +78,29 @@ extension ListStore {
     try path.map { try Connection(path: $0).leaveWALMode() }
   }
 
-  private func copyDatabase(to path: String) throws {
+  package func copyDatabase(to path: String) throws {
     try sessions.withReader { session in
       try session.checkFormat()
       try (session.fileConnection?.db ?? session.db).vacuum(into: path)
     }
   }
 
+  /// Copies a store as it is, when it is too damaged to be read row by row.
+  private static func copyPages(of file: StoreFile, to draft: String) throws {
+    let connection: FileConnection = try file.connectReader(
+      for: StoreCall(timeout: file.timeout), toleratingDamage: true)
+    defer { connection.close(checkpointing: false) }
+    try connection.db.copy(at: draft).close()
+  }
+
   /// What `check` finds first in a store, with what to do about it.
-  private static func damage(at path: String) throws -> String? {
-    try ListStore(path: path, readOnly: true).check().first.map { "\($0); listdb recover saves what is left" }
+  static func damage(at path: String) throws -> String? {
+    let problem: String?
+    do {
+      problem = try ListStore(path: path, readOnly: true).check().first
+    } catch let error as ListDBError where error.code == .corrupt {
+      problem = error.message
+    }
+    return problem.map { "\($0); listdb recover saves what is left" }
   }
 }

@@ -78,7 +78,11 @@ public final class ListWriter: ListReader {
   /// Removes all but a target's last items.
   public func trim(_ target: Target, keepingLast count: Int) throws {
     guard count >= 0 else { throw ListDBError(.outOfRange, "cannot keep \(count) items") }
-    try edit(target.list) { try $0.remove($0.region(of: target.part).range.dropLast(count)) }
+    try edit(target.list) { editor in
+      let excess: Range<Int> = try editor.region(of: target.part).range.dropLast(count)
+      if editor.link != nil { try refuseBlindPicks(of: ListQuery(from: target), count: excess.count) }
+      try editor.remove(excess)
+    }
   }
 
   /// Replaces a target's contents by comparing ids, with the fewest moves, and writes only what differs.

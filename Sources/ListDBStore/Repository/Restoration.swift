@@ -17,13 +17,13 @@ struct Restoration {
 
   init(of file: StoreFile, force: Bool) { (self.file, self.force) = (file, force) }
 
-  /// `draft` is a copy of the backup, in the store's folder. Returns where a store that was too damaged to tell whose
-  /// it is has been kept, if there was one.
+  /// `draft` is a copy of the backup, in the store's folder. Returns where the store has been kept, if it was damaged.
   func replace(with draft: String) throws -> (cursor: Cursor, keptAt: String?) {
     let store: ListStore = try .init(path: draft)
     let (backup, identity): (Cursor, Int) = try store.sessions.read { try ($0.feed.head().cursor, $0.feed.identity()) }
-    // This takes long, and so comes before the lock.
+    // These take long, and so come before the lock.
     try store.compact(keepingCommits: 0)
+    let isDamaged: Bool = (try? ListStore.damage(at: file.path)) != nil
 
     let call: StoreCall = .init(timeout: file.timeout)
     let connection: FileConnection? = try connect(for: call)
@@ -43,8 +43,8 @@ struct Restoration {
     try store.restart(at: lastUsed + 1, as: original?.identity)
     let cursor: Cursor = try store.read(\.cursor)
     try store.closeAsOneFile()
-    // The backup may be another store's, and then this file is all that there is to recover from.
-    let keptAt: String? = try present == nil && !force ? file.setAsideAsDamaged() : nil
+    // The backup may be another store's, or a recovery that saved little. Then this file is all that is left.
+    let keptAt: String? = try isDamaged && !force ? file.setAsideAsDamaged() : nil
     try file.replaceDatabase(with: draft, accessLike: keptAt ?? file.path)
     // That wakes followers, and the commit that the signal file has is no longer the store's.
     try? lock.eraseAnnouncement()

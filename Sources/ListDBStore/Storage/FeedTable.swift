@@ -223,15 +223,15 @@ struct FeedTable {
     guard head.cursor.revision > 0 else { return }
     try db.sql("DELETE FROM lists WHERE dropped").run()
     try moveBase(to: head)
-    try db.sql("UPDATE store SET erased_revision = ?").bind(head.cursor.revision).run()
+    try db.sql("UPDATE store SET erasure = ?").bind(Int.random(in: 1..<1 << 53)).run()
     // The newest commit leaves a row without edits, since a ``WALPairing`` knows the database by that row's token.
     try append(
       Commit(
         info: CommitInfo(cursor: head.cursor), totalBytes: head.totalBytes, chunkCount: 0, lists: [], lastChunk: []))
   }
 
-  /// The revision at which the history was last erased, or 0.
-  func erasedRevision() throws -> Int { try db.sql("SELECT erased_revision FROM store").number() }
+  /// A number that changes whenever the history is erased, or 0 if it never was.
+  func erasure() throws -> Int { try db.sql("SELECT erasure FROM store").number() }
 
   /// Drops every commit, and goes on from a later revision, which counts as having changed every list.
   func restart(at revision: Int) throws {

@@ -35,6 +35,13 @@ let popCommand: Command = .init(
   guard worker != nil || failed == nil else { throw UsageError("--failed goes with a command: pop TARGET -- COMMAND") }
   let store: ListStore = try pop.waits ? call.awaitStore(.write).store : call.store(.write)
   store.closeWhenInterrupted()
+  try store.read { reader in
+    if pop.waits { try call.remarkIfMissing(pop.target.list, in: reader) }
+    // A mistyped field of the condition is an error if it matters, and a worker's next job may be the first to have it.
+    if let order = pop.query?.sort, !order.isEmpty {
+      try call.remarkOnMissingFields(of: ListQuery(from: pop.target, sortedBy: order), in: reader)
+    }
+  }
   if let worker {
     try worker.runOneJob(from: store, console: call.console)
   } else {
@@ -67,7 +74,7 @@ struct Pop {
       let reason: String = query == nil ? "\(name) is empty" : "no item of \(name) matches"
       throw ListDBError(.empty, claimed.isEmpty ? reason : "\(reason), but for \(claimed.count) that workers have")
     }
-    if let query { try writer.requireKnownFields(of: query) }
+    if let query { try writer.refuseBlindPicks(of: query) }
     return item
   }
 

@@ -5,21 +5,6 @@ import ListDBCommandLine
 /// process, nothing has to be put back.
 @MainActor
 struct Worker {
-  private struct Job {
-    let item: StoredItem
-    /// The list that keeps it, which for a stored query is the source.
-    let list: Target
-    let claim: Claim
-  }
-
-  /// What has become of a job's item by the time that its command ends.
-  private enum Settlement {
-    case taken(id: String)
-    /// It has another value, which the command has not seen, so it is a job that is yet to be run.
-    case changed
-    case gone
-  }
-
   private let command: [String]
   private let pop: Pop
   private let failed: Target?
@@ -33,22 +18,17 @@ struct Worker {
     let job: Job = try pop.whenReady(in: store, console: console) { try claimJob(in: store) }
     defer { withExtendedLifetime(job.claim) {} }
     let name: String = "item \(quoted(job.item.id))"
-    guard let failure = try run(on: job.item, wantsJSON: console.wantsJSON) else {
-      if case .changed = try settle(job, in: store, by: finish) {
-        console.note("\(name) was changed while its command ran, so it stays for the next pop")
-      }
+    guard let failure = try run(job, wantsJSON: console.wantsJSON) else {
+      if let remark = try acknowledge(job, in: store) { console.note("\(name) \(remark)") }
       return
     }
     let outcome: String = "the command \(quoted(command[0])) \(failure) for \(name)"
     guard let failed else { throw ListDBError(.commandFailed, "\(outcome), which stays") }
     do {
-      switch try settle(job, in: store, by: { try setAside($0, in: failed, with: $1) }) {
-      case .taken(let id):
-        let newName: String = id == job.item.id ? "" : " as \(quoted(id))"
-        console.note("\(outcome), which is now in \(quoted(failed.description))\(newName)")
-      case .changed: console.note("\(outcome), which was changed meanwhile, and stays for the next pop")
-      case .gone: console.note("\(outcome), which was removed meanwhile")
-      }
+      let id: String? = try store.write { try job.present(in: $0) == nil ? nil : setAside(job, in: failed, with: $0) }
+      guard let id else { return console.note("\(outcome), which was removed meanwhile") }
+      console.note(
+        "\(outcome), which is now in \(quoted(failed.description))\(id == job.item.id ? "" : " as \(quoted(id))")")
     } catch let error as ListDBError where error.code != .suspended {
       throw ListDBError(error.code, "\(outcome), and it could not be set aside: \(error.message)")
     }
@@ -61,13 +41,16 @@ struct Worker {
       guard let claim = try writer.claim(writer.subject(for: item, of: pop.target)) else {
         throw ListDBError(.busy, "item \(quoted(item.id)) was claimed by another process; try again")
       }
-      let job: Job = .init(item: item, list: Target(list: try writer.listWithItems(of: pop.target)), claim: claim)
-      try requireOutOfQueue(finish(job, with: writer), after: "--into", in: writer)
+      let job: Job = .init(
+        item: item, list: Target(list: try writer.listWithItems(of: pop.target)), claim: claim, start: writer.cursor,
+        author: "\(store.author) job \(generateID())")
+      try Pop.take(item.id, from: job.list, to: pop.destination, in: writer)
+      try requireOutOfQueue(item.id, after: "--into", in: writer)
       return job
     }.value
     if let failed {
       _ = try store.transact(dryRun: true) { writer in
-        guard try isListed(job, in: writer) else { return }
+        guard try job.present(in: writer) != nil else { return }
         try requireOutOfQueue(setAside(job, in: failed, with: writer), after: "--failed", in: writer)
       }
     }
@@ -84,37 +67,30 @@ struct Worker {
   }
 
   /// Says how the command failed, if it did.
-  private func run(on item: StoredItem, wantsJSON: Bool) throws -> String? {
+  private func run(_ job: Job, wantsJSON: Bool) throws -> String? {
+    let item: StoredItem = job.item
     guard !item.id.utf8.contains(0) else { return "cannot be given an id with a NUL in $LISTDB_ID" }
     let input: Console = .init(for: .listdb, wantsJSON: wantsJSON, output: try .temporary())
     try input.item(item)
     try input.flush()
     return try ChildProcess(
-      command, input: input.output, environment: ["LISTDB_ID": item.id],
+      command, input: input.output, environment: ["LISTDB_ID": item.id, "LISTDB_AUTHOR": job.author],
       describedAs: "the command \(quoted(command[0]))"
     ).waitForFailure()
   }
 
   // MARK: Endings
 
-  /// Takes the item out by its id, wherever in the list it is by now. `ending` returns the id that it then has.
-  private func settle(_ job: Job, in store: ListStore, by ending: (Job, ListWriter) throws -> String) throws
-    -> Settlement
-  {
-    try store.write { writer in
-      guard try isListed(job, in: writer) else { return .gone }
-      guard try writer.item(.id(job.item.id), in: job.list).record == job.item.record else { return .changed }
-      return try .taken(id: ending(job, writer))
+  /// Takes a finished job's item out by its id, wherever in the list it is by now. Says why not, if it does not.
+  private func acknowledge(_ job: Job, in store: ListStore) throws -> String? {
+    let finished: Record? = try job.recordAsTheCommandLeftIt(in: store)
+    return try store.write { writer in
+      guard let item = try job.present(in: writer) else { return "left its list while its command ran" }
+      // The command has not seen another's value, so that is a job which is yet to be run.
+      guard item.record == finished else { return "was changed while its command ran, so it stays for the next pop" }
+      try Pop.take(item.id, from: job.list, to: pop.destination, in: writer)
+      return nil
     }
-  }
-
-  private func isListed(_ job: Job, in reader: ListReader) throws -> Bool {
-    try reader.exists(job.list) && reader.index(of: job.item.id, in: job.list) != nil
-  }
-
-  private func finish(_ job: Job, with writer: ListWriter) throws -> String {
-    try Pop.take(job.item.id, from: job.list, to: pop.destination, in: writer)
-    return job.item.id
   }
 
   /// An earlier failure with the same id must neither be lost nor block the queue, so this one gets another id.
@@ -125,8 +101,9 @@ struct Worker {
       return job.item.id
     }
     let id: String = "\(job.item.id)-\(writer.revision + 1)"
-    try writer.remove(.id(job.item.id), from: job.list)
-    try writer.insert([NewItem(id: id, kind: job.item.kind, value: job.item.value)], into: failed)
+    let item: StoredItem = try writer.item(.id(job.item.id), in: job.list)
+    try writer.remove(.id(item.id), from: job.list)
+    try writer.insert([NewItem(id: id, kind: item.kind, value: item.value)], into: failed)
     return id
   }
 }

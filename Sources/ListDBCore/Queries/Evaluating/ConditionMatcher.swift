@@ -82,6 +82,18 @@ final class FieldTest {
     }
   }
 
+  /// Whether a value is of a type of which the test could be true.
+  func canCompare(_ value: FieldValue) -> Bool {
+    switch (test, value) {
+    case (_, .null): false
+    case (.isIn([]), _), (.contains, .text), (.contains, .compound): true
+    case (.contains, _), (_, .compound): false
+    case (_, .bool): !booleans.isEmpty
+    case (_, .number): !numerics.isEmpty
+    case (_, .text): !texts.isEmpty || numbers(beside: value) != nil
+    }
+  }
+
   private func add(_ literal: JSON) {
     literal.text.withBytes { json in
       FieldValue.read(json) { value in

@@ -2,7 +2,7 @@
 ///
 /// So that an empty search box cannot wipe a list, a query with neither a condition nor a word to search for is refused.
 /// So is one that picks items only because they lack a field that no item has, as a mistyped name does, unless it asks
-/// for that with `isNull`.
+/// for that with `isNull`; and one that picks them only because it compares a field with a type that no item has in it.
 extension ListWriter {
   /// Removes the items that a query picks, and returns how many they were. It needs a condition or a search.
   @discardableResult
@@ -49,26 +49,32 @@ extension ListWriter {
       try editor.forEachMatch(of: evaluator, in: editor.region(of: query.source.part).range) { place, _, _ in
         indices.append(place.index)
       }
-      try requireKnownFields(of: query, whichPicks: indices.count)
+      try refuseBlindPicks(of: query, count: indices.count)
       try editor.inSource(at: indices.sorted(), body)
       return indices.count
     }
   }
 
-  /// Throws if some of a query's matches are picked only for the lack of a field that no item of the list has.
-  /// `count` is how many they are, if that is known.
-  package func requireKnownFields(of query: ListQuery, whichPicks count: Int? = nil) throws {
-    guard count != 0, let condition = query.condition else { return }
+  /// Throws if a ``BlindComparison`` picks some of a query's matches, or some rows of the stored query that it starts
+  /// from. `count` is how many matches there are, if that is known.
+  package func refuseBlindPicks(of query: ListQuery, count: Int? = nil) throws {
+    guard count != 0 else { return }
+    if let stored = try self.query(named: query.source.list) { try refuseBlindPicks(of: stored) }
     let list: String = try listWithItems(of: query.source)
-    let unknown: [ListField] = try editor(list).fieldsThatNoItemHas(among: condition.negatedFields)
-    guard let field = unknown.first else { return }
-    var certain: ListQuery = query
-    certain.condition = condition.certainWithout(Set(unknown))
-    guard try self.count(matching: certain) < count ?? self.count(matching: query) else { return }
+    guard let blind = try query.condition.flatMap(editor(list).blindComparison) else { return }
+    var sighted: ListQuery = query
+    sighted.condition = blind.remainingCondition
+    guard try self.count(matching: sighted) < count ?? self.count(matching: query) else { return }
+    guard let example = blind.example else {
+      throw ListDBError(
+        .invalidInput,
+        "no item of \(quoted(list)) has the field \(blind.field), and the condition picks items only because they lack "
+          + "it; correct the name, or ask for that with: \(blind.field) is null")
+    }
     throw ListDBError(
       .invalidInput,
-      "no item of \(quoted(list)) has the field \(field), and the condition picks items only because they lack it; "
-        + "correct the name, or ask for that with: \(field) is null")
+      "the field \(blind.field) of \(quoted(list)) holds values such as \(example.excerpt), and the condition picks "
+        + "items only because it compares them with another type")
   }
 }
 
