@@ -44,7 +44,7 @@ struct Restoration {
     let cursor: Cursor = try store.read(\.cursor)
     try store.closeAsOneFile()
     // The backup may be another store's, or a recovery that saved little. Then this file is all that is left.
-    let keptAt: String? = try isDamaged && !force ? file.setAsideAsDamaged() : nil
+    let keptAt: String? = try (isDamaged || present == nil) && !force ? file.setAsideAsDamaged() : nil
     try file.replaceDatabase(with: draft, accessLike: keptAt ?? file.path)
     // That wakes followers, and the commit that the signal file has is no longer the store's.
     try? lock.eraseAnnouncement()
