@@ -18,8 +18,9 @@ extension Invocation {
   }
 
   /// For a command that waits for a list, whose name may be mistyped.
-  func remarkIfMissing(_ list: String, in reader: ListReader) throws {
-    if try !reader.exists(Target(list: list)) { console.note("there is no list \(quoted(list)) so far") }
+  func remarkIfMissing(_ list: String, in store: ListStore) throws {
+    guard try !store.read({ try $0.exists(Target(list: list)) }) else { return }
+    console.note("there is no list \(quoted(list)) so far")
   }
 
   /// Status 1 would say that nothing changed, so failing to print a commit is only remarked on.

@@ -11,7 +11,7 @@ extension HomeState {
       term: term, started: laterTime(than: claim?.started), host: ThisProcess.host, path: store.path ?? "",
       store: identity, source: source ?? identity, lists: lists, acceptsEdits: acceptsEdits,
       // Until there is a new snapshot, the last is still where a new copy starts.
-      snapshot: claim?.snapshot, erased: claim?.erased ?? 0, hasWithdrawnLists: claim?.hasWithdrawnLists ?? false)
+      snapshot: claim?.snapshot, erasure: claim?.erasure ?? 0, hasWithdrawnLists: claim?.hasWithdrawnLists ?? false)
   }
 
   func isAt(_ store: ListStore) -> Bool { host == ThisProcess.host && path == store.path }
@@ -36,28 +36,5 @@ extension HomeState {
       try Publication(source: source, lists: lists ?? []).save(in: writer, stream: stream)
       try writer.detachAll(copiedBy: CopyStore.replicaName(for: stream))
     }
-  }
-}
-
-/// What a home last published. It is kept in a bookmark, since the stream may be out of reach or lost.
-struct Publication {
-  let source: String?
-  /// Those that were given by name.
-  let lists: [Key]
-
-  func save(in writer: ListWriter, stream: String) throws {
-    try writer.setBookmark(
-      Self.bookmark(stream),
-      to: ["source": source.map(JSON.init(string:)), "lists": JSON(elements: lists.map { JSON(string: $0.text) })])
-  }
-
-  private static func bookmark(_ stream: String) -> String { "listdb.relay.\(stream).published" }
-}
-
-extension Publication {
-  init(in reader: ListReader, stream: String) throws {
-    let saved: JSON? = try reader.bookmark(Self.bookmark(stream))
-    self.init(
-      source: saved?["source"]?.string, lists: saved?["lists"]?.elements?.compactMap(\.string).map(Key.init) ?? [])
   }
 }

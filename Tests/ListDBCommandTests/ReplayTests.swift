@@ -89,7 +89,9 @@ struct ReplayTests {
     _ = try sync(from: "source.db", "\(target) \(from)")
     try sandbox.shell("export LISTDB_PATH=source.db; listdb add l y; listdb drop l; listdb compact --keep 0")
     let outcome = try sync(from: "source.db", "\(target) \(from)")
-    #expect(try outcome.status == 0 && !outcome.errors.contains("own") && sandbox.listdb("lists") == "")
+    // Without a cursor, tail cannot tell a dropped list from a mistyped one.
+    let remark = target == "l" && from == "" ? #"{"note":"there is no list \"l\" so far"}"# + "\n" : ""
+    #expect(try outcome.status == 0 && outcome.errors == remark && sandbox.listdb("lists") == "")
     try sandbox.listdb("add", "l", "mine")
   }
 

@@ -19,6 +19,16 @@ struct OwnershipTests {
     try sandbox.shell("grep -rlF \"$1\" \(files) || true", text) != ""
   }
 
+  /// Returns a home that has gone on with only `m`, and the follower that had copied `l` too.
+  func copyAllAndWithdrawL() throws -> (home: Child, follower: Child) {
+    let (home, follower) = try (network.publish(), network.follow())
+    try network.expectEqual()
+    home.kill()
+    let narrower = try network.publish("m")
+    try follower.expectNote("does not publish list \"l\"")
+    return (narrower, follower)
+  }
+
   @Test func aCopyIsReadOnlyUntilItIsDetached() throws {
     let (home, follower) = try (network.publish(), network.follow())
     try network.expectEqual()
@@ -56,11 +66,7 @@ struct OwnershipTests {
   }
 
   @Test(arguments: [false, true]) func aListThatIsNoLongerPublishedStaysAsTheCopysOwn(isEdited: Bool) throws {
-    let (home, follower) = try (network.publish(), network.follow())
-    try network.expectEqual()
-    home.kill()
-    let narrower = try network.publish("m")
-    try follower.expectNote("does not publish list \"l\"")
+    let (narrower, follower) = try copyAllAndWithdrawL()
     let copy = try network.store("copy.db")
     #expect(try copy.values() == ["first"] && copy.read { try $0.source(ofCopy: "l") } == nil)
     if isEdited { try copy.add("mine") }
@@ -76,11 +82,7 @@ struct OwnershipTests {
   }
 
   @Test(arguments: [false, true]) func aListThatStayedIsNotOverwrittenByANewOneOfItsName(isMadeLater: Bool) throws {
-    let (home, follower) = try (network.publish(), network.follow())
-    try network.expectEqual()
-    home.kill()
-    let narrower = try network.publish("m")
-    try follower.expectNote("does not publish list \"l\"")
+    let (narrower, follower) = try copyAllAndWithdrawL()
     narrower.kill()
     try sandbox.listdb("drop", "l")
     if !isMadeLater { try sandbox.listdb("add", "l", "another") }

@@ -50,10 +50,9 @@ struct Tail {
     if wasMissing && !wantsSnapshots { from = from ?? Cursor(revision: 0) }
     store.closeWhenInterrupted()
     // Whoever goes on from a revision may know of the list's drop. A program that follows sees its creation.
-    let isNew: Bool = !wasMissing && from?.revision ?? 0 == 0 && !arguments.has("resume")
-    if let target, isNew, !(follows && console.wantsJSON) {
-      try store.read { try call.remarkIfMissing(target.list, in: $0) }
-    }
+    let goesOn: Bool = (from?.revision ?? 0) != 0 || arguments.has("resume")
+    let isProgramFollowing: Bool = follows && console.wantsJSON
+    if let target, !wasMissing, !goesOn, !isProgramFollowing { try call.remarkIfMissing(target.list, in: store) }
     if let target, let windowCount { return try followWindow(on: target, count: windowCount, in: store) }
     let place: TailPlace? = try arguments.text("resume").map { try TailPlace(name: $0, target: target, store: store) }
     if arguments.has("forget") { try place?.forget() } else { try follow(store, keeping: place) }

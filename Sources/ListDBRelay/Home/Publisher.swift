@@ -135,7 +135,7 @@ final class Publisher {
     guard info.firstSequence <= snapshot.sequence, info.lastSequence >= writer.lastSequence else {
       throw stream.lostMessages
     }
-    let isErased: Bool = try store.read { try $0.erasure() } != progress.state.erased
+    let isErased: Bool = try store.read { try $0.erasure() } != progress.state.erasure
     // A snapshot of a past revision takes going back to it, so one waits a while for a backlog to clear.
     let slack: Int = isCaughtUp ? 0 : keepBytes / 4
     if isErased || info.bytes - slack >= snapshot.nextAtBytes { try publishSnapshot(at: progress.read, isReset: false) }
@@ -189,7 +189,7 @@ final class Publisher {
     } catch ListDBError.Code.historyUnavailable where cursor != nil {
       return try publishSnapshot(at: nil, isReset: true)
     }
-    if snapshot.erasure != progress.state.erased { try clearStream(for: snapshot.erasure) }
+    if snapshot.erasure != progress.state.erasure { try clearStream(for: snapshot.erasure) }
     if snapshot.isReset { progress.highestEpoch = laterTime(than: progress.highestEpoch) }
     let place: FeedPlace = .init(term: progress.state.term, epoch: progress.highestEpoch, cursor: snapshot.cursor)
     try writer.write(snapshot: snapshot.line, at: place, noting: &progress.unfinishedParts)
@@ -208,7 +208,7 @@ final class Publisher {
   /// their bytes in its files, so all go, just before a snapshot.
   private func clearStream(for erasure: Int) throws {
     try stream.broker.purge()
-    (progress.state.snapshot, progress.state.erased) = (nil, erasure)
+    (progress.state.snapshot, progress.state.erasure) = (nil, erasure)
     try writeClaim()
   }
 

@@ -27,7 +27,7 @@ struct HomeState: Sendable {
   var place: FeedPlace?
   var snapshot: Snapshot?
   /// The store's latest erasure when the stream was last cleared. If it has another now, the stream is to be cleared.
-  var erased: Int = 0
+  var erasure: Int = 0
   /// Whether the stream still has messages about a list that is no longer published, perhaps because it is private.
   var hasWithdrawnLists: Bool = false
   /// How many of the store's commits it has yet to look at.
@@ -46,7 +46,7 @@ struct HomeState: Sendable {
   var json: JSON {
     [
       "term": JSON(int: term), "started": JSON(int: started), "host": JSON(string: host), "path": JSON(string: path),
-      "store": store.map(JSON.init(string:)), "source": source.map(JSON.init(string:)), "erased": JSON(int: erased),
+      "store": store.map(JSON.init(string:)), "source": source.map(JSON.init(string:)), "erased": JSON(int: erasure),
       "lists": lists.map { JSON(elements: $0.map { JSON(string: $0.text) }) }, "acceptsEdits": JSON(bool: acceptsEdits),
       "epoch": place.map { JSON(int: $0.epoch) }, "cursor": place.map { JSON(string: $0.cursor.description) },
       "snapshot": snapshot.map { JSON(int: $0.sequence) },
@@ -66,7 +66,7 @@ extension HomeState {
       term: term, started: started, host: host, path: path, store: json["store"]?.string,
       source: json["source"]?.string,
       lists: json["lists"]?.elements?.compactMap(\.string).map(Key.init), acceptsEdits: json["acceptsEdits"] == true,
-      place: FeedPlace(json: json), erased: json["erased"]?.int ?? 0, hasWithdrawnLists: json["withdrawn"] == true,
+      place: FeedPlace(json: json), erasure: json["erased"]?.int ?? 0, hasWithdrawnLists: json["withdrawn"] == true,
       unpublished: json["unpublished"]?.int?.ifExact ?? 0)
     if let sequence = json["snapshot"]?.int?.ifExact, sequence > 0 {
       snapshot = Snapshot(sequence: sequence, nextAtBytes: json["nextSnapshotAtBytes"]?.int?.ifExact ?? 0)

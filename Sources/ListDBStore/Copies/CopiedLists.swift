@@ -59,8 +59,9 @@ struct CopiedLists {
       return
     }
     let target: Target = .init(list: list)
-    let kept: Int = try snapshot.indices.indices.count { position in
-      try snapshot.items?.item(at: position).id.flatMap { try writer.index(of: $0, in: target) } != nil
+    let items: ItemSpool = snapshot.items ?? ItemSpool()
+    let kept: Int = try (0..<items.count).count { position in
+      try items.item(at: position).id.flatMap { try writer.index(of: $0, in: target) } != nil
     }
     if try kept == writer.count(of: target) { writer.transaction.setCopyMark(mark, of: list) }
   }

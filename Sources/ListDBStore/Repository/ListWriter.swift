@@ -184,6 +184,7 @@ public final class ListWriter: ListReader {
 
   /// The value that ``setBookmark(_:to:)`` last saved under a name, in this transaction or before it.
   override public func bookmark(_ name: String) throws -> JSON? {
+    // It throws if the transaction has ended.
     _ = try session()
     return try transaction.bookmark(name)
   }

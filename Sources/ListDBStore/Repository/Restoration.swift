@@ -23,7 +23,7 @@ struct Restoration {
     let (backup, identity): (Cursor, Int) = try store.sessions.read { try ($0.feed.head().cursor, $0.feed.identity()) }
     // These take long, and so come before the lock.
     try store.compact(keepingCommits: 0)
-    let isDamaged: Bool = (try? ListStore.damage(at: file.path)) != nil
+    let failsCheck: Bool = !force && (try? ListStore.damage(at: file.path)) != nil
 
     let call: StoreCall = .init(timeout: file.timeout)
     let connection: FileConnection? = try connect(for: call)
@@ -44,7 +44,7 @@ struct Restoration {
     let cursor: Cursor = try store.read(\.cursor)
     try store.closeAsOneFile()
     // The backup may be another store's, or a recovery that saved little. Then this file is all that is left.
-    let keptAt: String? = try (isDamaged || present == nil) && !force ? file.setAsideAsDamaged() : nil
+    let keptAt: String? = try failsCheck || (present == nil && !force) ? file.setAsideAsDamaged() : nil
     try file.replaceDatabase(with: draft, accessLike: keptAt ?? file.path)
     // That wakes followers, and the commit that the signal file has is no longer the store's.
     try? lock.eraseAnnouncement()

@@ -35,12 +35,10 @@ let popCommand: Command = .init(
   guard worker != nil || failed == nil else { throw UsageError("--failed goes with a command: pop TARGET -- COMMAND") }
   let store: ListStore = try pop.waits ? call.awaitStore(.write).store : call.store(.write)
   store.closeWhenInterrupted()
-  try store.read { reader in
-    if pop.waits { try call.remarkIfMissing(pop.target.list, in: reader) }
-    // A mistyped field of the condition is an error if it matters, and a worker's next job may be the first to have it.
-    if let order = pop.query?.sort, !order.isEmpty {
-      try call.remarkOnMissingFields(of: ListQuery(from: pop.target, sortedBy: order), in: reader)
-    }
+  if pop.waits { try call.remarkIfMissing(pop.target.list, in: store) }
+  // A mistyped field of the condition is an error if it matters, and a worker's next job may be the first to have it.
+  if let order = pop.query?.sort, !order.isEmpty {
+    try store.read { try call.remarkOnMissingFields(of: ListQuery(from: pop.target, sortedBy: order), in: $0) }
   }
   if let worker {
     try worker.runOneJob(from: store, console: call.console)

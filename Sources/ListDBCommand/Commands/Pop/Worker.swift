@@ -59,7 +59,7 @@ struct Worker {
 
   private func requireOutOfQueue(_ id: String, after option: String, in reader: ListReader) throws {
     guard try reader.index(of: id, in: pop.target) != nil,
-      try pop.query.map({ try reader.items(matching: $0).contains { $0.id == id } }) ?? true
+      try pop.query.map({ try reader.items(matching: $0).contains { $0.id.hasSameBytes(as: id) } }) ?? true
     else { return }
     throw UsageError(
       "\(option) leaves the item in \(quoted(pop.target.description)), so it would be taken again; give another list, "
