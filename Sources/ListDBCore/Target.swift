@@ -65,10 +65,50 @@ public struct Target: Hashable, Sendable, ExpressibleByStringInterpolation, Cust
 
   static func isSeparator(_ byte: UInt8) -> Bool { byte == UInt8(ascii: "/") || byte == UInt8(ascii: "@") }
 
+  /// The same sort of target in the same place, under another name.
+  package func named(_ name: String) throws -> Target {
+    switch part {
+    case .whole:
+      try Limits.check(listName: name)
+      return Target(list: name)
+    case .section:
+      try Limits.check(name: name, "section id", mayBeEmpty: true)
+      return Target(list: list, section: name)
+    case .slice:
+      try Limits.check(name: name, "slice name")
+      return Target(list: list, slice: name)
+    }
+  }
+
   package var missing: ListDBError {
     let detail: String =
       section.map { "section \(quoted($0)) in list" } ?? slice.map { "slice \(quoted($0)) in list" } ?? "list"
     return ListDBError(.notFound, "there is no \(detail) \(quoted(list))")
+  }
+}
+
+/// A ``Target``, its text, or a typed list. Where a list is asked for, it must be a whole one.
+public protocol TargetConvertible: Sendable {
+  /// The list, section or slice that it stands for.
+  var target: Target { get }
+}
+
+extension Target: TargetConvertible {
+  /// The target itself.
+  public var target: Target { self }
+}
+
+extension String: TargetConvertible {
+  /// The target that this is the text of.
+  public var target: Target { Target(self) }
+}
+
+extension TargetConvertible {
+  /// The list's name, for what only a whole list takes.
+  package func wholeList() throws -> String {
+    let target: Target = target
+    if !target.isList { try Limits.check(listName: target.description) }
+    return target.list
   }
 }
 

@@ -17,7 +17,8 @@ public struct EditableText: Sendable {
   private let originals: [Key: StoredItem]
 
   /// Writes out a target. One that does not exist yet is empty.
-  public init(_ target: Target, in reader: ListReader) throws {
+  public init(_ target: some TargetConvertible, in reader: ListReader) throws {
+    let target: Target = target.target
     self.target = target
     revision = reader.revision
     let exists: Bool = try reader.exists(target)

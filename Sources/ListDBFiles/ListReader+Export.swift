@@ -17,10 +17,12 @@ extension ListReader {
   ///
   /// `write` runs inside the read transaction, so it should go to a file or memory, and not to a pipe that may block.
   @discardableResult
-  public func export(_ target: Target, options: ExportOptions = ExportOptions(), write: ([UInt8]) throws -> Void) throws
+  public func export(
+    _ target: some TargetConvertible, options: ExportOptions = ExportOptions(), write: ([UInt8]) throws -> Void
+  ) throws
     -> [String]
   {
-    try export(listing(of: target), options: options, write: write)
+    try export(listing(of: target.target), options: options, write: write)
   }
 
   /// Writes the items that a query picks, and at most `limit` of them, as ``export(_:options:write:)`` does a target's.

@@ -4,7 +4,10 @@ extension ListWriter {
   ///
   /// `policy` applies to items whose ids the list has. An updated item stays where it stands. From a table, its cells keep
   /// their types as in ``replace(_:with:prune:)``.
-  public func append(_ imported: ImportedItems, to target: Target, ifExists policy: ExistingItemPolicy = .fail) throws {
+  public func append(
+    _ imported: ImportedItems, to target: some TargetConvertible, ifExists policy: ExistingItemPolicy = .fail
+  ) throws {
+    let target: Target = target.target
     var source: ImportSource = ImportSource(imported)
     var position: Int = 0
     func next() throws -> NewItem? {
@@ -28,7 +31,8 @@ extension ListWriter {
   /// Reloads a target from a file's items, and writes only what differs. An item without an id takes the id of a
   /// stored item with the same value, so a file that has not changed makes no commit. A table's cell that has changed
   /// keeps the type that it has in the list, if its text fits that.
-  public func replace(_ target: Target, with imported: ImportedItems, prune: Bool = false) throws {
+  public func replace(_ target: some TargetConvertible, with imported: ImportedItems, prune: Bool = false) throws {
+    let target: Target = target.target
     var source: ImportSource = ImportSource(imported)
     try edit(target.list, importing: imported) { editor in
       try editor.refuseIfQuery()

@@ -138,8 +138,8 @@ extension ListStore {
 
   var revision: Int { try! read { $0.revision } }
 
-  /// `write`, without the choice of the async one.
-  func edit(_ body: (ListWriter) throws -> Void) throws { try write(body) }
+  /// A blocking write from outside the main actor, so that adapters have yet to hear of it when it returns.
+  func edit(_ body: (ListWriter) throws -> Void) throws { try DispatchQueue(label: "writer").sync { try write(body) } }
 
   /// Sets how large a feed entry may grow before the rest of its edits are stored hollow.
   func copyIntoFeed(upTo bytes: Int) throws { try sessions.withWriter { $0.verbatimLimit = bytes } }

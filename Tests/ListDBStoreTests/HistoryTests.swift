@@ -55,17 +55,18 @@ struct HistoryTests {
     }
   }
 
-  @Test func anEditClearsRedoAndOtherListsCanBlockUndo() throws {
+  @Test func anEditClearsRedoAndACommitThatSpansListsIsUndoneWhole() throws {
     let store = ListStore.inMemory()
     try store.write {
       try $0.insert(newItems("a"), into: "l")
       try $0.insert(newItems("x"), into: "m")
     }
     try store.write { try $0.insert(newItems("y"), into: "m") }
-    #expect(failure { try store.write { try $0.undo("l") } }?.code == .conflict)
-    try store.write { try $0.undo("m") }
-    #expect(try store.write { try $0.undo("l") } == 1)
-    #expect(try store.read { try $0.lists() }.isEmpty)
+    #expect(try store.write { try $0.undo("l") } == 1 && store.text("m") == "y")
+    #expect(try store.write { try $0.redo("l") } == 3 && store.text("m") == "x y")
+    #expect(try store.write { try $0.undo("m") } == 4 && store.write { try $0.undo("m") } == 2)
+    #expect(try store.read { try $0.lists().map(\.count) } == [0])
+    try store.write { try $0.redo("m") }
     try store.write { try $0.redo("m") }
     try store.write { try $0.insert(newItems("z"), into: "m") }
     #expect(try store.text() == "a" && failure { try store.write { try $0.redo("m") } }?.code == .nothingToUndo)

@@ -42,9 +42,24 @@ struct OpeningTests {
     return store
   }
 
+  /// Each author takes back their own commits, for as long as any can.
+  func undoAll(in list: String, of store: ListStore) throws {
+    let authors = Set(
+      try sandbox.listdb("log", "--json").jsonLines.compactMap { $0["author"]?.string } + [store.author])
+    func undo(as author: String) -> Bool {
+      failure {
+        try store.write { writer in
+          try writer.setAuthor(author)
+          try writer.undo(list)
+        }
+      } == nil
+    }
+    while authors.sorted().contains(where: undo) {}
+  }
+
   @Test func aStoreOfFormat1OpensWhole() throws {
     let store = try openFixture(format: 1)
-    while failure({ try store.write { try $0.undo("todo") } }) == nil {}
+    try undoAll(in: "todo", of: store)
     #expect(try store.read { try !$0.exists("todo") } && store.check() == [])
   }
 
@@ -56,7 +71,7 @@ struct OpeningTests {
     #expect(try store.text("open") == "sent zoë bins milk report")
     let resumed = try sandbox.listdb("tail", "todo", "--resume", "mailer", "--no-follow", "--", "cat").jsonLines
     #expect(resumed.map { [$0["after"], $0["revision"]] } == [[16, 18], [18, 19]])
-    for list in ["numbers", "todo"] { while failure({ try store.write { try $0.undo(list) } }) == nil {} }
+    for list in ["numbers", "todo"] { try undoAll(in: list, of: store) }
     #expect(try store.read { try !$0.exists("todo") && !$0.exists("numbers") } && store.check() == [])
   }
 

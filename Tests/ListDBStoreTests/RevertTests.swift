@@ -126,6 +126,44 @@ struct RevertTests {
     #expect(try revert(1) == nil && store.text() == "x")
   }
 
+  func write(as author: String, _ edit: String) throws {
+    try store.edit { writer in
+      try writer.setAuthor(author)
+      try writer.apply(JSON(parsing: edit))
+    }
+  }
+
+  @Test func undoTakesBackOnlyItsAuthorsCommitsAlsoUnderANewName() throws {
+    for (author, id) in [("me", "a"), ("app", "b"), ("me", "c"), ("app", "d")] {
+      try write(as: author, #"{"op":"insert","target":"l","items":[{"id":"\#(id)","value":1}]}"#)
+    }
+    try write(as: "app", #"{"op":"rename","target":"l","to":"m"}"#)
+    let (undo, redo) = (#"{"op":"undo","target":"m"}"#, #"{"op":"redo","target":"m"}"#)
+    for rest in ["a b d", "b d"] {
+      try write(as: "me", undo)
+      #expect(try store.text("m") == rest)
+    }
+    let error = failure { try write(as: "me", undo) }
+    #expect(error?.code == .nothingToUndo && error?.message.contains(#"revision 5 is by "app""#) == true)
+    // Another's edit does not clear what can be redone.
+    try write(as: "app", #"{"op":"revert","revision":2}"#)
+    #expect(failure { try write(as: "app", redo) }?.code == .nothingToUndo)
+    for all in ["a d", "a c d"] {
+      try write(as: "me", redo)
+      #expect(try store.text("m") == all)
+    }
+  }
+
+  @Test func anUndoThatFindsNothingLeftIsUsedUp() throws {
+    try write(as: "me", #"{"op":"insert","target":"l","items":[{"id":"a","value":{"n":1}}]}"#)
+    try write(as: "me", #"{"op":"update","target":"l","id":"a","value":{"n":2}}"#)
+    try write(as: "app", #"{"op":"update","target":"l","id":"a","value":{"n":3}}"#)
+    #expect(failure { try write(as: "me", #"{"op":"undo","target":"l"}"#) }?.code == .conflict)
+    try write(as: "app", #"{"op":"update","target":"l","id":"a","value":{"n":1}}"#)
+    for _ in 0..<2 { try write(as: "me", #"{"op":"undo","target":"l"}"#) }
+    #expect(try store.read { try $0.lists() }.isEmpty && store.check().isEmpty)
+  }
+
   @Test func whatCannotBeRevertedSaysWhy() throws {
     for id in ["a", "b", "c"] { try store.edit { try $0.insert(newItems(id), into: "l") } }
     try store.edit { try $0.setQuery("q", to: ListQuery(from: "l")) }

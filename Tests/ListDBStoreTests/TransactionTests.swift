@@ -191,7 +191,7 @@ struct TransactionTests {
   @MainActor @Test(arguments: [10, 150]) func aStaleSectionIndexFollowsTheSectionsBeforeIt(removed: Int) throws {
     try store.write { for number in 0..<200 { try $0.addSection(Target("m/\(number)")) } }
     let list = try ListAdapter<Row>(store: store, list: "m")
-    try store.write { for number in 150 - removed..<150 { try $0.removeSection(Target("m/\(number)")) } }
+    try store.edit { for number in 150 - removed..<150 { try $0.removeSection(Target("m/\(number)")) } }
     try list.performBatchUpdates { list in
       try list.addSection("new", at: 150)
       try list.moveSection("199", to: 151)

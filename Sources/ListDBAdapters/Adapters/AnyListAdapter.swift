@@ -96,29 +96,32 @@ extension ListAdapter where Item == AnyListItem {
   public convenience init(
     store: ListStore, list: String, kinds: [any ListModel.Type], initialItems: [any ListModel]? = nil
   ) throws {
-    try self.init(store: store, list: list, initialItems: initialItems?.map { AnyListItem($0) }, codec: .mixed(kinds))
+    try self.init(
+      store: store, list: TypedList(Target(list: list), kinds: kinds),
+      initialItems: initialItems?.map { AnyListItem($0) })
   }
 
   /// Loads a mixed list off the main actor.
   public static func open(
     store: ListStore, list: String, kinds: [any ListModel.Type], initialItems: [any ListModel]? = nil
   ) async throws -> ListAdapter {
-    try await open(store: store, list: list, initialItems: initialItems?.map { AnyListItem($0) }, codec: .mixed(kinds))
+    try await open(
+      store: store, list: TypedList(Target(list: list), kinds: kinds),
+      initialItems: initialItems?.map { AnyListItem($0) })
   }
 }
 
 extension ListSectionAdapter where Item == AnyListItem {
   /// Loads one section of a mixed list.
   public convenience init(store: ListStore, list: String, section: String, kinds: [any ListModel.Type]) throws {
-    self.init(
-      handle: try AdapterHandle(store: store, target: Target(list: list, section: section), codec: .mixed(kinds)))
+    try self.init(store: store, list: TypedList(Target(list: list), kinds: kinds), section: section)
   }
 }
 
 extension ListSliceAdapter where Item == AnyListItem {
   /// Loads one named slice of a mixed list.
   public convenience init(store: ListStore, list: String, slice: String, kinds: [any ListModel.Type]) throws {
-    self.init(handle: try AdapterHandle(store: store, target: Target(list: list, slice: slice), codec: .mixed(kinds)))
+    try self.init(store: store, list: TypedList(Target(list: list), kinds: kinds), slice: slice)
   }
 }
 
@@ -127,16 +130,15 @@ extension ListWindow where Item == AnyListItem {
   public convenience init(
     store: ListStore, target: Target, extent: WindowExtent, kinds: [any ListModel.Type], skippingCollapsed: Bool = false
   ) throws {
-    let state: WindowState = try WindowState(
-      store: store, target: target, extent: extent, skipsCollapsed: skippingCollapsed)
-    self.init(store: store, state: state, codec: .mixed(kinds))
+    try self.init(
+      store: store, target: TypedList(target, kinds: kinds), extent: extent, skippingCollapsed: skippingCollapsed)
   }
 }
 
 extension LazyListAdapter where Item == AnyListItem {
   /// Opens a mixed list, section, slice or stored query, and reads none of its items.
   public convenience init(store: ListStore, target: Target, kinds: [any ListModel.Type]) throws {
-    try self.init(store: store, target: target, codec: .mixed(kinds))
+    try self.init(store: store, target: TypedList(target, kinds: kinds))
   }
 }
 
@@ -146,15 +148,18 @@ extension TypedList where Item == AnyListItem {
 }
 
 extension ListAdapterEditing where Item == AnyListItem {
-  /// Inserts a model after the row shown before `index`.
-  public func insertItem(_ model: some ListModel, at index: Int) throws {
-    try insertItem(AnyListItem(model), at: index)
+  /// Inserts a model at an index or position.
+  public func insertItem(_ model: some ListModel, at position: some PositionConvertible) throws {
+    try insertItem(AnyListItem(model), at: position)
   }
 
   /// Adds a model at the true end.
   public func appendItem(_ model: some ListModel) throws { try appendItem(AnyListItem(model)) }
 
-  /// Replaces the row shown at an index.
+  /// Changes the row with a model's id into that model.
+  public func updateItem(_ model: some ListModel) throws { try updateItem(AnyListItem(model)) }
+
+  /// Changes the row shown at an index into a model.
   public func updateItem(_ model: some ListModel, at index: Int) throws {
     try updateItem(AnyListItem(model), at: index)
   }

@@ -16,8 +16,10 @@ public final class LazyListAdapter<Item: ListElement>: ListAdapterEditing {
   public var _handle: AnyObject { handle }
   let handle: AdapterHandle<Item>
 
-  init(store: ListStore, target: Target, codec: RowCodec<Item>) throws {
-    handle = AdapterHandle(root: try LazyMirror(store: store, target: target, decoder: codec), codec: codec)
+  /// Opens a typed list, and reads none of its items. It is empty until that exists.
+  public init(store: ListStore, target list: TypedList<Item>) throws {
+    handle = AdapterHandle(
+      root: try LazyMirror(store: store, target: list.target, decoder: list.codec), codec: list.codec)
   }
 
   /// The indices of its rows, to give to SwiftUI's `List` or `ForEach` with `id: \.self`. Like `count`, they are observed
@@ -31,6 +33,6 @@ public final class LazyListAdapter<Item: ListElement>: ListAdapterEditing {
 extension LazyListAdapter where Item: ListItem {
   /// Opens a target, and reads none of its items. It is empty until the target exists.
   public convenience init(store: ListStore, target: Target) throws {
-    try self.init(store: store, target: target, codec: .codable)
+    try self.init(store: store, target: TypedList(target))
   }
 }

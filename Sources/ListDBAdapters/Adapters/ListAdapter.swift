@@ -25,35 +25,32 @@ public final class ListAdapter<Item: ListElement>: ListAdapterInput {
     self.init(mirror: ListMirror(store: .inMemory(), target: "list", contents: contents), codec: codec)
   }
 
-  convenience init(store: ListStore, list: String, initialItems: [Item]?, codec: RowCodec<Item>) throws {
-    try ListAdapter.fill(list, in: store, with: initialItems, codec: codec)
-    self.init(mirror: try ListMirror(store: store, target: Target(list: list), decoder: codec), codec: codec)
+  /// Loads a typed list. That commits nothing, unless the list is missing and `initialItems` are there to fill it.
+  public convenience init(store: ListStore, list: TypedList<Item>, initialItems: [Item]? = nil) throws {
+    let target: Target = .init(list: try list.wholeList())
+    if let initialItems, try !store.read({ try $0.exists(target) }) {
+      try store.write { if try !$0.exists(target) { try $0[list].insert(initialItems) } }
+    }
+    self.init(mirror: try ListMirror(store: store, target: target, decoder: list.codec), codec: list.codec)
   }
 
-  static func open(store: ListStore, list: String, initialItems: [Item]?, codec: RowCodec<Item>) async throws
+  /// Loads a typed list off the main actor.
+  public static func open(store: ListStore, list: TypedList<Item>, initialItems: [Item]? = nil) async throws
     -> ListAdapter
   {
-    if initialItems != nil, try await !store.read({ try $0.exists(Target(list: list)) }) {
-      try await store.inBackground(.writing) { try fill(list, in: store, with: initialItems, codec: codec) }
+    let target: Target = .init(list: try list.wholeList())
+    if let initialItems, try await !store.read({ try $0.exists(target) }) {
+      try await store.write { if try !$0.exists(target) { try $0[list].insert(initialItems) } }
     }
     return ListAdapter(
-      mirror: try await ListMirror.open(store: store, target: Target(list: list), decoder: codec), codec: codec)
-  }
-
-  private nonisolated static func fill(_ list: String, in store: ListStore, with items: [Item]?, codec: RowCodec<Item>)
-    throws
-  {
-    let target: Target = Target(list: list)
-    guard let items, try !store.read({ try $0.exists(target) }) else { return }
-    let encoded: [NewItem] = try codec.newRecords(for: items).map { NewItem($0) }
-    try store.write { if try !$0.exists(target) { try $0.insert(encoded, into: target) } }
+      mirror: try await ListMirror.open(store: store, target: target, decoder: list.codec), codec: list.codec)
   }
 
   /// The store, which for an in-memory adapter is its own.
   public var store: ListStore { mirror.store }
 
-  /// The list's name.
-  public var name: String { handle.target.list }
+  /// The list's name, which follows a rename.
+  public var name: String { handle.observedTarget.list }
 
   /// The named slices, in order of position and outer first.
   public var slices: [SliceInfo] { handle.layout.sliceInfos }
@@ -65,7 +62,15 @@ public final class ListAdapter<Item: ListElement>: ListAdapterInput {
   }
 
   /// Removes a named slice. Its items and nested slices stay.
-  public func removeSlice(named name: String) throws { try handle.perform { try $0.editor.removeSlice(Key(name)) } }
+  public func removeSlice(named name: String) throws {
+    // One that is shown may be gone already. Any other is a mistake, unless a batch that is yet to be shown adds it.
+    if slice(named: name) == nil && handle.router.queuedBatchCount == 0,
+      try !store.read({ try $0.exists(Target(list: self.name, slice: name)) })
+    {
+      throw Target(list: self.name, slice: name).missing
+    }
+    try handle.perform([handle.step(.removeSlice, on: .slice(Key(name)))])
+  }
 
   /// A section. If there has never been one with this id, adding to it creates it.
   public func section(_ id: String) -> ListSectionAdapter<Item> {
@@ -75,41 +80,31 @@ public final class ListAdapter<Item: ListElement>: ListAdapterInput {
   /// Adds an empty section, by default last.
   @discardableResult
   public func addSection(_ id: String, at index: Int? = nil) throws -> ListSectionAdapter<Item> {
-    let place: SectionPlace? = try index.map { try SectionPlace(index: $0, among: handle) }
-    try handle.perform { try $0.editor.addSection(Heading(id: Key(id)), at: place?.index(in: $0.editor.layout)) }
+    let place: Edit.Place = if let index { .gap(try handle.gap(forSectionAt: index)) } else { .position(.end) }
+    try handle.perform([handle.step(.addSection(Heading(id: Key(id))), on: .section(Key(id)), at: place)])
     return section(id)
   }
 
   /// Moves a section, with its items and slices, to the index that it has afterwards.
   public func moveSection(_ id: String, to index: Int) throws {
-    let place: SectionPlace = try SectionPlace(index: index, among: handle, moving: Key(id))
-    try handle.perform { try $0.editor.moveSection(Key(id), to: place.index(in: $0.editor.layout)) }
+    let gap: Gap = try handle.gap(forSectionAt: index, moving: Key(id))
+    try handle.perform([handle.step(.moveSection(), on: .section(Key(id)), at: .gap(gap))])
   }
 
-  /// Removes a section with its items and slices, unless it is gone already.
+  /// Removes a section with the items and slices that it shows. It stays for any that others have added since.
   public func removeSection(_ id: String) throws {
-    try handle.perform {
-      if $0.editor.layout.position(ofSection: Key(id)) != nil { try $0.editor.removeSection(Key(id)) }
+    let part: Part = .section(Key(id))
+    let items: [Edit.Item] = try handle.items(at: handle.layout.region(of: part)?.range ?? 0..<0).map(\.item)
+    let slices: [EditStep] = slices.filter { Key($0.section) == Key(id) }.reversed().map {
+      handle.step(.removeSlice, on: .slice(Key($0.name)))
     }
+    try handle.perform(
+      [handle.step(.remove(items), on: part)] + slices + [handle.step(.removeSection(base: nil), on: part)])
   }
 
-  /// Moves an item into a section, to an index there or else to its end.
-  public func moveItem(id: Item.ID, into section: String, at index: Int? = nil) throws {
-    let destination: AdapterHandle<Item> = handle.sibling(.part(.section(Key(section))))
-    let shown: ShownRows = destination.shown
-    let source: Int? = destination.index(of: handle.shownID(for: id))
-    // The index counts without the item, and the offset among the rows that are shown.
-    var offset: Int? = index
-    if let index, let source, source < index, index < .max { offset = index + 1 }
-    let moving: Set<Int> = source.map { [$0] } ?? []
-    if let offset { try shown.check(position: offset, skipping: moving) }
-    try destination.perform { [codec = handle.codec, offset] site in
-      let stored: String = try codec.storedID(for: id.idText, in: site.editor.outgoingRecord(id:))
-      let from: Int = try site.editor.index(of: .id(stored), in: .whole)
-      var next: Int = site.range.upperBound
-      if let offset { next = try shown.landing(at: offset, in: site, skipping: moving) }
-      try site.editor.move(from: from, to: site.position(before: next, from: from), in: .whole, into: site.part)
-    }
+  /// Moves an item into a section, to an index or position there or else to its end.
+  public func moveItem(id: Item.ID, into section: String, at position: some PositionConvertible = Position.end) throws {
+    try moveItem(id: id, into: self.section(section), at: position)
   }
 
   /// The list's header, decoded, or `nil` if it has none.
@@ -117,23 +112,18 @@ public final class ListAdapter<Item: ListElement>: ListAdapterInput {
 
   /// Sets the list's header. `Optional.none` clears it.
   public func setHeader(_ header: some Encodable) throws {
-    let json: JSON? = try JSON(encoding: header).nonNull
-    try handle.perform { site in
-      if json != nil { try site.editor.ensure(.whole) }
-      if site.editor.layout.exists { try site.editor.setHeader(json) }
-    }
+    try handle.perform([handle.step(.set(.header, to: JSON(encoding: header).nonNull))])
   }
 
-  /// Reverses the list's latest commit that is not yet undone, whoever made it. For an Undo button, use
-  /// ``ListUndoStack``.
-  public func undo() throws { try revert { [name] in try $0.undo(name) } }
+  /// Takes back the latest commit to the list by this store's author, as ``ListWriter/undo(_:)`` does. For an Undo button,
+  /// use ``ListUndoStack``.
+  public func undo() throws { try store.write { try $0.undo(nameNow(in: $0)) } }
 
-  /// Reverses the list's latest undo.
-  public func redo() throws { try revert { [name] in try $0.redo(name) } }
+  /// Takes back that author's latest undo in the list.
+  public func redo() throws { try store.write { try $0.redo(nameNow(in: $0)) } }
 
-  private func revert(_ body: @escaping (ListWriter) throws -> Int) throws {
-    guard mirror.draft == nil, mirror.router.batch == nil else { throw AdapterCommit.reversalInBatch }
-    try mirror.router.commit(AdapterCommit(through: mirror.router) { _ = try body($0) })
+  private func nameNow(in reader: ListReader) throws -> Target {
+    try mirror.target.following(reader.renames(after: mirror.shown.revision))
   }
 }
 
@@ -143,11 +133,11 @@ extension ListAdapter where Item: ListItem {
 
   /// Loads a list. That commits nothing, unless the list is missing and `initialItems` are there to fill it.
   public convenience init(store: ListStore, list: String, initialItems: [Item]? = nil) throws {
-    try self.init(store: store, list: list, initialItems: initialItems, codec: .codable)
+    try self.init(store: store, list: TypedList(Target(list: list)), initialItems: initialItems)
   }
 
   /// Loads a list off the main actor.
   public static func open(store: ListStore, list: String, initialItems: [Item]? = nil) async throws -> ListAdapter {
-    try await open(store: store, list: list, initialItems: initialItems, codec: .codable)
+    try await open(store: store, list: TypedList(Target(list: list)), initialItems: initialItems)
   }
 }

@@ -1,51 +1,59 @@
-/// Edits of single items, which lists, sections, slices, windows and lazy adapters all take.
+/// The edits that lists, sections, slices, windows, lazy adapters and live results all take.
 ///
 /// An edit blocks until it is committed, then delivers all earlier commits and its own. Inside a callback it commits
-/// at once, and shows in its turn. An index means the item that the adapter shows there, even if another process has
-/// changed the list since.
+/// at once, and shows in its turn. An index means the item that the adapter shows there, or the gap in front of it, even
+/// if another process has changed the list since.
 @MainActor
 public protocol ListAdapterEditing<Item>: ListAdapterOutput {}
 
 extension ListAdapterEditing {
-  /// Inserts an item after the one shown before `index`. `policy` applies if the list has its id already. O(log n).
-  public func insertItem(_ item: Item, at index: Int, ifExists policy: ExistingItemPolicy = .fail) throws {
-    try handle.insert([item], at: index, ifExists: policy)
+  /// Inserts an item at an index, or at a position such as `.after(id)`. `policy` applies if the list has its id already.
+  /// O(log n).
+  public func insertItem(
+    _ item: Item, at position: some PositionConvertible, ifExists policy: ExistingItemPolicy = .fail
+  ) throws {
+    try handle.insert([item], at: position.position, ifExists: policy)
   }
 
-  /// Inserts items side by side after the one shown before `index`. `policy` applies to those whose ids the list has.
+  /// Inserts items side by side. `policy` applies to those whose ids the list has.
   ///
   /// An item that is updated stays where it stands in the list, and keeps the fields that the model lacks.
-  public func insertItems(_ items: [Item], at index: Int, ifExists policy: ExistingItemPolicy = .fail) throws {
-    try handle.insert(items, at: index, ifExists: policy)
+  public func insertItems(
+    _ items: [Item], at position: some PositionConvertible, ifExists policy: ExistingItemPolicy = .fail
+  ) throws {
+    try handle.insert(items, at: position.position, ifExists: policy)
   }
 
   /// Adds an item at the true end. `policy` applies if the list has its id already. O(log n).
   public func appendItem(_ item: Item, ifExists policy: ExistingItemPolicy = .fail) throws {
-    try handle.insert([item], at: nil, ifExists: policy)
+    try handle.insert([item], at: .end, ifExists: policy)
   }
 
   /// Adds items at the true end. `policy` applies to those whose ids the list has, as when a server's pages overlap.
   public func appendItems(_ items: [Item], ifExists policy: ExistingItemPolicy = .fail) throws {
-    try handle.insert(items, at: nil, ifExists: policy)
+    try handle.insert(items, at: .end, ifExists: policy)
   }
 
   /// Deletes the rows of its list, section or slice that cannot be decoded, shown or not. O(n).
   ///
   /// Those may be rows that only a newer version of the app can read.
-  public func removeUndecodableItems() throws { try handle.deleteUndecodable() }
+  public func removeUndecodableItems() throws { try handle.perform([handle.step(.removeUndecodable)]) }
 
   /// Deletes the item shown at an index, unless it is gone already. O(log n).
   public func deleteItem(at index: Int) throws { try handle.delete(at: [index]) }
 
   /// Deletes the item with an id, if it is there. O(log n).
-  public func deleteItem(id: Item.ID) throws { try handle.delete(id: id.idText) }
+  public func deleteItem(id: Item.ID) throws { try handle.delete(ids: [id]) }
+
+  /// Deletes those of the items with these ids that are there.
+  public func deleteItems(ids: some Sequence<Item.ID>) throws { try handle.delete(ids: ids) }
 
   /// Deletes the items shown at these indices.
   public func deleteItems(at indices: some Sequence<Int>) throws { try handle.delete(at: indices) }
 
   /// Deletes the items shown from an index on.
   public func deleteItems(at tail: PartialRangeFrom<Int>) throws {
-    try handle.shown.check(position: tail.lowerBound)
+    try handle.check(position: tail.lowerBound)
     try handle.delete(at: tail.lowerBound..<count)
   }
 
@@ -60,29 +68,64 @@ extension ListAdapterEditing {
     if !indices.isEmpty { try handle.delete(at: indices) }
   }
 
-  /// Replaces the item shown at an index. An item with another id takes its exact place. O(log n).
+  /// Changes the item shown at an index into this one. An item with another id takes its exact place. O(log n).
   ///
-  /// If the item differs from the stored one, its encoding replaces the whole value, including fields that the model
-  /// lacks; ``modifyItem(id:_:)`` keeps those. If it does not differ, nothing is written.
-  public func updateItem(_ item: Item, at index: Int) throws { try handle.replace([(index, item)]) }
+  /// Only what differs from the row that is shown is written. So fields that the model lacks stay, and so do those that
+  /// another process has changed since.
+  public func updateItem(_ item: Item, at index: Int) throws { try handle.update([(index, item)]) }
 
-  /// Changes the stored item under the write lock, so that no other process's change to it is lost. O(log n).
+  /// Changes the item with this item's id into this one, writing only what differs from the row that is shown. O(log n).
+  public func updateItem(_ item: Item) throws { try handle.update([item]) }
+
+  /// Changes the items with these items' ids, writing only what differs from the rows that are shown.
+  public func updateItems(_ items: [Item]) throws { try handle.update(items) }
+
+  /// Changes an item as it is stored at the commit, so that increments from two processes both count. O(log n).
   ///
   /// Only what `change` changes is written. Fields that the model lacks stay, and a field that is set to `nil` goes.
-  /// In a batch, `change` runs on the draft, and once more at the commit if the stored item differs by then.
+  /// In a batch, `change` runs on the row that is shown, and again if the stored item differs by the commit.
   public func modifyItem(id: Item.ID, _ change: @escaping @MainActor (inout Item) throws -> Void) throws {
-    try handle.modify(id: id.idText, change)
+    try handle.modify(ids: [id], change)
+  }
+
+  /// Changes each of some items as ``modifyItem(id:_:)`` does, in one commit.
+  public func modifyItems(ids: some Sequence<Item.ID>, _ change: @escaping @MainActor (inout Item) throws -> Void)
+    throws
+  {
+    try handle.modify(ids: ids, change)
   }
 
   /// Moves the item shown at an index to the index that it has afterwards. O(log n).
-  public func moveItem(at source: Int, to destination: Int) throws { try handle.move(at: source, to: destination) }
+  public func moveItem(at source: Int, to destination: Int) throws {
+    try handle.check(index: destination)
+    try handle.move([source], before: destination > source ? destination + 1 : destination)
+  }
 
-  /// Moves an item to another adapter of the store, of any list, to an index there or else to its end.
+  /// Moves an item to the index that it has afterwards, or to a position such as `.after(id)`. O(log n).
+  public func moveItem(id: Item.ID, to position: some PositionConvertible) throws {
+    try moveItems(ids: [id], to: position)
+  }
+
+  /// Moves items so that they stand side by side, in the order that they have. An index is the first one's afterwards.
+  public func moveItems(ids: some Sequence<Item.ID>, to position: some PositionConvertible) throws {
+    try handle.move(ids: ids, to: position.position)
+  }
+
+  /// Moves an item to another adapter of the store, of any list, to an index or position there or else to its end.
   ///
   /// The item goes as it is stored at the commit, with the fields that the model lacks. If it is gone by then, this throws.
-  /// It is a batch of the store's, or part of one, and so cannot be part of an adapter's.
-  public func moveItem(id: Item.ID, into other: some ListAdapterEditing<Item>, at index: Int? = nil) throws {
-    try handle.move(id: id, into: other.handle, at: index)
+  public func moveItem(
+    id: Item.ID, into other: some ListAdapterEditing<Item>, at position: some PositionConvertible = Position.end
+  ) throws {
+    try moveItems(ids: [id], into: other, at: position)
+  }
+
+  /// Moves items to another adapter of the store, where they stand side by side in the order that they have.
+  public func moveItems(
+    ids: some Sequence<Item.ID>, into other: some ListAdapterEditing<Item>,
+    at position: some PositionConvertible = Position.end
+  ) throws {
+    try handle.move(ids: ids, to: position.position, into: other.handle)
   }
 
   /// Moves items as SwiftUI's `onMove` asks: the offset counts before the move.
@@ -101,8 +144,8 @@ public protocol ListAdapterInput<Item>: ListAdapterEditing {}
 extension ListAdapterInput {
   /// Replaces the contents by comparing ids with the store's, and writes only what differs, with the fewest moves.
   ///
-  /// An item that differs replaces the whole stored value, and one that does not keeps its stored form.
-  /// Rows that cannot be decoded survive. A list with several sections is reloaded with `setSections` instead.
+  /// Fields that the model lacks stay, and so do rows that cannot be decoded.
+  /// A list with several sections is reloaded with `setSections` instead.
   public func reload(items: [Item]) throws { try handle.reload(items) }
 
   /// Reloads the items from an index on.
@@ -115,15 +158,15 @@ extension ListAdapterInput {
     guard items.count == indices.count else {
       throw ListDBError(.invalidInput, "\(counted(items.count, "item")) cannot replace \(indices.count)")
     }
-    try handle.replace(zip(indices, items).map { ($0, $1) })
+    try handle.update(zip(indices, items).map { ($0, $1) })
   }
 
   /// Replaces the items shown at these indices.
-  public func reloadItems(_ replacements: [(index: Int, element: Item)]) throws { try handle.replace(replacements) }
+  public func reloadItems(_ replacements: [(index: Int, element: Item)]) throws { try handle.update(replacements) }
 
-  /// Makes one commit of the edits to this adapter and to any others cut from the same one.
+  /// Makes one commit of the edits through this adapter and any other of its store.
   ///
-  /// For the adapters of several lists, or not to block, use the ``ListStore``'s `performBatchUpdates`.
+  /// It is the ``ListStore``'s `performBatchUpdates`, with a completion.
   ///
   /// - Parameters:
   ///   - animated: A hint that reaches this process's views with the change.
@@ -133,7 +176,12 @@ extension ListAdapterInput {
   public func performBatchUpdates(
     animated: Bool = true, _ updates: (Self) throws -> Void, completion: (@MainActor () -> Void)? = nil
   ) throws {
-    try handle.batchingSource().batch(animated: animated, completion: completion) { try updates(self) }
+    try AdapterBatch.run(through: handle.router, animated: animated) { batch in
+      try updates(self)
+      if let completion { batch.completions.append(completion) }
+    } then: {
+      try $0.commit()
+    }
   }
 
   /// An unnamed slice: a live range that this process keeps. It must lie within one section.
@@ -144,7 +192,7 @@ extension ListAdapterInput {
   /// An unnamed slice over a closed range.
   public subscript(range: ClosedRange<Int>) -> ListSliceAdapter<Item> {
     get throws {
-      try handle.shown.check(index: range.upperBound)
+      try handle.check(index: range.upperBound)
       return try self[Range(range)]
     }
   }

@@ -21,6 +21,12 @@ extension ListAdapterOutput {
   /// The items in order, without the rows that cannot be decoded. O(n) after a change, and O(1) until the next.
   public var items: [Item] { handle.items }
 
+  /// Iterates over ``items`` as they are now, whatever is edited meanwhile. A lazy adapter reads them as they are reached.
+  public func makeIterator() -> AnyIterator<Item> {
+    guard let rows = handle.source.rows as? LazyRows else { return AnyIterator(items.makeIterator()) }
+    return AnyIterator(handle.held.lazy.compactMap { rows[$0].item() }.makeIterator())
+  }
+
   /// Every row in order, decoded or not, so that indices line up. O(n) after a change, and O(1) until the next.
   public var entries: [ListEntry<Item>] { handle.entries }
 
@@ -125,6 +131,6 @@ extension ListAdapterOutput {
 
   /// Delivers every commit made so far, now, instead of when the main actor next has a moment.
   public func refresh() throws {
-    try handle.source.refresh()
+    try handle.router.catchUp()
   }
 }

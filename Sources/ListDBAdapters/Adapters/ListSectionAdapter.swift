@@ -12,8 +12,18 @@ public final class ListSectionAdapter<Item: ListElement>: ListAdapterInput {
 
   init(handle: AdapterHandle<Item>) { self.handle = handle }
 
-  /// The section's id.
-  public var id: String { handle.target.section ?? "" }
+  /// Loads one section of a typed list, and none of its other items. If it is missing, adding to it creates it.
+  public convenience init(store: ListStore, list: TypedList<Item>, section: String) throws {
+    self.init(handle: try AdapterHandle(store: store, target: list.section(section).target, codec: list.codec))
+  }
+
+  /// Loads one section of a typed list off the main actor.
+  public static func open(store: ListStore, list: TypedList<Item>, section: String) async throws -> ListSectionAdapter {
+    ListSectionAdapter(handle: try await .open(store: store, target: list.section(section).target, codec: list.codec))
+  }
+
+  /// The section's id, which follows a rename.
+  public var id: String { handle.observedTarget.section ?? "" }
 
   /// The flat indices of its items in the list. It is empty if the section is not there.
   public var sectionRange: Range<Int> { handle.flatRange ?? 0..<0 }
@@ -31,38 +41,27 @@ public final class ListSectionAdapter<Item: ListElement>: ListAdapterInput {
   public func footer<Value: Decodable>(as type: Value.Type) throws -> Value? { try sections.first?.footer?.decode() }
 
   /// Sets the header. `Optional.none` clears it.
-  public func setHeader(_ header: some Encodable) throws {
-    let json: JSON? = try JSON(encoding: header).nonNull
-    try update { $0.header = json }
-  }
+  public func setHeader(_ header: some Encodable) throws { try set(.header, to: JSON(encoding: header).nonNull) }
 
   /// Sets the footer. `Optional.none` clears it.
-  public func setFooter(_ footer: some Encodable) throws {
-    let json: JSON? = try JSON(encoding: footer).nonNull
-    try update { $0.footer = json }
-  }
+  public func setFooter(_ footer: some Encodable) throws { try set(.footer, to: JSON(encoding: footer).nonNull) }
 
   /// Hides or shows its items in every process's views. The adapters keep them.
-  public func setCollapsed(_ isCollapsed: Bool) throws { try update { $0.isCollapsed = isCollapsed } }
+  public func setCollapsed(_ isCollapsed: Bool) throws { try set(.fold, to: JSON(bool: isCollapsed)) }
 
-  private func update(_ change: @escaping (inout Heading) -> Void) throws {
-    let id: Key = Key(id)
-    try handle.perform { site in
-      try site.editor.ensure(site.part)
-      try site.editor.updateSection(id, change)
-    }
+  private func set(_ attribute: Edit.Attribute, to value: JSON?) throws {
+    try handle.perform([handle.step(.set(attribute, to: value))])
   }
 }
 
 extension ListSectionAdapter where Item: ListItem {
   /// Loads one section, and none of the list's other items. If it is missing, adding to it creates it.
   public convenience init(store: ListStore, list: String, section: String) throws {
-    self.init(handle: try AdapterHandle(store: store, target: Target(list: list, section: section), codec: .codable))
+    try self.init(store: store, list: TypedList(Target(list: list)), section: section)
   }
 
   /// Loads one section off the main actor.
   public static func open(store: ListStore, list: String, section: String) async throws -> ListSectionAdapter {
-    ListSectionAdapter(
-      handle: try await .open(store: store, target: Target(list: list, section: section), codec: .codable))
+    try await open(store: store, list: TypedList(Target(list: list)), section: section)
   }
 }

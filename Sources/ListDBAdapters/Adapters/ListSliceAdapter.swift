@@ -13,8 +13,18 @@ public final class ListSliceAdapter<Item: ListElement>: ListAdapterInput {
 
   init(handle: AdapterHandle<Item>) { self.handle = handle }
 
+  /// Loads one named slice of a typed list, and none of its other items. It is empty until the slice exists.
+  public convenience init(store: ListStore, list: TypedList<Item>, slice: String) throws {
+    self.init(handle: try AdapterHandle(store: store, target: list.slice(named: slice).target, codec: list.codec))
+  }
+
+  /// Loads one named slice of a typed list off the main actor.
+  public static func open(store: ListStore, list: TypedList<Item>, slice: String) async throws -> ListSliceAdapter {
+    ListSliceAdapter(handle: try await .open(store: store, target: list.slice(named: slice).target, codec: list.codec))
+  }
+
   /// The slice's name, or `nil` if it is unnamed.
-  public var name: String? { handle.scope.unnamedID == nil ? handle.target.slice : nil }
+  public var name: String? { handle.scope.unnamedID == nil ? handle.observedTarget.slice : nil }
 
   /// The flat indices of its items in the list. It is empty if the slice has been removed.
   public var sliceRange: Range<Int> { handle.flatRange ?? 0..<0 }
@@ -26,11 +36,11 @@ public final class ListSliceAdapter<Item: ListElement>: ListAdapterInput {
 extension ListSliceAdapter where Item: ListItem {
   /// Loads one named slice, and none of the list's other items. It is empty until the slice exists.
   public convenience init(store: ListStore, list: String, slice: String) throws {
-    self.init(handle: try AdapterHandle(store: store, target: Target(list: list, slice: slice), codec: .codable))
+    try self.init(store: store, list: TypedList(Target(list: list)), slice: slice)
   }
 
   /// Loads one named slice off the main actor.
   public static func open(store: ListStore, list: String, slice: String) async throws -> ListSliceAdapter {
-    ListSliceAdapter(handle: try await .open(store: store, target: Target(list: list, slice: slice), codec: .codable))
+    try await open(store: store, list: TypedList(Target(list: list)), slice: slice)
   }
 }

@@ -24,9 +24,6 @@ public struct ListSection<Item: ListElement>: Sendable, Equatable {
     self.footer = try JSON(encoding: footer).nonNull
   }
 
-  fileprivate func decorate(_ heading: inout Heading) {
-    (heading.header, heading.footer, heading.isCollapsed) = (header, footer, isCollapsed ?? heading.isCollapsed)
-  }
 }
 
 /// A list's sections and items, as a value.
@@ -68,7 +65,7 @@ extension ListAdapter {
   {
     try performBatchUpdates(animated: animated) { _ in
       try setSections(snapshot.sections)
-      try handle.perform { try $0.editor.setHeader(snapshot.header) }
+      try handle.perform([handle.step(.set(.header, to: snapshot.header))])
     } completion: {
       completion?()
     }
@@ -77,29 +74,28 @@ extension ListAdapter {
   /// Replaces all sections and items by comparing ids. A section that is left out goes, unless it holds rows that
   /// cannot be decoded.
   public func setSections(_ sections: [ListSection<Item>]) throws {
-    try handle.perform { [unowned handle] site in
-      let new: [AdapterHandle<Item>.Placed] = sections.flatMap { section in section.items.map { (section.id, $0) } }
-      let merged: [NewItem] = try handle.merge(new, with: site.range, in: site.editor)
-      try Reload.run(merged, in: .whole, sections: sections.map { Key($0.id) }, prune: true, editor: site.editor)
-      for section in sections { try site.editor.updateSection(Key(section.id), section.decorate) }
+    let items: [NewItem] = try sections.flatMap { section in
+      try section.items.map { NewItem(try handle.codec.coding.encode($0), section: section.id) }
     }
+    let reload: EditStep = handle.step(.reload(items, sections: sections.map { Key($0.id) }, prune: true))
+    let decorations: [EditStep] = sections.flatMap { section in
+      let values: [(Edit.Attribute, JSON?)] =
+        [(.header, section.header), (.footer, section.footer)]
+        + (section.isCollapsed.map { [(.fold, JSON(bool: $0))] } ?? [])
+      return values.map { handle.step(.set($0, to: $1), on: .section(Key(section.id))) }
+    }
+    try handle.perform([reload] + decorations)
   }
 
   /// Adds new sections, with their items, at the end.
   public func appendSections(_ sections: [ListSection<Item>]) throws {
-    let codec: RowCodec<Item> = handle.codec
-    let all: [Record] = try codec.newRecords(for: sections.flatMap(\.items))
-    try handle.perform { site in
-      for record in all { try codec.refuseDuplicate(of: record.id, in: site.editor.outgoingRecord(id:)) }
-      var remaining: ArraySlice<Record> = all[...]
-      for section in sections {
-        let records: [Record] = .init(remaining.prefix(section.items.count))
-        remaining.removeFirst(records.count)
-        var heading: Heading = Heading(id: Key(section.id))
-        section.decorate(&heading)
-        try site.editor.addSection(heading, at: nil)
-        try site.editor.insert(records, into: .section(heading.id), at: .end)
-      }
-    }
+    try handle.perform(
+      sections.flatMap { section in
+        let heading: Heading = .init(
+          id: Key(section.id), header: section.header, footer: section.footer, isCollapsed: section.isCollapsed ?? false
+        )
+        let items: [NewItem] = try handle.codec.newRecords(for: section.items).map { NewItem($0) }
+        return [.addSection(heading), .insert(items)].map { handle.step($0, on: .section(heading.id)) }
+      })
   }
 }

@@ -42,9 +42,9 @@ public final class ListUndoStack: Observable, Sendable {
   ///   - store: The store whose commits are the steps. Another `ListStore` on the same file counts as another process.
   ///   - lists: Record only the commits that edit any of these lists. For a stored query, name its source.
   ///   - limit: How many steps to keep.
-  public init(store: ListStore, lists: [String]? = nil, limit: Int = 100) {
+  public init(store: ListStore, lists: [any TargetConvertible]? = nil, limit: Int = 100) {
     (self.store, changes) = (store, Changes())
-    ledger = UndoLedger(of: store, lists: lists, limit: limit, didChange: changes.announce)
+    ledger = UndoLedger(of: store, lists: lists?.map(\.target), limit: limit, didChange: changes.announce)
   }
 
   /// Whether there is a step to undo.
@@ -64,25 +64,25 @@ public final class ListUndoStack: Observable, Sendable {
   /// It returns false if others had left nothing of the step to reverse. With no step, it throws
   /// ``ListDBError/Code/nothingToUndo``. After any error, the step is still there.
   @MainActor @discardableResult
-  public func undo() throws -> Bool { try reverse(.undo) }
+  public func undo() throws -> Bool { try store.commit { try ledger.reverseStep(.undo, in: $0) }.changed }
 
   /// Reverses the latest undo.
   @MainActor @discardableResult
-  public func redo() throws -> Bool { try reverse(.redo) }
+  public func redo() throws -> Bool { try store.commit { try ledger.reverseStep(.redo, in: $0) }.changed }
 
-  /// Undoes without blocking the main actor, behind the batches that are waiting.
+  /// Undoes without blocking the main actor, behind the writes that are waiting.
   @MainActor @discardableResult
-  public func undo() async throws -> Bool { try await reverseLate(.undo) }
+  public func undo() async throws -> Bool { try await reverseInBackground(.undo) }
 
-  /// Redoes without blocking the main actor, behind the batches that are waiting.
+  /// Redoes without blocking the main actor, behind the writes that are waiting.
   @MainActor @discardableResult
-  public func redo() async throws -> Bool { try await reverseLate(.redo) }
+  public func redo() async throws -> Bool { try await reverseInBackground(.redo) }
 
-  /// Makes one step of the commits that `body` makes. Each still commits by itself, and stays if `body` then throws.
+  /// Makes one step of the edits that `body` makes, inside a batch or write or around any. It is no transaction.
   ///
   /// It covers the current task and those that it starts, and not what other tasks or threads commit meanwhile.
   public func group<Value>(_ name: String? = nil, _ body: () throws -> Value) rethrows -> Value {
-    try UndoLedger.scopes.withValue(ledger.scopes(entering: .group(id: nextRandom(), name: name)), operation: body)
+    try UndoLedger.scopes.withValue(ledger.scopes(entering: .group(.init(name: name))), operation: body)
   }
 
   /// The same for async work.
@@ -90,10 +90,10 @@ public final class ListUndoStack: Observable, Sendable {
     _ name: String? = nil, isolation: isolated (any Actor)? = #isolation, _ body: () async throws -> Value
   ) async rethrows -> Value {
     try await UndoLedger.scopes.withValue(
-      ledger.scopes(entering: .group(id: nextRandom(), name: name)), operation: body)
+      ledger.scopes(entering: .group(.init(name: name))), operation: body)
   }
 
-  /// Leaves out the commits that `body` makes, such as a sync with a server. They count as another process's.
+  /// Leaves out the edits that `body` makes, such as a sync with a server. They count as another process's.
   public func ignoring<Value>(_ body: () throws -> Value) rethrows -> Value {
     try UndoLedger.scopes.withValue(ledger.scopes(entering: .ignored), operation: body)
   }
@@ -114,20 +114,11 @@ public final class ListUndoStack: Observable, Sendable {
   }
 
   @MainActor
-  private func reverse(_ direction: UndoLedger.Direction) throws -> Bool {
-    let router: CommitRouter = .of(store)
-    return try router.commit(reversal(direction, through: router)).changed
-  }
-
-  @MainActor
-  private func reverseLate(_ direction: UndoLedger.Direction) async throws -> Bool {
-    let router: CommitRouter = .of(store)
-    return try await router.pending.commit(router.pending.add(reversal(direction, through: router))).changed
-  }
-
-  @MainActor
-  private func reversal(_ direction: UndoLedger.Direction, through router: CommitRouter) throws -> AdapterCommit {
-    guard router.openBatchCount == 0 else { throw AdapterCommit.reversalInBatch }
-    return AdapterCommit(through: router) { [ledger] in try ledger.reverseStep(direction, in: $0) }
+  private func reverseInBackground(_ direction: UndoLedger.Direction) async throws -> Bool {
+    let receipt: Receipt = try await store.start(.writing) { [store, ledger] in
+      try store.commit { try ledger.reverseStep(direction, in: $0) }
+    }.value
+    await store.follower?.catchUp(with: receipt)
+    return receipt.changed
   }
 }

@@ -18,10 +18,24 @@ public final class ListWindow<Item: ListElement>: ListAdapterEditing {
   let handle: AdapterHandle<Item>
   private let mirror: WindowMirror
 
-  init(store: ListStore, state: WindowState, codec: RowCodec<Item>) {
-    mirror = WindowMirror(store: store, state: state, decoder: codec)
-    handle = AdapterHandle(root: mirror, codec: codec)
+  /// Loads part of a typed list. With `skippingCollapsed`, the items of collapsed sections do not count, and
+  /// an insertion or append goes to an open section if the list has one.
+  public init(store: ListStore, target list: TypedList<Item>, extent: WindowExtent, skippingCollapsed: Bool = false)
+    throws
+  {
+    let state: WindowState = try .init(
+      store: store, target: list.target, extent: extent, skipsCollapsed: skippingCollapsed)
+    mirror = WindowMirror(store: store, state: state, decoder: list.codec)
+    handle = AdapterHandle(root: mirror, codec: list.codec)
   }
+
+  /// Loads part of a typed list.
+  public convenience init(store: ListStore, list: TypedList<Item>, extent: WindowExtent) throws {
+    try self.init(store: store, target: list, extent: extent)
+  }
+
+  /// What it shows a part of, under the name that has now.
+  package var target: Target { mirror.target }
 
   /// The length of the whole target, less any collapsed sections that the window skips.
   public var totalCount: Int { state.total }
@@ -65,14 +79,11 @@ public final class ListWindow<Item: ListElement>: ListAdapterEditing {
 }
 
 extension ListWindow where Item: ListItem {
-  /// Loads part of a target. With `skippingCollapsed`, the items of collapsed sections do not count, and
-  /// an insertion or append goes to an open section if the list has one.
+  /// Loads part of a target, and with `skippingCollapsed` none of its collapsed sections.
   public convenience init(store: ListStore, target: Target, extent: WindowExtent, skippingCollapsed: Bool = false)
     throws
   {
-    let state: WindowState = try WindowState(
-      store: store, target: target, extent: extent, skipsCollapsed: skippingCollapsed)
-    self.init(store: store, state: state, codec: .codable)
+    try self.init(store: store, target: TypedList(target), extent: extent, skippingCollapsed: skippingCollapsed)
   }
 
   /// Loads part of a list.

@@ -31,7 +31,7 @@ private struct RawCoding: RowCoding {
 extension ListAdapter where Item == RawItem {
   /// Loads a list without decoding it.
   public convenience init(store: ListStore, list: String) throws {
-    try self.init(store: store, list: list, initialItems: nil, codec: .raw)
+    try self.init(store: store, list: TypedList(target: Target(list: list), codec: .raw))
   }
 }
 
@@ -40,15 +40,15 @@ extension ListWindow where Item == RawItem {
   public convenience init(store: ListStore, target: Target, extent: WindowExtent, skippingCollapsed: Bool = false)
     throws
   {
-    let state: WindowState = try WindowState(
-      store: store, target: target, extent: extent, skipsCollapsed: skippingCollapsed)
-    self.init(store: store, state: state, codec: .raw)
+    try self.init(
+      store: store, target: TypedList(target: target, codec: .raw), extent: extent, skippingCollapsed: skippingCollapsed
+    )
   }
 }
 
 extension LazyListAdapter where Item == RawItem {
   /// Opens a target whose rows are read without being decoded.
   public convenience init(store: ListStore, target: Target) throws {
-    try self.init(store: store, target: target, codec: .raw)
+    try self.init(store: store, target: TypedList(target: target, codec: .raw))
   }
 }

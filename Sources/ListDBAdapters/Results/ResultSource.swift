@@ -10,28 +10,21 @@ final class ResultSource<Item: ListElement>: DerivedRowSource {
   init(of base: AdapterCore, rules: ResultRules<Item>) {
     self.base = base
     rows = ResultRows(rules: rules)
-    guard base.source.batching?.showsDraft == true else {
+    guard base.source.showsDraft else {
       _ = load()
       return
     }
     rearrange { [unowned self] in load() }
   }
 
-  var store: ListStore { base.source.store }
-  var target: Target { Target(list: base.target.list) }
-  var group: AdapterGroup { base.source.group }
   var layout: Layout { rows.layout }
-  var showsWholeTarget: Bool { base.source.showsWholeTarget }
+  var isOrdered: Bool { rows.rules.sort != nil || rows.rules.grouping != nil }
 
   func flatRange(of scope: Scope) -> Range<Int>? { base.source.flatRange(of: base.scope).map { _ in 0..<rows.count } }
 
   func positions(of scope: Scope) -> Range<Int> { 0..<rows.count }
 
   func sections(of scope: Scope) -> [SectionInfo] { rows.layout.sectionInfos }
-
-  func refresh() throws { try base.source.refresh() }
-
-  func deliverWaiting() { base.source.deliverWaiting() }
 
   func setFilter(_ filter: ((Item) -> Bool)?) {
     rearrange { [rows, base] in
@@ -60,26 +53,6 @@ final class ResultSource<Item: ListElement>: DerivedRowSource {
     return own?.isEmpty == false ? own : nil
   }
 
-  /// The edit is made in the base, among the rows that are shown here.
-  func perform(_ edit: @escaping AdapterEdit, for adapter: AdapterCore) throws {
-    let isOrdered: Bool = rows.rules.sort != nil || rows.rules.grouping != nil
-    let refusal: ListDBError? = isOrdered ? base.target.refusalToPlace(in: "these results") : nil
-    try base.source.perform(
-      { [rows] site in
-        var narrowed: EditSite = site
-        narrowed.view = EditSite.View(
-          shows: { rows.position(of: $0) != nil }, knows: { rows.row(id: $0) != nil },
-          refusalToPlace: refusal ?? site.view?.refusalToPlace)
-        try edit(narrowed)
-      }, for: base)
-  }
-
-  /// Just before the first row that is shown and still there, or else at the end.
-  func front(of site: EditSite) throws -> Int {
-    for position in 0..<rows.count { if let index = try site.index(of: rows[position].id) { return index } }
-    return site.range.upperBound
-  }
-
   private func load() -> ResultRows<Item>.Difference {
     isLoaded = true
     let source: any RowSource = base.source
@@ -89,7 +62,7 @@ final class ResultSource<Item: ListElement>: DerivedRowSource {
 
   /// Changes the rows without a commit, as soon as no subscriber is being served and no batch drafted.
   private func rearrange(_ body: @escaping @MainActor () -> ResultRows<Item>.Difference) {
-    afterDelivery { [weak self] in
+    router.whenIdle { [weak self] in
       guard let self else { return }
       let (effect, changes): ResultRows<Item>.Difference = body()
       let info: CommitInfo = .init(cursor: Cursor(revision: group.revision), process: CommitInfo.thisProcess)
@@ -99,7 +72,7 @@ final class ResultSource<Item: ListElement>: DerivedRowSource {
         !change.isEmpty
       else { return }
       let adapter: AdapterCore? = group.derivedAdapters.first { $0.source === self }
-      publish([AdapterNews(adapter: adapter, notice: .change(change))], revision: group.revision)
+      delivery(of: [AdapterNews(adapter: adapter, notice: .change(change))], revision: group.revision).send()
     }
   }
 }

@@ -46,6 +46,13 @@ final class LazyRows: RowLookup, Sendable {
 
   subscript(positions: Range<Int>) -> [HeldRow] { positions.map { self[$0] } }
 
+  func ids(at positions: Range<Int>) throws -> [String] {
+    let cached: [String] = cache.withLock { cache in positions.prefix { cache[$0] != nil }.compactMap { cache[$0]?.id }
+    }
+    guard cached.count < positions.count else { return cached }
+    return try origin.store.readBeforeEditing(at: list) { try $0.ids(at: positions.shifted(by: range.lowerBound)) }
+  }
+
   func position(of id: String) -> Int? {
     guard !range.isEmpty else { return nil }
     do {

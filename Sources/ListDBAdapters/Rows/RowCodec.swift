@@ -117,9 +117,6 @@ final class RowCodec<Item: ListElement>: RowDecoder {
 
 /// A UUID gives its id in capitals, and servers send it in lower case. A row keeps the spelling that it came with.
 extension RowCodec {
-  /// Finds a record by its stored id.
-  typealias Lookup = (String) throws -> Record?
-
   /// The id that a record's item gives.
   func idText(of record: Record) -> String {
     guard coding.hasUUIDs(kind: record.kind), let text = UUID(uuidString: record.id)?.uuidString else {
@@ -136,23 +133,18 @@ extension RowCodec {
     id.withBytes { id in records.withID(at: slot) { sameBytes($0, id) } } || isID(id, of: records[slot])
   }
 
-  /// The record that stands for an item's id under its other spelling.
-  func lowerCaseRecord(for id: String, in lookup: Lookup) rethrows -> Record? {
-    guard coding.mayHaveUUIDs, id.utf8.count == 36,
-      case let lowerCase = id.lowercased(), lowerCase != id, let record = try lookup(lowerCase)
-    else { return nil }
-    return idText(of: record) == id ? record : nil
+  /// The ids that an item's may be stored as.
+  func spellings(of id: String) -> [String] {
+    guard coding.mayHaveUUIDs, UUID(uuidString: id)?.uuidString == id, id.lowercased() != id else { return [id] }
+    return [id, id.lowercased()]
   }
 
   /// The id under which an item is stored, or would be.
-  func storedID(for id: String, in lookup: Lookup) rethrows -> String {
-    guard let record = try lowerCaseRecord(for: id, in: lookup), try lookup(id) == nil else { return id }
+  func storedID(for id: String, in lookup: (String) throws -> Record?) rethrows -> String {
+    guard coding.mayHaveUUIDs, let lowerCase = spellings(of: id).dropFirst().first, let record = try lookup(lowerCase),
+      idText(of: record) == id, try lookup(id) == nil
+    else { return id }
     return record.id
-  }
-
-  /// Throws if a new item's id is taken under its other spelling. The list itself refuses the same spelling.
-  func refuseDuplicate(of id: String, in lookup: Lookup) throws {
-    if let record = try lowerCaseRecord(for: id, in: lookup) { throw ListEditor.duplicate(record.id) }
   }
 }
 

@@ -7,6 +7,8 @@ protocol RowLookup: AnyObject {
 
   subscript(positions: Range<Int>) -> [HeldRow] { get }
   subscript(position: Int) -> HeldRow { get }
+  /// The ids alone, which an edit needs of its neighbours.
+  func ids(at positions: Range<Int>) throws -> [String]
   func position(of id: String) -> Int?
   /// The row with an id.
   func row(id: String) -> HeldRow?
@@ -16,6 +18,7 @@ protocol RowLookup: AnyObject {
 
 extension RowLookup {
   var isLazy: Bool { false }
+  func ids(at positions: Range<Int>) -> [String] { self[positions].map(\.id) }
 
   func lacks(_ id: String) -> Bool { position(of: id) == nil }
 

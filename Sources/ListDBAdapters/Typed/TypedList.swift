@@ -9,7 +9,7 @@
 /// }
 /// let titles = try store.read { try $0[played].items() }.map(\.title)
 /// ```
-public struct TypedList<Item: ListElement>: Sendable {
+public struct TypedList<Item: ListElement>: TargetConvertible {
   /// What it stands for.
   public let target: Target
   let codec: RowCodec<Item>

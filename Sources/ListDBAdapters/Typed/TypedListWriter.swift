@@ -32,11 +32,7 @@ public final class TypedListWriter<Item: ListElement>: TypedListReader<Item> {
   /// Inserts items side by side, creating the list and section if they are missing.
   public func insert(_ items: [Item], at position: Position = .end, ifExists policy: ExistingItemPolicy = .fail) throws
   {
-    let place: Position = try stored(position)
-    try edit { editor in
-      try codec.insert(
-        items, as: codec.newRecords(for: items), ifExists: policy, into: target.part, at: place, of: editor)
-    }
+    try apply(.insert(codec.newRecords(for: items).map { NewItem($0) }, ifExists: policy), at: position)
   }
 
   /// Updates the item with this item's id where it stands in the list, or else inserts it.
@@ -47,30 +43,44 @@ public final class TypedListWriter<Item: ListElement>: TypedListReader<Item> {
     try insert(items, at: position, ifExists: .update)
   }
 
+  /// Changes the item with this item's id into this one. It throws ``ListDBError/Code/notFound`` if that is not here.
+  public func update(_ item: Item) throws { try update([item]) }
+
+  /// Changes the items with these items' ids, which must all be here.
+  public func update(_ items: [Item]) throws {
+    try apply(.update(items.map { (Edit.Item(id: $0.id.idText), try codec.coding.encode($0)) }))
+  }
+
   /// Changes an item, and returns it as it is then. It throws ``ListDBError/Code/notFound`` if the item is not here.
   @discardableResult
   public func modify(id: Item.ID, _ change: (inout Item) throws -> Void) throws -> Item {
     let old: Record = try writer.item(.id(storedID(for: id.idText)), in: target).record
     defer { codec.forgetCheckedRows() }
-    // `change` may use the writer too, so it runs before the edit begins.
-    let new: Record = try codec.record(modifying: old, in: writer.editor(target.list).outgoingRecord(id:), change)
-    try edit { editor in
-      let index: Int = try editor.index(of: .id(old.id), in: .whole)
-      guard try editor.outgoingItem(at: index).record == old else {
-        throw ListDBError(
-          .misuse, "item \(quoted(old.id)) was updated from inside its own modify, which would undo that")
-      }
-      try editor.replace([(index, new)])
+    let new: Record = try codec.record(modifying: old, change)
+    // `change` may have used the writer too.
+    let editor: ListEditor = try writer.editor(target.list)
+    let index: Int = try editor.index(of: .id(old.id), in: .whole)
+    guard try editor.outgoingItem(at: index).record == old else {
+      throw ListDBError(.misuse, "item \(quoted(old.id)) was updated from inside its own modify, which would undo that")
     }
+    try apply(.update([(Edit.Item(old, at: index), new)]))
     return try codec.item(of: new)
+  }
+
+  /// Changes each of some items, which must all be here.
+  public func modify(ids: some Sequence<Item.ID>, _ change: (inout Item) throws -> Void) throws {
+    var seen: Set<Item.ID> = []
+    for id in ids where seen.insert(id).inserted { try modify(id: id, change) }
   }
 
   /// Removes the item with an id, decodable or not, and returns whether it was here.
   @discardableResult
-  public func remove(id: Item.ID) throws -> Bool {
-    guard let index = try index(of: id) else { return false }
-    try writer.remove(.index(index), from: target)
-    return true
+  public func remove(id: Item.ID) throws -> Bool { try remove(ids: [id]) > 0 }
+
+  /// Removes those of the items with these ids that are here, and returns how many they were.
+  @discardableResult
+  public func remove(ids: some Sequence<Item.ID>) throws -> Int {
+    try countingRemovals { try apply(.remove(ids.map(\.idText).flatMap(codec.spellings).map { Edit.Item(id: $0) })) }
   }
 
   /// Removes and returns the first item, if there is one. A row that cannot be decoded throws, and stays.
@@ -85,42 +95,43 @@ public final class TypedListWriter<Item: ListElement>: TypedListReader<Item> {
   }
 
   /// Moves an item within the target.
-  public func move(id: Item.ID, to position: Position) throws {
-    try writer.move(.id(storedID(for: id.idText)), in: target, to: stored(position))
+  public func move(id: Item.ID, to position: Position) throws { try move(ids: [id], to: position) }
+
+  /// Moves items so that they stand side by side, in the order that they have. An index is the first one's afterwards.
+  public func move(ids: some Sequence<Item.ID>, to position: Position) throws {
+    try apply(moving(ids), at: position, motion: .move)
   }
 
   /// Moves an item, just as it is stored, into another list, section or slice.
   public func move(id: Item.ID, into destination: TypedList<Item>, at position: Position = .end) throws {
-    let other: TypedListWriter = writer[destination]
-    if Key(other.target.list) != Key(target.list), case let taken = try other.storedID(for: id.idText),
-      try writer.editor(other.target.list).outgoingRecord(id: taken) != nil
-    {
-      throw ListEditor.duplicate(taken)
-    }
-    try writer.move(.id(storedID(for: id.idText)), in: target, to: other.stored(position), into: other.target)
+    try move(ids: [id], into: destination, at: position)
+  }
+
+  /// Moves items, just as they are stored, into another list, section or slice, in the order that they have.
+  public func move(ids: some Sequence<Item.ID>, into destination: TypedList<Item>, at position: Position = .end) throws
+  {
+    try writer[destination].apply(moving(ids), at: position, motion: .transfer)
   }
 
   /// Removes the rows that cannot be decoded, and returns their number. O(n).
   ///
   /// Those may be rows that only a newer version of the app can read.
   @discardableResult
-  public func removeUndecodableItems() throws -> Int {
-    guard let range = try flatRange else { return 0 }
-    return try edit { try $0.remove(in: range) { !codec.isDecodable($0) } }
+  public func removeUndecodableItems() throws -> Int { try countingRemovals { try apply(.removeUndecodable) } }
+
+  private func moving(_ ids: some Sequence<Item.ID>) -> Edit.Action {
+    .move(ids.map { Edit.Item(id: $0.idText) }, from: target, base: nil)
   }
 
-  private func edit<Value>(_ body: (ListEditor) throws -> Value) throws -> Value {
+  private func countingRemovals(_ remove: () throws -> Void) throws -> Int {
+    let before: Int = try count
+    if before > 0 { try remove() }
+    return try before - count
+  }
+
+  private func apply(_ action: Edit.Action, at position: Position = .end, motion: Motion = .plain) throws {
     defer { codec.forgetCheckedRows() }
-    return try writer.edit(target.list, body)
-  }
-
-  /// The position with its id spelled as it is stored.
-  private func stored(_ position: Position) throws -> Position {
-    switch position {
-    case .before(let id): .before(try storedID(for: id))
-    case .after(let id): .after(try storedID(for: id))
-    case .index, .end: position
-    }
+    try writer.apply(edit: Edit(action, in: target, at: .position(position), motion: motion, model: codec))
   }
 }
 
@@ -132,7 +143,7 @@ extension TypedListWriter where Item: ListItem {
   public func storeUpgrades() throws -> Int {
     guard let range = try flatRange else { return 0 }
     var count: Int = 0
-    try edit { editor in
+    try writer.edit(target.list) { editor in
       try editor.inSource(at: range) { source, indices in
         for index in indices {
           let old: (spot: Spot, record: Record) = try source.outgoingItem(at: index)

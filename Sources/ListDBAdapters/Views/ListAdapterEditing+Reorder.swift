@@ -24,7 +24,7 @@ extension ListAdapterEditing {
     guard subscribers.send(.dragBegan(from: source, to: destination), to: view, of: handle)
     else { throw ListDBError(.misuse, "the view that shows the drag is not attached to this adapter") }
     let outcome: Result<DraggedRow, any Error> = .init { try carryOutDrag(from: source, to: destination) }
-    handle.source.afterDelivery { [weak view] in
+    handle.router.whenIdle { [weak view] in
       if let view { subscribers.send(.dragEnded, to: view, of: handle) }
     }
     try outcome.get().report()
@@ -36,27 +36,17 @@ extension ListAdapterEditing {
     guard let from = index(at: source), sections.indices.contains(destination.section), destination.row >= 0,
       destination.row <= sections[destination.section].count - (isWithinSection ? 1 : 0)
     else { throw RowPath.noSuchDrag(from: source, to: destination) }
-    let shown: ShownRows = handle.shown
-    let row: DraggedRow = .init(id: try shown.id(at: from), source: handle.source)
+    let row: DraggedRow = .init(id: try handle.items(at: [from])[0].item.id, source: handle.source)
     // Live results take no drag out of a section, however short.
-    if handle.isDerived && !isWithinSection { try handle.perform { try $0.checkPlacing() } }
-    guard handle.target.isList, !handle.isDerived, source != destination else {
-      try moveItem(at: from, to: sections[destination.section].range.lowerBound + destination.row)
+    if !isWithinSection { try handle.refuseToPlaceInOrderedResults() }
+    let section: SectionInfo = sections[destination.section]
+    guard handle.target.isList, handle.derivedSource == nil else {
+      try moveItem(at: from, to: section.range.lowerBound + destination.row)
       return row
     }
-    // A path names its section, so the row is placed among that section's rows alone.
-    let section: SectionInfo = sections[destination.section]
-    let neighbours: ShownRows = handle.shown(at: section.range.shifted(by: shown.range.lowerBound))
-    let offset: Int = destination.row + (isWithinSection && source.row < destination.row ? 1 : 0)
-    let moving: Set<Int> = isWithinSection ? [source.row] : []
-    try neighbours.check(position: offset, skipping: moving)
-    try handle.perform { site in
-      let (part, origin): (Part, Int) = (.section(section.heading.id), try shown.index(of: row.id, in: site))
-      let home: EditSite = .init(editor: site.editor, part: part, range: try site.editor.region(of: part).range)
-      let next: Int = try neighbours.landing(at: offset, in: home, skipping: moving)
-      try site.editor.move(
-        from: origin, to: home.position(before: next, from: origin), in: part, into: isWithinSection ? nil : part)
-    }
+    let offset: Int =
+      section.range.lowerBound + destination.row + (isWithinSection && source.row < destination.row ? 1 : 0)
+    try handle.move([from], before: offset, in: section.heading.id, motion: isWithinSection ? .move : .transfer)
     return row
   }
 }
@@ -76,7 +66,7 @@ private struct DraggedRow {
 
   /// Tells the adapters that still have it.
   func report() {
-    source.holdingCommits {
+    source.router.holdingCommits {
       source.group.subscribers.send { adapter in
         guard let old = before.first(where: { $0.adapter === adapter })?.index, let new = adapter.index(of: id) else {
           return []

@@ -23,8 +23,8 @@ extension ListAdapterOutput {
   public func report(_ event: ListEvent) {
     let own: Range<Int> = handle.held
     guard let flat = event.rebased(to: 0..<own.count)?.rebased(to: -own.lowerBound..<own.count) else { return }
-    handle.source.holdingCommits {
-      handle.source.group.subscribers.send { adapter in
+    handle.router.holdingCommits {
+      handle.source.group.subscribers.send { [handle] adapter in
         let theirs: ListEvent? =
           adapter.source === handle.source
           ? flat.rebased(to: adapter.source.positions(of: adapter.scope))

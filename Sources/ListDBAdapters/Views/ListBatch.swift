@@ -83,9 +83,7 @@ extension ListAdapterOutput {
   public func subscribe(_ owner: AnyObject, onBatches: @escaping @MainActor ([ListBatch<Item>]) -> Void) -> ListData<
     Item
   > {
-    let draft: Draft? = handle.source.batching?.draft
-    draft?.views.append((Weak(object: owner), Weak(object: handle)))
-    var planner: BatchPlanner = .init(contents: handle.viewContents, isDraft: draft != nil)
+    var planner: BatchPlanner = .init(contents: handle.viewContents, isDraft: handle.source.showsDraft)
     handle.source.group.subscribers.add(owner, to: handle, topic: .batches) { [unowned handle] notice in
       let isAnimated: Bool =
         switch notice {
@@ -108,7 +106,7 @@ extension ListAdapterOutput {
     let data: ListData<Item> = subscribe(view) { [weak view, unowned handle] (batches: [ListBatch<Item>]) in
       for batch in batches {
         guard let view else { return }
-        let completion: Completion? = handle.source.group.completion
+        let completion: Completion? = handle.router.hints.completion
         completion?.enter()
         view.performBatch(batch) { completion?.leave() }
       }

@@ -51,7 +51,7 @@ public final class ListSelection<Item: ListElement>: Observable {
   /// Selects the row at an index, if there is one and it can be read, and reports that to the adapter's event subscribers.
   public func select(at index: Int) {
     guard let id = adapter.entry(at: index).map({ Key($0.id) }), !id.text.isEmpty else { return }
-    adapter.handle.source.holdingCommits {
+    adapter.handle.router.holdingCommits {
       if !allowsMultiple { deselect(selected.keys.filter { $0 != id }) }
       serial += 1
       registrar.withMutation(of: self, keyPath: \.ids) { selected[id] = serial }

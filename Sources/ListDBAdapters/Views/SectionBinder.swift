@@ -75,30 +75,34 @@ public final class SectionBinder<Model: ListElement, Row: ListItem>: ListAdapter
     }
     defer { handle.codec.forgetCheckedRows() }
     // This goes straight to the store and not through a draft, since the output may not show its last commit yet.
-    let edit: AdapterEdit = { [self] site in
-      for item in change.removed.reversed() { try site.editor.removeSection(Key(item.id)) }
+    func edit(_ editor: ListEditor) throws {
+      for item in change.removed.reversed() { try editor.removeSection(Key(item.id)) }
       for (id, predecessor) in arrivals {
-        try site.editor.placeSection(id, before: predecessor.map { try site.editor.position(ofSection: $0) + 1 } ?? 0)
+        try editor.placeSection(id, before: predecessor.map { try editor.position(ofSection: $0) + 1 } ?? 0)
       }
       for (section, rows) in contents {
         var items: [NewItem] = []
         do {
-          items = try encode(rows, replacingThoseIn: site.editor)
+          items = try encode(rows, replacingThoseIn: editor)
         } catch {
           failures.append(ListDBError(wrapping: error))
         }
-        try Reload.run(items, in: .section(section), editor: site.editor)
+        try Reload.run(items, in: .section(section), editor: editor)
       }
-      site.editor.mayCancelOut = true
+      editor.mayCancelOut = true
     }
     do {
-      let step: EditStep = .init(source: output.mirror, adapter: handle, edit: edit)
-      let share: CommitShare = .init(source: output.mirror, isAnimated: change.animated)
-      try handle.router.commit(AdapterCommit([step], of: [share], through: handle.router))
+      let local: LocalCommits = handle.router.localCommits
+      var cursor: Cursor?
+      try output.store.write { writer in
+        (cursor, local[writer.nextCursor]) = (writer.nextCursor, LocalCommits.Hints(isAnimated: change.animated))
+        try writer.edit(output.name, edit)
+      }
+      handle.router.whenIdle { if let cursor { local[cursor] = nil } }
     } catch {
       failures.append(ListDBError(wrapping: error))
     }
-    for failure in failures { handle.source.group.report(failure) }
+    for failure in failures { handle.source.report(failure) }
   }
 
   private func encode(_ rows: [BoundRow<Row>], replacingThoseIn editor: ListEditor) throws -> [NewItem] {
@@ -106,6 +110,6 @@ public final class SectionBinder<Model: ListElement, Row: ListItem>: ListAdapter
     if let twice = rows.first(where: { !seen.insert(Key($0.id)).inserted }) {
       throw ListEditor.duplicate(twice.row.id.idText)
     }
-    return try rows.map { NewItem(try handle.codec.record(for: $0, replacing: editor.table.record(id: $0.id))) }
+    return try rows.map { NewItem(try handle.codec.record(for: $0, over: editor.table.record(id: $0.id))) }
   }
 }

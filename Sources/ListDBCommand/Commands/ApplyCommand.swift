@@ -6,7 +6,7 @@ let applyCommand: Command = .init(
   details: """
     A line is one transaction: an edit, or an array of edits. It prints {"revision":N} after each, and stops at the first bad \
     line. The ops are insert, remove, update, move, reload, trim, create, drop, rename, copy, setHeader, addSection, \
-    setSection, moveSection, removeSection, addSlice, removeSlice, undo and redo. If it stops after \
+    setSection, moveSection, removeSection, addSlice, removeSlice, undo, redo and revert. If it stops after \
     earlier lines were committed, the exit status is 4.
     """,
   arity: 0...1,

@@ -96,20 +96,22 @@ let feedCommands: [Command] = [
     }
   },
   Command(
-    name: "undo", usage: "LIST", summary: "Reverse the list's latest commit that is not yet undone",
-    details:
-      "It is a new commit. One that spans lists is undone whole, or refused if one of the others has changed since.",
+    name: "undo", usage: "LIST", summary: "Take back your latest commit to a list",
+    details: """
+      It takes back the latest commit by the same --author that is not yet undone, as revert would, and leaves what others \
+      have written since. One that spans lists is taken back whole. For anyone else's commit, use revert.
+      """,
     arity: 1...1,
     examples: ["listdb undo todo"]
   ) { call in
-    try call.edit(call.target) { try $0.undo(call.target.wholeList()) }
+    try call.edit(call.target) { try $0.undo(call.target) }
   },
   Command(
-    name: "redo", usage: "LIST", summary: "Reverse the list's latest undo",
-    details: "Any other edit to the list clears what could be redone.",
+    name: "redo", usage: "LIST", summary: "Take back your latest undo in a list",
+    details: "Any other edit to the list by the same --author clears what could be redone.",
     arity: 1...1, examples: ["listdb undo todo && listdb redo todo"]
   ) { call in
-    try call.edit(call.target) { try $0.redo(call.target.wholeList()) }
+    try call.edit(call.target) { try $0.redo(call.target) }
   },
   Command(
     name: "revert", usage: "REVISION", summary: "Reverse any commit that is still kept",

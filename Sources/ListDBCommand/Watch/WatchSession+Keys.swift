@@ -60,10 +60,7 @@ extension WatchSession {
 
   private var item: RawItem? { model.itemIndex.flatMap { model.window[$0] } }
 
-  private func write(_ body: (ListWriter) throws -> Void) throws {
-    try store.write(body)
-    try model.window.refresh()
-  }
+  private func write(_ body: (ListWriter) throws -> Void) throws { try store.write(body) }
 
   /// The list that has the edits which are made here: for a query, its source.
   private func editedList(in reader: ListReader) throws -> String {

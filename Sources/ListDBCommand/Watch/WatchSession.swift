@@ -15,7 +15,8 @@ final class WatchSession {
   }
 
   let store: ListStore
-  let target: Target
+  /// It follows a rename.
+  var target: Target { model.window.target }
   let model: WatchModel
   let terminal: RawTerminal = RawTerminal()
   var prompt: Prompt?
@@ -45,15 +46,25 @@ final class WatchSession {
 
   private init(store: ListStore, target: Target, columns: [ListField]?, palette: Palette) throws {
     self.store = store
-    self.target = target
+
     self.palette = palette
     model = try WatchModel(store: store, target: target, columns: columns, height: terminal.size.rows)
     model.window.subscribe(self, onChange: { [unowned self] _ in drawSoon() })
     model.window.subscribe(self, onError: { [unowned self] in fail($0) })
-    let changes: ListChanges = store.changes(in: target)
+    followChanges()
+  }
+
+  /// A feed stays with a name, so a new one begins when the target has been renamed.
+  private func followChanges() {
+    let followed: Target = target
+    let changes: ListChanges = store.changes(in: followed)
     Task {
       do {
-        for try await change in changes { note(change) }
+        for try await change in changes {
+          if change.isDropped { try model.window.refresh() }
+          guard target == followed else { return followChanges() }
+          note(change)
+        }
       } catch {
         fail(error)
       }

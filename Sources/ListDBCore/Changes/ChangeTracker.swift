@@ -24,7 +24,7 @@ package struct ChangeTracker {
       if oldHeadings == nil { oldHeadings = layout.sections.map(\.heading) }
     default: break
     }
-    if case .unlisted(let edits) = edit { return try hideGaps(of: edits, in: &layout) }
+    if case .unlisted(let edits) = edit { return try hideSegments(of: edits, in: &layout) }
     try layout.apply(edit)
     switch edit {
     case .insert(let spot, let records, _) where edit.isHollow:
@@ -71,11 +71,11 @@ package struct ChangeTracker {
     return effect
   }
 
-  /// Nothing is known of a gap that such edits were in, so all its items count as gone, and others as come.
-  private mutating func hideGaps(of edits: UnlistedEdits, in layout: inout Layout) throws {
-    for (gap, delta) in edits.growth {
-      let range: Range<Int> = try layout.range(of: gap)
-      try layout.resize(gap, by: delta)
+  /// Nothing is known of a segment that such edits were in, so all its items count as gone, and others as come.
+  private mutating func hideSegments(of edits: UnlistedEdits, in layout: inout Layout) throws {
+    for (segment, delta) in edits.growth {
+      let range: Range<Int> = try layout.range(of: segment)
+      try layout.resize(segment, by: delta)
       _ = liftUnlisted(range)
       table.insert([.unknown(length: range.count + delta)], at: range.lowerBound)
     }

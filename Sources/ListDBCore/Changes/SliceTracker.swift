@@ -5,7 +5,7 @@
 struct SliceTracker {
   /// What the edits since the last commit did.
   private struct Effect {
-    var growth: [Gap: Int] = [:]
+    var growth: [Segment: Int] = [:]
     var addsSlices: Bool = false
     var removed: [Key] = []
     var rearrangesSections: Bool = false
@@ -51,7 +51,7 @@ struct SliceTracker {
   }
 
   private mutating func resize(at spot: Spot, by delta: Int) {
-    effect.growth[Gap(at: spot), default: 0] += delta
+    effect.growth[Segment(at: spot), default: 0] += delta
     add(.resize(spot, by: delta))
   }
 
@@ -70,7 +70,7 @@ struct SliceTracker {
     return old == layout.sliceInfos ? nil : old.map(\.name).filter { layout.sliceHandles[Key($0)] == nil }
   }
 
-  /// A mark has shifted if the gaps before it have grown or shrunk in sum.
+  /// A mark has shifted if the segments before it have grown or shrunk in sum.
   private func hasShiftedMarks(in layout: Layout) -> Bool {
     typealias Place = (section: Int, slot: Int)
     func hasMark(from start: Place, to end: Place) -> Bool {
@@ -78,15 +78,15 @@ struct SliceTracker {
       return start.slot < layout.sections[start.section].markRows.count || end.slot > 0
         || layout.sections[start.section + 1..<end.section].contains { !$0.markRows.isEmpty }
     }
-    var gaps: [(place: Place, growth: Int)] = effect.growth.compactMap { gap, growth in
-      layout.position(ofSection: gap.section).map { (($0, gap.slot), growth) }
+    var segments: [(place: Place, growth: Int)] = effect.growth.compactMap { segment, growth in
+      layout.position(ofSection: segment.section).map { (($0, segment.slot), growth) }
     }
-    gaps.sort { $0.place < $1.place }
-    gaps.append(((layout.sections.count, 0), 0))
+    segments.sort { $0.place < $1.place }
+    segments.append(((layout.sections.count, 0), 0))
     var shift: Int = 0
-    for (gap, next) in zip(gaps, gaps.dropFirst()) {
-      shift += gap.growth
-      if shift != 0 && hasMark(from: gap.place, to: next.place) { return true }
+    for (segment, next) in zip(segments, segments.dropFirst()) {
+      shift += segment.growth
+      if shift != 0 && hasMark(from: segment.place, to: next.place) { return true }
     }
     return false
   }

@@ -8,6 +8,12 @@ package struct Watch: Sendable, Equatable {
 
   package mutating func formUnion(_ other: Watch) { parts.formUnion(other.parts) }
 
+  /// The same with the names that its parts of a list get by some renames.
+  package func following(_ renames: [Rename], in list: String) -> Watch {
+    let steps: [ArraySlice<Rename>] = renames.indices.map { renames[...$0] }
+    return Watch(parts.union(steps.flatMap { step in parts.map { Target(list: list, part: $0).following(step).part } }))
+  }
+
   package func covers(_ other: Watch) -> Bool {
     other.parts.allSatisfy { part in
       // Only someone who names a slice is told which items it has when it comes or goes.

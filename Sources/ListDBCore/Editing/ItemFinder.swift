@@ -17,9 +17,14 @@ package struct ItemFinder {
     (self.editor, allowsDamage, readable) = (editor, allowingDamage, range ?? 0..<editor.layout.count)
   }
 
-  package mutating func find(_ id: String) throws -> (index: Int, record: Record)? {
+  /// `guess` is the flat index to look at before searching by id.
+  package mutating func find(_ id: String, near guess: Int? = nil) throws -> (index: Int, record: Record)? {
     guard editor.layout.count > 0 else { return nil }
     if ahead.isEmpty && streak > 0 && readable.contains(next) { try read(min(streak, readable.upperBound - next)) }
+    if let guess, readable.contains(guess), ahead.first?.id.hasSameBytes(as: id) != true {
+      (streak, next) = (guess == next ? 0 : -1, guess)
+      try read(1)
+    }
     if ahead.first?.id.hasSameBytes(as: id) != true {
       guard let index = try editor.table.index(of: id, in: editor.layout) else { return nil }
       streak = index == next ? 0 : -1

@@ -81,6 +81,14 @@ extension ListEditor {
 
   package func update(at index: Int, to new: Record) throws { try update(outgoingItem(at: index), to: new) }
 
+  /// Applies a JSON merge patch to an item's value.
+  package func merge(_ patch: JSON, at index: Int) throws {
+    let old: (spot: Spot, record: Record) = try item(at: index)
+    var new: Record = old.record
+    try new.merge(patch)
+    try update(old, to: new)
+  }
+
   /// Replaces an item's value, and its kind if one is given.
   package func update(at index: Int, value: JSON, kind: String?) throws {
     let old: (spot: Spot, record: Record) = try outgoingItem(at: index)

@@ -39,8 +39,8 @@ extension ListEditor {
   /// Moves the items at some flat indices so that they stand side by side, in the order that they have. An index in
   /// `position` is the one that the first has afterwards.
   package func move(_ indices: IndexRuns, to position: Position, in part: Part, into: Part?) throws {
-    var ids: [String] = []
-    for range in indices.ranges { try forEachRun(in: range) { ids += $1.map(\.id) } }
+    if indices.count == 1 { return try move(from: indices.index(at: 0), to: position, in: part, into: into) }
+    let ids: [String] = try indices.ranges.flatMap(ids(at:))
     var next: Position = try firstPosition(for: indices, at: position, in: into ?? part)
     for id in ids {
       try move(from: index(of: .id(id), in: .whole), to: next, in: part, into: into)
@@ -67,7 +67,7 @@ extension ListEditor {
   /// that stays in front of it. Items that are in place already then do not move at all.
   private func firstPosition(for moving: IndexRuns, at position: Position, in part: Part) throws -> Position {
     let range: Range<Int> = try region(of: part).range
-    guard let first = moving.ranges.first?.lowerBound, moving.ranges != [first..<first + 1] else { return position }
+    guard let first = moving.ranges.first?.lowerBound else { return position }
     let staying: IndexRuns = .init(moving.gaps(in: range))
     let stayingCount: Int = staying.positions(of: range).count
     let countInFront: Int

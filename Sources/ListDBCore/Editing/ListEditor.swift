@@ -6,6 +6,8 @@ package protocol ItemTable: AnyObject {
   /// The same for items that are about to be removed or overwritten, or go into a feed. A damaged value must not
   /// prevent that, so it is read as ``JSON/init(damaged:)``.
   func outgoingRecords(at spot: Spot, count: Int) throws -> [Record]
+  /// The ids alone, of at least one item.
+  func ids(at spot: Spot, count: Int) throws -> [String]
   /// Reads an item that is in the list, or lifted from it by a move.
   func record(id: String) throws -> Record?
   func index(of id: String, in layout: Layout) throws -> Int?
@@ -24,13 +26,16 @@ package protocol ItemTable: AnyObject {
 extension ItemTable {
   package func outgoingRecords(at spot: Spot, count: Int) throws -> [Record] { try records(at: spot, count: count) }
 
+  package func ids(at spot: Spot, count: Int) throws -> [String] {
+    try outgoingRecords(at: spot, count: count).map(\.id)
+  }
   package func landmark(near spot: Spot, within distance: Int) throws -> (index: Int, record: Record)? { nil }
 }
 
 /// Keeps a record of what a ``ListEditor`` does: a transaction for its feed entry, a draft to take it back.
 package protocol EditJournal: AnyObject {
   /// Called with each edit once the layout and the table have it.
-  func record(_ edit: ResolvedEdit, in list: Key) throws
+  func record(_ edit: ResolvedEdit, in editor: ListEditor) throws
 }
 
 /// Turns a caller's edits into resolved ones and applies them. A store's transaction and an adapter's draft both
@@ -41,7 +46,8 @@ package final class ListEditor {
   /// A run also ends with the item that takes it to this size, since one value can be far larger than a whole run.
   package static let runBytes: Int = 1 << 18
 
-  package let name: String
+  /// An adapter's changes when its list is renamed.
+  package var name: String
   package let table: any ItemTable
   package var layout: Layout
   /// Whoever sets it clears it when it has finished, since it holds the editor in turn.
@@ -74,7 +80,7 @@ package final class ListEditor {
       editCount -= 1
       throw error
     }
-    try journal?.record(edit, in: Key(name))
+    try journal?.record(edit, in: self)
   }
 
   package func region(of part: Part) throws -> Layout.Region {
@@ -114,6 +120,19 @@ package final class ListEditor {
       index += records.count
     }
   }
+
+  /// The ids of the items at some flat indices, damaged or not.
+  package func ids(at range: Range<Int>) throws -> [String] {
+    try checkBounds(of: range)
+    var ids: [String] = []
+    while ids.count < range.count {
+      let (spot, length): (Spot, Int) = layout.run(at: range.lowerBound + ids.count)
+      ids += try table.ids(at: spot, count: min(length, range.count - ids.count, Self.runLength))
+    }
+    return ids
+  }
+
+  package func id(at index: Int) throws -> String { try table.ids(at: layout.run(at: index).spot, count: 1)[0] }
 
   package func items(in range: Range<Int>) throws -> [StoredItem] {
     var items: [StoredItem] = []

@@ -19,7 +19,7 @@ extension Layout {
       _ = try section(at: spot, spanning: 1)
     case .witness, .rename: break
     case .unlisted(let edits):
-      for (gap, delta) in edits.growth { try resize(gap, by: delta) }
+      for (segment, delta) in edits.growth { try resize(segment, by: delta) }
     case .addSection(let position, let heading):
       try require(position <= sections.count, section: heading.id, "is added past the end, at \(position)")
       try require(self.position(ofSection: heading.id) == nil, section: heading.id, "is added twice")
@@ -51,22 +51,22 @@ extension Layout {
   }
 
   /// Throws unless an edit of items fits.
-  func check(_ edit: ResolvedEdit) throws {
+  package func check(_ edit: ResolvedEdit) throws {
     if let (spot, delta) = edit.growth { _ = try section(at: spot, spanning: delta == 0 ? 1 : max(0, -delta)) }
   }
 
-  /// The flat indices of a gap's items.
-  package func range(of gap: Gap) throws -> Range<Int> {
-    let position: Int = try existingSection(gap.section)
-    guard let rows = rows(atSlot: gap.slot, inSection: position) else {
-      throw ListDBError.corrupt("section \(quoted(gap.section.text)) has no such place as an edit names")
+  /// The flat indices of a segment's items.
+  package func range(of segment: Segment) throws -> Range<Int> {
+    let position: Int = try existingSection(segment.section)
+    guard let rows = rows(atSlot: segment.slot, inSection: position) else {
+      throw ListDBError.corrupt("section \(quoted(segment.section.text)) has no such place as an edit names")
     }
     return rows.shifted(by: sections.start(of: position))
   }
 
-  mutating func resize(_ gap: Gap, by delta: Int) throws {
-    try require(range(of: gap).count + delta >= 0, section: gap.section, "loses more items than it has")
-    sections.resize(at: try existingSection(gap.section), slot: gap.slot, by: delta)
+  mutating func resize(_ segment: Segment, by delta: Int) throws {
+    try require(range(of: segment).count + delta >= 0, section: segment.section, "loses more items than it has")
+    sections.resize(at: try existingSection(segment.section), slot: segment.slot, by: delta)
   }
 
   func sectionMove(from: Int, to: Int) -> SectionMove {

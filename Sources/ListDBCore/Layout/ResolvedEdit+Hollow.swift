@@ -52,23 +52,3 @@ extension Record {
 
   fileprivate var hollowed: Record { Record(hollow: id) }
 }
-
-extension ListEditor {
-  /// Reverses an edit, hollow or not, that left the list as it is now.
-  package func reverse(_ edit: ResolvedEdit) throws {
-    guard edit.isHollow else { return try emit(edit.inverse) }
-    // The edit comes from the feed, so it must be shown to fit before anything is read by it.
-    try layout.check(edit.inverse)
-    switch edit {
-    case .insert(let spot, let records, let motion):
-      try remove(records.indices.shifted(by: spot.index), motion: motion)
-    case .remove(let spot, let records, let motion):
-      let lifted: [Record] = try records.compactMap { try table.record(id: $0.id) }
-      guard lifted.count == records.count else { throw ListDBError.corrupt("the feed moves an item that is missing") }
-      try emit(.insert(spot, lifted, motion))
-    case .update(let spot, let old, _):
-      try emit(.update(spot, old: outgoingItem(at: spot.index).record, new: old))
-    default: break
-    }
-  }
-}

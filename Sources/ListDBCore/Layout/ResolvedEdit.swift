@@ -22,9 +22,11 @@ package enum ResolvedEdit: Sendable, Equatable {
   case moveSection(SectionMove)
   case addSlice(SliceSpan)
   case removeSlice(SliceSpan)
-  /// Changes nothing. It stands before and after the edits that give a target another name, so that whoever reverses
-  /// them can take the target's queries along.
+  /// Changes nothing. It stands before and after the edits that give a target another name, so that followers and
+  /// reversals can take all of those as one.
   case rename(from: Target, to: Target)
+
+  package var isRenameMark: Bool { if case .rename = self { true } else { false } }
 
   var reorders: Bool {
     switch self {
@@ -98,23 +100,23 @@ package struct Spot: Sendable, Equatable {
 }
 
 /// The items between two neighbouring slice marks of a section. They are all in the same slices.
-package struct Gap: Sendable, Hashable {
+package struct Segment: Sendable, Hashable {
   package let section: Key
   package let slot: Int
 
   package init(at spot: Spot) { (section, slot) = (spot.section, spot.slot) }
 }
 
-/// All that a follower must know of some edits outside its target: which gaps they were in, and how each has grown.
+/// All that a follower must know of some edits outside its target: which segments they were in, and how each has grown.
 package struct UnlistedEdits: Sendable, Equatable {
-  package private(set) var growth: [Gap: Int] = [:]
+  package private(set) var growth: [Segment: Int] = [:]
   /// How many edits they were.
   package private(set) var count: Int = 0
 
   package init() {}
 
   package mutating func add(at spot: Spot, growing delta: Int) {
-    growth[Gap(at: spot), default: 0] += delta
+    growth[Segment(at: spot), default: 0] += delta
     count += 1
   }
 

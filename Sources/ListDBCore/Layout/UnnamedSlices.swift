@@ -35,9 +35,15 @@ package struct UnnamedSlices: Sendable {
   /// Whether the list had at most one section when the current commit began.
   private var wasFlat: Bool = true
 
+  /// Whether the edits are those between the two marks of a section's rename, which leave every row where it is.
+  private var isRenaming: Bool = false
+
   package init(sectionCount: Int = 0) { self.sectionCount = sectionCount }
 
   package var isEmpty: Bool { slices.isEmpty }
+
+  /// The sections that the slices are in. One that has none yet may get any.
+  package var parts: [Part] { slices.map { $0.section.map(Part.section) ?? .whole } }
 
   package subscript(id: Int) -> Slice? { positions[id].map { slices[$0] } }
 
@@ -82,6 +88,11 @@ package struct UnnamedSlices: Sendable {
   /// `through` is the unnamed slice that the edit was made through.
   package mutating func apply(_ edit: ResolvedEdit, through: Int?) {
     switch edit {
+    case .rename(let old, let new):
+      guard let from = old.section, let to = new.section else { return }
+      isRenaming.toggle()
+      if isRenaming { renameSection(Key(from), to: Key(to)) }
+    case _ where isRenaming: break
     case .insert(let spot, let records, let motion) where !isEmpty:
       for (offset, record) in records.enumerated() {
         let place: Spot = spot.advanced(by: offset)
@@ -99,6 +110,10 @@ package struct UnnamedSlices: Sendable {
     case .removeSlice(let span): closeUp(afterMarksOf: span)
     default: break
     }
+  }
+
+  package mutating func renameSection(_ old: Key, to new: Key) {
+    for position in slices.indices where slices[position].section == old { slices[position].section = new }
   }
 
   /// Counts a new named slice's marks into the slots of the slices that they come before.

@@ -22,10 +22,11 @@ public struct ListQuery: Sendable, Equatable {
 
   /// Makes a query.
   public init(
-    from source: Target, where condition: ListCondition? = nil, search: String = "", sortedBy sort: [ListSort] = [],
+    from source: some TargetConvertible, where condition: ListCondition? = nil, search: String = "",
+    sortedBy sort: [ListSort] = [],
     groupedBy group: ListSort? = nil
   ) {
-    self.source = source
+    self.source = source.target
     self.condition = condition
     self.search = search
     self.sort = sort

@@ -3,5 +3,5 @@
 package struct Weak<Object: AnyObject> {
   @usableFromInline package weak var object: Object?
 
-  @inlinable package init(object: Object) { self.object = object }
+  @inlinable package init(object: Object?) { self.object = object }
 }

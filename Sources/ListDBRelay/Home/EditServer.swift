@@ -40,7 +40,8 @@ struct EditServer {
       if let known = try knownOutcome(of: request, in: writer) { return known }
       try requireEarlierEdits(of: request, in: writer)
       if let author = request.author { try writer.setAuthor(author) }
-      // The first check keeps other lists from being read, also through a query, and the second from being changed by an undo.
+      // These checks keep other lists from being read, also through a query or an undo, and from being changed.
+      writer.limitReversals(by: requirePublished)
       let named: [String] = ListWriter.lists(reachedBy: request.edits)
       let sources: [String] = try named.map { try writer.listWithItems(of: Target(list: $0)) }
       try requirePublished((named + sources).map(Key.init))

@@ -12,7 +12,7 @@ public struct FeedEncoder {
   private var part: Int = 0
 
   /// An encoder for the feed of a target, or of every list.
-  public init(target: Target?) { self.target = target }
+  public init(target: (any TargetConvertible)?) { self.target = target?.target }
 
   /// An encoder for a feed of some lists, or of all, whose start has been written already.
   package init(lists: Set<Key>?, after revision: Int) { (target, self.lists, after) = (nil, lists, revision) }

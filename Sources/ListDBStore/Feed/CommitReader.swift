@@ -1,5 +1,5 @@
 /// Reads the resolved edits of some lists from a place in the feed on. It is a value, so any thread can read from a copy.
-package struct CommitReader: Sendable {
+package struct CommitReader: Sendable, Equatable {
   /// What follows the reader's place.
   package struct Batch: Sendable {
     /// The place after the batch.
@@ -14,10 +14,16 @@ package struct CommitReader: Sendable {
 
   package private(set) var cursor: Cursor
   package var watches: [Key: Watch] = [:]
+  /// The lists of which it tells only that a commit changed them, unless they are watched too.
+  package var namedLists: Set<Key> = []
   /// A later place that the reader went back from, if the store could not be asked then whether it still has it.
   private var unconfirmed: Cursor?
 
   package init(after cursor: Cursor) { self.cursor = cursor }
+
+  package mutating func follow(_ list: String, watching watch: Watch?) {
+    if let watch { watches[Key(list), default: Watch()].formUnion(watch) } else { namedLists.insert(Key(list)) }
+  }
 
   package mutating func advance(past batch: Batch) { (cursor, unconfirmed) = (batch.end, nil) }
 
@@ -52,8 +58,12 @@ package struct CommitReader: Sendable {
 
   /// The same for a commit that this process has just made.
   package func batch(committedWith receipt: Receipt) -> Batch? {
-    guard let (commit, previous) = receipt.entry, cursor.matches(previous), commit.chunkCount == 0 else { return nil }
-    return batch(of: commit.info, onlyChunk: commit.lastChunk)
+    canTake(receipt) ? receipt.entry.flatMap { batch(of: $0.commit.info, onlyChunk: $0.commit.lastChunk) } : nil
+  }
+
+  /// Whether a receipt's commit is the next, and small enough for the receipt to have all of it.
+  package func canTake(_ receipt: Receipt) -> Bool {
+    receipt.entry.map { cursor.matches($0.after) && $0.commit.chunkCount == 0 } ?? false
   }
 
   private func nextBatch(in session: Session) throws -> Batch? {
@@ -64,11 +74,14 @@ package struct CommitReader: Sendable {
     }
     guard !commits.isEmpty else { return nil }
     var (read, bytes): ([ListCommit], Int) = ([], 0)
-    for commit in commits where commit.lists.contains(where: { watches[$0.name] != nil }) {
-      for part in try session.listCommits(of: commit, watching: watches) {
-        read.append(part)
-        for edit in part.edits { bytes += edit.byteCount }
+    for commit in commits {
+      if commit.lists.contains(where: { watches[$0.name] != nil }) {
+        for part in try session.listCommits(of: commit, watching: watches) {
+          read.append(part)
+          for edit in part.edits { bytes += edit.byteCount }
+        }
       }
+      read += bareCommits(of: commit.info, to: commit.lists.map(\.name))
       if bytes >= FeedTable.batchBytes && commit.revision < end.revision {
         return Batch(end: commit.info.cursor, commits: read, isCaughtUp: false)
       }
@@ -85,6 +98,11 @@ package struct CommitReader: Sendable {
     let commits: [ListCommit] = ListCommit.all(of: info, watching: watches) { take in
       for (list, edit) in edits { take(list, edit) }
     }
-    return Batch(end: info.cursor, commits: commits)
+    return Batch(end: info.cursor, commits: commits + bareCommits(of: info, to: edits.lazy.map(\.list)))
+  }
+
+  private func bareCommits(of info: CommitInfo, to lists: @autoclosure () -> some Sequence<Key>) -> [ListCommit] {
+    namedLists.isEmpty
+      ? [] : namedLists.intersection(lists()).filter { watches[$0] == nil }.map { ListCommit(list: $0, info: info) }
   }
 }

@@ -74,12 +74,12 @@ public struct ListChanges: AsyncSequence, Sendable {
       let before: Reading = exchange(&reading, with: Reading())
       shouldWait = false
       let changes: [ListChange]?
-      (reading, changes) = try await store.inBackground(.reading) {
+      (reading, changes) = try await store.start(.reading) {
         let feed: ListFeed = try before.feed ?? ListFeed(store: store, target: target, resuming: start)
         var after: Reading = .init(feed: feed, transientErrors: before.transientErrors)
         let changes: [ListChange]? = try after.transientErrors.sitOut(feed.poll)
         return (after, changes)
-      }
+      }.value
       batch = ArraySlice(changes ?? [])
       cursor = .success(reading.feed?.cursor ?? start)
       shouldWait = changes == nil || reading.feed?.isCaughtUp == true

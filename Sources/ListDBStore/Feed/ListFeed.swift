@@ -30,7 +30,8 @@ public final class ListFeed {
   private static let itemOverhead: Int = 256
 
   /// Starts after `start`, or else after the latest commit. Without a target, it follows every list.
-  public init(store: ListStore, target: Target? = nil, after start: Cursor? = nil) throws {
+  public init(store: ListStore, target: (any TargetConvertible)? = nil, after start: Cursor? = nil) throws {
+    let target: Target? = target?.target
     if let target { try Limits.check(listName: target.list) }
     self.store = store
     self.target = target

@@ -7,10 +7,15 @@ extension ListReader {
     return try commits?.flatMap { try session.listCommits(of: $0, watching: [key: watch]) }
   }
 
-  /// One of them.
+  /// One of them, for a follower who goes along with any renames in it.
   package func commit(at cursor: Cursor, of name: String, watching watch: Watch) throws -> ListCommit? {
     guard try continues(from: cursor), let commit = try session().feed.commit(cursor.revision) else { return nil }
-    return try session().listCommits(of: commit, watching: [Key(name): watch]).first
+    let renames: [Rename] = try ListReader(session: session(), atRevision: cursor.revision).renames(
+      after: cursor.revision - 1)
+    let wider: Watch = watch.following(renames, in: name)
+    return try ListCommit.joined(Key(name), renames: renames) { list in
+      commit.previous(of: list) == nil ? nil : try session().listCommits(of: commit, watching: [list: wider]).first
+    }
   }
 }
 

@@ -9,10 +9,10 @@ extension ListStore {
   ///   - body: Receives each change.
   /// - Throws: ``ListDBError``, or what `body` throws.
   public func history(
-    of target: Target? = nil, id: String? = nil, author: String? = nil, last: Int? = nil,
+    of target: (any TargetConvertible)? = nil, id: String? = nil, author: String? = nil, last: Int? = nil,
     _ body: (ListChange) throws -> Void
   ) throws {
-    try history(of: target, matching: ChangeFilter(id: id, author: author), last: last, body)
+    try history(of: target?.target, matching: ChangeFilter(id: id, author: author), last: last, body)
   }
 
   /// Returns the last revision that is no longer kept, if commits up to that might have been wanted too.

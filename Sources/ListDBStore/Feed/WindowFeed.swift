@@ -7,10 +7,10 @@ public final class WindowFeed {
   private var state: WindowState
 
   /// Reads the window's first rows.
-  public init(store: ListStore, target: Target, extent: WindowExtent) throws {
+  public init(store: ListStore, target: some TargetConvertible, extent: WindowExtent) throws {
     self.store = store
     waiter = Waiter(store: store)
-    state = try WindowState(store: store, target: target, extent: extent, skipsCollapsed: false)
+    state = try WindowState(store: store, target: target.target, extent: extent, skipsCollapsed: false)
   }
 
   /// The commit that the window shows.

@@ -1,17 +1,28 @@
 /// Part of a target at one revision, and the way to bring it to the latest.
 package struct WindowState: Sendable {
+  /// How far a refresh is to go.
+  package enum Goal {
+    /// To the latest commit, and under the name that the target had. That is what a feed does.
+    case latest
+    /// To a commit that is known to follow on from the window's. It may go further if reading the past would be costly.
+    case commit(Cursor, orLatest: Bool)
+    /// To the latest commit, trusting none of its rows.
+    case reset
+  }
+
   /// What a refresh is to do besides catching up.
   package struct Request {
     /// The extent to move to, before any pages are turned.
     var extent: WindowExtent?
     package var pages: [WindowPaging.Page] = []
+    package var goal: Goal = .latest
     /// The rows that edits through the window inserted.
     package var arrivals: Set<Key> = []
 
     package init(extent: WindowExtent? = nil) { self.extent = extent }
   }
 
-  package let target: Target
+  package private(set) var target: Target
   private var extent: WindowExtent
   /// Once it is set, it places the window instead of `extent`.
   private var paging: WindowPaging?
@@ -28,6 +39,8 @@ package struct WindowState: Sendable {
 
   /// Past this, reading the rows afresh is cheaper than following the feed.
   private static let foldLimit: Int = 256
+  /// Each step behind the latest commit costs all the commits since, so past this it goes straight there.
+  private static let lagLimit: Int = 32
 
   package init(store: ListStore, target: Target, extent: WindowExtent, skipsCollapsed: Bool) throws {
     self.target = target
@@ -36,27 +49,22 @@ package struct WindowState: Sendable {
     _ = try store.sessions.read { try refresh(in: $0) }
   }
 
-  package var listState: ListRevision {
-    ListRevision(of: target.list, at: cursor ?? Cursor(revision: 0), revision: listRevision)
-  }
-
-  package var hasPaged: Bool { paging != nil }
-
   /// The flat index at which its rows begin, or would.
   package var firstIndex: Int {
     if let first = rows.first { return first.index }
     return flatIndices(of: range.lowerBound..<total).first?.lowerBound ?? shown.last?.upperBound ?? 0
   }
 
-  /// The window at the store's latest revision, after doing what is asked, with the change that leads there.
-  /// `afterOwnWrite` says that this process has just made that revision.
-  package func refreshed(in store: ListStore, _ request: Request = .init(), afterOwnWrite: Bool = false) throws -> (
+  /// The window after doing what is asked, with the change that leads there.
+  package func refreshed(in store: ListStore, _ request: Request = .init()) throws -> (
     state: WindowState, change: ListChange?
   ) {
     // A read can still fail as it ends, so it works on a copy.
     var next: WindowState = self
     func refresh(in session: Session) throws -> ListChange? { try next.refresh(in: session, request) }
-    let change: ListChange? = try afterOwnWrite ? store.sessions.readBack(refresh) : store.sessions.read(refresh)
+    // An adapter's window mostly follows an edit of this process's, which the connection that writes has in its caches.
+    let change: ListChange? =
+      if case .commit = request.goal { try store.sessions.readBack(refresh) } else { try store.sessions.read(refresh) }
     return (next, change)
   }
 
@@ -64,28 +72,44 @@ package struct WindowState: Sendable {
   private mutating func refresh(in session: Session, _ request: Request = .init()) throws -> ListChange? {
     let extentChanged: Bool = request.extent != nil || !request.pages.isEmpty
     try session.refresh()
-    guard cursor != session.head.cursor || extentChanged else { return nil }
-    let isReset: Bool = try cursor.map { try session.feed.resolve($0) == nil } ?? false
-    let list: Session.List = try session.list(target.list)
-    let isTouched: Bool = isReset || cursor == nil || list.rows.revision != listRevision
-    var next: WindowState = self
-    next.cursor = session.head.cursor
-    guard isTouched || extentChanged else {
+    var (isReset, followsRenames, stop): (Bool, Bool, Cursor?) = (true, true, nil)
+    switch request.goal {
+    case .latest:
+      guard cursor != session.head.cursor || extentChanged else { return nil }
+      (isReset, followsRenames) = (try cursor.map { try session.feed.resolve($0) == nil } ?? false, false)
+    case .commit(let goal, let orLatest):
+      isReset = try goal != session.head.cursor && session.feed.resolve(goal) == nil
+      if !orLatest && goal.revision >= cursor?.revision ?? 0 { stop = goal }
+    case .reset: break
+    }
+    var (next, reader): (WindowState, ListReader) = (self, try ListReader(session: session))
+    let isTouched: Bool = try isReset || cursor == nil || reader.revision(of: target.list) != listRevision
+    if isTouched && followsRenames, let cursor {
+      next.target = try target.following(reader.renames(after: cursor.revision))
+    }
+    var commits: [Commit]? =
+      isReset || cursor == nil || Key(next.target.list) != Key(target.list)
+      ? nil
+      : try session.commits(of: session.list(target.list), after: listRevision) {
+        $1 <= Self.foldLimit && $0.lastChunk.count < 1 << 14 && $0.chunkCount == 0
+      }
+    if let stop, next.target == target, let later = commits?.filter({ $0.revision > stop.revision }).count,
+      (1...Self.lagLimit).contains(later)
+    {
+      commits?.removeLast(later)
+      reader = try ListReader(session: session, atRevision: stop.revision)
+    }
+    next.cursor = reader.cursor
+    guard isTouched && commits?.isEmpty != true || extentChanged else {
       self = next
       return nil
     }
-    let commits: [Commit]? =
-      isReset || cursor == nil
-      ? nil
-      : try session.commits(of: list, after: listRevision) {
-        $1 <= Self.foldLimit && $0.lastChunk.count < 1 << 14 && $0.chunkCount == 0
-      }
+    let editor: ListEditor = try reader.editor(next.target.list)
     let effect: NetEffect? = try commits.map { try fold($0, in: session) }
-    next.listRevision = list.rows.revision
-    next.layout = list.editor.layout
-    try next.place(request, from: self, in: list.editor, after: effect)
+    (next.listRevision, next.layout) = (try reader.revision(of: next.target.list), editor.layout)
+    try next.place(request, from: self, in: editor, after: effect)
     let wanted: [Range<Int>] = next.flatIndices(of: next.range)
-    let (rows, local): ([StoredItem], NetEffect) = try gather(wanted, from: list.editor, after: effect)
+    let (rows, local): ([StoredItem], NetEffect) = try gather(wanted, from: editor, after: effect)
     next.rows = rows
 
     var info: CommitInfo = CommitInfo(cursor: Cursor(revision: next.listRevision), process: CommitInfo.thisProcess)
@@ -100,10 +124,10 @@ package struct WindowState: Sendable {
     let changes: NetEffect.Changes = merged.changes(
       from: self.rows.indices, to: rows.indices, spansSections: target.isList)
     var change: ListChange? = whole.change(
-      of: target, with: changes, count: next.layout.region(of: target.part).map { _ in rows.count },
+      of: next.target, with: changes, count: next.layout.region(of: next.target.part).map { _ in rows.count },
       existed: layout.region(of: target.part) != nil, layout: next.layout, info: info)
     if change == nil && (isReset || next.total != total) {
-      change = ListChange(target: target, info: info, count: rows.count)
+      change = ListChange(target: next.target, info: info, count: rows.count)
     }
     change?.isReset = isReset
     change?.totalCount = next.total

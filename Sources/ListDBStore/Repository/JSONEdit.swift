@@ -32,7 +32,7 @@ struct JSONEdit {
     fields = try Fields(json, role: "an edit")
     let name: String = try fields.need("op", fields.string)
     guard let operation = Operation(rawValue: name) else {
-      let known: String = Operation.allCases.map(\.rawValue).joined(separator: ", ")
+      let known: String = (Operation.allCases.map(\.rawValue) + ["revert"]).joined(separator: ", ")
       throw ListDBError(
         .invalidInput,
         "unknown op \(quoted(name)); the ops are \(known), and in apply --serve, each on a line by itself, show, get, count and pop"
@@ -41,6 +41,14 @@ struct JSONEdit {
     try fields.allow(only: ["op", "target"] + operation.fields + ["ifRevision"])
     self.operation = operation
     target = Target(try fields.need("target", fields.string))
+  }
+
+  /// `nil` unless the edit is a revert, which alone has no target.
+  static func revision(revertedBy json: JSON) throws -> Int? {
+    guard json["op"] == "revert" else { return nil }
+    let fields: Fields = try .init(json, role: "an edit")
+    try fields.allow(only: ["op", "revision"])
+    return try fields.need("revision", fields.int)
   }
 
   func requiredInt(_ key: String) throws -> Int { try fields.need(key, fields.int) }

@@ -63,39 +63,50 @@ public class ListReader {
   }
 
   /// Whether a list, section or slice exists.
-  public func exists(_ target: Target) throws -> Bool { try editor(target.list).layout.region(of: target.part) != nil }
+  public func exists(_ target: some TargetConvertible) throws -> Bool {
+    let target: Target = target.target
+    return try editor(target.list).layout.region(of: target.part) != nil
+  }
 
   /// The revision of the last commit that changed a list, or 0 if none is known.
-  public func revision(of list: String) throws -> Int { try state(of: list).revision }
+  public func revision(of list: some TargetConvertible) throws -> Int { try state(of: list.wholeList()).revision }
 
   /// The number of items.
-  public func count(of target: Target) throws -> Int { try range(of: target).count }
+  public func count(of target: some TargetConvertible) throws -> Int { try range(of: target.target).count }
 
   /// The flat indices of a target's items in its list.
-  public func range(of target: Target) throws -> Range<Int> { try editor(target.list).region(of: target.part).range }
+  public func range(of target: some TargetConvertible) throws -> Range<Int> {
+    let target: Target = target.target
+    return try editor(target.list).region(of: target.part).range
+  }
 
   /// One item. O(log n).
-  public func item(_ item: ItemReference, in target: Target) throws -> StoredItem {
+  public func item(_ item: ItemReference, in target: some TargetConvertible) throws -> StoredItem {
+    let target: Target = target.target
     let editor: ListEditor = try editor(target.list)
     let index: Int = try editor.index(of: item, in: target.part)
     return try editor.items(in: index..<index + 1)[0].at(index - range(of: target).lowerBound)
   }
 
   /// The index of an item in a target, or `nil` if it is not there. O(log n).
-  public func index(of id: String, in target: Target) throws -> Int? {
+  public func index(of id: String, in target: some TargetConvertible) throws -> Int? {
+    let target: Target = target.target
     let range: Range<Int> = try range(of: target)
     return try editor(target.list).index(of: id, within: range).map { $0 - range.lowerBound }
   }
 
   /// A target's items, or those in a range, which is clamped.
-  public func items(in target: Target, range: Range<Int>? = nil) throws -> [StoredItem] {
+  public func items(in target: some TargetConvertible, range: Range<Int>? = nil) throws -> [StoredItem] {
     var items: [StoredItem] = []
-    try forEachItem(in: target, range: range) { items.append($0) }
+    try forEachItem(in: target.target, range: range) { items.append($0) }
     return items
   }
 
   /// Visits a target's items, or those in a range, which is clamped, holding only a few at a time.
-  public func forEachItem(in target: Target, range: Range<Int>? = nil, _ body: (StoredItem) throws -> Void) throws {
+  public func forEachItem(
+    in target: some TargetConvertible, range: Range<Int>? = nil, _ body: (StoredItem) throws -> Void
+  ) throws {
+    let target: Target = target.target
     let whole: Range<Int> = try self.range(of: target)
     let wanted: Range<Int> = range?.clamped(to: 0..<whole.count).shifted(by: whole.lowerBound) ?? whole
     let editor: ListEditor = try editor(target.list)
@@ -122,13 +133,17 @@ public class ListReader {
   }
 
   /// A list's sections, in order.
-  public func sections(of list: String) throws -> [SectionInfo] { try layout(of: list).sectionInfos }
+  public func sections(of list: some TargetConvertible) throws -> [SectionInfo] {
+    try layout(of: list.wholeList()).sectionInfos
+  }
 
   /// A list's named slices, in order of position and outer first.
-  public func slices(of list: String) throws -> [SliceInfo] { try layout(of: list).sliceInfos }
+  public func slices(of list: some TargetConvertible) throws -> [SliceInfo] {
+    try layout(of: list.wholeList()).sliceInfos
+  }
 
   /// A list's header.
-  public func header(of list: String) throws -> JSON? { try layout(of: list).header }
+  public func header(of list: some TargetConvertible) throws -> JSON? { try layout(of: list.wholeList()).header }
 
   /// The value that ``ListWriter/setBookmark(_:to:)`` last saved under a name. Bookmarks have no history.
   public func bookmark(_ name: String) throws -> JSON? {
@@ -140,8 +155,8 @@ public class ListReader {
   }
 
   /// The net change to a target from an earlier revision to the one that is being read.
-  public func changes(in target: Target, since revision: Int) throws -> ListChange {
-    try session().difference(in: target, from: revision, to: self.revision)
+  public func changes(in target: some TargetConvertible, since revision: Int) throws -> ListChange {
+    try session().difference(in: target.target, from: revision, to: self.revision)
   }
 
   static var reorderedDuringVisit: ListDBError {

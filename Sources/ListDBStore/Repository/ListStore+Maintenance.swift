@@ -56,6 +56,7 @@ extension ListStore {
         guard count == 0 else { return }
         try feed.erase()
         try CatalogTable(db: feed.db).erase()
+        try RenameTable(db: feed.db).erase()
       }
     }
     try sessions.withWriter { session in

@@ -14,7 +14,7 @@ public final class ListStore: Sendable {
   let sessions: SessionPool
   /// Where listeners hear of this store's commits.
   let channel: String
-  let asyncWrites: WorkQueue = .init(width: 1)
+  let weakFollower: Locked<Weak<AnyObject>> = .init(Weak(object: nil))
   let undoLedgers: Locked<[Weak<UndoLedger>]> = .init([])
   private let listeners: Wakeups.Group = .init()
 
@@ -105,6 +105,8 @@ public final class ListStore: Sendable {
 
   /// Edits any lists in one transaction, which commits whole or not at all. Reads in it see the latest commit.
   ///
+  /// On the main actor, the store's adapters show the commit when it returns. It cannot be part of their batch.
+  ///
   /// - Parameters:
   ///   - revision: Throw ``ListDBError/Code/conflict`` if a list that `body` uses has changed after this revision or
   ///     cursor.
@@ -130,10 +132,11 @@ public final class ListStore: Sendable {
   /// - Throws: ``ListDBError``, or what `body` throws. Nothing has changed then.
   @discardableResult
   public func commit(
-    ifRevision revision: (any CursorConvertible)? = nil, reporting target: Target? = nil, dryRun: Bool = false,
+    ifRevision revision: (any CursorConvertible)? = nil, reporting target: (any TargetConvertible)? = nil,
+    dryRun: Bool = false,
     _ body: (ListWriter) throws -> Void
   ) throws -> Receipt {
-    try transact(ifRevision: revision, reporting: target, dryRun: dryRun, body).receipt
+    try transact(ifRevision: revision, reporting: target?.target, dryRun: dryRun, body).receipt
   }
 
   /// Aborts the reads and writes in progress, closes the store's files and stops watching them. When it returns, the
@@ -153,8 +156,6 @@ public final class ListStore: Sendable {
     Wakeups.poke(channel)
   }
 
-  package var isWritingOnThisThread: Bool { sessions.isWritingOnThisThread }
-
   package var isSuspended: Bool { sessions.isSuspended }
 
   /// Tells an observer, which is held weakly, when the store may have changed, for as long as the result is kept.
@@ -162,23 +163,32 @@ public final class ListStore: Sendable {
     listeners.add(Wakeups.Listener(to: wakeups, channel: channel, isFile: sessions.file != nil, observer: observer))
   }
 
-  /// The way of every write: takes the lock, runs `body` in a ``Transaction``, and commits.
+  /// The way of every write: waits for its turn and the lock, runs `body` in a ``Transaction``, commits, and tells followers.
   package func transact<Value>(
     ifRevision revision: (any CursorConvertible)? = nil, reporting target: Target? = nil, dryRun: Bool = false,
     _ body: (ListWriter) throws -> Value
   ) throws -> (value: Value, receipt: Receipt) {
+    // An errand's commit is shown by the call that it is run for.
+    let follower: (any MainActorFollower)? = follower.flatMap {
+      isOnMainActor && !sessions.commits.isWorkingOnThisThread ? $0 : nil
+    }
+    if let follower { try MainActor.assumeIsolated { try follower.storeWillWrite() } }
     let result: (value: Value, receipt: Receipt) = try sessions.withWriter { session in
       let transaction: Transaction = try Transaction(session: session, author: author)
       defer { transaction.end() }
       let writer: ListWriter = try ListWriter(transaction: transaction, ifRevision: revision?.feedCursor)
       defer { writer.end() }
-      transaction.undoEntry = UndoLedger.Entry(for: undoLedgers.withLock { $0 })
+      let ledgers: [UndoLedger] = dryRun ? [] : undoLedgers.withLock { $0.compactMap(\.object) }
+      transaction.undoRecorder = UndoRecorder(for: ledgers, revision: transaction.cursor.revision)
       let value: Value = try body(writer)
       let receipt: Receipt = try transaction.finish(for: writer, reporting: target, dryRun: dryRun)
-      if !dryRun { transaction.undoEntry?.settle() }
+      transaction.undoRecorder?.finish(receipt, in: session)
       return (value, receipt)
     }
     if result.receipt.changed { Wakeups.poke(channel, unlessWatched: true) }
+    if let follower, !dryRun {
+      MainActor.assumeIsolated { [receipt = result.receipt] in follower.storeDidWrite(receipt) }
+    }
     return result
   }
 

@@ -2,7 +2,7 @@
 extension ListWriter {
   /// Applies one edit, such as `{"op":"remove","target":"todo","at":2}`, or an array of them.
   public func apply(_ edits: JSON) throws {
-    for edit in edits.elements ?? [edits] { try perform(JSONEdit(edit)) }
+    for edit in edits.elements ?? [edits] { try perform(edit) }
   }
 
   /// The lists that edits name. Malformed edits name none.
@@ -26,12 +26,14 @@ extension ListWriter {
     return targets.allSatisfy { $0 == targets[0] } ? targets.first ?? nil : nil
   }
 
-  private func perform(_ edit: JSONEdit) throws {
+  private func perform(_ json: JSON) throws {
+    if let revision = try JSONEdit.revision(revertedBy: json) { return try revert(revision) }
+    let edit: JSONEdit = try .init(json)
     let target: Target = edit.target
     if let revision = try edit.fields.cursor("ifRevision") { try require(target.list, unchangedSince: revision) }
     switch edit.operation {
     case .insert: try performInsert(edit)
-    case .remove: try performRemove(edit)
+    case .remove: try apply(edit: Edit(.remove(items(of: edit)), in: target))
     case .update: try performUpdate(edit)
     case .move: try performMove(edit)
     case .reload: try reload(target, with: edit.newItems(), prune: edit.fields.bool("prune") ?? false)
@@ -52,8 +54,8 @@ extension ListWriter {
     case .removeSection: try removeSection(target)
     case .addSlice: try performAddSlice(edit)
     case .removeSlice: try removeSlice(target)
-    case .undo: try undo(target.wholeList())
-    case .redo: try redo(target.wholeList())
+    case .undo: try undo(target)
+    case .redo: try redo(target)
     case .rename: try rename(target, to: edit.fields.need("to", edit.fields.string))
     case .copy: try copy(target.listToCopy(), to: edit.fields.need("to", edit.fields.string))
     }
@@ -64,30 +66,29 @@ extension ListWriter {
     if try edit.fields.bool("sections") == false {
       for index in items.indices { items[index].section = nil }
     }
-    try insert(items, into: edit.target, at: edit.position("at") ?? .end, ifExists: edit.policy())
-  }
-
-  private func performRemove(_ edit: JSONEdit) throws {
-    let (items, ranges): ([ItemReference], [Range<Int>]) = try selection(of: edit)
-    try remove(items, ranges: ranges, from: edit.target)
+    let place: Edit.Place = .position(try edit.position("at") ?? .end)
+    try apply(edit: Edit(.insert(items, ifExists: edit.policy()), in: edit.target, at: place))
   }
 
   private func performMove(_ edit: JSONEdit) throws {
     let destination: Target? = try edit.otherTarget("into")
     let position: Position = try edit.fields.need("to") { try edit.position($0) ?? destination.map { _ in .end } }
-    let (items, ranges): ([ItemReference], [Range<Int>]) = try selection(of: edit)
-    try move(items, ranges: ranges, in: edit.target, to: position, into: destination)
+    let action: Edit.Action = .move(try items(of: edit), from: edit.target, base: nil)
+    try apply(
+      edit: Edit(
+        action, in: destination ?? edit.target, at: .position(position), motion: destination == nil ? .move : .transfer)
+    )
   }
 
   /// The items that an edit names: by `ids`, or one, or `count` from that one on.
-  private func selection(of edit: JSONEdit) throws -> (items: [ItemReference], ranges: [Range<Int>]) {
-    if let listed = try edit.listedItems() { return (listed, []) }
+  private func items(of edit: JSONEdit) throws -> [Edit.Item] {
+    if let listed = try edit.listedItems() { return try editItems(listed, in: edit.target) }
     let first: ItemReference = try edit.item()
-    guard let count = try edit.fields.int("count") else { return ([first], []) }
+    guard let count = try edit.fields.int("count") else { return try editItems([first], in: edit.target) }
     let start: Int = if case .index(let index) = first { index } else { try item(first, in: edit.target).index }
     let (end, overflows): (Int, Bool) = start.addingReportingOverflow(count)
     guard count >= 0, !overflows else { throw ListDBError(.outOfRange, "the count \(count) is out of range") }
-    return ([], [start..<end])
+    return try editItems([], ranges: [start..<end], in: edit.target)
   }
 
   private func performUpdate(_ edit: JSONEdit) throws {
@@ -97,10 +98,14 @@ extension ListWriter {
     let kind: String? = try edit.fields.string("kind")
     let isMerge: Bool = try edit.fields.bool("merge") ?? false
     try Limits.check(value: value)
-    try modify(edit.item(), in: edit.target, readsValue: value == nil || isMerge) { record in
-      if let value, isMerge { try record.merge(value) } else if let value { record.value = value }
-      if setsKind { record.kind = kind }
-    }
+    let editor: ListEditor = try editor(edit.target.list)
+    let index: Int = try editor.index(of: edit.item(), in: edit.target.part)
+    // A value that is replaced may be a damaged one.
+    let old: Record = try (value == nil || isMerge ? editor.item(at: index) : editor.outgoingItem(at: index)).record
+    var new: Record = old
+    if let value, isMerge { try new.merge(value) } else if let value { new.value = value }
+    if setsKind { new.kind = kind }
+    try apply(edit: Edit(.update([(Edit.Item(old, at: index), new)]), in: edit.target))
   }
 
   private func performAddSlice(_ edit: JSONEdit) throws {
@@ -114,13 +119,5 @@ extension ListWriter {
     if let header = edit.fields["header"] { try setHeader(header.nonNull, of: edit.target) }
     if let footer = edit.fields["footer"] { try setFooter(footer.nonNull, of: edit.target) }
     if let isCollapsed = try edit.fields.bool("collapsed") { try setCollapsed(isCollapsed, of: edit.target) }
-  }
-}
-
-extension Target {
-  /// The list's name, for an edit that only a whole list takes.
-  package func wholeList() throws -> String {
-    try Limits.check(listName: description)
-    return list
   }
 }

@@ -2,37 +2,44 @@
 extension ListWriter {
   /// Gives a list, section, slice or stored query another name. O(items), and O(1) for a slice.
   ///
-  /// It keeps its headers, sections, folds and slices, the stored queries on it, and its search index. Followers of the
-  /// old name see it go, and those of the new name see it come.
-  public func rename(_ target: Target, to name: String) throws {
-    _ = try range(of: target)
-    let renamed: Target = try target.named(name)
-    guard renamed != target else { return }
-    try requireFree(renamed)
-    if target.isList, let query = try query(named: target.list) {
-      try store(query, as: name)
-      return try removeQuery(target.list)
-    }
-    let mark: ResolvedEdit = .rename(from: target, to: renamed)
-    guard target.isList else {
+  /// It keeps its headers, sections, folds and slices, the stored queries on it, and its search index. Adapters follow it.
+  /// To a feed, the old name goes and the new one comes.
+  public func rename(_ target: some TargetConvertible, to name: String) throws {
+    let old: Target = target.target
+    _ = try range(of: old)
+    let new: Target = try old.named(name)
+    guard new != old else { return }
+    try requireFree(new)
+    let mark: ResolvedEdit = .rename(from: old, to: new)
+    if !old.isList {
       // As one edit it plainly changes something, which saves the transaction from comparing all the items.
-      return try edit(target.list) { editor in
+      try edit(old.list) { editor in
         try editor.emit(mark)
-        if case .section(let id) = target.part { try editor.renameSection(id, to: Key(name)) }
-        if case .slice(let old) = target.part { try editor.renameSlice(old, to: Key(name)) }
+        if case .section(let id) = old.part { try editor.renameSection(id, to: Key(name)) }
+        if case .slice(let slice) = old.part { try editor.renameSlice(slice, to: Key(name)) }
         try editor.emit(mark)
       }
     }
-    try transaction.wholly {
-      try edit(target.list) { try $0.emit(mark) }
-      try copy(target.list, to: name)
-      try drop(target.list)
-      try edit(name) { try $0.emit(mark) }
+    try transaction.atomically {
+      if old.isList, let query = try query(named: old.list) {
+        try transaction.derive(old.list) { try $0.emit(mark) }
+        try store(query, as: name)
+        try removeQuery(old.list)
+        try transaction.derive(name) { try $0.emit(mark) }
+      } else if old.isList {
+        try edit(old.list) { try $0.emit(mark) }
+        try copy(old.list, to: name)
+        try drop(old.list)
+        try edit(name) { try $0.emit(mark) }
+      }
+      try transaction.repointCatalog(from: old, to: new)
+      try transaction.session.renameTable.add(Rename(from: old, to: new), at: transaction.cursor.revision)
     }
   }
 
   /// Makes a new list with the header, sections, folds, slices and items of another, or of a stored query. O(items).
-  public func copy(_ list: String, to name: String) throws {
+  public func copy(_ list: some TargetConvertible, to name: String) throws {
+    let list: String = try list.wholeList()
     _ = try range(of: Target(list: list))
     try requireFree(Target(list: name))
     let original: ListEditor = try editor(list)
@@ -50,17 +57,16 @@ extension ListWriter {
   ///     as for an insertion, and an id that is there already is a duplicate.
   /// - Throws: ``ListDBError``.
   public func move(
-    _ items: [ItemReference] = [], ranges: [Range<Int>] = [], in target: Target, to position: Position,
-    into destination: Target? = nil
+    _ items: [ItemReference] = [], ranges: [Range<Int>] = [], in target: some TargetConvertible, to position: Position,
+    into destination: (any TargetConvertible)? = nil
   ) throws {
-    let source: ListEditor = try editor(target.list)
-    let indices: IndexRuns = .init(try source.indices(of: items, ranges: ranges, in: target.part))
+    let target: Target = target.target
+    let destination: Target? = destination?.target
+    let indices: IndexRuns = .init(try editor(target.list).indices(of: items, ranges: ranges, in: target.part))
     guard let destination, Key(destination.list) != Key(target.list) else {
       return try edit(target.list) { try $0.move(indices, to: position, in: target.part, into: destination?.part) }
     }
-    guard !indices.ranges.isEmpty else { return }
-    try edit(destination.list) { try $0.insert(indices, of: source, into: destination.part, at: position) }
-    try transaction.wholly { try edit(target.list) { try $0.remove(indices.ranges) } }
+    try move(indices, of: target.list, to: position, into: destination)
   }
 
   private func requireFree(_ target: Target) throws {
@@ -78,18 +84,4 @@ extension Target {
     return list
   }
 
-  /// The same sort of target in the same place, under another name.
-  package func named(_ name: String) throws -> Target {
-    switch part {
-    case .whole:
-      try Limits.check(listName: name)
-      return Target(list: name)
-    case .section:
-      try Limits.check(name: name, "section id", mayBeEmpty: true)
-      return Target(list: list, section: name)
-    case .slice:
-      try Limits.check(name: name, "slice name")
-      return Target(list: list, slice: name)
-    }
-  }
 }

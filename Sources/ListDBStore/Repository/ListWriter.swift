@@ -26,9 +26,10 @@ public final class ListWriter: ListReader {
   /// At the end of a whole list, an item that names a section goes to the end of that. Otherwise the items go side by
   /// side, and it throws if that would put one in another section than it names.
   public func insert(
-    _ items: some Sequence<NewItem>, into target: Target, at position: Position = .end,
+    _ items: some Sequence<NewItem>, into target: some TargetConvertible, at position: Position = .end,
     ifExists policy: ExistingItemPolicy = .fail
   ) throws {
+    let target: Target = target.target
     var remaining: some IteratorProtocol<NewItem> = items.makeIterator()
     try edit(target.list) { editor in
       try editor.insertInNamedSections(through: target.part, at: position, ifExists: policy) { remaining.next() }
@@ -37,28 +38,37 @@ public final class ListWriter: ListReader {
 
   /// Adds each item at the end of the section that it names, as ``insert(_:into:at:ifExists:)`` does for a whole list.
   public func insert(
-    _ items: some Sequence<NewItem>, intoSectionsOf list: String, ifExists policy: ExistingItemPolicy = .fail
+    _ items: some Sequence<NewItem>, intoSectionsOf list: some TargetConvertible,
+    ifExists policy: ExistingItemPolicy = .fail
   ) throws {
-    try insert(items, into: Target(list: list), ifExists: policy)
+    try insert(items, into: Target(list: list.wholeList()), ifExists: policy)
   }
 
   /// Replaces an item's value, and its kind if one is given. O(log n).
-  public func update(_ item: ItemReference, in target: Target, value: JSON, kind: String? = nil) throws {
+  public func update(_ item: ItemReference, in target: some TargetConvertible, value: JSON, kind: String? = nil) throws
+  {
+    let target: Target = target.target
     try edit(target.list) { try $0.update(at: $0.index(of: item, in: target.part), value: value, kind: kind) }
   }
 
   /// Applies a JSON merge patch (RFC 7386) to an item's value. O(log n).
   ///
   /// It throws if the patch is no object, or has fields for a value that is none, since that would erase the value.
-  public func merge(_ patch: JSON, into item: ItemReference, in target: Target) throws {
+  public func merge(_ patch: JSON, into item: ItemReference, in target: some TargetConvertible) throws {
+    let target: Target = target.target
     try Limits.check(value: patch)
-    try modify(item, in: target) { try $0.merge(patch) }
+    try edit(target.list) { try $0.merge(patch, at: $0.index(of: item, in: target.part)) }
   }
 
   /// Moves an item. With `destination`, another list, section or slice, `position` counts there. O(log n).
-  public func move(_ item: ItemReference, in target: Target, to position: Position, into destination: Target? = nil)
+  public func move(
+    _ item: ItemReference, in target: some TargetConvertible, to position: Position,
+    into destination: (any TargetConvertible)? = nil
+  )
     throws
   {
+    let target: Target = target.target
+    let destination: Target? = destination?.target
     if let destination, Key(destination.list) != Key(target.list) {
       return try move([item], in: target, to: position, into: destination)
     }
@@ -68,15 +78,21 @@ public final class ListWriter: ListReader {
   }
 
   /// Removes an item. O(log n).
-  public func remove(_ item: ItemReference, from target: Target) throws { try remove([item], from: target) }
+  public func remove(_ item: ItemReference, from target: some TargetConvertible) throws {
+    try remove([item], from: target.target)
+  }
 
   /// Removes items and ranges of items. All indices refer to the contents before the call.
-  public func remove(_ items: [ItemReference] = [], ranges: [Range<Int>] = [], from target: Target) throws {
+  public func remove(_ items: [ItemReference] = [], ranges: [Range<Int>] = [], from target: some TargetConvertible)
+    throws
+  {
+    let target: Target = target.target
     try edit(target.list) { try $0.remove($0.indices(of: items, ranges: ranges, in: target.part)) }
   }
 
   /// Removes all but a target's last items.
-  public func trim(_ target: Target, keepingLast count: Int) throws {
+  public func trim(_ target: some TargetConvertible, keepingLast count: Int) throws {
+    let target: Target = target.target
     guard count >= 0 else { throw ListDBError(.outOfRange, "cannot keep \(count) items") }
     try edit(target.list) { editor in
       let excess: Range<Int> = try editor.region(of: target.part).range.dropLast(count)
@@ -89,17 +105,13 @@ public final class ListWriter: ListReader {
   ///
   /// For a whole list, sections take the order of their first items. Those that no item names stay, empty, unless
   /// `prune` is set.
-  public func reload(_ target: Target, with items: [NewItem], prune: Bool = false) throws {
-    try edit(target.list) { editor in
-      for section in Set(items.compactMap(\.section).map(Key.init)) {
-        try editor.requireFit(ofSection: section, in: target.part)
-      }
-      try Reload.run(items, in: target.part, prune: prune, editor: editor)
-    }
+  public func reload(_ target: some TargetConvertible, with items: [NewItem], prune: Bool = false) throws {
+    try apply(edit: Edit(.reload(items, prune: prune), in: target.target))
   }
 
   /// Creates an empty list. It throws if the list exists.
-  public func create(_ list: String) throws {
+  public func create(_ list: some TargetConvertible) throws {
+    let list: String = try list.wholeList()
     try edit(list) { editor in
       if editor.layout.exists { throw ListDBError(.alreadyExists, "there is already a list \(quoted(list))") }
       try editor.ensure(.whole)
@@ -107,49 +119,62 @@ public final class ListWriter: ListReader {
   }
 
   /// Drops a list with all that is in it.
-  public func drop(_ list: String) throws { try edit(list) { try $0.drop() } }
+  public func drop(_ list: some TargetConvertible) throws { try edit(list.wholeList()) { try $0.drop() } }
 
   /// Sets or clears the header of a list or section.
-  public func setHeader(_ header: JSON?, of target: Target) throws {
+  public func setHeader(_ header: JSON?, of target: some TargetConvertible) throws {
+    let target: Target = target.target
     if target.isList { return try edit(target.list) { try $0.setHeader(header) } }
     try updateSection(target) { $0.header = header }
   }
 
   /// Sets or clears a section's footer.
-  public func setFooter(_ footer: JSON?, of section: Target) throws {
-    try updateSection(section) { $0.footer = footer }
+  public func setFooter(_ footer: JSON?, of section: some TargetConvertible) throws {
+    try updateSection(section.target) { $0.footer = footer }
   }
 
   /// Sets whether views hide a section's items.
-  public func setCollapsed(_ isCollapsed: Bool, of section: Target) throws {
-    try updateSection(section) { $0.isCollapsed = isCollapsed }
+  public func setCollapsed(_ isCollapsed: Bool, of section: some TargetConvertible) throws {
+    try updateSection(section.target) { $0.isCollapsed = isCollapsed }
   }
 
   /// Adds an empty section, by default last, creating the list if it is missing.
-  public func addSection(_ section: Target, at index: Int? = nil, header: JSON? = nil, footer: JSON? = nil) throws {
+  public func addSection(
+    _ section: some TargetConvertible, at index: Int? = nil, header: JSON? = nil, footer: JSON? = nil
+  ) throws {
+    let section: Target = section.target
     let heading: Heading = Heading(id: try sectionID(of: section), header: header, footer: footer)
     try edit(section.list) { try $0.addSection(heading, at: index) }
   }
 
   /// Moves a section, with its items and slices, to the index that it has afterwards.
-  public func moveSection(_ section: Target, to index: Int) throws {
+  public func moveSection(_ section: some TargetConvertible, to index: Int) throws {
+    let section: Target = section.target
     try edit(section.list) { try $0.moveSection(sectionID(of: section), to: index) }
   }
 
   /// Removes a section with its items and slices.
-  public func removeSection(_ section: Target) throws {
+  public func removeSection(_ section: some TargetConvertible) throws {
+    let section: Target = section.target
     try edit(section.list) { try $0.removeSection(sectionID(of: section)) }
   }
 
   /// Makes a named slice. The range counts in `parent`, or else in the list.
-  public func addSlice(_ slice: Target, range: Range<Int>, in parent: Target? = nil) throws {
+  public func addSlice(_ slice: some TargetConvertible, range: Range<Int>, in parent: (any TargetConvertible)? = nil)
+    throws
+  {
+    let slice: Target = slice.target
+    let parent: Target? = parent?.target
     try requireSameList(parent, as: slice)
     let part: Part = parent?.part ?? .whole
     try edit(slice.list) { try $0.addSlice(sliceName(of: slice), over: $0.indices(range, in: part), through: part) }
   }
 
   /// Removes a named slice. Its items and nested slices stay.
-  public func removeSlice(_ slice: Target) throws { try edit(slice.list) { try $0.removeSlice(sliceName(of: slice)) } }
+  public func removeSlice(_ slice: some TargetConvertible) throws {
+    let slice: Target = slice.target
+    try edit(slice.list) { try $0.removeSlice(sliceName(of: slice)) }
+  }
 
   /// Saves or deletes a small value together with this transaction, such as how far a consumer has read a feed.
   ///
@@ -158,16 +183,18 @@ public final class ListWriter: ListReader {
     _ = try session()
     try Limits.check(name: name, "bookmark name")
     try Limits.check(value: value)
-    transaction.bookmarks[Key(name)] = .some(value)
+    transaction.bookmarks.values[Key(name)] = .some(value)
   }
 
   /// Saves a value that is made from the revision at which this transaction leaves the store.
   package func setBookmark(_ name: String, from value: @escaping (_ revision: Int) -> JSON) {
-    transaction.lateBookmarks.append((name, value))
+    transaction.bookmarks.byRevision.append((name, value))
   }
 
   /// The lists that this transaction has changed so far, directly or through a query.
-  package var editedLists: [Key] { transaction.editedLists }
+  package var editedLists: [Key] { transaction.changed.map { Key($0.rows.name) } }
+  /// The cursor that the transaction has if it commits.
+  package var nextCursor: Cursor { transaction.cursor }
 
   /// Makes the commit carry another name than the store's.
   package func setAuthor(_ author: String) throws {
@@ -177,16 +204,16 @@ public final class ListWriter: ListReader {
 
   /// Throws ``ListDBError/Code/conflict`` if a list has changed after a revision or cursor, or if the store's history
   /// does not lead through that.
-  public func require(_ list: String, unchangedSince revision: some CursorConvertible) throws {
+  public func require(_ list: some TargetConvertible, unchangedSince revision: some CursorConvertible) throws {
     try requireInHistory(revision.feedCursor)
-    try check(session().list(list), unchangedSince: revision.feedCursor.revision)
+    try check(session().list(list.wholeList()), unchangedSince: revision.feedCursor.revision)
   }
 
   /// The value that ``setBookmark(_:to:)`` last saved under a name, in this transaction or before it.
   override public func bookmark(_ name: String) throws -> JSON? {
     // It throws if the transaction has ended.
     _ = try session()
-    return try transaction.bookmark(name)
+    return try transaction.bookmarks.value(of: name, in: transaction.session.bookmarks)
   }
 
   override func list(_ name: String) throws -> Session.List {
@@ -200,21 +227,6 @@ public final class ListWriter: ListReader {
     let list: Session.List = try list(name)
     guard let query = transaction.session.catalog?.queries[Key(name)] else { return try transaction.edit(list, body) }
     return try transaction.edit(list, through: query, body)
-  }
-
-  /// With `readsValue` false, `change` must replace the value, which may then be a damaged one.
-  func modify(
-    _ item: ItemReference, in target: Target, readsValue: Bool = true, _ change: (inout Record) throws -> Void
-  )
-    throws
-  {
-    try edit(target.list) { editor in
-      let index: Int = try editor.index(of: item, in: target.part)
-      let old: (spot: Spot, record: Record) = try readsValue ? editor.item(at: index) : editor.outgoingItem(at: index)
-      var record: Record = old.record
-      try change(&record)
-      try editor.update(old, to: record)
-    }
   }
 
   private func requireInHistory(_ cursor: Cursor) throws {

@@ -30,7 +30,7 @@ final class Recovery {
           report.problems.append("the bookmark \(quoted(name)) is lost")
           continue
         }
-        writer.transaction.bookmarks[Key(name)] = value
+        writer.transaction.bookmarks.values[Key(name)] = value
       }
     }
     // A copy may have lost items, which no later commit of its source would bring.

@@ -32,6 +32,7 @@ final class Session {
   var verbatimLimit: Int = Announcement.size
   var listTable: ListTable { ListTable(db: db) }
   var bookmarks: BookmarkTable { BookmarkTable(db: db) }
+  var renameTable: RenameTable { RenameTable(db: db) }
   var catalogTable: CatalogTable { CatalogTable(db: db) }
   /// Current during a write.
   private(set) var catalog: Catalog?

@@ -31,6 +31,7 @@ final class SessionPool: Sendable {
   /// `nil` for a store in memory, whose one connection both reads and writes.
   let file: StoreFile?
   let timeout: Double
+  let commits: CommitQueue = .init()
   private let state: Monitor<State> = .init(State())
   private let writerTurn: FairLock = .init()
 
@@ -159,6 +160,7 @@ final class SessionPool: Sendable {
 
   func stop(_ call: StoreCall, with reason: any Error) {
     call.stop(with: reason)
+    commits.wakeWaiters()
     writerTurn.wakeWaiters()
   }
 
@@ -180,7 +182,8 @@ final class SessionPool: Sendable {
     for session in sessions { session.close() }
   }
 
-  var isWritingOnThisThread: Bool { writerTurn.isHeldByThisThread }
+  /// The async call that this thread is working for.
+  var asyncCall: StoreCall? { state.withLock { $0.asyncCalls[currentThread] } }
 
   var isSuspended: Bool { state.withLock { $0.isSuspended } }
 
@@ -218,8 +221,10 @@ final class SessionPool: Sendable {
     try call.throwIfStopped()
   }
 
-  private func takeTurn(for call: StoreCall) throws {
-    guard writerTurn.acquire(for: call) else { throw WriterLock.busy }
+  private func takeTurn(for call: StoreCall, isWrite: Bool = true) throws {
+    guard !isWrite || commits.waitForEarlierWrites(for: call), writerTurn.acquire(for: call) else {
+      throw WriterLock.busy
+    }
   }
 
   private func idleSession(for call: StoreCall) -> Session? {
@@ -292,7 +297,7 @@ final class SessionPool: Sendable {
       throw SessionPool.nestedWrite
     }
     return try use(isWrite: isWrite) { call in
-      if !isNested { try takeTurn(for: call) }
+      if !isNested { try takeTurn(for: call, isWrite: isWrite) }
       defer { if !isNested { writerTurn.release() } }
       var session: Session = try state.withLock { $0.writer } ?? .inMemory()
       // A read further up the stack must go on seeing its revision, so it keeps this database and the store goes on

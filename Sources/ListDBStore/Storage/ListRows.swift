@@ -33,6 +33,17 @@ final class ListRows: ItemTable {
     try run(at: spot, count: count, allowsDamage: true)
   }
 
+  func ids(at spot: Spot, count: Int) throws -> [String] {
+    try nodes.trimCache()
+    return try tree.keys(in: spot.row..<spot.row + count, under: root(of: spot.section)).map { key in
+      let found: String? = try db.sql("SELECT id FROM items WHERE key = ? AND +list = ?").bind(key).bind(id).first {
+        $0.text(0)
+      }
+      guard let found else { throw missingItem }
+      return found
+    }
+  }
+
   /// The first item of a leaf, which stays in the cache with it if it is small. So once the cache is warm, a binary
   /// search reads no row until it is down to one leaf.
   func landmark(near spot: Spot, within distance: Int) throws -> (index: Int, record: Record)? {

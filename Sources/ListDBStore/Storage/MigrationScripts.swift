@@ -238,5 +238,14 @@ UPDATE bookmarks SET value = json_set(value, '$.needsSnapshot', json('true'))
 WHERE name IN (SELECT 'listdb.replay.' || replica FROM copied WHERE NOT is_exact);
 DROP TABLE copied;
 
+-- The latest renames of lists, sections, slices and queries. They outlast the history, so that an edit or an adapter that
+-- knows an old name finds the new one however late it comes.
+CREATE TABLE renames (
+  revision INTEGER NOT NULL,
+  old      TEXT NOT NULL,
+  new      TEXT NOT NULL
+);
+CREATE INDEX renames_by_revision ON renames (revision);
+
 """#,
 ]

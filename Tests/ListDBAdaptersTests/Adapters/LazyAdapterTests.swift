@@ -43,7 +43,7 @@ struct LazyAdapterTests {
     var (model, shown, generator) = (Model(), Model(), EditGenerator(seed: seed))
     for step in 0..<150 {
       let edits = generator.transaction(on: &model)
-      try store.write { try $0.apply(edits) }
+      try store.edit { try $0.apply(edits) }
       if generator.random.chance(40) {
         for adapter in heard + unheard + whole { try adapter.refresh() }
         shown = model
@@ -162,7 +162,7 @@ struct LazyAdapterTests {
       store.resume()
     } else {
       // The commit is waiting to be shown, so it comes as no reset.
-      try list.handle.source.holdingCommits {
+      try list.handle.router.holdingCommits {
         try store.edit { try $0.move(.index(198), in: "l", to: .index(199)) }
         try list.refresh()
         try sandbox.listdb("compact", "--keep", "0")
@@ -197,7 +197,7 @@ struct LazyAdapterTests {
     try store.edit { try $0.remove(ranges: [0..<50], from: "l") }
     func past() throws -> ListEditor { try store.glance(at: (list.handle.source.rows as! LazyRows).list) { $0 } }
     let first = try past()
-    try store.write { _ in }  // This ends the read that glances share.
+    try store.edit { _ in }  // This ends the read that glances share.
     #expect(try past() === first && list[7]?.id == "7")
   }
 

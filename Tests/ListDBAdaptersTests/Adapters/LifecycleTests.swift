@@ -70,7 +70,7 @@ struct LifecycleTests {
     #expect(view.ids == [["c", "d", "x"]] && view.violations.isEmpty)
   }
 
-  @Test func aSubscriberAddedInABatchGetsItsWholeCommit() throws {
+  @Test func aSubscriberAddedInABatchGetsTheRestOfIt() throws {
     let list = try list("a b")
     var heard: [[Int]] = []
     try list.performBatchUpdates { list in
@@ -78,7 +78,7 @@ struct LifecycleTests {
       list.subscribe(owner, onResize: { insertions, _ in heard.append(insertions) })
       try list.appendItem(Row("y"))
     }
-    #expect(heard == [[0, 3]])
+    #expect(heard == [[3]])
   }
 
   @Test func aSlicesReloadRefusesAnItemThatHasLeftIt() throws {

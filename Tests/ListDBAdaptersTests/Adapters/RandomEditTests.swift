@@ -102,7 +102,7 @@ struct RandomEditTests {
     list.subscribe(store, onChange: { _ in if random.chance(15) { edit(depth: 1) } })
     for step in 0..<250 {
       while random.chance(30) {
-        try store.write { writer in
+        try store.edit { writer in
           var model = try Model(writer)
           try writer.apply(generator.transaction(on: &model))
         }

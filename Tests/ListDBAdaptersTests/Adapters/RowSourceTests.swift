@@ -9,46 +9,36 @@ import Testing
 
 /// The rows of a flat list that have a title, read from that list's adapter whenever they are asked for.
 @MainActor
-private final class TitledRows: RowSource, @preconcurrency RowLookup {
-  let base: ListAdapter<Row>
-  let group: AdapterGroup
+private final class TitledRows: DerivedRowSource, @preconcurrency RowLookup {
+  let base: AdapterCore
+  let isOrdered = false
   private(set) var version = 0
   private var ids: [String] = []
+  private let list: ListAdapter<Row>
 
-  init(_ base: ListAdapter<Row>) {
-    self.base = base
-    group = AdapterGroup(store: base.store, revision: base.revision)
-    ids = base.items.filter { !$0.title.isEmpty }.map(\.id)
-    base.subscribe(self, onChange: { [unowned self] _ in drain() })
+  init(_ list: ListAdapter<Row>) {
+    (self.list, base) = (list, list.handle)
+    ids = list.items.filter { !$0.title.isEmpty }.map(\.id)
   }
 
-  var store: ListStore { base.store }
-  var target: Target { base.handle.target }
-  var layout: Layout { base.handle.layout }
+  var layout: Layout { base.layout }
   var rows: TitledRows { self }
-  var showsWholeTarget: Bool { true }
 
   subscript(positions: Range<Int>) -> [HeldRow] { ids[positions].map { row(id: $0)! } }
   func position(of id: String) -> Int? { ids.firstIndex(of: id) }
-  func row(id: String) -> HeldRow? { base.mirror.rows.row(id: id) }
+  func row(id: String) -> HeldRow? { list.mirror.rows.row(id: id) }
 
-  func flatRange(of scope: Scope) -> Range<Int>? { base.handle.flatRange }
+  func flatRange(of scope: Scope) -> Range<Int>? { base.flatRange }
   func positions(of scope: Scope) -> Range<Int> { ids.indices }
   func sections(of scope: Scope) -> [SectionInfo] { [.init(index: 0, range: ids.indices, heading: .init(id: Key("")))] }
 
-  func perform(_ edit: @escaping AdapterEdit, for adapter: AdapterCore) throws { try base.handle.perform(edit) }
-  func front(of site: EditSite) -> Int { site.range.lowerBound }
-  func refresh() throws { try base.refresh() }
-
-  func deliverWaiting() {
-    let old = exchange(&ids, with: base.items.filter { !$0.title.isEmpty }.map(\.id))
-    guard old != ids else { return }
+  func follow(_ change: ListChange) -> ListChange? {
+    let old = exchange(&ids, with: list.items.filter { !$0.title.isEmpty }.map(\.id))
+    guard old != ids else { return nil }
     version += 1
-    var change = ListChange(target: target, info: CommitInfo(cursor: Cursor(revision: base.revision)), count: ids.count)
-    change.changeSet = ChangeSet(from: old, to: ids)
-    holdingCommits {
-      publish(group.adapters.map { AdapterNews(adapter: $0, notice: .change(change)) }, revision: base.revision)
-    }
+    var own = ListChange(target: target, info: change.info, count: ids.count)
+    own.changeSet = ChangeSet(from: old, to: ids)
+    return own
   }
 }
 

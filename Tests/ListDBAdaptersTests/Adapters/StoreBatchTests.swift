@@ -135,11 +135,10 @@ struct StoreBatchTests {
 
   @Test func whatCannotWorkIsMisuse() throws {
     let other = try ListAdapter<Row>(store: store, list: "other")
-    #expect(
-      failure {
-        try list.performBatchUpdates { list in try store.performBatchUpdates { try other.appendItem(Row("x")) } }
-      }?
-      .code == .misuse)
+    let write = { try store.write { try $0.insert(newItems("x"), into: "other") } }
+    #expect(failure { try store.performBatchUpdates(write) }?.code == .misuse)
+    #expect(failure { try list.performBatchUpdates { _ in try write() } }?.code == .misuse)
+    #expect(failure { try list.modifyItem(id: "a") { _ in try write() } }?.code == .misuse)
     #expect(
       failure {
         try store.performBatchUpdates { try list.modifyItem(id: "a") { _ in try other.appendItem(Row("x")) } }
@@ -163,7 +162,7 @@ struct StoreBatchTests {
     #expect(list.text == "a b c")
     release()
     for task in tasks { try await task.value }
-    #expect(list.text == "c theirs b y x" && list.item(id: "x")?.title == "12")
+    #expect(list.text == "theirs c b y x" && list.item(id: "x")?.title == "12")
     #expect(slice.text == "b y" && subscriber.copy == list.items && store.revision == 8)
   }
 
@@ -206,7 +205,8 @@ struct StoreBatchTests {
     for number in 0..<20 {
       let task = await start { try list.appendItem(Row("batch\(number)")) }
       usleep(UInt32(number * 100))
-      try store.edit { try $0.insert(newItems("write\(number)"), into: "l") }
+      try { try store.write { try $0.insert(newItems("write\(number)"), into: "l") } }()
+      #expect(list.ids.suffix(2) == ["batch\(number)", "write\(number)"])
       try await task.value
     }
     #expect(list.count == 43)

@@ -191,7 +191,7 @@ struct TypedWriteTests {
     for write in writes(to: list) {
       note.parts!.reverse()
       try write(wrap(note))
-      #expect(try stored().value.text == JSON(encoding: note).text)
+      #expect(try stored().value == JSON(encoding: note).merging(["new": 1]))
     }
   }
 

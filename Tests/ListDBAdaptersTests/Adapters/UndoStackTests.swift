@@ -71,7 +71,11 @@ struct UndoStackTests {
 
     let (mine, theirs, left) = (work[0], work[1], Set(after.items.map(\.id)))
     let theirItems = before.items.filter { theirs.inserted.contains($0.id) }
-    #expect(left.isDisjoint(with: mine.inserted) && left.isDisjoint(with: theirs.removed), "seed \(seed)")
+    // An item that they have changed since stays, for that change.
+    let changedByThem = after.items.filter { item in ["x", "y", "z"].contains { item.value[$0]?.elements?.first == 1 } }
+    #expect(
+      left.subtracting(changedByThem.map(\.id)).isDisjoint(with: mine.inserted)
+        && left.isDisjoint(with: theirs.removed), "seed \(seed)")
     #expect(left.isSuperset(of: theirItems.map(\.id)), "seed \(seed)")
     for item in theirItems {
       let now = after.items.first { $0.id == item.id }?.value
@@ -119,13 +123,13 @@ struct UndoStackTests {
     #expect(list.text == "a b d c x" && list[0]?.title == "theirs" && !history.canUndo && !history.canRedo)
   }
 
-  @Test func anAddedItemGoesAndComesBackWithOthersChanges() throws {
+  @Test func anAddedItemStaysIfAnotherHasChangedIt() throws {
     let list = try ListAdapter(store: sandbox.store(), list: "l", initialItems: rows("a"))
     let history = ListUndoStack(store: list.store)
-    try list.appendItem(Row("b"))
+    try list.appendItems(rows("b c"))
     try sandbox.listdb("set", "l", "--id", "b", "--merge", #"{"progress":5}"#)
-    #expect(try history.undo() && list.text == "a")
-    #expect(try history.redo() && list.entries[1].value["progress"] == 5)
+    #expect(try history.undo() && list.text == "a b" && list.entries[1].value["progress"] == 5)
+    #expect(try history.redo() && list.text == "a b c")
   }
 
   @Test func aMoveStaysIfTheSectionThatItLeftIsGone() throws {

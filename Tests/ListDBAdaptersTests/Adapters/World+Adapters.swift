@@ -138,6 +138,15 @@ extension World {
     // Without the commits in between, the model knows an unnamed slice's items only roughly.
     let isExact = !hasGap || probe.cut == nil
     let (index, gap) = (random.below(max(1, seen.count)), random.below(seen.count + 1))
+    // This model has no history, so it knows a gap only while the rows in front of it stand as they were seen, and in
+    // their section. GapTests has the model that knows any.
+    func knowsGap(after predecessors: [String]) -> Bool {
+      expected.filter(seen.contains) == seen.filter(expected.contains)
+        && predecessors.last.map(expected.contains) != false
+        && seen.allSatisfy { [nil, shown.section(ofItem: $0)].contains(model.section(ofItem: $0)) }
+        && (probe.target?.isList != true || shown.sections == model.sections)
+    }
+    var loose: String?
     var (added, moved, isReload) = ([new], String?.none, false)
     let edit: () throws -> Void
     switch isBatched && random.chance(40) ? 0 : random.below(5) {
@@ -152,11 +161,13 @@ extension World {
       edit = { try adapter.deleteItem(at: index) }
     case 2 where isExact && gap < seen.count && gap != index && expected.contains(seen[index]):
       let old = expected
+      if !knowsGap(after: Array(seen.filter { $0 != seen[index] }.prefix(gap))) { loose = seen[index] }
       expected.removeAll { $0 == seen[index] }
       expected.insert(seen[index], at: landing(after: seen.filter { $0 != seen[index] }.prefix(gap)))
       (added, moved) = ([], old == expected ? nil : seen[index])
       edit = { try adapter.moveItem(at: index, to: gap) }
     case 3:
+      if !knowsGap(after: Array(seen[..<gap])) { loose = new }
       expected.insert(new, at: landing(after: seen[..<gap]))
       edit = { try adapter.insertItem(Row(new), at: gap) }
     default:
@@ -173,6 +184,11 @@ extension World {
       }
     }
     try check(error == nil, "an edit through \(probe.name) threw \(error!)")
+    if let loose, let place = adapter.ids.firstIndex(of: loose), isExact {
+      let others = expected.filter { $0 != loose }
+      expected = others.prefix(place) + [loose] + others.dropFirst(place)
+      (drafted, moved) = (expected, added.isEmpty && expected != probe.ids(in: model) ? loose : nil)
+    }
     try check(drafted == expected, "the draft of \(probe.name) shows \(drafted), not \(expected)")
     let (after, own) = (try store.model(), probe.ids(in: model))
     try check(

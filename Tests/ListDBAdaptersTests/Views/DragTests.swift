@@ -74,15 +74,15 @@ struct DragTests {
   @Test func aRowThatLandsElsewhereIsTakenThere() throws {
     try list.store.edit { try $0.move(.id("c"), in: "list", to: .index(0)) }
     try drag(path(0, 0), path(0, 2))
-    expectBothShow([["c", "a", "b", "d"], ["e"]])
+    expectBothShow([["c", "b", "a", "d"], ["e"]])
     try list.section("B").setCollapsed(true)
     try drag(path(0, 0), path(1, 0))
-    expectBothShow([["a", "b", "d"], []])
+    expectBothShow([["b", "a", "d"], []])
   }
 
   @Test func aDragThatThrowsIsTakenBack() throws {
     try list.store.edit { try $0.removeSection("list/B") }
-    #expect(failure { try drag(path(0, 0), path(1, 0)) }?.code == .notFound)
+    #expect(failure { try drag(path(1, 0), path(0, 0)) }?.code == .notFound)
     expectBothShow([["a", "b", "c", "d"], ["e"]])
     #expect(failure { try list.reorder(from: path(0, 9), to: path(0, 0), shownBy: view) }?.code == .outOfRange)
     #expect(failure { try list.reorder(from: path(0, 1), to: path(0, 0), shownBy: Owner()) }?.code == .misuse)

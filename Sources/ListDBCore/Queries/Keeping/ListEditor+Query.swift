@@ -37,6 +37,17 @@ extension ListEditor {
     try inSource(at: [origin]) { try $0.move(from: $1[0], to: place, in: link.query.source.part) }
   }
 
+  /// Moves items of the source, which the query need not show, to a position among its rows.
+  package func moveFromSource(_ indices: IndexRuns, into part: Part, at position: Position) throws {
+    guard let link else {
+      try ensure(part)
+      return try move(indices, to: position, in: .whole, into: part)
+    }
+    try insert(through: link, into: part, at: position) { place in
+      try link.source.move(indices, to: place, in: .whole, into: link.query.source.part)
+    }
+  }
+
   /// Throws if a caller is editing through a query.
   package func refuseIfQuery() throws {
     guard let link else { return }
@@ -62,8 +73,6 @@ extension ListEditor {
     }
   }
 
-  /// The id of the item at a flat index.
-  package func id(at index: Int) throws -> String { try outgoingItem(at: index).record.id }
 }
 
 extension Target {

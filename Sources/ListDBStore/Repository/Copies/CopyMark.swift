@@ -24,12 +24,14 @@ extension CopyMark {
 
 extension Transaction {
   func setCopyMark(_ mark: CopyMark?, of list: String) {
-    bookmarks[Key(CopyMark.bookmarkPrefix + list)] = .some(mark?.json)
+    bookmarks.values[Key(CopyMark.bookmarkPrefix + list)] = .some(mark?.json)
   }
 
   /// Called before a list's first edit.
   func refuseIfCopy(_ list: String) throws {
-    guard let mark = CopyMark(try bookmark(CopyMark.bookmarkPrefix + list)) else { return }
+    guard let mark = CopyMark(try bookmarks.value(of: CopyMark.bookmarkPrefix + list, in: session.bookmarks)) else {
+      return
+    }
     guard !mark.isReleased else { return setCopyMark(nil, of: list) }
     throw ListDBError(
       .readOnly,
@@ -40,8 +42,8 @@ extension Transaction {
 
 extension ListReader {
   /// Where a list is copied from, in words for people, or `nil` if it is the store's own. A copy cannot be edited.
-  public func source(ofCopy list: String) throws -> String? {
-    try copyMark(of: list).flatMap { $0.isReleased ? nil : $0.source }
+  public func source(ofCopy list: some TargetConvertible) throws -> String? {
+    try copyMark(of: list.wholeList()).flatMap { $0.isReleased ? nil : $0.source }
   }
 
   func copyMark(of list: String) throws -> CopyMark? { CopyMark(try bookmark(CopyMark.bookmarkPrefix + list)) }
@@ -58,7 +60,8 @@ extension ListWriter {
   /// Makes a copy an ordinary list of this store, with the items that it has. It takes no revision.
   ///
   /// Nothing overwrites it from then on: a feed that still has the list stops with ``ListDBError/Code/conflict``.
-  public func detach(_ list: String) throws {
+  public func detach(_ list: some TargetConvertible) throws {
+    let list: String = try list.wholeList()
     _ = try range(of: Target(list: list))
     guard let mark = try copyMark(of: list) else {
       throw ListDBError(.invalidInput, "list \(quoted(list)) is not a copy")

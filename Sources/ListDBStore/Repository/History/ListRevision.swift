@@ -35,15 +35,27 @@ extension ListReader {
 extension ListStore {
   /// Reads a little of a list as it was. Many such reads in a row share one transaction.
   package func glance<Value>(at past: ListRevision, _ body: (ListEditor) throws -> Value) throws -> Value {
-    try sessions.glance(from: past.cursor.revision) { session in
-      if let known = session.glanced, known.at == past { return try body(known.editor) }
-      guard let editor = try ListReader(session: session).editor(at: past) else {
-        throw ListDBError(
-          .historyUnavailable,
-          "list \(quoted(past.list.text)) can no longer be read as it was at revision \(past.revision)")
-      }
-      session.glanced = (past, editor)
-      return try body(editor)
+    try sessions.glance(from: past.cursor.revision) { try body($0.editor(at: past)) }
+  }
+
+  /// The same for a read that an edit follows. It uses the connection that writes, whose caches both then share.
+  package func readBeforeEditing<Value>(at past: ListRevision, _ body: (ListEditor) throws -> Value) throws -> Value {
+    try sessions.readBack { session in
+      try session.refresh()
+      return try body(session.editor(at: past))
     }
+  }
+}
+
+extension Session {
+  fileprivate func editor(at past: ListRevision) throws -> ListEditor {
+    if let known = glanced, known.at == past { return known.editor }
+    guard let editor = try ListReader(session: self).editor(at: past) else {
+      throw ListDBError(
+        .historyUnavailable,
+        "list \(quoted(past.list.text)) can no longer be read as it was at revision \(past.revision)")
+    }
+    glanced = (past, editor)
+    return editor
   }
 }

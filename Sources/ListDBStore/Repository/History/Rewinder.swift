@@ -24,11 +24,11 @@ struct Rewinder {
     return pieces
   }
 
-  /// Takes back an edit of items at no cost in memory, by losing track of all that are in its gap.
+  /// Takes back an edit of items at no cost in memory, by losing track of all that are in its segment.
   mutating func skip(_ edit: ResolvedEdit) throws {
     try layout.apply(edit.inverse)
     if let (spot, delta) = edit.growth { skipped.add(at: spot, growing: delta) }
-    // An item that is moved out of the gap may have been changed in it, so what it became says nothing of what it was.
+    // An item that is moved out of the segment may have been changed in it, so what it became says nothing of what it was.
     guard case .remove(_, let records, let motion) = edit, motion.keepsItem, !lifted.isEmpty else { return }
     for record in records { lifted[Key(record.id)] = nil }
   }
@@ -36,7 +36,7 @@ struct Rewinder {
   /// Returns the items of the edit: for an update, the old and then the new.
   @discardableResult
   mutating func takeBack(_ edit: ResolvedEdit) throws -> [PieceTable.Piece] {
-    if skipped.count > 0 { try forgetSkippedGaps() }
+    if skipped.count > 0 { try forgetSkippedSegments() }
     try layout.apply(edit.inverse)
     switch edit {
     case .insert(let spot, let records, let motion):
@@ -59,11 +59,11 @@ struct Rewinder {
   }
 
   /// From the first on, so that the table agrees with the layout up to each.
-  private mutating func forgetSkippedGaps() throws {
-    let gaps: [(range: Range<Int>, growth: Int)] = try exchange(&skipped, with: UnlistedEdits()).growth.map {
+  private mutating func forgetSkippedSegments() throws {
+    let segments: [(range: Range<Int>, growth: Int)] = try exchange(&skipped, with: UnlistedEdits()).growth.map {
       (try layout.range(of: $0), $1)
     }
-    for (range, growth) in gaps.sorted(by: {
+    for (range, growth) in segments.sorted(by: {
       ($0.range.lowerBound, $0.range.count) < ($1.range.lowerBound, $1.range.count)
     }) {
       _ = table.remove(range.lowerBound..<range.upperBound + growth)

@@ -32,7 +32,9 @@ extension ListReader {
   public func query(named name: String) throws -> ListQuery? { try queryText(named: name)?.definition(of: name) }
 
   /// Whether a list has a search index.
-  public func hasSearchIndex(_ list: String) throws -> Bool { try session().catalogTable.isIndexed(list) }
+  public func hasSearchIndex(_ list: some TargetConvertible) throws -> Bool {
+    try session().catalogTable.isIndexed(list.wholeList())
+  }
 
   package func queryTexts() throws -> [(name: String, text: QueryText)] { try session().catalogTable.queries() }
 

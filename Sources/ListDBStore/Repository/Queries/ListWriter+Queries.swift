@@ -16,17 +16,13 @@ extension ListWriter {
   public func merge(_ patch: JSON, matching query: ListQuery) throws -> Int {
     try Limits.check(value: patch)
     return try editMatches(of: query) { editor, indices in
-      for index in indices {
-        let old: (spot: Spot, record: Record) = try editor.item(at: index)
-        var new: Record = old.record
-        try new.merge(patch)
-        try editor.update(old, to: new)
-      }
+      for index in indices { try editor.merge(patch, at: index) }
     }
   }
 
   /// Reorders a target for good, each section on its own, with the fewest moves. Ties keep their order.
-  public func sort(_ target: Target, by order: [ListSort]) throws {
+  public func sort(_ target: some TargetConvertible, by order: [ListSort]) throws {
+    let target: Target = target.target
     let evaluator: QueryEvaluator = try .init(ListQuery(from: target, sortedBy: order))
     try edit(target.list) { editor in
       try editor.refuseIfQuery()
@@ -102,14 +98,16 @@ extension ListWriter {
 
   /// Gives a list an index of its words, unless it has one. Searches then give the same results, and for a word that
   /// few items have they no longer look at the others. Each edit keeps the index up to date.
-  public func addSearchIndex(_ list: String) throws {
+  public func addSearchIndex(_ list: some TargetConvertible) throws {
+    let list: String = try list.wholeList()
     _ = try range(of: Target(list: list))
     guard try !hasSearchIndex(list) else { return }
     try transaction.changeCatalog { try $0.addIndex(of: self.list(list).rows) }
   }
 
   /// Removes a list's search index, if it has one.
-  public func removeSearchIndex(_ list: String) throws {
+  public func removeSearchIndex(_ list: some TargetConvertible) throws {
+    let list: String = try list.wholeList()
     guard try hasSearchIndex(list) else {
       _ = try range(of: Target(list: list))
       return

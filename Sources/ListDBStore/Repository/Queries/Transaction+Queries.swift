@@ -3,10 +3,34 @@
 /// Each edit is only noted in the backlogs of its list's queries. A query follows its backlog when the caller next uses
 /// it, or else just before the commit, so many edits to one item cost it one.
 extension Transaction {
-  func noteForQueries(_ edit: ResolvedEdit, in list: Key) throws {
-    guard let queries = session.catalog?.queriesBySource[list] else { return }
-    let source: ListEditor = try session.list(list.text).editor
-    for query in queries { try query.backlog.note(edit, for: query.evaluator, in: source) }
+  func noteForQueries(_ edit: ResolvedEdit, in source: ListEditor) throws {
+    for query in session.catalog?.queriesBySource[Key(source.name)] ?? [] {
+      try query.backlog.note(edit, for: query.evaluator, in: source)
+    }
+  }
+
+  /// Runs edits of a stored query's list. They reach the feed like any others, but are not the caller's.
+  func derive(_ name: String, _ body: (ListEditor) throws -> Void) throws {
+    try atomically {
+      let list: Session.List = try session.list(name)
+      let (isFirst, before): (Bool, Int) = (try touch(list, asQuery: true), list.editor.editCount)
+      let link: (any QueryLink)? = exchange(&list.editor.link, with: nil)
+      isDeriving = true
+      defer { (list.editor.link, isDeriving) = (link, false) }
+      try body(list.editor)
+      if isFirst && list.editor.editCount != before { changedQueries.append(list) }
+    }
+  }
+
+  /// Changes the stored queries or the search indexes. `query` is the name of a query that is to come, change or go.
+  func changeCatalog(for query: String? = nil, _ body: (CatalogTable) throws -> Void) throws {
+    guard reverts == 0 else { throw Transaction.revertsAlone }
+    if let query { _ = try touch(session.list(query), asQuery: true) }
+    try atomically {
+      hasChangedCatalog = true
+      try body(session.catalogTable)
+      try session.loadCatalog()
+    }
   }
 
   func catchUpQueries(on list: Session.List) throws {

@@ -1,90 +1,106 @@
+/// Taking commits back. All of it goes by ids, and leaves what has been written since.
 extension ListWriter {
-  /// Reverses a list's latest commit that is not yet undone, and returns that commit's revision.
+  /// Takes back this author's latest commit to a list that is not yet undone, and returns that commit's revision.
   ///
-  /// It must be the transaction's only edit. A commit that spans lists is reversed whole, or refused with
-  /// ``ListDBError/Code/conflict`` if one of the others has changed since. Stored queries only follow it.
+  /// It must be the transaction's only edit. A commit that spans lists is taken back whole. In all else it is like
+  /// ``revert(_:)``.
   @discardableResult
-  public func undo(_ list: String) throws -> Int { try revert(list, isRedo: false) }
+  public func undo(_ list: some TargetConvertible) throws -> Int { try reverseLatest(in: list.wholeList(), .undo) }
 
-  /// Reverses a list's latest undo, unless another edit has followed it, and returns that undo's revision.
+  /// Takes back this author's latest undo in a list, unless another edit of theirs has followed it, and returns that
+  /// undo's revision.
   @discardableResult
-  public func redo(_ list: String) throws -> Int { try revert(list, isRedo: true) }
+  public func redo(_ list: some TargetConvertible) throws -> Int { try reverseLatest(in: list.wholeList(), .redo) }
 
-  private func revert(_ name: String, isRedo: Bool) throws -> Int {
-    try transaction.checkMayRevert()
-    let verb: String = isRedo ? "redo" : "undo"
+  /// Takes back any commit that is still kept, whoever made it.
+  ///
+  /// An update restores only the fields that it changed. If a later edit has changed the same field, or has moved or
+  /// removed the item, this throws ``ListDBError/Code/conflict``, names the item, and fails the whole transaction.
+  /// It costs that commit and the later ones to the same lists.
+  public func revert(_ revision: Int) throws {
+    let session: Session = try session()
+    guard revision <= self.revision, let commit = try session.feed.commit(revision) else {
+      throw revision < 1
+        ? ListDBError(.historyUnavailable, "there is no commit \(revision): revisions start at 1")
+        : try session.unavailable(revision)
+    }
+    guard !commit.editedLists.isEmpty else {
+      throw ListDBError(
+        .invalidInput, "revision \(revision) changed only a stored query or a search index, which cannot be reverted")
+    }
+    try reverse(commit, verb: "revert")
+  }
+
+  /// Has the receipt carry the changes of all the lists that the transaction edits.
+  package func reportEveryList() { transaction.report.reportsEveryList = true }
+
+  /// Has `check` see the lists of any commit that is to be taken back, before anything is read of them.
+  package func limitReversals(by check: @escaping ([Key]) throws -> Void) { transaction.checkReversible = check }
+
+  /// Has the undo stacks take the edits that `body` makes as a task with these scopes would have them.
+  package func withUndoScopes(_ scopes: UndoLedger.Scopes, _ body: () throws -> Void) rethrows {
+    try transaction.undoRecorder == nil ? body() : UndoLedger.scopes.withValue(scopes, operation: body)
+  }
+
+  private func reverse(_ commit: Commit, verb: String) throws {
+    try transaction.checkReversible?(commit.editedLists.map(\.name))
+    let reversal: Reversal = try .init(of: commit, during: transaction)
+    let merger: Merger = .init(into: self, onClash: .refuse("\(verb) revision \(commit.revision)"))
+    try transaction.atomically { try merger.apply([reversal]) }
+  }
+
+  private func reverseLatest(in name: String, _ direction: UndoLedger.Direction) throws -> Int {
+    guard transaction.changed.isEmpty, !transaction.hasChangedCatalog else { throw Transaction.revertsAlone }
     guard try list(name).rows.revision > 0 else { throw Target(list: name).missing }
-    if let source = try queryText(named: name)?.sourceList {
+    if let source = source(ofQuery: name) {
       throw ListDBError(
         .invalidInput,
-        "\(quoted(name)) is a query, which has no edits of its own; \(verb) in its source, \(quoted(source))")
+        "\(quoted(name)) is a query, which has no edits of its own; \(direction) in its source, \(quoted(source))")
     }
-    var history: UndoHistory = .init(session: try session())
-    func candidate(in other: Key) throws -> Int? {
-      try history.candidate(in: other, from: list(other.text).rows.revision, isRedo: isRedo)
+    try transaction.refuseIfCopy(name)
+    let commit: Commit = try latestCommit(in: name, to: direction)
+    try reverse(commit, verb: "\(direction)")
+    // Others may have left nothing to take back. The commit must be marked as undone all the same, which takes an edit.
+    if transaction.changed.isEmpty {
+      try edit(name) { if $0.layout.exists { try $0.emit(.setHeader(old: $0.layout.header, new: $0.layout.header)) } }
     }
-    guard let commit = try candidate(in: Key(name)).map(history.commit) else {
-      throw ListDBError(.nothingToUndo, "there is nothing to \(verb) in list \(quoted(name))")
-    }
-    for (other, _) in commit.editedLists where try candidate(in: other) != commit.revision {
-      throw ListDBError(
-        .conflict,
-        "cannot \(verb) revision \(commit.revision): it also changed list \(quoted(other.text)), which has changed since"
-      )
-    }
-    // The lists are exactly as that commit left them, so its inverse edits fit as they are.
-    let edited: Set<Key> = .init(commit.editedLists.map(\.name))
-    try session().feed.forEachEdit(of: commit, reversed: true) { list, edit in
-      if edited.contains(list) { try self.edit(list.text) { try $0.reverse(edit) } }
-    }
-    transaction.reverts = isRedo ? -commit.revision : commit.revision
+    transaction.reverts = direction == .redo ? -commit.revision : commit.revision
     return commit.revision
   }
-}
 
-/// Finds the commit that an undo or redo would reverse.
-private struct UndoHistory {
-  private typealias Links = (reverts: Int, previous: [Key: Int], queries: [Key])
-
-  private let session: Session
-  /// The walk of every list that a commit spans passes through it, so it is read only once.
-  private var known: [Int: Links] = [:]
-
-  init(session: Session) { self.session = session }
-
-  /// Walks back through a list's commits. An undo and all that lies between it and what it reversed cancel out,
-  /// and so for a redo, so each is one jump.
-  mutating func candidate(in name: Key, from latest: Int, isRedo: Bool) throws -> Int? {
-    var next: Int = latest
+  /// Walks back through a list's commits, under its former names too, to the one that an undo or redo reverses.
+  private func latestCommit(in list: String, to direction: UndoLedger.Direction) throws -> Commit {
+    let session: Session = try session()
+    let renames: [Int: [(revision: Int, rename: Rename)]] = .init(
+      grouping: try session.renameTable.renames(after: oldestRevision()), by: \.revision)
+    var (name, next): (Key, Int) = (Key(list), try self.list(list).rows.revision)
+    var reversed: Set<Int> = []
+    var latestOfOthers: CommitInfo?
     while next > 0 {
-      let (reverts, _, queries): Links = try links(of: next)
-      // A list's history ends where its name was a query's.
-      if queries.contains(name) { return nil }
-      guard isRedo ? reverts < 0 : reverts > 0 else { return isRedo && reverts == 0 ? nil : next }
-      guard let previous = try links(of: abs(reverts)).previous[name] else {
-        throw try commit(abs(reverts)).lacking(name)
+      guard let commit = try session.feed.commit(next) else {
+        throw ListDBError(
+          .historyUnavailable, "the commit of revision \(next) is no longer kept, so it cannot be reversed")
       }
-      next = previous
+      // A list's history ends where its name was a query's.
+      guard commit.editedLists.contains(where: { $0.name == name }) else { break }
+      let (reverts, isOwn): (Int, Bool) = (commit.info.reverts, commit.info.author.hasSameBytes(as: transaction.author))
+      if direction == .undo ? reverts > 0 : reverts < 0 {
+        reversed.insert(abs(reverts))
+      } else if isOwn && !reversed.contains(next) {
+        if direction == .redo && reverts == 0 { break }
+        return commit
+      }
+      if !isOwn && latestOfOthers == nil { latestOfOthers = commit.info }
+      for (_, rename) in renames[next]?.reversed() ?? [] where rename.new == Target(list: name.text) {
+        name = Key(rename.old.list)
+      }
+      next = commit.previous(of: name) ?? 0
     }
-    return nil
-  }
-
-  func commit(_ revision: Int) throws -> Commit {
-    guard let commit = try session.feed.commit(revision) else {
-      throw ListDBError(
-        .historyUnavailable, "the commit of revision \(revision) is no longer kept, so it cannot be reversed")
-    }
-    return commit
-  }
-
-  private mutating func links(of revision: Int) throws -> Links {
-    if let links = known[revision] { return links }
-    let commit: Commit = try commit(revision)
-    let links: Links = (
-      commit.info.reverts, Dictionary(commit.lists.map { ($0.name, $0.previous) }) { $1 },
-      commit.lists.suffix(commit.queryCount).map(\.name)
-    )
-    known[revision] = links
-    return links
+    let problem: String = "there is nothing to \(direction) in list \(quoted(list))"
+    guard direction == .undo, let other = latestOfOthers else { throw ListDBError(.nothingToUndo, problem) }
+    throw ListDBError(
+      .nothingToUndo,
+      "\(problem) by \(quoted(transaction.author)); revision \(other.cursor.revision) is by \(quoted(other.author)), and "
+        + "revert takes back anyone's")
   }
 }

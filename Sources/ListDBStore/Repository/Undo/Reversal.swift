@@ -1,151 +1,144 @@
-/// What it takes to reverse a commit by ids, whatever has been written since. It needs nothing from the feed.
+/// The edits that take a commit back, whatever has been written since. It needs nothing from the feed.
 ///
-/// It is the commit's inverse edits, newest first, each with all its items and with the ``Surroundings`` of its places.
-/// They wait on disk once they are many. A ``Reverser`` applies them.
+/// It keeps the commit's inverse edits as ``RecordedEdit``s, which wait on disk once they are many.
 ///
 /// Unchecked because it is filled before anyone else has it, and only read afterwards.
-final class Reversal: @unchecked Sendable {
-  struct Step {
-    let list: Key
-    let edit: ResolvedEdit
-    /// For a slice, those of its two marks. For a section's move, of where it is and of where it goes.
-    let surroundings: [Surroundings]
-  }
-
-  /// The sections that items come back to.
-  private(set) var homes: Set<Target> = []
-  let spansLists: Bool
+final class Reversal: EditSequence, @unchecked Sendable {
+  private(set) var targets: Set<Target> = []
+  /// The commit's revision.
+  private let base: Int
+  private let isAddedNewestFirst: Bool
   private let spool: Spool = .init()
   private var offsets: [Int] = [0]
 
-  /// The reversal of the open transaction's own entry.
-  convenience init(ofEntry commit: Commit, in session: Session) throws {
-    try self.init(of: commit, in: session) { _ in }
+  init(base: Int, isAddedNewestFirst: Bool = false) {
+    (self.base, self.isAddedNewestFirst) = (base, isAddedNewestFirst)
   }
 
-  /// The reversal of an earlier commit, from the middle of a transaction.
+  /// The reversal of an earlier commit, made from the feed in the middle of a transaction.
   convenience init(of commit: Commit, during transaction: Transaction) throws {
-    let names: [Key] = commit.editedLists.map(\.name)
-    try self.init(of: commit, in: transaction.session) { rewinders in
-      for name in names { try transaction.rewind(name) { try rewinders[name]?.takeBack($0) } }
-      try transaction.session.rewind(names, to: commit.revision) { try rewinders[$1]?.takeBack($2) }
-    }
-  }
-
-  /// `approach` takes the lists back from what they are to what the commit left.
-  private init(of commit: Commit, in session: Session, approach: (inout [Key: Rewinder]) throws -> Void) throws {
-    spansLists = commit.editedLists.count > 1
-    let former: FormerItems = .init()
-    var rewinders: [Key: Rewinder] = try session.layouts(of: commit.editedLists.map(\.name)).mapValues {
+    self.init(base: commit.revision, isAddedNewestFirst: true)
+    let (session, names, former): (Session, [Key], FormerItems) = (
+      transaction.session, commit.editedLists.map(\.name), .init()
+    )
+    var rewinders: [Key: Rewinder] = try session.layouts(of: names).mapValues {
       Rewinder(from: $0, keepingItemsIn: former)
     }
-    try approach(&rewinders)
-    var isInRename: Bool = false
+    let isLatest: Bool =
+      try transaction.changed.isEmpty && names.allSatisfy { try session.list($0.text).rows.revision == commit.revision }
+    for name in names { try transaction.rewind(name) { try rewinders[name]?.takeBack($0) } }
+    try session.rewind(names, to: commit.revision) { try rewinders[$1]?.takeBack($2) }
+    var isRenaming: Bool = false
     try session.feed.forEachEdit(of: commit, reversed: true) { list, edit in
       guard let position = rewinders.index(forKey: list) else { return }
-      // A rename is one step, so that it takes along what others have written under the new name.
-      if exchange(&isInRename, with: isInRename != edit.isRenameMark) {
+      // A rename is one edit, so that it takes along what others have written under the new name.
+      if exchange(&isRenaming, with: isRenaming != edit.isRenameMark) {
         try rewinders.values[position].takeBack(edit)
       } else {
-        try append(rewinders.values[position].step(reversing: edit, of: session.list(list.text).editor))
+        let present: ListEditor = try session.list(list.text).editor
+        let gaps: [Gap] = try rewinders.values[position].gaps(for: edit.inverse, in: isLatest ? nil : present)
+        try add(RecordedEdit(list: list, edit: rewinders.values[position].inverse(of: edit, in: present), gaps: gaps))
       }
     }
   }
 
-  func forEachStep(_ body: (Step) throws -> Void) throws {
-    for (start, end) in zip(offsets, offsets.dropFirst()) {
-      let step: Step = try spool.read(at: start, length: end - start).withUnsafeBufferPointer { bytes in
-        var decoder: EditDecoder = .init(bytes)
-        let surroundings: [Surroundings] = try (0..<decoder.number()).map { _ in
-          try Surroundings(before: decoder.neighbours(), after: decoder.neighbours(), place: decoder.number())
-        }
-        let (list, edit): (Key, ResolvedEdit) = try decoder.edits()[0]
-        return Step(list: list, edit: edit, surroundings: surroundings)
-      }
-      try body(step)
-    }
-  }
-
-  private func append(_ step: Step) throws {
-    if case .insert(let spot, _, _) = step.edit {
-      homes.insert(Target(list: step.list.text, part: .section(spot.section)))
-    }
+  func add(_ inverse: RecordedEdit) throws {
+    targets.insert(Target(list: inverse.list.text, part: inverse.edit.receivingSection.map(Part.section) ?? .whole))
+    if case .rename(let old, let new) = inverse.edit { targets.formUnion([old, new].map { Target(list: $0.list) }) }
     var encoder: EditEncoder = .init()
-    encoder.put(step.surroundings.count)
-    for around in step.surroundings {
-      encoder.put(around.before)
-      encoder.put(around.after)
-      encoder.put(around.place)
-    }
-    encoder.add(step.edit, in: step.list)
+    encoder.put(inverse.gaps.count)
+    for gap in inverse.gaps { encoder.put(gap) }
+    // An item that moves keeps whatever value it has by then.
+    encoder.add(inverse.edit.isHalfOfMove ? inverse.edit.hollowed : inverse.edit, in: inverse.list)
     try encoder.drain(spool.append)
     offsets.append(spool.count)
   }
+
+  func forEachEdit(_ body: (Edit) throws -> Void) throws {
+    for step in 1..<offsets.count {
+      let end: Int = isAddedNewestFirst ? step : offsets.count - step
+      let bytes: [UInt8] = try spool.read(at: offsets[end - 1], length: offsets[end] - offsets[end - 1])
+      let recorded: RecordedEdit = try bytes.withUnsafeBufferPointer { bytes in
+        var decoder: EditDecoder = .init(bytes)
+        let gaps: [Gap] = try (0..<decoder.number()).map { _ in try decoder.gap() }
+        let (list, edit): (Key, ResolvedEdit) = try decoder.edits()[0]
+        return RecordedEdit(list: list, edit: edit, gaps: gaps)
+      }
+      try recorded.edits(base: base).forEach(body)
+    }
+  }
 }
 
+/// `present` is the list where the rewinding began.
 extension Rewinder {
-  /// Takes back an edit, and notes what reversing it will need. `present` is the list where the rewinding began.
-  fileprivate mutating func step(reversing edit: ResolvedEdit, of present: ListEditor) throws -> Reversal.Step {
-    func read(_ pieces: [PieceTable.Piece]) throws -> [Record] { try former.records(of: pieces, base: present) }
-    func around(_ place: Int, in section: Key) throws -> Surroundings {
-      let layout: Layout = layout
-      return try layout.surroundings(ofPlace: place, in: section) { try read(self.pieces(in: $0)).map(\.id) }
+  /// Without `present`, they are bare offsets.
+  fileprivate mutating func gaps(for edit: ResolvedEdit, in present: ListEditor?) throws -> [Gap] {
+    // The edit comes from the feed, so it must be shown to fit before anything is read by it.
+    try layout.check(edit)
+    let layout: Layout = layout
+    return try RecordedEdit.gaps(for: edit, in: layout, withNeighbours: present != nil) { range in
+      var ids: [String] = []
+      if let present { try former.forEachRun(of: pieces(in: range), base: present) { ids += $0.map(\.id) } }
+      return ids
     }
-    // The surroundings of items and marks are taken while those are out of the list.
-    var surroundings: [Surroundings] = []
-    switch edit {
-    case .remove(let spot, _, _): surroundings = [try around(spot.place, in: spot.section)]
-    case .removeSlice(let span):
-      let places: [Int] = [span.rows.lowerBound + span.open, span.rows.upperBound + span.close - 1]
-      surroundings = try places.map { try around($0, in: span.section) }
-    case .moveSection(let move): surroundings = [try layout.surroundings(ofSection: move.id)]
-    default: break
-    }
+  }
+
+  /// Takes back an edit, and gives its inverse with the items that the feed leaves out.
+  fileprivate mutating func inverse(of edit: ResolvedEdit, in present: ListEditor) throws -> ResolvedEdit {
     let pieces: [PieceTable.Piece] = try takeBack(edit)
-    var whole: ResolvedEdit = edit
     switch edit {
-    case .insert(let spot, _, let motion) where motion.keepsItem:
-      surroundings = [try around(spot.place, in: spot.section)]
-    case .insert(let spot, _, let motion) where edit.isHollow: whole = .insert(spot, try read(pieces), motion)
+    case .insert(let spot, _, let motion) where edit.isHollow && !motion.keepsItem:
+      return .remove(spot, try former.records(of: pieces, base: present), motion)
     case .update(let spot, let old, _) where edit.isHollow:
-      whole = .update(spot, old: old, new: try read([pieces[1]])[0])
-    case .removeSection(_, let heading): surroundings = [try layout.surroundings(ofSection: heading.id)]
-    case .moveSection(let move): surroundings.append(try layout.surroundings(ofSection: move.id))
-    default: break
+      return .update(spot, old: try former.records(of: [pieces[1]], base: present)[0], new: old)
+    default: return edit.inverse
     }
-    return Reversal.Step(list: Key(present.name), edit: whole.inverse, surroundings: surroundings)
   }
 }
 
 extension ResolvedEdit {
-  fileprivate var isRenameMark: Bool { if case .rename = self { true } else { false } }
-}
+  fileprivate var receivingSection: Key? { if case .insert(let spot, _, _) = self { spot.section } else { nil } }
 
-extension EditEncoder {
-  fileprivate mutating func put(_ neighbours: [Neighbour]) {
-    put(neighbours.count)
-    for neighbour in neighbours {
-      let (sort, name): (Int, Key) =
-        switch neighbour {
-        case .item(let id): (0, id)
-        case .sliceStart(let name): (1, name)
-        case .sliceEnd(let name): (2, name)
-        case .section(let id): (3, id)
-        }
-      put(sort)
-      put(name.text)
+  fileprivate var isHalfOfMove: Bool {
+    switch self {
+    case .insert(_, _, let motion), .remove(_, _, let motion): motion.keepsItem
+    default: false
     }
   }
 }
 
+extension EditEncoder {
+  fileprivate mutating func put(_ gap: Gap) {
+    for neighbours in [gap.before, gap.after] {
+      put(neighbours.count)
+      for neighbour in neighbours {
+        let (sort, name): (Int, Key) =
+          switch neighbour {
+          case .item(let id): (0, id)
+          case .sliceStart(let name): (1, name)
+          case .sliceEnd(let name): (2, name)
+          case .section(let id): (3, id)
+          case .start: (4, Key(""))
+          }
+        put(sort)
+        put(name.text)
+      }
+    }
+    put(gap.offset)
+  }
+}
+
 extension EditDecoder {
-  fileprivate mutating func neighbours() throws -> [Neighbour] {
+  fileprivate mutating func gap() throws -> Gap { try Gap(before: neighbours(), after: neighbours(), offset: number()) }
+
+  private mutating func neighbours() throws -> [Neighbour] {
     try (0..<number()).map { _ in
-      switch try number() {
-      case 0: .item(try key())
-      case 1: .sliceStart(try key())
-      case 2: .sliceEnd(try key())
-      default: .section(try key())
+      switch try (number(), key()) {
+      case (0, let id): .item(id)
+      case (1, let name): .sliceStart(name)
+      case (2, let name): .sliceEnd(name)
+      case (3, let id): .section(id)
+      default: .start
       }
     }
   }

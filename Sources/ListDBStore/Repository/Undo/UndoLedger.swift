@@ -8,39 +8,47 @@ package final class UndoLedger: Sendable {
     case redo
   }
 
-  /// What a task wants done with its commits.
+  package struct Group: Sendable {
+    let id: UInt64 = nextRandom()
+    let name: String?
+
+    package init(name: String?) { self.name = name }
+  }
+
+  /// What a task wants done with its edits.
   package enum Scope: Sendable {
     case ignored
-    case group(id: UInt64, name: String?)
+    case group(Group)
   }
 
-  private struct Step {
+  /// By ledger.
+  package typealias Scopes = [ObjectIdentifier: Scope]
+
+  struct Step {
     /// Oldest first.
     var reversals: [Reversal]
-    var name: String?
-    var group: UInt64?
+    var group: Group?
     /// What reversing the later steps found taken by others.
-    var taken: Set<Reverser.Subject> = []
+    var ceded: Set<Clash.Subject> = []
   }
 
-  /// The current task's scopes, by ledger.
-  package static let scopes: TaskLocal<[ObjectIdentifier: Scope]> = .init(wrappedValue: [:])
-
+  /// The current task's.
+  package static let scopes: TaskLocal<Scopes> = .init(wrappedValue: [:])
   private let piles: Locked<[Direction: [Step]]> = .init([:])
-  /// `nil` for all.
-  private let lists: Set<Key>?
+  /// The lists whose commits it keeps, by the names that they had at a revision, or `nil` for all.
+  private let filter: (lists: [Target], revision: Int)?
   private let limit: Int
   private let didChange: @Sendable () -> Void
 
   /// `didChange` may be called under the write lock.
-  package init(of store: ListStore, lists: [String]?, limit: Int, didChange: @escaping @Sendable () -> Void) {
-    (self.lists, self.limit, self.didChange) = (lists.map { Set($0.map(Key.init)) }, max(0, limit), didChange)
+  package init(of store: ListStore, lists: [Target]?, limit: Int, didChange: @escaping @Sendable () -> Void) {
+    filter = lists.map { ($0.map { Target(list: $0.list) }, (try? store.read(\.revision)) ?? .max) }
+    (self.limit, self.didChange) = (max(0, limit), didChange)
     store.undoLedgers.withLock { $0 = $0.filter { $0.object != nil } + [Weak(object: self)] }
   }
 
   package func count(_ direction: Direction) -> Int { piles.withLock { $0[direction]?.count ?? 0 } }
-
-  package func nextName(_ direction: Direction) -> String? { piles.withLock { $0[direction]?.last?.name } }
+  package func nextName(_ direction: Direction) -> String? { piles.withLock { $0[direction]?.last?.group?.name } }
 
   package func removeAll() {
     piles.withLock { $0 = [:] }
@@ -48,7 +56,7 @@ package final class UndoLedger: Sendable {
   }
 
   /// The current task's scopes with another for this ledger. The outermost group counts, and ignoring beats any.
-  package func scopes(entering scope: Scope) -> [ObjectIdentifier: Scope] {
+  package func scopes(entering scope: Scope) -> Scopes {
     Self.scopes.get().merging([ObjectIdentifier(self): scope]) { outer, inner in
       if case .ignored = inner { inner } else { outer }
     }
@@ -59,21 +67,16 @@ package final class UndoLedger: Sendable {
     guard let step = piles.withLock({ $0[direction]?.last }) else {
       throw ListDBError(.nothingToUndo, "there is nothing to \(direction)")
     }
-    let reverser: Reverser = .init(writer: writer, taken: step.taken)
-    try reverser.apply(step.reversals.reversed())
-    // To the store's other stacks it is no edit of the user's.
-    writer.transaction.undoEntry = Entry(reversing: direction, in: self, leaving: reverser.taken)
+    try writer.transaction.undoRecorder?.reverse(step, of: self, direction, in: writer)
   }
 
-  private func add(_ reversal: Reversal, in scope: Scope?) {
+  func add(_ new: Step, in session: Session) {
+    guard isWanted(new, in: session) else { return }
     piles.withLock { piles in
       var steps: [Step] = piles.removeValue(forKey: .undo) ?? []
-      var step: Step = .init(reversals: [])
-      if case .group(let id, let name) = scope {
-        step =
-          steps.lastIndex { $0.group == id }.map { steps.remove(at: $0) } ?? Step(reversals: [], name: name, group: id)
-      }
-      step.reversals.append(reversal)
+      let earlier: Int? = new.group.flatMap { group in steps.lastIndex { $0.group?.id == group.id } }
+      var step: Step = earlier.map { steps.remove(at: $0) } ?? Step(reversals: [], group: new.group)
+      step.reversals += new.reversals
       steps.append(step)
       steps.removeFirst(max(0, steps.count - limit))
       piles = [.undo: steps]
@@ -82,55 +85,22 @@ package final class UndoLedger: Sendable {
   }
 
   /// `reversal` is `nil` if others had left nothing of the step to reverse.
-  private func turn(_ direction: Direction, into reversal: Reversal?, leaving taken: Set<Reverser.Subject>) {
+  func turn(_ direction: Direction, into reversal: Reversal?, ceding ceded: Set<Clash.Subject>) {
     piles.withLock { piles in
       guard let step = piles[direction]?.popLast() else { return }
-      if let next = piles[direction]?.indices.last { piles[direction]?[next].taken.formUnion(taken) }
+      if let next = piles[direction]?.indices.last { piles[direction]?[next].ceded.formUnion(ceded) }
       guard let reversal else { return }
-      piles[direction == .undo ? .redo : .undo, default: []].append(Step(reversals: [reversal], name: step.name))
+      let opposite: Step = .init(reversals: [reversal], group: step.group.map { Group(name: $0.name) })
+      piles[direction == .undo ? .redo : .undo, default: []].append(opposite)
     }
     didChange()
   }
-}
 
-extension UndoLedger {
-  /// One transaction's way into the ledgers.
-  struct Entry {
-    private var takers: [(ledger: UndoLedger, scope: Scope?)]
-    private var turn: (direction: Direction, taken: Set<Reverser.Subject>)?
-    private var reversal: Reversal?
-
-    /// `nil` if no ledger wants the current task's commits.
-    init?(for ledgers: [Weak<UndoLedger>]) {
-      takers = ledgers.compactMap(\.object).compactMap { ledger in
-        let scope: Scope? = UndoLedger.scopes.get()[ObjectIdentifier(ledger)]
-        return if case .ignored = scope { nil } else { (ledger, scope) }
-      }
-      if takers.isEmpty { return nil }
-    }
-
-    fileprivate init(reversing direction: Direction, in ledger: UndoLedger, leaving taken: Set<Reverser.Subject>) {
-      (takers, turn) = ([(ledger, nil)], (direction, taken))
-    }
-
-    /// Called just before the commit.
-    mutating func capture(_ commit: Commit, in session: Session) throws {
-      func isWanted(by ledger: UndoLedger) -> Bool {
-        commit.editedLists.contains { ledger.lists?.contains($0.name) ?? true }
-      }
-      if turn == nil { takers.removeAll { !isWanted(by: $0.ledger) } }
-      if !takers.isEmpty { reversal = try Reversal(ofEntry: commit, in: session) }
-    }
-
-    /// Called once the transaction has committed, or turned out to change nothing.
-    func settle() {
-      for (ledger, scope) in takers {
-        if let turn {
-          ledger.turn(turn.direction, into: reversal, leaving: turn.taken)
-        } else if let reversal {
-          ledger.add(reversal, in: scope)
-        }
-      }
-    }
+  private func isWanted(_ step: Step, in session: Session) -> Bool {
+    guard let filter else { return true }
+    // The commit is done, so an error must not fail it.
+    let renames: [Rename] = (try? session.renameTable.renames(after: filter.revision).map(\.rename)) ?? []
+    let names: Set<Key> = .init(filter.lists.flatMap { [Key($0.list), Key($0.following(renames).list)] })
+    return step.reversals[0].targets.contains { names.contains(Key($0.list)) }
   }
 }

@@ -1,0 +1,195 @@
+/// The edits through adapters that are to be one commit: a single one, or a batch's.
+///
+/// Any thread can merge them into a transaction. Only two things take the main actor: `modifyItem`'s closure, if its item
+/// is no longer the one that it ran on, and finding unnamed slices when the feed does not lead to them.
+struct AdapterCommit: Sendable {
+  /// The attempt is rolled back, since the main actor has work to do first.
+  private struct NeedsMainActor: Error {
+    /// The modifications to run again, by the number of their step, with the items as they are stored.
+    var modifications: [(step: Int, stored: Record)] = []
+    var mirror: ListMirror?
+  }
+
+  /// The main actor's part in an attempt that is made there.
+  private struct MainActorHelp {
+    let modify: (inout EditStep.Modification, Record) throws -> Void
+    let findSlices: (ListMirror, ListReader) throws -> Lookahead
+  }
+
+  var steps: [EditStep]
+  var hints: LocalCommits.Hints?
+  private let router: CommitRouter
+
+  /// An async commit that has lost so many races for an item is made on the main actor, where it cannot lose.
+  private static let backgroundAttempts: Int = 3
+
+  init(_ steps: [EditStep], hints: LocalCommits.Hints? = nil, through router: CommitRouter) {
+    (self.steps, self.hints, self.router) = (steps, hints, router)
+  }
+
+  /// Commits behind all that is queued, and delivers.
+  @MainActor
+  func commit() throws {
+    shareSlices()
+    _ = try router.holdingCommits(attemptOnMainActor)
+  }
+
+  /// Takes a place in the store's queue. The call gives the receipt, which is yet to be delivered.
+  @MainActor
+  func enqueue() -> BackgroundCall<Receipt> {
+    shareSlices()
+    return router.store.start(.writing, commitInBackground)
+  }
+
+  @Sendable private func commitInBackground() throws -> Receipt {
+    let (store, deadline): (ListStore, Deadline) = (router.store, router.store.writeDeadline)
+    var (next, attemptCount): (AdapterCommit, Int) = (self, 0)
+    while true {
+      do {
+        return try next.attempt(with: nil)
+      } catch let need as NeedsMainActor {
+        attemptCount += 1
+        do {
+          if attemptCount >= Self.backgroundAttempts { return try store.askMainActor { try attemptOnMainActor() } }
+          next = try store.askMainActor { [next] in try next.prepared(for: need) }
+        } catch ListDBError.Code.busy where !deadline.hasPassed {
+          // The main actor does not wait for the lock, so this thread does that again.
+        }
+      }
+    }
+  }
+
+  @MainActor
+  private func attemptOnMainActor() throws -> Receipt {
+    try attempt(with: MainActorHelp(modify: { try $0.run(on: $1) }, findSlices: { try $0.lookahead(in: $1) }))
+  }
+
+  @MainActor
+  private func prepared(for need: NeedsMainActor) throws -> AdapterCommit {
+    if let mirror = need.mirror { mirror.storedSlices.latest = try router.store.read(mirror.lookahead) }
+    var next: AdapterCommit = self
+    var modified: [Key: Record] = [:]
+    for (number, stored) in need.modifications {
+      try next.steps[number].modification?.run(on: modified[Key(stored.id)] ?? stored)
+      modified[Key(stored.id)] = next.steps[number].modification?.result?.new
+    }
+    return next
+  }
+
+  @MainActor
+  private func shareSlices() { for mirror in slicedMirrors { mirror.shareSlices() } }
+
+  private var slicedMirrors: [ListMirror] {
+    var seen: Set<ObjectIdentifier> = []
+    return steps.compactMap { $0.slice == nil ? nil : $0.mirror }.filter { seen.insert(ObjectIdentifier($0)).inserted }
+  }
+
+  /// One transaction.
+  private func attempt(with help: MainActorHelp?) throws -> Receipt {
+    var (cursor, recorders): (Cursor?, [(mirror: ListMirror, recorder: SliceRouteRecorder)]) = (nil, [])
+    var receipt: Receipt?
+    defer { if let cursor { didAttempt(at: cursor, with: receipt, recorders: recorders) } }
+    let done: Receipt = try router.store.commit { writer in
+      cursor = writer.nextCursor
+      if let hints { router.localCommits[writer.nextCursor] = hints }
+      recorders = try slicedMirrors.map { ($0, try recordSlices(of: $0, in: writer, help: help)) }
+      try merge(into: writer, recorders: recorders, help: help)
+    }
+    receipt = done
+    return done
+  }
+
+  private func recordSlices(of mirror: ListMirror, in writer: ListWriter, help: MainActorHelp?) throws
+    -> SliceRouteRecorder
+  {
+    let needed: [Int] = steps.filter { $0.mirror === mirror }.flatMap {
+      [$0.slice?.through, $0.cut?.id].compactMap { $0 }
+    }
+    guard let start = try mirror.storedSlices.lookahead(for: needed, in: writer) ?? help?.findSlices(mirror, writer)
+    else {
+      throw NeedsMainActor(mirror: mirror)
+    }
+    let recorder: SliceRouteRecorder = .init(from: start, for: mirror.storedSlices)
+    writer.add(recorder)
+    return recorder
+  }
+
+  private func merge(
+    into writer: ListWriter, recorders: [(mirror: ListMirror, recorder: SliceRouteRecorder)], help: MainActorHelp?
+  ) throws {
+    let merger: Merger = .init(into: writer, onClash: .editWins)
+    var need: NeedsMainActor = .init()
+    var staleIDs: Set<Key> = []
+    func apply(_ step: EditStep, number: Int, as edit: Edit) throws {
+      // Two mirrors of one list hear each other's edits, which go through none of their own slices.
+      for (mirror, recorder) in recorders { recorder.through = mirror === step.mirror ? step.slice?.through : nil }
+      let recorder: SliceRouteRecorder? = recorders.first { $0.mirror === step.mirror }?.recorder
+      let slice: Merger.Site? = try recorder.flatMap {
+        try step.slice?.site(in: writer.editor(edit.target.list), cutFrom: edit.target, among: $0.unnamed)
+      }
+      if let cut = step.cut {
+        let editor: ListEditor = try writer.editor(edit.target.list)
+        return try recorder?.didCut(cut.slice(at: slice ?? Merger.Site(edit.target.part, of: editor), in: editor)) ?? ()
+      }
+      var edit: Edit = edit
+      if var modification = step.modification, let found = try merger.find(modification.item, for: edit, within: slice)
+      {
+        if modification.result?.old != found.record || staleIDs.contains(Key(found.record.id)) {
+          guard let help else {
+            staleIDs.insert(Key(found.record.id))
+            return need.modifications.append((number, found.record))
+          }
+          try help.modify(&modification, found.record)
+        }
+        edit.action = .update([
+          (Edit.Item(found.record, at: found.spot.index), modification.result?.new ?? found.record)
+        ])
+      }
+      if let arrivals = step.arrivals { try arrivals.add(writer.newIDs(of: edit), at: writer.nextCursor.revision) }
+      try merger.apply(edit, within: slice)
+    }
+    do {
+      for (number, edit) in try merger.rebased(steps.map(\.edit)).enumerated() {
+        try writer.withUndoScopes(steps[number].undoScopes) { try apply(steps[number], number: number, as: edit) }
+      }
+    } catch is ListDBError where !staleIDs.isEmpty {
+      // It may come of a modification that was passed over.
+    }
+    if !staleIDs.isEmpty { throw need }
+  }
+
+  /// Leaves what the router is to do after the commit. `receipt` is `nil` if that failed.
+  private func didAttempt(
+    at cursor: Cursor, with receipt: Receipt?, recorders: [(mirror: ListMirror, recorder: SliceRouteRecorder)]
+  ) {
+    let local: LocalCommits = router.localCommits
+    for (mirror, recorder) in recorders {
+      guard let regrouped = recorder.finish(at: cursor, with: receipt) else { continue }
+      local.run(after: regrouped.cursor.revision) { mirror.regroup(as: regrouped) }
+    }
+    guard let hints else { return }
+    guard let receipt else {
+      local[cursor] = nil
+      return
+    }
+    local.run(after: receipt.revision) {
+      local[cursor] = nil
+      hints.completion?.leave()
+    }
+  }
+}
+
+extension ListWriter {
+  /// The ids that an edit is about to bring to its list.
+  fileprivate func newIDs(of edit: Edit) throws -> [Key] {
+    let ids: [String] =
+      switch edit.action {
+      case .insert(let items, _): items.compactMap(\.id)
+      case .update(let updates): updates.map(\.new.id)
+      case .move(let items, _, _): items.map(\.id)
+      default: []
+      }
+    let editor: ListEditor = try editor(edit.target.list)
+    return try ids.filter { try editor.table.index(of: $0, in: editor.layout) == nil }.map(Key.init)
+  }
+}

@@ -1,0 +1,186 @@
+/// Turning an adapter's indices into ids and gaps, which mean the same after any other commit.
+extension AdapterCore {
+  /// Where an edit puts items.
+  typealias Destination = (target: Target, place: Edit.Place)
+
+  /// The adapter that its edits go through: itself, or for live results the one that they start from.
+  var root: AdapterCore { derivedSource?.base.root ?? self }
+
+  /// The named target that its edits are made to.
+  var editTarget: Target { Target(list: source.target.list, part: root.scope.part) }
+
+  func check(index: Int) throws { if index < 0 || index >= count { throw outOfRange("index \(index)") } }
+  func check(position: Int) throws { if position < 0 || position > count { throw outOfRange("index \(position)") } }
+
+  func check(_ range: Range<Int>) throws {
+    if range.lowerBound < 0 || range.upperBound > count { throw outOfRange("the range \(range)") }
+  }
+
+  /// The rows at some indices, ascending and each once. It checks them one by one, since there may be far too many to
+  /// make room for.
+  func items(at indices: some Sequence<Int>) throws -> [(row: Int, item: Edit.Item)] {
+    var valid: [Range<Int>] = []
+    for index in indices {
+      try check(index: index)
+      valid.append(index..<index + 1)
+    }
+    return try IndexRuns(valid).ranges.flatMap { rows in
+      zip(rows, try ids(at: rows)).map { ($0, Edit.Item(id: $1, index: flatIndex(ofRow: $0, id: $1))) }
+    }
+  }
+
+  /// The row at an index with its value.
+  func itemWithBase(at index: Int) throws -> Edit.Item {
+    try check(index: index)
+    let row: HeldRow = source.rows[held.lowerBound + index]
+    if row.id.isEmpty, let error = row.error { throw error }
+    return Edit.Item(row.record, at: flatIndex(ofRow: index, id: row.id))
+  }
+
+  /// Where items go that are to stand before the row at an index, or with `nil` at the true end.
+  ///
+  /// - Parameters:
+  ///   - index: It counts the rows that are `moving` too.
+  ///   - moving: The rows that go there, and so cannot be its neighbours.
+  ///   - section: The section to go to. By default, the rules for edges decide.
+  ///   - leansForward: As for a ``Gap``.
+  /// - Returns: The target, which for a list is the section, and the place in it.
+  func destination(before index: Int?, moving: Set<Int> = [], in section: Key? = nil, leansForward: Bool = false) throws
+    -> Destination
+  {
+    if let index { try check(position: index) }
+    if let results = derivedSource { return try destination(before: index, moving: moving, among: results) }
+    let (layout, window): (Layout, WindowMirror?) = (source.layout, source as? WindowMirror)
+    let hasSections: Bool = target.isList && !layout.sections.isEmpty
+    guard let index else {
+      let open: Key? = hasSections ? window?.openSection(insteadOf: layout.sections.count - 1) : nil
+      return (open.map { Target(list: target.list, part: .section($0)) } ?? editTarget, .position(.end))
+    }
+    var home: Target = editTarget
+    if hasSections, let whole = layout.region(of: .whole) {
+      let flat: Int = flatIndex(before: index, skipping: moving)
+      // A row that is moved to the edge of its own section stays in it.
+      let origin: Spot? = moving.min().map { layout.run(at: source.flatIndex(ofRow: $0, in: scope)).spot }
+      let own: Key? = origin.flatMap {
+        layout.region(of: .section($0.section))?.range.touches(flat) == true ? $0.section : nil
+      }
+      let byRule: Key = section ?? own ?? layout.landing(at: flat, through: whole).section
+      let open: Key? =
+        section == nil ? layout.position(ofSection: byRule).flatMap { window?.openSection(insteadOf: $0) } : nil
+      home = Target(list: target.list, part: .section(open ?? byRule))
+    }
+    let gap: Gap = try gap(
+      before: index, skipping: moving, in: hasSections ? home.part : nil, leansForward: leansForward)
+    return (home, leansForward && gap.after.isEmpty ? .position(.end) : .gap(gap))
+  }
+
+  /// The same for a position. An index there is the one that the first item has afterwards.
+  func destination(at position: Position, moving: Set<Int> = []) throws -> Destination {
+    guard case .index(var offset) = position else {
+      guard let (id, beside) = position.neighbour else { return try destination(before: nil, moving: moving) }
+      try refuseToPlaceInOrderedResults()
+      // Should that item be gone by the commit, the gap beside it is still there.
+      let fallback: Gap? = try root.index(of: id).map { row in
+        let isAfter: Bool = if case .after = beside(id) { true } else { false }
+        return try root.gap(before: row + (isAfter ? 1 : 0), skipping: root === self ? moving : [])
+      }
+      return (editTarget, .position(position, else: fallback))
+    }
+    guard offset >= 0 && offset <= count - moving.count else { throw outOfRange("index \(offset)") }
+    for row in moving.sorted() where row < offset { offset += 1 }
+    return try destination(before: offset, moving: moving)
+  }
+
+  /// The gap before the row at an index, among the adapter's rows or those of a `part` of its list.
+  func gap(before index: Int, skipping moving: Set<Int> = [], in part: Part? = nil, leansForward: Bool = false) throws
+    -> Gap
+  {
+    let range: Range<Int> = part.flatMap(source.layout.region(of:))?.range ?? flatRange ?? 0..<0
+    func nearest(_ rows: some Sequence<Int>) -> [Int] {
+      var found: [Int] = []
+      for row in rows where !moving.contains(row) {
+        guard found.count < Gap.reach, range.contains(source.flatIndex(ofRow: row, in: scope)) else { break }
+        found.append(row)
+      }
+      return found
+    }
+    let (before, after): ([Int], [Int]) = (nearest((0..<index).reversed()).reversed(), nearest(index..<count))
+    let rows: Range<Int> = (before.first ?? after.first ?? 0)..<(after.last ?? before.last ?? -1) + 1
+    let ids: [String] = try ids(at: rows)
+    func neighbours(_ indices: [Int]) -> [Neighbour] { indices.map { .item(Key(ids[$0 - rows.lowerBound])) } }
+    let reachesStart: Bool = before.count < Gap.reach && source.flatIndex(ofRow: 0, in: scope) <= range.lowerBound
+    let flat: Int = min(max(flatIndex(before: index, skipping: moving), range.lowerBound), range.upperBound)
+    return Gap(
+      before: (reachesStart ? [.start] : []) + neighbours(before), after: neighbours(after),
+      offset: flat - range.lowerBound, leansForward: leansForward)
+  }
+
+  /// The gaps in front of some rows and behind them.
+  func gaps(around rows: Range<Int>) throws -> (start: Gap, end: Gap) {
+    try check(rows)
+    return try (gap(before: rows.lowerBound, leansForward: !rows.isEmpty), gap(before: rows.upperBound))
+  }
+
+  /// The gap for a section that is to have an index.
+  func gap(forSectionAt index: Int, moving id: Key? = nil) throws -> Gap {
+    let (layout, own): (Layout, Int?) = (layout, id.flatMap(layout.position(ofSection:)))
+    guard index >= 0 && index <= layout.sections.count - (own == nil ? 0 : 1) else {
+      throw ListDBError(
+        .outOfRange,
+        "section index \(index) is out of range: the adapter has \(counted(layout.sections.count, "section"))")
+    }
+    return layout.gap(beforeSection: index, skipping: own)
+  }
+
+  func refuseToPlaceInOrderedResults() throws {
+    guard let results = derivedSource else { return }
+    if results.isOrdered { throw results.base.target.refusalToPlace(in: "these results") }
+    try results.base.refuseToPlaceInOrderedResults()
+  }
+
+  /// Among live results, items go beside the nearest shown neighbour, and into its section.
+  private func destination(before index: Int?, moving: Set<Int>, among results: any DerivedRowSource) throws
+    -> Destination
+  {
+    try refuseToPlaceInOrderedResults()
+    let base: AdapterCore = results.base
+    func baseRow(_ row: Int) -> Int? { base.index(of: source.rows[row].id) }
+    func firstInBase(_ rows: some Sequence<Int>) -> Int? {
+      rows.lazy.filter { !moving.contains($0) }.compactMap(baseRow).first { _ in true }
+    }
+    let (previous, baseMoving): (Int?, Set<Int>) = (
+      firstInBase((0..<(index ?? count)).reversed()), Set(moving.compactMap(baseRow))
+    )
+    guard let neighbour = previous ?? firstInBase(0..<count) else {
+      return try base.destination(before: nil, moving: baseMoving)
+    }
+    var next: Int = previous == nil ? neighbour : neighbour + 1
+    // An append goes behind the rows that a batch has added there, and that the results do not know yet.
+    while index == nil, next < base.count, source.rows.row(id: try base.ids(at: next..<next + 1)[0]) == nil {
+      next += 1
+    }
+    let section: Key? =
+      base.root === base ? base.layout.heading(at: base.source.flatIndex(ofRow: neighbour, in: base.scope)).id : nil
+    return try base.destination(
+      before: next, moving: baseMoving, in: section, leansForward: previous == nil || index == nil)
+  }
+
+  private func ids(at rows: Range<Int>) throws -> [String] {
+    try source.rows.ids(at: rows.shifted(by: held.lowerBound))
+  }
+
+  /// The flat index just behind the nearest row before an index that is not moving.
+  private func flatIndex(before index: Int, skipping moving: Set<Int>) -> Int {
+    let previous: Int? = (0..<index).last { !moving.contains($0) }
+    return source.flatIndex(ofRow: previous ?? 0, in: scope) + (previous == nil ? 0 : 1)
+  }
+
+  private func flatIndex(ofRow row: Int, id: String) -> Int? {
+    guard root !== self else { return source.flatIndex(ofRow: row, in: scope) }
+    return root.index(of: id).map { root.source.flatIndex(ofRow: $0, in: root.scope) }
+  }
+
+  private func outOfRange(_ what: String) -> ListDBError {
+    ListDBError(.outOfRange, "\(what) is out of range: the adapter has \(counted(count, "item"))")
+  }
+}

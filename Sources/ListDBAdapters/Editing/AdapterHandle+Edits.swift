@@ -1,0 +1,185 @@
+/// Each of these makes an ``Edit`` from the rows that are shown, and commits it or adds it to the batch in progress.
+extension AdapterHandle {
+  /// The id of the row that is shown for an item's id, or that id itself if there is none.
+  func shownID(for id: Item.ID) -> String { shownID(for: id.idText) }
+
+  func step(_ action: Edit.Action, at destination: Destination? = nil, motion: Motion = .plain) -> EditStep {
+    var edit: Edit = .init(
+      action, in: destination?.target ?? editTarget, at: destination?.place ?? .position(.end),
+      base: source.shown.revision, motion: motion, model: codec)
+    switch (action, edit.target.part) {
+    case (.insert, .section(let id)), (.move, .section(let id)):
+      let layout: Layout = root.source.layout
+      edit.section = layout.position(ofSection: id).map {
+        (layout.sections[$0].heading, layout.gap(beforeSection: $0, skipping: $0))
+      }
+    default: break
+    }
+    return EditStep(edit, through: root)
+  }
+
+  /// An action on a section or slice of the adapter's list.
+  func step(_ action: Edit.Action, on part: Part, at place: Edit.Place = .position(.end)) -> EditStep {
+    step(action, at: (Target(list: target.list, part: part), place))
+  }
+
+  /// Every edit through an adapter goes on from here. `drafts` are as for ``AdapterBatch/add(_:showing:)``.
+  func perform(_ steps: [EditStep], showing drafts: [EditStep]? = nil) throws {
+    defer { codec.forgetCheckedRows() }
+    if router.restriction == .modification { try router.storeWillWrite() }
+    try root.requireSection()
+    if let batch = AdapterBatch.current(of: router) { return try batch.add(steps, showing: drafts) }
+    try AdapterCommit(steps, through: router).commit()
+  }
+
+  func insert(_ items: [Item], at position: Position, ifExists policy: ExistingItemPolicy) throws {
+    let destination: Destination = try destination(at: spelledAsShown(position))
+    let new: [NewItem] = try codec.newRecords(for: items).map { NewItem($0) }
+    if !new.isEmpty { try perform([step(.insert(new, ifExists: policy), at: destination)]) }
+  }
+
+  func delete(at indices: some Sequence<Int>) throws { try perform([step(.remove(items(at: indices).map(\.item)))]) }
+
+  func delete(ids: some Sequence<Item.ID>) throws {
+    let spellings: [String] = ids.map(\.idText).filter { !isFilteredOut(shownID(for: $0)) }.flatMap(codec.spellings)
+    try perform([step(.remove(spellings.map { Edit.Item(id: $0) }))])
+  }
+
+  func update(_ replacements: [(index: Int, element: Item)]) throws {
+    var seen: Set<Int> = []
+    if let twice = replacements.first(where: { !seen.insert($0.index).inserted }) {
+      throw ListDBError(.invalidInput, "index \(twice.index) is given twice")
+    }
+    try update(replacements.map { (try itemWithBase(at: $0.index), $0.element) })
+  }
+
+  func update(_ items: [Item]) throws { try update(items.map { (try itemWithBase(id: $0.id), $0) }) }
+
+  func modify(ids: some Sequence<Item.ID>, _ change: @escaping @MainActor (inout Item) throws -> Void) throws {
+    let change: @MainActor (Record) throws -> Record = { [codec, router] old in
+      try router.holdingCommits(under: .modification) { try codec.record(modifying: old, change) }
+    }
+    var seen: Set<Item.ID> = []
+    let steps: [EditStep] = try ids.filter { seen.insert($0).inserted }.map { id in
+      let item: Edit.Item = try itemWithBase(id: id)
+      var step: EditStep = step(.update([(item, item.base ?? Record(hollow: item.id))]))
+      step.modification = EditStep.Modification(item: item, change: change)
+      return step
+    }
+    try perform(steps)
+  }
+
+  /// Moves items so that they stand, in their order, where the row at `offset` stood.
+  func move(_ sources: some Sequence<Int>, before offset: Int, in section: Key? = nil, motion: Motion = .move) throws {
+    let rows: [(row: Int, item: Edit.Item)] = try items(at: sources)
+    try check(position: offset)
+    // Items that stay where the caller sees them change nothing, wherever the store has them.
+    let span: Range<Int> = (rows.first?.row ?? offset)..<(rows.last.map { $0.row + 1 } ?? offset)
+    guard motion == .transfer || span.count != rows.count || !span.touches(offset) else {
+      return try perform([step(.update(span.map(itemWithBase).map { ($0, $0.base ?? Record(hollow: $0.id)) }))])
+    }
+    let destination: Destination = try destination(before: offset, moving: Set(rows.map(\.row)), in: section)
+    try perform([step(move(rows.map(\.item)), at: destination, motion: motion)])
+  }
+
+  /// Moves items within the adapter or, as new ones would land there, into another of its store.
+  func move(ids: some Sequence<Item.ID>, to position: Position, into other: AdapterHandle? = nil) throws {
+    let receiver: AdapterHandle = other ?? self
+    guard receiver.router === router else {
+      throw ListDBError(.misuse, "an item can be moved only between the adapters of one ListStore")
+    }
+    var seen: Set<Item.ID> = []
+    let items: [Edit.Item] = try ids.filter { seen.insert($0).inserted }.map(itemWithBase(id:))
+      .sorted { $0.index ?? .max < $1.index ?? .max }
+    // A query and its source show the same items, but an id in any other list is another item's.
+    let showsItems: Bool = try receiver.source === source || store.haveSameItems(target.list, receiver.target.list)
+    let moving: Set<Int> = .init(showsItems ? items.compactMap { receiver.index(of: $0.id) } : [])
+    let destination: Destination = try receiver.destination(at: receiver.spelledAsShown(position), moving: moving)
+    let step: EditStep = receiver.step(move(items), at: destination, motion: other == nil ? .move : .transfer)
+    try receiver.perform(
+      [step],
+      showing: receiver.root.source === root.source ? nil : drafts(of: step, moving: items, to: receiver, showsItems))
+  }
+
+  /// Reloads the items from `start` on.
+  func reload(_ items: [Item], from start: Int? = nil) throws {
+    if let start { try check(position: start) }
+    let tail: Destination? = try start.map { (editTarget, .gap(try gap(before: $0))) }
+    try perform([step(.reload(items.map { NewItem(try codec.coding.encode($0)) }), at: tail)])
+  }
+
+  private var store: ListStore { router.store }
+
+  private func shownID(for id: String) -> String { codec.storedID(for: id) { source.rows.row(id: $0)?.record } }
+
+  private func spelledAsShown(_ position: Position) -> Position {
+    position.neighbour.map { $1(shownID(for: $0)) } ?? position
+  }
+
+  /// Whether live results know an item, and do not show it. One that they do not know yet may be edited by its id.
+  private func isFilteredOut(_ id: String) -> Bool {
+    derivedSource != nil && source.rows.row(id: id) != nil && index(of: id) == nil
+  }
+
+  /// The row with an id. If that is not shown, the store may have it all the same.
+  private func itemWithBase(id: Item.ID) throws -> Edit.Item {
+    let id: String = shownID(for: id)
+    guard !isFilteredOut(id) else {
+      throw ListDBError(.notFound, "there is no item with id \(quoted(id)) in these results")
+    }
+    // In a batch, the results' own row may be older than their base's.
+    return try root.index(of: id).map(root.itemWithBase(at:)) ?? Edit.Item(id: id)
+  }
+
+  private func update(_ updates: [(row: Edit.Item, item: Item)]) throws {
+    defer { codec.forgetCheckedRows() }
+    let records: [(item: Edit.Item, new: Record)] = try updates.map { row, item in
+      // An item that trades places with another is compared with its own row.
+      let isInPlace: Bool = row.base.map { codec.idText(of: $0).hasSameBytes(as: item.id.idText) } ?? true
+      return (
+        row,
+        try codec.record(for: item, over: isInPlace ? row.base : source.rows.row(id: shownID(for: item.id))?.record)
+      )
+    }
+    try perform([step(.update(records))])
+  }
+
+  private func move(_ items: [Edit.Item]) -> Edit.Action { .move(items, from: editTarget, base: source.shown.revision) }
+
+  /// What two mirrors show of a move between them: neither has the other's rows.
+  private func drafts(of step: EditStep, moving items: [Edit.Item], to receiver: AdapterHandle, _ showsItems: Bool)
+    -> [EditStep]
+  {
+    let known: [Edit.Item] = items.map { Edit.Item(id: $0.id) }
+    var (leaving, arriving): (EditStep, EditStep) = (self.step(.remove(known)), step)
+    if showsItems, items.allSatisfy({ receiver.root.source.rows.row(id: $0.id) != nil }) {
+      arriving.edit.action = .move(items.map { Edit.Item(id: $0.id, base: $0.base) }, from: step.edit.target, base: nil)
+    } else {
+      (arriving.edit.action, arriving.edit.motion) = (.insert(items.compactMap { $0.base.map { NewItem($0) } }), .plain)
+    }
+    // A whole list still has them, in another place.
+    if showsItems, root.source.target.isList, Key(target.list) == Key(receiver.target.list) {
+      leaving = self.step(move(items), at: (step.edit.target, step.edit.place), motion: .transfer)
+      leaving.slice = nil
+    }
+    return [leaving, arriving]
+  }
+}
+
+extension AdapterCore {
+  /// Adding creates a section that never was. One that the adapter has seen go stays gone.
+  fileprivate func requireSection() throws {
+    guard case .part(.section) = scope, hasExisted, flatRange == nil else { return }
+    try router.catchUp()
+    if flatRange == nil { throw target.missing }
+  }
+}
+
+extension ListStore {
+  fileprivate func haveSameItems(_ first: String, _ second: String) throws -> Bool {
+    try Key(first) == Key(second)
+      || read { reader in
+        Set(try [first, second].map { Key(try reader.listWithItems(of: Target(list: $0))) }).count == 1
+      }
+  }
+}

@@ -1,0 +1,55 @@
+/// A ``Position``, or an index as an `Int`.
+public protocol PositionConvertible: Sendable {
+  /// The position that it stands for.
+  var position: Position { get }
+}
+
+extension Position: PositionConvertible {
+  /// The position itself.
+  public var position: Position { self }
+}
+
+extension Int: PositionConvertible {
+  /// The position of this index.
+  public var position: Position { .index(self) }
+}
+
+extension Optional: PositionConvertible where Wrapped == Int {
+  /// The position of this index, or else the end.
+  public var position: Position { map(Position.index) ?? .end }
+}
+
+/// These yield to the cases of the same names.
+extension PositionConvertible where Self == Position {
+  /// After the last item.
+  @_disfavoredOverload
+  public static var end: Position { Position.end }
+  /// The index that the item has afterwards.
+  @_disfavoredOverload
+  public static func index(_ index: Int) -> Position { index.position }
+  /// Just before the item with a model's id, in its section.
+  @_disfavoredOverload
+  public static func before(_ id: some ListItemID) -> Position { Position.before(id.idText) }
+  /// Just after the item with a model's id, in its section.
+  @_disfavoredOverload
+  public static func after(_ id: some ListItemID) -> Position { Position.after(id.idText) }
+}
+
+extension ItemReference {
+  /// The item with a model's id.
+  @_disfavoredOverload
+  public static func id(_ id: some ListItemID) -> ItemReference { .id(id.idText) }
+}
+
+extension WindowExtent {
+  /// So many rows around the item with a model's id.
+  @_disfavoredOverload
+  public static func around(id: some ListItemID, count: Int) -> WindowExtent { around(id: id.idText, count: count) }
+}
+
+extension ListReader {
+  /// The index of the item with a model's id in a target, or `nil` if it is not there. O(log n).
+  public func index(of id: some ListItemID, in target: some TargetConvertible) throws -> Int? {
+    try index(of: id.idText, in: target)
+  }
+}

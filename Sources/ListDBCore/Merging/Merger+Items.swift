@@ -1,0 +1,297 @@
+/// The actions on items.
+extension Merger {
+  /// Where an item is in the present.
+  package typealias Found = (list: String, spot: Spot, record: Record)
+
+  /// The item as an edit would find it.
+  package func find(_ item: Edit.Item, for edit: Edit, within slice: Site?) throws -> Found? {
+    let editor: ListEditor = try present.editor(edit.target.list)
+    return try find(
+      item, at: slice ?? site(of: edit.target, in: editor), of: editor, base: edit.base, model: edit.model)
+  }
+
+  func insert(_ items: [NewItem], ifExists: ExistingItemPolicy, by edit: Edit, at site: Site, with editor: ListEditor)
+    throws
+  {
+    let admitted: [NewItem] = try items.compactMap { try admit($0, ifExists: ifExists, by: edit, with: editor) }
+    guard !admitted.isEmpty || items.isEmpty else { return }
+    if case .exact(let gap) = edit.place {
+      return try put(admitted.map { try $0.record() }, in: gap, by: edit, with: editor)
+    }
+    var remaining: IndexingIterator<[NewItem]> = admitted.makeIterator()
+    try editor.insertInNamedSections(
+      through: site.part, at: position(of: edit, at: site, in: editor), ifExists: ifExists
+    ) {
+      remaining.next()
+    }
+  }
+
+  func update(_ updates: [(item: Edit.Item, new: Record)], by edit: Edit, at site: Site, with editor: ListEditor) throws
+  {
+    var replaced: [(item: Edit.Item, new: Record, found: Found)] = []
+    for (item, new) in updates where !ceded.contains(editor.subject(item.id)) {
+      guard let found = try find(item, at: site, of: editor, base: edit.base, model: edit.model) else {
+        try reportGone(item, from: edit.target)
+        continue
+      }
+      guard
+        [found.record.id, edit.model?.idText(of: found.record)].contains(where: { $0.map(Key.init) == Key(new.id) })
+      else {
+        replaced.append((item, new, found))
+        continue
+      }
+      let merged: Record = try merge(item.base, into: new, over: found, model: edit.model)
+      try self.edit(found.list, inside: editor) { try $0.update((found.spot, found.record), to: merged) }
+    }
+    if !replaced.isEmpty { try replace(replaced, by: edit, with: editor) }
+  }
+
+  /// Only the items that are still in the target go.
+  func remove(_ items: [Edit.Item], by edit: Edit, at site: Site, with editor: ListEditor) throws {
+    let range: Range<Int> = site.range ?? 0..<0
+    var finder: ItemFinder = .init(in: editor, expectedIn: range, allowingDamage: true)
+    var indices: [Range<Int>] = []
+    for item in items where isOurs(item.id, in: editor) {
+      let found: (index: Int, record: Record)? = try finder.find(item.id, near: item.index)
+      if let base = item.base, base != found?.record, policy != .editWins {
+        if found == nil { try report(.alreadyRemoved, of: editor.subject(item.id)) }
+        let isTransfer: Bool = try noteChange(of: base, to: found?.record, in: editor.name)
+        guard found != nil, try isTransfer || editWins(despite: .changedBeforeRemoval, of: editor.subject(item.id))
+        else {
+          continue
+        }
+      }
+      if let index = found?.index, range.contains(index) { indices.append(index..<index + 1) }
+    }
+    try editor.remove(indices, motion: edit.motion)
+  }
+
+  func move(_ items: [Edit.Item], from origin: Target, base: Int?, by edit: Edit, to slice: Site?) throws {
+    let source: ListEditor = try present.editor(origin.list)
+    var byList: [(list: String, items: [(id: String, index: Int)])] = []
+    for item in items {
+      guard let found = try find(item, at: site(of: origin, in: source), of: source, base: base, model: edit.model)
+      else {
+        try reportGone(item, from: origin)
+        continue
+      }
+      if byList.last.map({ Key($0.list) }) != Key(found.list) { byList.append((found.list, [])) }
+      byList[byList.count - 1].items.append((found.record.id, found.spot.index))
+    }
+    // They are in several lists only if others have moved some. Each run then goes behind the one before.
+    var edit: Edit = edit
+    for (number, run) in byList.enumerated() {
+      let editor: ListEditor = try present.editor(run.list)
+      let indices: [Int] = try run.items.compactMap {
+        number == 0 ? $0.index : try editor.table.index(of: $0.id, in: editor.layout)
+      }
+      try move(run.items.map(\.id), at: indices, of: run.list, by: edit, to: number == 0 ? slice : nil)
+      edit.place = .position(.after(run.items[run.items.count - 1].id))
+    }
+  }
+
+  func lift(_ items: [Edit.Item], by edit: Edit, with editor: ListEditor) throws {
+    guard case .exact(let gap) = edit.place, case .section(let section) = edit.target.part else { return }
+    var indices: [Range<Int>] = []
+    for item in items where isOurs(item.id, in: editor) && !sequence.strandedMoves.contains(Key(item.id)) {
+      let subject: Clash.Subject = editor.subject(item.id)
+      guard let index = try editor.table.index(of: item.id, in: editor.layout) else {
+        try report(.gone, of: subject)
+        continue
+      }
+      let spot: Spot = editor.layout.run(at: index).spot
+      let hasStayed: Bool = try spot.section == section && gap.encloses(spot.place, by: places(in: section, of: editor))
+      guard try hasStayed || editWins(despite: .moved, of: subject) else { continue }
+      indices.append(index..<index + 1)
+      sequence.lifted.insert(subject)
+    }
+    try editor.remove(indices, motion: edit.motion)
+  }
+
+  /// The items keep the values that they have now.
+  func land(_ items: [Edit.Item], by edit: Edit, with editor: ListEditor) throws {
+    let records: [Record] = try items.compactMap {
+      sequence.lifted.remove(editor.subject($0.id)) == nil ? nil : try editor.table.record(id: $0.id)
+    }
+    if case .exact(let gap) = edit.place, !records.isEmpty { try put(records, in: gap, by: edit, with: editor) }
+  }
+
+  /// The three-way merge of an item. Without a base, a model's item is stored over what is there.
+  func merge(_ base: Record?, into new: Record, over found: Found, model: (any ItemModel)?) throws -> Record {
+    if base == nil, let model { return try model.record(storing: new, over: found.record) }
+    guard base != found.record else { return new }
+    let subject: Clash.Subject = .init(item: found.record.id, of: found.list)
+    let kinds: [JSON?] = [base, new, found.record].map { $0?.kind.map(JSON.init(string:)) }
+    let kind: JSON? = try merge("kind", of: subject, base: kinds[0], new: kinds[1], present: kinds[2])
+    let value: JSON? = try merge("value", of: subject, base: base?.value, new: new.value, present: found.record.value)
+    let merged: Record = .init(id: found.record.id, kind: kind?.string, value: value ?? new.value)
+    // Fields that are right on each side can be wrong together, as those of two cases of an enum are.
+    return merged == found.record || model?.isDecodable(merged) != false ? merged : new
+  }
+
+  /// Finds neighbours for an exact gap.
+  func places(in section: Key, of editor: ListEditor) -> (Neighbour) throws -> Int? {
+    { [self] neighbour in
+      if case .item(let id) = neighbour, sequence.lifted.contains(editor.subject(id.text)) { return nil }
+      return try editor.place(of: neighbour, in: section)
+    }
+  }
+
+  func isOurs(_ id: String, in editor: ListEditor) -> Bool {
+    !sequence.strandedRemovals.contains(Key(id)) && !ceded.contains(editor.subject(id))
+  }
+
+  private func find(_ item: Edit.Item, at site: Site, of editor: ListEditor, base: Int?, model: (any ItemModel)?) throws
+    -> Found?
+  {
+    if let index = item.index, site.range?.contains(index) == true, case let there = try editor.outgoingItem(at: index),
+      there.record.id.hasSameBytes(as: item.id)
+    {
+      return (editor.name, there.spot, there.record)
+    }
+    let id: String = try editor.storedID(for: item.id, of: model)
+    var index: Int? = try editor.index(of: id, within: item.wasSeen ? 0..<editor.layout.count : site.range ?? 0..<0)
+    var holder: ListEditor = editor
+    if index == nil, item.wasSeen, let base, let list = try listHolding(id, seenIn: editor.name, at: base) {
+      holder = try present.editor(list)
+      index = try holder.table.index(of: id, in: holder.layout)
+    }
+    return try index.map(holder.outgoingItem(at:)).map { (holder.name, $0.spot, $0.record) }
+  }
+
+  private func reportGone(_ item: Edit.Item, from target: Target) throws {
+    guard policy != .editWins else { throw ListEditor.missing(item.id, in: target) }
+    try report(.gone, of: Clash.Subject(item: item.id, of: target.list))
+  }
+
+  /// Edits a list, which is nearly always the one that is being edited already.
+  private func edit(_ list: String, inside editor: ListEditor, _ body: (ListEditor) throws -> Void) throws {
+    try list.hasSameBytes(as: editor.name) ? body(editor) : present.edit(list, body)
+  }
+
+  /// The item to hand to the editor, or `nil` if its id is taken and that has been settled here.
+  private func admit(_ item: NewItem, ifExists: ExistingItemPolicy, by edit: Edit, with editor: ListEditor) throws
+    -> NewItem?
+  {
+    guard let id = item.id else { return item }
+    guard isOurs(id, in: editor) else { return nil }
+    let storedID: String = try editor.storedID(for: id, of: edit.model)
+    // The editor itself refuses, skips or replaces an id that is taken. It only knows nothing of models.
+    let needsModel: Bool = edit.model != nil && (ifExists == .update || !storedID.hasSameBytes(as: id))
+    guard needsModel || policy != .editWins, let old = try editor.outgoingRecord(id: storedID) else { return item }
+    if let model = edit.model, ifExists != .fail {
+      return NewItem(ifExists == .skip ? old : try model.record(storing: item.record(), over: old))
+    }
+    guard policy != .editWins else { throw ListEditor.duplicate(storedID) }
+    guard policy == .laterWins else {
+      try cede(editor.subject(id))
+      return nil
+    }
+    try report(.taken, of: editor.subject(id))
+    let (spot, _): (Spot, Record) = try editor.outgoingItem(at: editor.index(of: .id(storedID), in: .whole))
+    try editor.update((spot, old), to: merge(nil, into: item.record(), over: (editor.name, spot, old), model: nil))
+    return nil
+  }
+
+  private func replace(_ swaps: [(item: Edit.Item, new: Record, found: Found)], by edit: Edit, with editor: ListEditor)
+    throws
+  {
+    let leaving: [Key: (base: Record?, found: Found)] = .init(
+      swaps.map { (Key($0.found.record.id), ($0.item.base, $0.found)) }
+    ) { $1 }
+    for (list, group) in Dictionary(grouping: swaps, by: { Key($0.found.list) }) {
+      try self.edit(list.text, inside: editor) { editor in
+        try editor.replace(
+          group.map { _, new, found in
+            let index: Int = try editor.index(of: .id(found.record.id), in: .whole)
+            // An item that trades places with another is merged with its own row.
+            let storedID: String = try editor.storedID(for: new.id, of: edit.model)
+            if let own = leaving[Key(storedID)] {
+              return (index, try merge(own.base, into: new, over: own.found, model: edit.model))
+            }
+            guard storedID.hasSameBytes(as: new.id) else { throw ListEditor.duplicate(storedID) }
+            return (index, new)
+          })
+      }
+    }
+  }
+
+  private func move(_ ids: [String], at indices: [Int], of list: String, by edit: Edit, to slice: Site?) throws {
+    let destination: ListEditor = try present.editor(edit.target.list)
+    let site: Site = slice ?? site(of: edit.target, in: destination)
+    let runs: IndexRuns = .init(indices.map { $0..<$0 + 1 })
+    if list.hasSameBytes(as: destination.name) {
+      return try present.edit(list) { editor in
+        let position: Position = try self.position(of: edit, at: site, in: editor, moving: runs)
+        // An adapter's section is made by whatever is put in it. A writer's name for one may be mistyped.
+        if edit.base != nil && editor.layout.region(of: site.part) == nil { try editor.ensure(site.part) }
+        try editor.move(runs, to: position, in: site.part, into: edit.motion == .transfer ? site.part : nil)
+      }
+    }
+    // A query and its source have the same items. Between any other lists, an id that both have is a duplicate.
+    let holders: [Key] = [list, destination.name].map { Key(present.source(ofQuery: $0) ?? $0) }
+    var moving: [Range<Int>] = []
+    for id in ids {
+      let spelled: String = edit.model?.idText(of: Record(hollow: id)) ?? id
+      let there: [String] = try [spelled, destination.storedID(for: spelled, of: edit.model)]
+      guard let index = try there.lazy.compactMap({ try destination.table.index(of: $0, in: destination.layout) }).first
+      else { continue }
+      guard holders[0] == holders[1] else { throw try ListEditor.duplicate(destination.id(at: index)) }
+      if holders[1] == Key(destination.name) { moving.append(index..<index + 1) }
+    }
+    let position: Position = try self.position(of: edit, at: site, in: destination, moving: IndexRuns(moving))
+    try present.move(runs, of: list, to: position, into: Target(list: destination.name, part: site.part))
+  }
+
+  /// An edit's place as the editor takes it. An index counts without the items that are `moving`.
+  private func position(of edit: Edit, at site: Site, in editor: ListEditor, moving: IndexRuns = .init()) throws
+    -> Position
+  {
+    let range: Range<Int> = site.range ?? 0..<0
+    func position(before next: Int) -> Position {
+      guard let start = editor.layout.region(of: site.part)?.range.lowerBound else { return .end }
+      return .index(next - start - moving.positions(of: start..<next).count)
+    }
+    switch edit.place {
+    case .gap(let gap), .exact(let gap): return position(before: try editor.index(of: gap, within: range))
+    case .position(.end, _) where site.isUnnamedSlice: return position(before: range.upperBound)
+    case .position(let given, let fallback):
+      guard let (id, beside) = given.neighbour else { return given }
+      let stored: String = try editor.storedID(for: id, of: edit.model)
+      if try editor.index(of: stored, within: range) != nil { return beside(stored) }
+      guard let fallback else {
+        throw site.range == nil ? edit.target.missing : ListEditor.missing(id, in: edit.target)
+      }
+      return position(before: try editor.index(of: fallback, within: range))
+    }
+  }
+
+  private func put(_ records: [Record], in gap: Gap, by edit: Edit, with editor: ListEditor) throws {
+    guard case .section(let section) = edit.target.part else { return }
+    // If the section is gone, that has been settled in favour of the items, or a rename could not be reversed.
+    try editor.ensure(edit.target.part)
+    let position: Int = try editor.position(ofSection: section)
+    let count: Int = editor.layout.placeCount(inSection: position)
+    let place: Int = try gap.locate(among: count, by: places(in: section, of: editor))
+    try editor.emit(.insert(editor.layout.spot(atPlace: place, inSection: position), records, edit.motion))
+  }
+}
+
+extension ListEditor {
+  func subject(_ id: String) -> Clash.Subject { Clash.Subject(item: id, of: name) }
+
+  func storedID(for id: String, of model: (any ItemModel)?) throws -> String {
+    try model?.storedID(for: id, in: outgoingRecord(id:)) ?? id
+  }
+}
+
+extension Position {
+  /// The id that it names, and the same position beside any other.
+  package var neighbour: (id: String, beside: (String) -> Position)? {
+    switch self {
+    case .before(let id): (id, { .before($0) })
+    case .after(let id): (id, { .after($0) })
+    case .index, .end: nil
+    }
+  }
+}

@@ -1,0 +1,153 @@
+/// The actions on lists, sections and slices.
+extension Merger {
+  func set(_ attribute: Edit.Attribute, to value: JSON?, base: JSON??, of target: Target, with editor: ListEditor)
+    throws
+  {
+    if base == nil && (value != nil || !target.isList) { try editor.ensure(target.part) }
+    guard base != nil || editor.layout.exists,
+      try target.isList && editor.layout.exists || isOursAndThere(target, in: editor)
+    else { return }
+    func merged(with present: JSON?) throws -> JSON? {
+      try merge(attribute.rawValue, of: Clash.Subject(target), base: base ?? present, new: value, present: present)
+    }
+    guard case .section(let id) = target.part else { return try editor.setHeader(merged(with: editor.layout.header)) }
+    var heading: Heading = editor.layout.heading(ofSection: id)
+    heading[attribute] = try merged(with: heading[attribute])
+    try editor.updateSection(id) { $0 = heading }
+  }
+
+  /// A list stays for as long as anyone else has something in it.
+  func drop(_ list: Target, with editor: ListEditor) throws {
+    guard editor.layout.exists else { return try report(.alreadyRemoved, of: Clash.Subject(list)) }
+    let isEmpty: Bool = editor.layout.sections.isEmpty && editor.layout.header == nil
+    if isEmpty && !ceded.contains(Clash.Subject(list)) { try editor.emit(.drop) }
+  }
+
+  func addSection(_ heading: Heading, by edit: Edit, with editor: ListEditor) throws {
+    if policy != .editWins {
+      guard try editor.layout.exists || editWins(despite: .gone, of: Clash.Subject(Target(list: editor.name))) else {
+        return
+      }
+      // Its items can still go to the section that has its id now.
+      guard editor.layout.position(ofSection: heading.id) == nil else {
+        ceded.insert(Clash.Subject(edit.target))
+        return
+      }
+    }
+    try editor.addSection(heading, at: editor.layout.position(of: edit.place, skipping: nil))
+  }
+
+  /// What someone adds is never lost with a section that its remover saw without it.
+  func restoreSection(for edit: Edit) throws {
+    guard let (heading, gap) = edit.section, case .section(let id) = edit.target.part,
+      present.source(ofQuery: edit.target.list) == nil, try !exists(edit.target),
+      try editWins(despite: .gone, of: Clash.Subject(edit.target))
+    else { return }
+    try present.edit(edit.target.list) {
+      try $0.addSection(heading.renamed(to: id), at: $0.layout.position(of: .gap(gap), skipping: nil))
+    }
+  }
+
+  func moveSection(from origin: Gap?, by edit: Edit, with editor: ListEditor) throws {
+    guard try isOursAndThere(edit.target, in: editor), case .section(let id) = edit.target.part else { return }
+    let position: Int = try editor.position(ofSection: id)
+    let hasStayed: Bool = origin?.encloses(position, by: editor.layout.position(ofNeighbour:)) ?? true
+    guard try hasStayed || editWins(despite: .moved, of: Clash.Subject(edit.target)) else { return }
+    try editor.moveSection(id, to: editor.layout.position(of: edit.place, skipping: position))
+  }
+
+  /// A section, too, stays for as long as anyone else has something in it.
+  func removeSection(_ section: Target, base: Heading?, with editor: ListEditor) throws {
+    try editor.refuseIfQuery()
+    guard !ceded.contains(Clash.Subject(section)), case .section(let id) = section.part else { return }
+    guard let position = editor.layout.position(ofSection: id) else {
+      return try report(.alreadyRemoved, of: Clash.Subject(section))
+    }
+    guard editor.layout.placeCount(inSection: position) == 0 else { return }
+    let isAsSeen: Bool =
+      (base?.renamed(to: id) ?? editor.layout.heading(ofSection: id)) == editor.layout.heading(ofSection: id)
+    if try isAsSeen || editWins(despite: .changedBeforeRemoval, of: Clash.Subject(section)) {
+      try editor.removeSection(id)
+    }
+  }
+
+  /// Its marks keep to the items that it had, so that what has come to stand beside those stays outside.
+  func addSlice(_ name: Key, upTo end: Gap, by edit: Edit, at site: Site, with editor: ListEditor) throws {
+    let subject: Clash.Subject = .init(Target(list: editor.name, part: .slice(name)))
+    guard editor.layout.sliceHandles[name] == nil else { return try cede(subject) }
+    switch edit.place {
+    case .position: break
+    case .gap(let start):
+      let isNew: Bool = editor.layout.region(of: site.part) == nil
+      try editor.ensure(site.part)
+      let range: Range<Int> = try (isNew ? nil : site.range) ?? editor.region(of: site.part).range
+      let first: Int = try editor.index(of: start, within: range)
+      try editor.addSlice(name, over: first..<max(first, editor.index(of: end, within: range)), through: site.part)
+    case .exact(let start):
+      guard case .section(let section) = site.part, let position = editor.layout.position(ofSection: section) else {
+        return try report(.gone, of: Clash.Subject(edit.target))
+      }
+      let places: [Int] = try [start, end].map {
+        try $0.locate(among: editor.layout.placeCount(inSection: position), by: self.places(in: section, of: editor))
+      }
+      guard
+        let span = editor.layout.span(named: name, from: places[0], to: max(places[0], places[1]), inSection: position)
+      else { return try report(.overlapped, of: subject) }
+      try editor.emit(.addSlice(span))
+    }
+  }
+
+  func removeSlice(_ slice: Target, with editor: ListEditor) throws {
+    guard !ceded.contains(Clash.Subject(slice)), case .slice(let name) = slice.part else { return }
+    guard editor.layout.sliceHandles[name] != nil else { return try report(.alreadyRemoved, of: Clash.Subject(slice)) }
+    try editor.removeSlice(name)
+  }
+
+  func rename(_ old: Target, to name: String) throws {
+    guard try isOursAndThere(old, in: present.editor(old.list)), case let new = try old.named(name), new != old else {
+      return
+    }
+    guard try present.editor(new.list).layout.region(of: new.part) == nil else { return try cede(Clash.Subject(new)) }
+    try present.rename(old, to: name)
+  }
+
+  private func isOursAndThere(_ target: Target, in editor: ListEditor) throws -> Bool {
+    guard !ceded.contains(Clash.Subject(target)) else { return false }
+    if editor.layout.region(of: target.part) != nil { return true }
+    guard policy != .editWins else { throw target.missing }
+    try report(.gone, of: Clash.Subject(target))
+    return false
+  }
+}
+
+extension Layout {
+  fileprivate func position(ofNeighbour neighbour: Neighbour) -> Int? {
+    if case .section(let id) = neighbour { position(ofSection: id) } else { nil }
+  }
+
+  /// Where a section goes, counted without the one at `skipping`.
+  fileprivate func position(of place: Edit.Place, skipping: Int?) -> Int {
+    let count: Int = sections.count - (skipping == nil ? 0 : 1)
+    guard case .gap(let gap) = place else { return count }
+    return gap.locate(among: count) { position(ofNeighbour: $0).map { $0 > skipping ?? .max ? $0 - 1 : $0 } }
+  }
+}
+
+extension Heading {
+  package subscript(attribute: Edit.Attribute) -> JSON? {
+    get {
+      switch attribute {
+      case .header: header
+      case .footer: footer
+      case .fold: JSON(bool: isCollapsed)
+      }
+    }
+    set {
+      switch attribute {
+      case .header: header = newValue
+      case .footer: footer = newValue
+      case .fold: isCollapsed = newValue == true
+      }
+    }
+  }
+}

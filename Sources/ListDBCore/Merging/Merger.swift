@@ -1,0 +1,114 @@
+/// Applies ``Edit``s to the present, where others may have written since they were made. If nobody has, the result is
+/// exactly what their author meant.
+///
+/// It has two steps:
+/// 1. `Merger+Rebasing` reads what has happened since an edit's base, and brings its names and its gap up to date.
+/// 2. ``apply(_:within:)`` finds the edit's subjects and compares them with its base. Where both sides have changed the
+///    same thing, that is a ``Clash``, which the policy settles. The rest goes to the ``ListEditor``.
+///
+/// `Merger+Items` and `Merger+Structure` have the actions, and `Merger+Sequences` what depends on several edits at once.
+package final class Merger {
+  /// The items that an edit applies to: those of its target, or of an unnamed slice in that.
+  package struct Site {
+    package var part: Part
+    /// Flat indices, or `nil` if the part does not exist.
+    package let range: Range<Int>?
+    var isUnnamedSlice: Bool = false
+
+    package init(unnamedSliceAt range: Range<Int>, in part: Part) {
+      (self.part, self.range, isUnnamedSlice) = (part, range, true)
+    }
+
+    package init(_ part: Part, of editor: ListEditor) {
+      (self.part, range) = (part, editor.layout.region(of: part)?.range)
+    }
+  }
+
+  /// All that it has met, in order, whichever side won.
+  package private(set) var clashes: [Clash] = []
+  /// Names that edits could not bring back, because someone else has taken them. What bears them is not theirs to touch.
+  package var ceded: Set<Clash.Subject> = []
+
+  let present: any Present
+  let policy: ClashPolicy
+  var history: History = .init()
+  var sequence: SequenceState = .init()
+
+  package init(into present: any Present, onClash policy: ClashPolicy) {
+    (self.present, self.policy) = (present, policy)
+  }
+
+  /// Applies an edit that has been rebased, or has no base.
+  package func apply(_ edit: Edit, within slice: Site? = nil) throws {
+    if policy != .editWins && present.source(ofQuery: edit.target.list) != nil {
+      return try report(.madeQuery, of: Clash.Subject(Target(list: edit.target.list)))
+    }
+    if slice == nil { try restoreSection(for: edit) }
+    switch edit.action {
+    case .rename(let name): return try rename(edit.target, to: name)
+    case .move(let items, let origin, let base): return try move(items, from: origin, base: base, by: edit, to: slice)
+    default: break
+    }
+    try present.edit(edit.target.list) { editor in
+      let site: Site = slice ?? site(of: edit.target, in: editor)
+      switch edit.action {
+      case .insert(let items, let ifExists): try insert(items, ifExists: ifExists, by: edit, at: site, with: editor)
+      case .update(let updates): try update(updates, by: edit, at: site, with: editor)
+      case .remove(let items): try remove(items, by: edit, at: site, with: editor)
+      case .removeUndecodable: try editor.remove(in: site.range ?? 0..<0) { edit.model?.isDecodable($0) == false }
+      case .lift(let items): try lift(items, by: edit, with: editor)
+      case .land(let items): try land(items, by: edit, with: editor)
+      case .reload(let items, let sections, let prune):
+        try reload(items, sections: sections, prune: prune, by: edit, at: site, with: editor)
+      case .set(let attribute, let value, let base):
+        try set(attribute, to: value, base: base, of: edit.target, with: editor)
+      case .create:
+        if editor.layout.exists { ceded.insert(Clash.Subject(edit.target)) } else { try editor.emit(.create) }
+      case .drop: try drop(edit.target, with: editor)
+      case .addSection(let heading): try addSection(heading, by: edit, with: editor)
+      case .moveSection(let origin): try moveSection(from: origin, by: edit, with: editor)
+      case .removeSection(let base): try removeSection(edit.target, base: base, with: editor)
+      case .addSlice(let name, let end): try addSlice(name, upTo: end, by: edit, at: site, with: editor)
+      case .removeSlice: try removeSlice(edit.target, with: editor)
+      case .rename, .move: break
+      }
+    }
+  }
+
+  /// Notes a clash, and says whether the edit is to have its way.
+  func editWins(despite reason: Clash.Reason, of subject: Clash.Subject) throws -> Bool {
+    let clash: Clash = .init(subject: subject, reason: reason)
+    clashes.append(clash)
+    if case .refuse(let intent) = policy { throw ListDBError(.conflict, "cannot \(intent): \(clash)") }
+    return policy != .presentWins
+  }
+
+  /// Notes a clash that the edit cannot win.
+  func report(_ reason: Clash.Reason, of subject: Clash.Subject) throws {
+    _ = try editWins(despite: reason, of: subject)
+  }
+
+  /// For something that was to be added, and whose name is taken.
+  func cede(_ subject: Clash.Subject) throws {
+    try report(.taken, of: subject)
+    ceded.insert(subject)
+  }
+
+  func merge(_ part: String, of subject: Clash.Subject, base: JSON?, new: JSON?, present: JSON?) throws -> JSON? {
+    try ThreeWayMerge.run(base: base, new: new, present: present) { [self] path in
+      try editWins(despite: .changed(part: part, path: path), of: subject)
+    }
+  }
+
+  /// A name that has become a query's no longer stands for the list.
+  func exists(_ target: Target) throws -> Bool {
+    try present.source(ofQuery: target.list) == nil && present.editor(target.list).layout.region(of: target.part) != nil
+  }
+
+  func site(of target: Target, in editor: ListEditor) -> Site {
+    let site: Site = .init(target.part, of: editor)
+    // A query makes its own sections, so one that has gone cannot be brought back for an item.
+    let isLostByQuery: Bool = site.range == nil && present.source(ofQuery: target.list) != nil
+    return isLostByQuery ? Site(.whole, of: editor) : site
+  }
+}

@@ -1,0 +1,73 @@
+/// A ``ResolvedEdit`` with the gaps around its places. Unlike its places, those hold in any state of the list, so it can
+/// be kept, and gives the ``Edit``s that do the same later.
+package struct RecordedEdit {
+  package let list: Key
+  package let edit: ResolvedEdit
+  /// Of its items or its section. A slice has one for each mark, and a section's move the one that it leaves and then
+  /// the one that it goes to.
+  package let gaps: [Gap]
+
+  package init(list: Key, edit: ResolvedEdit, gaps: [Gap]) { (self.list, self.edit, self.gaps) = (list, edit, gaps) }
+
+  /// The gaps of an edit that is about to be applied to a layout. `ids` reads those of the items at some flat indices.
+  /// Without neighbours the gaps are bare offsets, which serve only if nothing else is written first.
+  package static func gaps(
+    for edit: ResolvedEdit, in layout: Layout, withNeighbours: Bool = true, ids: (Range<Int>) throws -> [String]
+  ) throws -> [Gap] {
+    func gap(at place: Int, length: Int = 0, in section: Key) throws -> Gap {
+      guard withNeighbours else { return Gap(before: [], after: [], offset: place) }
+      return try layout.gap(around: place..<place + length, in: section, ids: ids)
+    }
+    switch edit {
+    case .insert(let spot, _, _): return [try gap(at: spot.place, in: spot.section)]
+    case .remove(let spot, let records, let motion) where motion.keepsItem:
+      return [try gap(at: spot.place, length: records.count, in: spot.section)]
+    case .addSlice(let span):
+      let places: [Int] = [span.rows.lowerBound + span.open, span.rows.upperBound + span.close - 1]
+      return try places.map { try gap(at: $0, in: span.section) }
+    case .addSection(let position, _): return [layout.gap(beforeSection: position)]
+    case .moveSection(let move): return [move.from, move.to].map { layout.gap(beforeSection: $0, skipping: move.from) }
+    default: return []
+    }
+  }
+
+  /// `base` is the revision whose names it has.
+  package func edits(base: Int) -> [Edit] {
+    func make(
+      _ action: Edit.Action, _ part: Part = .whole, at place: Edit.Place = .position(.end), _ motion: Motion = .plain
+    )
+      -> [Edit]
+    {
+      [Edit(action, in: Target(list: list.text, part: part), at: place, base: base, motion: motion)]
+    }
+    switch edit {
+    case .insert(let spot, let records, let motion):
+      let action: Edit.Action =
+        motion.keepsItem ? .land(records.map { Edit.Item(id: $0.id) }) : .insert(records.map { NewItem($0) })
+      return make(action, .section(spot.section), at: .exact(gaps[0]), motion)
+    case .remove(let spot, let records, let motion) where motion.keepsItem:
+      return make(.lift(records.map { Edit.Item(id: $0.id) }), .section(spot.section), at: .exact(gaps[0]), motion)
+    case .remove(let spot, let records, let motion):
+      return make(.remove(zip(records, spot.index...).map { Edit.Item($0, at: $1) }), .whole, motion)
+    case .update(let spot, let old, let new): return make(.update([(Edit.Item(old, at: spot.index), new)]))
+    case .create: return make(.create)
+    case .drop: return make(.drop)
+    case .setHeader(let old, let new): return make(.set(.header, to: new, base: .some(old)))
+    case .setSection(let old, let new):
+      return [Edit.Attribute.header, .footer, .fold].filter { old[$0] != new[$0] }.flatMap {
+        make(.set($0, to: new[$0], base: .some(old[$0])), .section(old.id))
+      }
+    case .addSection(_, let heading): return make(.addSection(heading), .section(heading.id), at: .gap(gaps[0]))
+    case .removeSection(_, let heading): return make(.removeSection(base: heading), .section(heading.id))
+    case .moveSection(let move): return make(.moveSection(from: gaps[0]), .section(move.id), at: .gap(gaps[1]))
+    case .addSlice(let span):
+      var start: Gap = gaps[0]
+      start.leansForward = true
+      return make(.addSlice(span.name, end: gaps[1]), .section(span.section), at: .exact(start))
+    case .removeSlice(let span): return make(.removeSlice, .slice(span.name))
+    case .rename(let old, let new):
+      return [Edit(.rename(to: new.section ?? new.slice ?? new.list), in: old, base: base)]
+    case .witness, .unlisted: return []
+    }
+  }
+}

@@ -1,0 +1,60 @@
+/// A transaction as the present that edits are merged into.
+extension ListWriter: Present {
+  /// Applies an edit that has been made in this transaction.
+  package func apply(edit: Edit) throws { try Merger(into: self, onClash: .editWins).apply(edit) }
+
+  /// Some of a target's items and ranges, for such an edit.
+  package func editItems(_ items: [ItemReference], ranges: [Range<Int>] = [], in target: Target) throws -> [Edit.Item] {
+    let editor: ListEditor = try editor(target.list)
+    return try IndexRuns(editor.indices(of: items, ranges: ranges, in: target.part)).ranges.flatMap { range in
+      zip(try editor.ids(at: range), range).map { Edit.Item(id: $0, index: $1) }
+    }
+  }
+
+  package func move(_ indices: IndexRuns, of list: String, to position: Position, into destination: Target) throws {
+    guard indices.count > 0 else { return }
+    let (origin, holder): (ListEditor, String) = (try editor(list), source(ofQuery: list) ?? list)
+    // A query and its source have the same items, so between those they only change places.
+    guard Key(holder) != Key(source(ofQuery: destination.list) ?? destination.list) else {
+      let ids: [ItemReference] = try indices.ranges.flatMap(origin.ids(at:)).map { .id($0) }
+      let inSource: IndexRuns = .init(try editor(holder).indices(of: ids, ranges: [], in: .whole))
+      return try edit(destination.list) { try $0.moveFromSource(inSource, into: destination.part, at: position) }
+    }
+    try edit(destination.list) { try $0.insert(indices, of: origin, into: destination.part, at: position) }
+    try transaction.atomically { try edit(list) { try $0.remove(indices.ranges) } }
+  }
+
+  package func source(ofQuery list: String) -> String? { transaction.session.catalog?.queries[Key(list)]?.source }
+
+  package func forEachEdit(of list: String, after revision: Int, _ body: (ResolvedEdit, Int?) -> Void) throws {
+    let session: Session = try session()
+    do {
+      for commit in try session.commits(of: session.list(list), after: revision, while: { _, _ in true }) ?? [] {
+        let sharedCommit: Int? = commit.editedLists.count > 1 ? commit.revision : nil
+        try session.feed.forEachEdit(of: commit) { if $0 == Key(list) { body($1, sharedCommit) } }
+      }
+    } catch ListDBError.Code.corrupt {
+      // A damaged entry is as good as trimmed, and must not keep the list from being edited.
+    }
+  }
+
+  package func arrivals(inCommit revision: Int) throws -> [Key: String] {
+    guard let commit = try session().feed.commit(revision) else { return [:] }
+    var lists: [Key: String] = [:]
+    // A large entry leaves out the items that it brings, and its reversal has them.
+    try Reversal(of: commit, during: transaction).forEachEdit { edit in
+      guard case .remove(let items) = edit.action else { return }
+      for item in items { lists[Key(item.id)] = edit.target.list }
+    }
+    return lists
+  }
+}
+
+extension ListReader {
+  /// The renames after a revision, up to the one that is being read. In a write, they include its own.
+  package func renames(after revision: Int) throws -> [Rename] {
+    guard revision < self.revision else { return [] }
+    let last: Int = self is ListWriter ? .max : self.revision
+    return try session().renameTable.renames(after: revision).filter { $0.revision <= last }.map(\.rename)
+  }
+}

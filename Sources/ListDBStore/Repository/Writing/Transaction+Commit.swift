@@ -1,0 +1,65 @@
+/// The end of a transaction whose closure has returned.
+extension Transaction {
+  /// Gives each observer its turn, brings stored queries up to date, and commits if the edits have a net effect.
+  func finish(for writer: ListWriter, reporting target: Target?, dryRun: Bool) throws -> Receipt {
+    for observer in observers { try observer.transactionWillCommit(writer) }
+    try checkHealth()
+    for list in changed { try catchUpQueries(on: list) }
+    let head: Cursor = session.head.cursor
+    if !changed.isEmpty || hasChangedCatalog {
+      let info: CommitInfo = .init(
+        cursor: cursor, author: author, pid: ThisProcess.id, process: CommitInfo.thisProcess, reverts: reverts)
+      let commit: Commit = try entry.finish(info, lists: changed, queries: changedQueries)
+      if try hasNetEffect(commit) {
+        var receipt: Receipt = try report.receipt(for: commit, of: self, reporting: target)
+        guard !dryRun else { return receipt }
+        try complete(commit, after: head)
+        (receipt.entry, receipt.cursor) = ((commit, head), cursor)
+        return receipt
+      }
+    }
+    try finishUnchanged(savingBookmarks: !dryRun)
+    return Receipt(cursor: head)
+  }
+
+  /// Edits can cancel out. Most transactions plainly do not, and only the rest pay for a closer look.
+  private func hasNetEffect(_ commit: Commit) throws -> Bool {
+    if reverts != 0 || hasChangedCatalog || (effectiveEditCount == 1 && !changed[0].editor.mayCancelOut) { return true }
+    if touched.values.contains(where: { $0.oldCount != $0.list.editor.layout.count }) { return true }
+    let isLarge: Bool = report.mayBeLarge
+    return try session.changes(by: commit, to: changed.map { Target(list: $0.rows.name) }) {
+      isLarge ? $0.digested : $0
+    }
+    .contains { !$0.isEmpty }
+  }
+
+  private func complete(_ commit: Commit, after head: Cursor) throws {
+    let lists: [Session.List] = changed + changedQueries
+    for list in lists { try list.rows.saveLayout(list.editor.layout) }
+    try session.nodes.save()
+    try session.ids.save()
+    try session.listTable.advanceHead(
+      from: head.revision, whichChanged: session.listsChangedByHead(), to: lists.map { $0.rows })
+    try bookmarks.save(in: session.bookmarks, at: commit.revision)
+    feedBase.mark = try session.feed.trim(
+      to: feedBase.retention, base: feedBase.mark, head: FeedTable.Mark(cursor: cursor, totalBytes: commit.totalBytes))
+    if place.isLast {
+      try session.commit()
+      session.fileConnection?.lock?.announce(commit, after: head, isAbridged: entry.isAbridged)
+    }
+    isSettled = true
+    session.didCommit(commit, base: feedBase)
+  }
+
+  private func finishUnchanged(savingBookmarks: Bool) throws {
+    guard place.isFirst && place.isLast else { throw ListDBError(.misuse, "a commit of a group changes nothing") }
+    // Rows may have been rewritten on the way to no change, and only a new revision may do that.
+    if !changed.isEmpty || hasFailedEdits { abandon() } else { session.db.rollBack() }
+    isSettled = true
+    guard savingBookmarks && !bookmarks.isEmpty else { return }
+    defer { session.db.rollBack() }
+    try session.db.beginWriting()
+    try bookmarks.save(in: session.bookmarks, at: cursor.revision - 1)
+    try session.commit()
+  }
+}
