@@ -44,7 +44,7 @@ final class Baseline {
   }
 
   func load(_ items: some Sequence<NewItem>) throws {
-    try execute("\(StoreFile.bulkSettings); BEGIN")
+    try execute("\(bulkCacheSettings); BEGIN")
     for item in items { try insert(item) }
     try execute("COMMIT; \(StoreFile.settings(for: .normal))")
   }

@@ -86,8 +86,11 @@ extension Bench {
     }
     try grow("An adapter catching up on N commits", count) { store, size in
       let list: ListAdapter<Track> = try fill(store, 1)
-      for step in 1..<size {
-        try store.write { try $0.insert([items.item()], into: "l", at: .index(items.below(step))) }
+      // Writes from the main actor would be shown one by one.
+      try DispatchQueue(label: "writer").sync {
+        for step in 1..<size {
+          try store.write { try $0.insert([items.item()], into: "l", at: .index(items.below(step))) }
+        }
       }
       return try seconds { try list.refresh() }
     }

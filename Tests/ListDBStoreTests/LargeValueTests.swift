@@ -48,7 +48,7 @@ struct LargeValueTests {
       try session.forEachEdit(of: session.feed.commit(2)!, watching: { _ in Watch([.whole, .slice(Key("s"))]) }) {
         _, edit in
         if case .remove(_, let records, _) = edit { sizes.append(records.count) }
-        if case .witness(_, _, let records) = edit { sizes.append(records.count) }
+        if case .listing(_, _, let records) = edit { sizes.append(records.count) }
       }
     }
     #expect(sizes.sorted() == [2, 3, 3])
@@ -61,7 +61,7 @@ struct LargeValueTests {
   }
 
   @Test func aReceiptSaysWhenItsValuesAreTooLargeToReport() throws {
-    // Each witness lists all eight items, so together they pass the limit.
+    // Each listing has all eight items, so together they pass the limit.
     let rounds = Receipt.reportByteLimit / 800_000 + 1
     let moves = try store.commit(reporting: "l", dryRun: true) {
       for round in 0..<rounds { try $0.moveSection("l/a", to: 1 - round % 2) }

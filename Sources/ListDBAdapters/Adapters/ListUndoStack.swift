@@ -85,7 +85,7 @@ public final class ListUndoStack: Observable, Sendable {
     try UndoLedger.scopes.withValue(ledger.scopes(entering: .group(.init(name: name))), operation: body)
   }
 
-  /// The same for async work.
+  /// Makes one step of the edits that async work makes, in the current task and those that it starts.
   public func group<Value>(
     _ name: String? = nil, isolation: isolated (any Actor)? = #isolation, _ body: () async throws -> Value
   ) async rethrows -> Value {
@@ -98,7 +98,7 @@ public final class ListUndoStack: Observable, Sendable {
     try UndoLedger.scopes.withValue(ledger.scopes(entering: .ignored), operation: body)
   }
 
-  /// The same for async work.
+  /// Leaves out the edits that async work makes, in the current task and those that it starts.
   public func ignoring<Value>(isolation: isolated (any Actor)? = #isolation, _ body: () async throws -> Value)
     async rethrows -> Value
   {

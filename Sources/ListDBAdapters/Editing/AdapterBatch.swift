@@ -21,7 +21,7 @@ final class AdapterBatch {
     through router: CommitRouter, animated: Bool, _ body: (AdapterBatch) throws -> Void,
     then commit: (AdapterCommit) throws -> Value
   ) throws -> Value? {
-    if router.restriction == .modification { try router.storeWillWrite() }
+    try router.refuseInsideModification()
     if let outer = current(of: router) {
       try outer.attempt { try body(outer) }
       return nil

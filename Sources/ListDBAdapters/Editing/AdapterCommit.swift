@@ -16,42 +16,51 @@ struct AdapterCommit: Sendable {
     let findSlices: (ListMirror, ListReader) throws -> Lookahead
   }
 
-  var steps: [EditStep]
-  var hints: LocalCommits.Hints?
+  private typealias Recorder = (mirror: ListMirror, recorder: SliceRouteRecorder)
+
+  private let steps: [EditStep]
+  private let hints: LocalCommits.Hints?
   private let router: CommitRouter
 
   /// An async commit that has lost so many races for an item is made on the main actor, where it cannot lose.
   private static let backgroundAttempts: Int = 3
 
-  init(_ steps: [EditStep], hints: LocalCommits.Hints? = nil, through router: CommitRouter) {
+  init(_ steps: [EditStep] = [], hints: LocalCommits.Hints? = nil, through router: CommitRouter) {
     (self.steps, self.hints, self.router) = (steps, hints, router)
   }
 
-  /// Commits behind all that is queued, and delivers.
+  /// Commits behind all that is queued, and delivers. `makeSteps` adds steps under the lock, given the latest commit.
   @MainActor
-  func commit() throws {
-    shareSlices()
-    _ = try router.holdingCommits(attemptOnMainActor)
+  func commit(adding makeSteps: (_ head: Cursor) throws -> [EditStep] = { _ in [] }) throws {
+    _ = try router.holdingCommits {
+      try attempt(with: Self.help) { head in
+        let all: [EditStep] = try steps + makeSteps(head)
+        for mirror in Self.slicedMirrors(of: all) { mirror.shareSlices() }
+        return all
+      }
+    }
   }
 
   /// Takes a place in the store's queue. The call gives the receipt, which is yet to be delivered.
   @MainActor
   func enqueue() -> BackgroundCall<Receipt> {
-    shareSlices()
+    for mirror in Self.slicedMirrors(of: steps) { mirror.shareSlices() }
     return router.store.start(.writing, commitInBackground)
   }
 
   @Sendable private func commitInBackground() throws -> Receipt {
     let (store, deadline): (ListStore, Deadline) = (router.store, router.store.writeDeadline)
-    var (next, attemptCount): (AdapterCommit, Int) = (self, 0)
+    var (steps, attemptCount): ([EditStep], Int) = (steps, 0)
     while true {
       do {
-        return try next.attempt(with: nil)
+        return try attempt(with: nil) { _ in steps }
       } catch let need as NeedsMainActor {
         attemptCount += 1
         do {
-          if attemptCount >= Self.backgroundAttempts { return try store.askMainActor { try attemptOnMainActor() } }
-          next = try store.askMainActor { [next] in try next.prepared(for: need) }
+          guard attemptCount < Self.backgroundAttempts else {
+            return try store.askMainActor { [steps] in try attempt(with: Self.help) { _ in steps } }
+          }
+          steps = try store.askMainActor { [steps] in try Self.prepare(steps, for: need, in: store) }
         } catch ListDBError.Code.busy where !deadline.hasPassed {
           // The main actor does not wait for the lock, so this thread does that again.
         }
@@ -60,46 +69,50 @@ struct AdapterCommit: Sendable {
   }
 
   @MainActor
-  private func attemptOnMainActor() throws -> Receipt {
-    try attempt(with: MainActorHelp(modify: { try $0.run(on: $1) }, findSlices: { try $0.lookahead(in: $1) }))
+  private static var help: MainActorHelp {
+    MainActorHelp(modify: { try $0.run(on: $1) }, findSlices: { try $0.lookahead(in: $1) })
   }
 
   @MainActor
-  private func prepared(for need: NeedsMainActor) throws -> AdapterCommit {
-    if let mirror = need.mirror { mirror.storedSlices.latest = try router.store.read(mirror.lookahead) }
-    var next: AdapterCommit = self
-    var modified: [Key: Record] = [:]
+  private static func prepare(_ steps: [EditStep], for need: NeedsMainActor, in store: ListStore) throws -> [EditStep] {
+    if let mirror = need.mirror { mirror.storedSlices.latest = try store.read(mirror.lookahead) }
+    var (steps, modified): ([EditStep], [Key: Record]) = (steps, [:])
     for (number, stored) in need.modifications {
-      try next.steps[number].modification?.run(on: modified[Key(stored.id)] ?? stored)
-      modified[Key(stored.id)] = next.steps[number].modification?.result?.new
+      try steps[number].modification?.run(on: modified[Key(stored.id)] ?? stored)
+      modified[Key(stored.id)] = steps[number].modification?.result?.new
     }
-    return next
+    return steps
   }
 
-  @MainActor
-  private func shareSlices() { for mirror in slicedMirrors { mirror.shareSlices() } }
-
-  private var slicedMirrors: [ListMirror] {
-    var seen: Set<ObjectIdentifier> = []
-    return steps.compactMap { $0.slice == nil ? nil : $0.mirror }.filter { seen.insert(ObjectIdentifier($0)).inserted }
+  private static func slicedMirrors(of steps: [EditStep]) -> [ListMirror] {
+    var mirrors: [ListMirror] = []
+    for step in steps where step.slice != nil {
+      if let mirror = step.mirror, !mirrors.contains(where: { $0 === mirror }) { mirrors.append(mirror) }
+    }
+    return mirrors
   }
 
   /// One transaction.
-  private func attempt(with help: MainActorHelp?) throws -> Receipt {
-    var (cursor, recorders): (Cursor?, [(mirror: ListMirror, recorder: SliceRouteRecorder)]) = (nil, [])
-    var receipt: Receipt?
+  private func attempt(with help: MainActorHelp?, steps makeSteps: (_ head: Cursor) throws -> [EditStep]) throws
+    -> Receipt
+  {
+    var (cursor, recorders, receipt): (Cursor?, [Recorder], Receipt?) = (nil, [], nil)
     defer { if let cursor { didAttempt(at: cursor, with: receipt, recorders: recorders) } }
     let done: Receipt = try router.store.commit { writer in
+      let steps: [EditStep] = try makeSteps(writer.cursor)
       cursor = writer.nextCursor
       if let hints { router.localCommits[writer.nextCursor] = hints }
-      recorders = try slicedMirrors.map { ($0, try recordSlices(of: $0, in: writer, help: help)) }
-      try merge(into: writer, recorders: recorders, help: help)
+      for mirror in Self.slicedMirrors(of: steps) {
+        recorders.append((mirror, try recordSlices(of: mirror, for: steps, in: writer, help: help)))
+      }
+      try merge(steps, into: writer, recorders: recorders, help: help)
     }
     receipt = done
     return done
   }
 
-  private func recordSlices(of mirror: ListMirror, in writer: ListWriter, help: MainActorHelp?) throws
+  private func recordSlices(of mirror: ListMirror, for steps: [EditStep], in writer: ListWriter, help: MainActorHelp?)
+    throws
     -> SliceRouteRecorder
   {
     let needed: [Int] = steps.filter { $0.mirror === mirror }.flatMap {
@@ -115,7 +128,7 @@ struct AdapterCommit: Sendable {
   }
 
   private func merge(
-    into writer: ListWriter, recorders: [(mirror: ListMirror, recorder: SliceRouteRecorder)], help: MainActorHelp?
+    _ steps: [EditStep], into writer: ListWriter, recorders: [Recorder], help: MainActorHelp?
   ) throws {
     let merger: Merger = .init(into: writer, onClash: .editWins)
     var need: NeedsMainActor = .init()
@@ -160,7 +173,7 @@ struct AdapterCommit: Sendable {
 
   /// Leaves what the router is to do after the commit. `receipt` is `nil` if that failed.
   private func didAttempt(
-    at cursor: Cursor, with receipt: Receipt?, recorders: [(mirror: ListMirror, recorder: SliceRouteRecorder)]
+    at cursor: Cursor, with receipt: Receipt?, recorders: [Recorder]
   ) {
     let local: LocalCommits = router.localCommits
     for (mirror, recorder) in recorders {
@@ -168,13 +181,9 @@ struct AdapterCommit: Sendable {
       local.run(after: regrouped.cursor.revision) { mirror.regroup(as: regrouped) }
     }
     guard let hints else { return }
-    guard let receipt else {
+    local.run(after: receipt?.revision ?? 0) {
       local[cursor] = nil
-      return
-    }
-    local.run(after: receipt.revision) {
-      local[cursor] = nil
-      hints.completion?.leave()
+      if receipt != nil { hints.completion?.leave() }
     }
   }
 }

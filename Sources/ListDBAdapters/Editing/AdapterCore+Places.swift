@@ -74,7 +74,7 @@ extension AdapterCore {
     return (home, leansForward && gap.after.isEmpty ? .position(.end) : .gap(gap))
   }
 
-  /// The same for a position. An index there is the one that the first item has afterwards.
+  /// Where items go that are to stand at a position. An index there is the one that the first item has afterwards.
   func destination(at position: Position, moving: Set<Int> = []) throws -> Destination {
     guard case .index(var offset) = position else {
       guard let (id, beside) = position.neighbour else { return try destination(before: nil, moving: moving) }
@@ -96,6 +96,9 @@ extension AdapterCore {
     -> Gap
   {
     let range: Range<Int> = part.flatMap(source.layout.region(of:))?.range ?? flatRange ?? 0..<0
+    let offset: Int =
+      min(max(flatIndex(before: index, skipping: moving), range.lowerBound), range.upperBound) - range.lowerBound
+    guard !showsHead || leansForward else { return Gap(before: [], after: [], offset: offset) }
     func nearest(_ rows: some Sequence<Int>) -> [Int] {
       var found: [Int] = []
       for row in rows where !moving.contains(row) {
@@ -109,10 +112,9 @@ extension AdapterCore {
     let ids: [String] = try ids(at: rows)
     func neighbours(_ indices: [Int]) -> [Neighbour] { indices.map { .item(Key(ids[$0 - rows.lowerBound])) } }
     let reachesStart: Bool = before.count < Gap.reach && source.flatIndex(ofRow: 0, in: scope) <= range.lowerBound
-    let flat: Int = min(max(flatIndex(before: index, skipping: moving), range.lowerBound), range.upperBound)
     return Gap(
       before: (reachesStart ? [.start] : []) + neighbours(before), after: neighbours(after),
-      offset: flat - range.lowerBound, leansForward: leansForward)
+      offset: offset, leansForward: leansForward)
   }
 
   /// The gaps in front of some rows and behind them.

@@ -8,6 +8,7 @@ extension AdapterHandle {
       action, in: destination?.target ?? editTarget, at: destination?.place ?? .position(.end),
       base: source.shown.revision, motion: motion, model: codec)
     switch (action, edit.target.part) {
+    case _ where root.showsHead: break
     case (.insert, .section(let id)), (.move, .section(let id)):
       let layout: Layout = root.source.layout
       edit.section = layout.position(ofSection: id).map {
@@ -24,18 +25,28 @@ extension AdapterHandle {
   }
 
   /// Every edit through an adapter goes on from here. `drafts` are as for ``AdapterBatch/add(_:showing:)``.
-  func perform(_ steps: [EditStep], showing drafts: [EditStep]? = nil) throws {
+  ///
+  /// Outside a batch, the steps are made once the write lock is held. Mostly nobody has written since the commit that is
+  /// shown, and then their gaps need no neighbours.
+  func perform(_ steps: @autoclosure () throws -> [EditStep], showing drafts: [EditStep]? = nil) throws {
     defer { codec.forgetCheckedRows() }
-    if router.restriction == .modification { try router.storeWillWrite() }
+    try router.refuseInsideModification()
     try root.requireSection()
-    if let batch = AdapterBatch.current(of: router) { return try batch.add(steps, showing: drafts) }
-    try AdapterCommit(steps, through: router).commit()
+    if let batch = AdapterBatch.current(of: router) { return try batch.add(steps(), showing: drafts) }
+    try AdapterCommit(through: router).commit { head in
+      root.showsHead = head == source.shown
+      defer { root.showsHead = false }
+      return try steps()
+    }
   }
 
   func insert(_ items: [Item], at position: Position, ifExists policy: ExistingItemPolicy) throws {
-    let destination: Destination = try destination(at: spelledAsShown(position))
-    let new: [NewItem] = try codec.newRecords(for: items).map { NewItem($0) }
-    if !new.isEmpty { try perform([step(.insert(new, ifExists: policy), at: destination)]) }
+    let (new, position): ([NewItem], Position) = (
+      try codec.newRecords(for: items).map { NewItem($0) }, spelledAsShown(position)
+    )
+    if new.isEmpty, case .index(let index) = position { try check(position: index) }
+    guard !new.isEmpty else { return }
+    try perform([step(.insert(new, ifExists: policy), at: destination(at: position))])
   }
 
   func delete(at indices: some Sequence<Int>) throws { try perform([step(.remove(items(at: indices).map(\.item)))]) }
@@ -71,15 +82,18 @@ extension AdapterHandle {
 
   /// Moves items so that they stand, in their order, where the row at `offset` stood.
   func move(_ sources: some Sequence<Int>, before offset: Int, in section: Key? = nil, motion: Motion = .move) throws {
-    let rows: [(row: Int, item: Edit.Item)] = try items(at: sources)
-    try check(position: offset)
-    // Items that stay where the caller sees them change nothing, wherever the store has them.
-    let span: Range<Int> = (rows.first?.row ?? offset)..<(rows.last.map { $0.row + 1 } ?? offset)
-    guard motion == .transfer || span.count != rows.count || !span.touches(offset) else {
-      return try perform([step(.update(span.map(itemWithBase).map { ($0, $0.base ?? Record(hollow: $0.id)) }))])
+    func makeStep() throws -> EditStep {
+      let rows: [(row: Int, item: Edit.Item)] = try items(at: sources)
+      try check(position: offset)
+      // Items that stay where the caller sees them change nothing, wherever the store has them.
+      let span: Range<Int> = (rows.first?.row ?? offset)..<(rows.last.map { $0.row + 1 } ?? offset)
+      if motion == .move && span.count == rows.count && span.touches(offset) {
+        return try step(.update(span.map(itemWithBase).map { ($0, $0.base ?? Record(hollow: $0.id)) }))
+      }
+      let destination: Destination = try destination(before: offset, moving: Set(rows.map(\.row)), in: section)
+      return step(move(rows.map(\.item)), at: destination, motion: motion)
     }
-    let destination: Destination = try destination(before: offset, moving: Set(rows.map(\.row)), in: section)
-    try perform([step(move(rows.map(\.item)), at: destination, motion: motion)])
+    try perform([makeStep()])
   }
 
   /// Moves items within the adapter or, as new ones would land there, into another of its store.
@@ -105,7 +119,8 @@ extension AdapterHandle {
   func reload(_ items: [Item], from start: Int? = nil) throws {
     if let start { try check(position: start) }
     let tail: Destination? = try start.map { (editTarget, .gap(try gap(before: $0))) }
-    try perform([step(.reload(items.map { NewItem(try codec.coding.encode($0)) }), at: tail)])
+    let contents: [NewItem] = try items.map { NewItem(try codec.coding.encode($0)) }
+    try perform([step(.reload(contents), at: tail)])
   }
 
   private var store: ListStore { router.store }

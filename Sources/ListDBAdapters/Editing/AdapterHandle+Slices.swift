@@ -33,7 +33,7 @@ extension AdapterHandle {
   }
 
   private func sliceableMirror() throws -> ListMirror {
-    if router.restriction == .modification { try router.storeWillWrite() }
+    try router.refuseInsideModification()
     guard let mirror = source as? ListMirror else { throw ListDBError(.misuse, "this adapter has no slices") }
     return mirror
   }

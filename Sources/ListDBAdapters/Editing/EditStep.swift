@@ -17,7 +17,7 @@ struct EditStep: Sendable {
   var cut: SliceCut?
   /// Set if it goes through an unnamed slice, or cuts one.
   var slice: UnnamedSliceUse?
-  /// Its adapter's source, if that is a mirror or a window.
+  /// Its adapter's source, if that is a mirror, or a window that has paged.
   let mirror: ListMirror?
   let arrivals: WindowArrivals?
   let undoScopes: UndoLedger.Scopes = UndoLedger.scopes.get()
@@ -28,7 +28,8 @@ struct EditStep: Sendable {
   @MainActor
   init(_ edit: Edit, through adapter: AdapterCore) {
     (self.edit, self.adapter) = (edit, adapter)
-    (mirror, arrivals) = (adapter.source as? ListMirror, (adapter.source as? WindowMirror)?.arrivals)
+    mirror = adapter.source as? ListMirror
+    arrivals = (adapter.source as? WindowMirror).flatMap { $0.state.hasPaged ? $0.arrivals : nil }
     slice = adapter.through.map {
       UnnamedSliceUse(id: adapter.scope.unnamedID, through: $0, hasExisted: adapter.hasExisted)
     }

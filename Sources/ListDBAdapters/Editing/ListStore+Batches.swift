@@ -22,7 +22,8 @@ extension ListStore {
     try AdapterBatch.run(through: .of(self), animated: animated, { _ in try updates() }, then: { try $0.commit() })
   }
 
-  /// The same without blocking the main actor: waiting for the lock, merging and writing happen on another thread.
+  /// Makes one commit of the edits through any of this store's adapters, without blocking the main actor: waiting for the
+  /// lock, merging and writing happen on another thread.
   ///
   /// `updates` runs at once, so its indices mean the rows that are shown now, whatever is shown by the time that it commits.
   /// The adapters show the edits when this returns. A store's batches and writes commit in the order of their calls. A

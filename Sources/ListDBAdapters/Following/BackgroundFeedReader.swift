@@ -88,7 +88,7 @@ final class BackgroundFeedReader: WakeupObserver {
     var news: CommitReader.Batch?
     var failure: ListDBError?
     do {
-      news = try transientErrors.sitOut { try round.place.nextBatch(in: store) } ?? nil
+      news = try transientErrors.filter { try round.place.nextBatch(in: store) } ?? nil
     } catch {
       failure = ListDBError(wrapping: error)
     }

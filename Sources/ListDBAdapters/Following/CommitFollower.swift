@@ -12,7 +12,7 @@ protocol CommitFollower: AnyObject {
 
   /// Takes its rows through a commit to its list, or throws and leaves them. It calls none of the app's callbacks.
   func advance(through commit: ListCommit) throws -> Delivery?
-  /// The same to the latest commit, when those in between are not known.
+  /// Takes its rows to the latest commit, when those in between are not known.
   func reset() throws -> Delivery?
   func report(_ error: ListDBError)
 }

@@ -21,7 +21,7 @@ final class CommitRouter: MainActorFollower {
   let store: ListStore
   let localCommits: LocalCommits = .init()
   private(set) var isBusy: Bool = false
-  private(set) var restriction: Restriction?
+  private var restriction: Restriction?
   /// Those of the commit whose round it is.
   private(set) var hints: LocalCommits.Hints = .init()
   /// Oldest first.
@@ -80,8 +80,9 @@ final class CommitRouter: MainActorFollower {
   }
 
   /// A commit with all that a follower needs of it now, which may be more than when it was read.
-  func completed(_ commit: ListCommit, watching watch: Watch) throws -> ListCommit {
-    guard commit.hasRenames || !commit.serves(watch) else { return commit }
+  func completed(_ commit: ListCommit, watching watch: @autoclosure () -> Watch) throws -> ListCommit {
+    guard commit.hasRenames || !commit.serves(watch()) else { return commit }
+    let watch: Watch = watch()
     let again: ListCommit? = try store.read {
       try $0.commit(at: commit.info.cursor, of: commit.list.text, watching: watch)
     }
@@ -113,16 +114,19 @@ final class CommitRouter: MainActorFollower {
     deliverReportingErrors()
   }
 
-  func storeWillWrite() throws {
-    switch restriction {
-    case nil: break
-    case .modification: throw ListDBError(.misuse, "a store cannot be edited from inside modifyItem's closure")
-    case .batch:
-      throw ListDBError(
-        .misuse,
-        "a write, an undo or a new list's initial items cannot be part of a batch, which might still fail; "
-          + "edit through an adapter there, or do all of it in one write")
+  func refuseInsideModification() throws {
+    if restriction == .modification {
+      throw ListDBError(.misuse, "a store cannot be edited from inside modifyItem's closure")
     }
+  }
+
+  func storeWillWrite() throws {
+    try refuseInsideModification()
+    guard restriction == .batch else { return }
+    throw ListDBError(
+      .misuse,
+      "a write, an undo or a new list's initial items cannot be part of a batch, which might still fail; "
+        + "edit through an adapter there, or do all of it in one write")
   }
 
   func storeDidWrite(_ receipt: Receipt) {

@@ -56,7 +56,9 @@ final class LazyRows: RowLookup, Sendable {
   func position(of id: String) -> Int? {
     guard !range.isEmpty else { return nil }
     do {
-      return try origin.store.glance(at: list) { try $0.index(of: id, within: range) }.map { $0 - range.lowerBound }
+      return try origin.store.readBriefly(at: list) { try $0.index(of: id, within: range) }.map {
+        $0 - range.lowerBound
+      }
     } catch {
       origin.report(ListDBError(wrapping: error))
       return nil
@@ -64,7 +66,7 @@ final class LazyRows: RowLookup, Sendable {
   }
 
   func lacks(_ id: String) -> Bool {
-    (try? origin.store.glance(at: list) { try $0.index(of: id, within: range) == nil }) ?? false
+    (try? origin.store.readBriefly(at: list) { try $0.index(of: id, within: range) == nil }) ?? false
   }
 
   func row(id: String) -> HeldRow? { position(of: id).map { self[$0] } }
@@ -72,7 +74,7 @@ final class LazyRows: RowLookup, Sendable {
   /// Reads and caches the rows at some positions, or the first of them if they are large.
   private func load(_ positions: Range<Int>) throws -> [HeldRow] {
     var (records, bytes): ([Record], Int) = ([], 0)
-    try origin.store.glance(at: list) { editor in
+    try origin.store.readBriefly(at: list) { editor in
       let wanted: Range<Int> = positions.shifted(by: range.lowerBound)
       try editor.checkBounds(of: wanted)
       while records.count < wanted.count && bytes < ListEditor.runBytes {

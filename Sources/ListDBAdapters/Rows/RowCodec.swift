@@ -87,7 +87,7 @@ final class RowCodec<Item: ListElement>: RowDecoder {
     return item
   }
 
-  /// The same, with an error that names the item.
+  /// Decodes a record, or throws an error that names the item.
   func item(of record: Record) throws -> Item {
     do {
       return try read(record)

@@ -77,7 +77,7 @@ final class RowLoader: Sendable {
   private func takeRun() -> (run: Run, start: Int)? {
     state.withLock { state in
       guard !state.waiting.isEmpty else { return nil }
-      // A slice keeps what it has dropped.
+      // An `ArraySlice` retains its whole buffer, so the run is taken out of that.
       let run: Run = exchange(&state.waiting[state.waiting.startIndex], with: .loose([]))
       state.waiting.removeFirst()
       state.rows += repeatElement(.vacant, count: run.count)

@@ -13,6 +13,8 @@ class AdapterCore: Observable {
   var hasExisted: Bool
   /// The unnamed slice that its insertions join: itself, or the one that it was cut from.
   var through: Int?
+  /// Set while an edit is made under the write lock, if the store has no later commit than the one that is shown.
+  var showsHead: Bool = false
   /// The count that observers were last told of.
   private var publishedCount: Int
   private let registrar: ObservationRegistrar = ObservationRegistrar()
@@ -42,7 +44,7 @@ class AdapterCore: Observable {
   /// For an unnamed slice, a slice with an empty name, which no named slice has.
   var target: Target { Target(list: source.target.list, part: scope.unnamedID == nil ? scope.part : .slice(Key(""))) }
 
-  /// The same for those who observe it.
+  /// The target, for a caller whose observers are to hear of a rename.
   var observedTarget: Target {
     _ = held
     return target

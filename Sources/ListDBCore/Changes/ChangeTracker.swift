@@ -37,7 +37,7 @@ package struct ChangeTracker {
       _ = lift(records, at: spot.index, in: spot.section)
     case .update(let spot, let old, let new):
       replace([old], with: [new], at: spot.index, in: spot.section)
-    case .witness(let index, let section, let records):
+    case .listing(let index, let section, let records):
       replace(records, with: records, at: index, in: section)
     case .moveSection(let move):
       let pieces: [PieceTable.Piece] = liftUnlisted(move.start..<move.start + move.count)

@@ -7,8 +7,8 @@ extension ResolvedEdit {
     switch self {
     case .insert(let spot, let records, let motion): .insert(spot, records.map(\.digested), motion)
     case .remove(let spot, let records, let motion): .remove(spot, records.map(\.digested), motion)
-    case .witness(let index, let section, let records):
-      .witness(index: index, section: section, records.map(\.digested))
+    case .listing(let index, let section, let records):
+      .listing(index: index, section: section, records.map(\.digested))
     case .update(let spot, let old, let new): .update(spot, old: old.digested, new: new.digested)
     default: self
     }

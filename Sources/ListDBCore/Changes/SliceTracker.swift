@@ -31,7 +31,7 @@ struct SliceTracker {
     case .removeSlice(let span): effect.removed.append(span.name)
     case .moveSection, .removeSection: effect.rearrangesSections = true
     case .addSection: break
-    case .create, .drop, .setHeader, .setSection, .update, .witness, .rename, .unlisted: return
+    case .create, .drop, .setHeader, .setSection, .update, .listing, .rename, .unlisted: return
     }
     add(.structure(edit))
   }

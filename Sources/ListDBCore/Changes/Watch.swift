@@ -37,7 +37,7 @@ package struct Watch: Sendable, Equatable {
   }
 
   /// The section and the flat indices of the items to list before an edit, given the layout that it applies to.
-  package func witnesses(of edit: ResolvedEdit, in layout: Layout) throws -> (section: Key, indices: IndexRuns)? {
+  package func itemsToList(of edit: ResolvedEdit, in layout: Layout) throws -> (section: Key, indices: IndexRuns)? {
     guard lacksItems(in: edit) else { return nil }
     switch edit {
     case .moveSection(let move) where isOfWholeList || parts.contains(.section(move.id)):

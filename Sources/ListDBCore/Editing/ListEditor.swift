@@ -3,7 +3,7 @@ package protocol ItemTable: AnyObject {
   /// Reads up to `count` items of one section, starting at `spot`, and at least one. A table that has to load them
   /// stops once it has ``ListEditor/runBytes``.
   func records(at spot: Spot, count: Int) throws -> [Record]
-  /// The same for items that are about to be removed or overwritten, or go into a feed. A damaged value must not
+  /// Reads items that are about to be removed or overwritten, or go into a feed. A damaged value must not
   /// prevent that, so it is read as ``JSON/init(damaged:)``.
   func outgoingRecords(at spot: Spot, count: Int) throws -> [Record]
   /// The ids alone, of at least one item.
@@ -155,7 +155,7 @@ package final class ListEditor {
     return (spot, try table.outgoingRecords(at: spot, count: 1)[0])
   }
 
-  /// The same by id, or `nil` if the list has no such item. Through a query, any id that the source has is taken.
+  /// An item by its id, damaged or not, or `nil` if there is none. Through a query, any id that the source has is taken.
   package func outgoingRecord(id: String) throws -> Record? {
     if let link { return try link.source.outgoingRecord(id: id) }
     return try table.index(of: id, in: layout).map { try outgoingItem(at: $0).record }

@@ -17,7 +17,7 @@ extension Layout {
       sections.resize(at: try section(at: spot, spanning: records.count), slot: spot.slot, by: -records.count)
     case .update(let spot, _, _):
       _ = try section(at: spot, spanning: 1)
-    case .witness, .rename: break
+    case .listing, .rename: break
     case .unlisted(let edits):
       for (segment, delta) in edits.growth { try resize(segment, by: delta) }
     case .addSection(let position, let heading):

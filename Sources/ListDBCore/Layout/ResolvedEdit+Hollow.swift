@@ -24,7 +24,7 @@ extension ResolvedEdit {
   /// The size of the items that it lists.
   package var byteCount: Int {
     switch self {
-    case .insert(_, let records, _), .remove(_, let records, _), .witness(_, _, let records):
+    case .insert(_, let records, _), .remove(_, let records, _), .listing(_, _, let records):
       records.reduce(0) { $0 + $1.byteCount }
     case .update(_, let old, let new): old.byteCount + new.byteCount
     default: 0
@@ -34,7 +34,7 @@ extension ResolvedEdit {
   /// How many records it holds.
   package var recordCount: Int {
     switch self {
-    case .insert(_, let records, _), .remove(_, let records, _), .witness(_, _, let records): records.count
+    case .insert(_, let records, _), .remove(_, let records, _), .listing(_, _, let records): records.count
     case .update: 2
     default: 0
     }

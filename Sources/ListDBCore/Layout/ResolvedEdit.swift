@@ -12,7 +12,7 @@ package enum ResolvedEdit: Sendable, Equatable {
   case update(Spot, old: Record, new: Record)
   /// Changes nothing. It lists items from a flat index on, for a follower who is about to see their section move, or a
   /// slice over them come or go. Like the next case, it is made as the feed is read, and never stored.
-  case witness(index: Int, section: Key, [Record])
+  case listing(index: Int, section: Key, [Record])
   /// Stands for edits to items that are none of a follower's business.
   case unlisted(UnlistedEdits)
   case addSection(Int, Heading)
@@ -38,7 +38,7 @@ package enum ResolvedEdit: Sendable, Equatable {
   /// How many of a commit's own edits it stands for.
   package var storedCount: Int {
     switch self {
-    case .witness: 0
+    case .listing: 0
     case .unlisted(let edits): edits.count
     default: 1
     }
@@ -62,7 +62,7 @@ package enum ResolvedEdit: Sendable, Equatable {
     case .insert(let spot, let records, let motion): .remove(spot, records, motion)
     case .remove(let spot, let records, let motion): .insert(spot, records, motion)
     case .update(let spot, let old, let new): .update(spot, old: new, new: old)
-    case .witness: self
+    case .listing: self
     case .unlisted(let edits): .unlisted(edits.inverse)
     case .addSection(let index, let heading): .removeSection(index, heading)
     case .removeSection(let index, let heading): .addSection(index, heading)

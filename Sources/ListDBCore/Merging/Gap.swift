@@ -125,6 +125,7 @@ extension ListEditor {
 
   /// The flat index of a gap among the items at `range`.
   package func index(of gap: Gap, within range: Range<Int>) throws -> Int {
+    if gap.before.isEmpty && gap.after.isEmpty { return range.lowerBound + min(gap.offset, range.count) }
     // Nearly always, the anchor stands where it stood.
     if !gap.leansForward, gap.offset > 0, gap.offset <= range.count,
       try gap.before.last == .item(Key(id(at: range.lowerBound + gap.offset - 1)))

@@ -51,12 +51,12 @@ package struct CommitReader: Sendable, Equatable {
     }
   }
 
-  /// The same without reading the store, if the announced commit is the next one.
+  /// The announced commit without reading the store, if that is the next one.
   package func batch(announcedBy announcement: Announcement) -> Batch? {
     cursor == announcement.previous ? batch(of: announcement.info, onlyChunk: announcement.chunk) : nil
   }
 
-  /// The same for a commit that this process has just made.
+  /// A commit that this process has just made, if that is the next one.
   package func batch(committedWith receipt: Receipt) -> Batch? {
     canTake(receipt) ? receipt.entry.flatMap { batch(of: $0.commit.info, onlyChunk: $0.commit.lastChunk) } : nil
   }

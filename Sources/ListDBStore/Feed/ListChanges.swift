@@ -77,7 +77,7 @@ public struct ListChanges: AsyncSequence, Sendable {
       (reading, changes) = try await store.start(.reading) {
         let feed: ListFeed = try before.feed ?? ListFeed(store: store, target: target, resuming: start)
         var after: Reading = .init(feed: feed, transientErrors: before.transientErrors)
-        let changes: [ListChange]? = try after.transientErrors.sitOut(feed.poll)
+        let changes: [ListChange]? = try after.transientErrors.filter(feed.poll)
         return (after, changes)
       }.value
       batch = ArraySlice(changes ?? [])
@@ -92,7 +92,10 @@ public struct ListChanges: AsyncSequence, Sendable {
 
 extension ListStore {
   /// The changes to a target, or to every list, after a cursor or a revision, or else from now on.
-  public func changes(in target: Target? = nil, after start: (any CursorConvertible)? = nil) -> ListChanges {
+  public func changes(in target: (any TargetConvertible)? = nil, after start: (any CursorConvertible)? = nil)
+    -> ListChanges
+  {
+    let target: Target? = target?.target
     ListChanges(store: self, target: target, start: Result { try start?.feedCursor ?? latestCursor() })
   }
 }

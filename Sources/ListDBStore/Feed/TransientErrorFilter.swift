@@ -1,11 +1,11 @@
-/// Lets a follower sit out a suspension, or the moment in which a store's files are deleted or replaced.
+/// Lets a follower wait through a suspension, or the moment in which a store's files are deleted or replaced.
 package struct TransientErrorFilter {
   private var deadline: Deadline?
 
   package init() {}
 
   /// `nil` means "try again at the next wake-up".
-  package mutating func sitOut<Value>(_ body: () throws -> Value) throws -> Value? {
+  package mutating func filter<Value>(_ body: () throws -> Value) throws -> Value? {
     do {
       let value: Value = try body()
       deadline = nil

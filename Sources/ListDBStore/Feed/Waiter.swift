@@ -26,7 +26,7 @@ package final class Waiter {
     let deadline: Deadline = .init(seconds: timeout)
     while flag.isRaised.wait(until: deadline, { exchange(&$0, with: false) }) {
       do {
-        let (news, isCaughtUp): ([News], Bool) = try transientErrors.sitOut(poll) ?? ([], true)
+        let (news, isCaughtUp): ([News], Bool) = try transientErrors.filter(poll) ?? ([], true)
         if !isCaughtUp { pollAgain() }
         if !news.isEmpty { return news }
       } catch {

@@ -49,6 +49,8 @@ package struct WindowState: Sendable {
     _ = try store.sessions.read { try refresh(in: $0) }
   }
 
+  package var hasPaged: Bool { paging != nil }
+
   /// The flat index at which its rows begin, or would.
   package var firstIndex: Int {
     if let first = rows.first { return first.index }
@@ -64,7 +66,9 @@ package struct WindowState: Sendable {
     func refresh(in session: Session) throws -> ListChange? { try next.refresh(in: session, request) }
     // An adapter's window mostly follows an edit of this process's, which the connection that writes has in its caches.
     let change: ListChange? =
-      if case .commit = request.goal { try store.sessions.readBack(refresh) } else { try store.sessions.read(refresh) }
+      if case .commit = request.goal { try store.sessions.readOnWriter(refresh) } else {
+        try store.sessions.read(refresh)
+      }
     return (next, change)
   }
 

@@ -11,7 +11,7 @@ extension ListWriter {
     return targets.map { Target($0).list }
   }
 
-  /// The same with the lists that a rename or a copy leads to, and that a slice is placed by.
+  /// The lists that edits name, with those that a rename or a copy leads to, and that a slice is placed by.
   package static func lists(reachedBy edits: JSON) -> [String] {
     let others: [Target?] = (edits.elements ?? [edits]).flatMap { edit in
       [try? JSONEdit(edit).outcome(), edit["in"]?.string.map { Target($0) }]

@@ -45,7 +45,7 @@ final class Session {
   /// If `db` is an upgraded copy of a store in an older format, the data version of the store when it was copied.
   private var copiedVersion: Int?
   /// The list that was last asked for as it was at some commit, for as long as the head stays.
-  var glanced: (at: ListRevision, editor: ListEditor)?
+  var pastList: (at: ListRevision, editor: ListEditor)?
   /// What followers that are behind have yet to read, by list.
   var backtracks: [Key: Backtrack] = [:]
   /// The write transaction that it is in, which clears this when it ends. A weak reference would slow every commit.
@@ -84,7 +84,9 @@ final class Session {
 
   /// A new store in memory, or a copy of one.
   static func inMemory(copying original: Connection? = nil) throws -> Session {
-    Session(db: try .inMemory(copying: original), fileConnection: nil)
+    let session: Session = .init(db: try .inMemory(copying: original), fileConnection: nil)
+    if original == nil { try session.feed.setRetention(commits: 10_000, bytes: 8 << 20) }
+    return session
   }
 
   /// Whether it can go on being used. If that cannot be told, connecting again says what is wrong.
@@ -135,7 +137,7 @@ final class Session {
     guard current.cursor != head.cursor else { return }
     if !lists.isEmpty, try feed.resolve(head.cursor) == nil { lists = [:] }
     nodes.forget()
-    (headLists, glanced) = (nil, nil)
+    (headLists, pastList) = (nil, nil)
     head = current
   }
 
@@ -174,7 +176,7 @@ final class Session {
   func forget() {
     afterCommit = nil
     catalog = nil
-    (backtracks, glanced) = ([:], nil)
+    (backtracks, pastList) = ([:], nil)
     ids.forget()
     lists = [:]
     nodes.forget()
@@ -183,7 +185,7 @@ final class Session {
   }
 
   func didCommit(_ commit: Commit, base: FeedTable.Base) {
-    (afterCommit, glanced) = ((db.dataVersion, base), nil)
+    (afterCommit, pastList) = ((db.dataVersion, base), nil)
     for (name, _) in commit.lists {
       lists[name]?.rows.revision = commit.revision
       lists[name]?.checkedAt = commit.revision

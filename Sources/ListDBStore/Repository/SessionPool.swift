@@ -20,8 +20,8 @@ final class SessionPool: Sendable {
   private struct State {
     var writer: Session?
     var idle: [Session] = []
-    /// A session that a glance has left in its read transaction, until a deadline.
-    var lingering: (session: Session, deadline: Deadline)?
+    /// A connection whose read transaction stays open for up to 2 ms, so that nearby reads share it.
+    var openRead: (session: Session, deadline: Deadline)?
     var uses: [Use] = []
     /// The async call that each thread is working for.
     var asyncCalls: [UInt: StoreCall] = [:]
@@ -37,7 +37,7 @@ final class SessionPool: Sendable {
 
   private static let idleLimit: Int = 4
   /// Long enough for a screenful of rows, and too short to hold up a checkpoint.
-  private static let lingerSeconds: Double = 0.002
+  private static let keptOpenSeconds: Double = 0.002
 
   init(file: StoreFile?) {
     self.file = file
@@ -72,8 +72,13 @@ final class SessionPool: Sendable {
   }
 
   /// Like ``read(_:)``, for a short read of what this process has just written. The writer's session has all of that in
-  /// its caches, so it is used if it is free.
-  func readBack<Value>(_ body: (Session) throws -> Value) throws -> Value {
+  /// its caches, so it is used if it is free, or if this thread has begun a write and made no edit yet.
+  func readOnWriter<Value>(_ body: (Session) throws -> Value) throws -> Value {
+    if writerTurn.isHeldByThisThread, let session = state.withLock({ $0.writer }),
+      session.write?.touched.isEmpty == true
+    {
+      return try body(session)
+    }
     guard file != nil, !writerTurn.isHeldByThisThread, writerTurn.acquire(for: StoreCall(timeout: 0)) else {
       return try read(body)
     }
@@ -92,8 +97,8 @@ final class SessionPool: Sendable {
   }
 
   /// Like ``read(_:)``, for one of many small reads, which may see any revision from `revision` on. Beginning a
-  /// transaction costs more than such a read, so it stays open for a moment, and the next glance goes on with it.
-  func glance<Value>(from revision: Int, _ body: (Session) throws -> Value) throws -> Value {
+  /// transaction costs more than such a read, so it stays open for a moment, and the next one goes on with it.
+  func readBriefly<Value>(from revision: Int, _ body: (Session) throws -> Value) throws -> Value {
     guard let file else {
       return try read { session in
         try session.refresh()
@@ -102,16 +107,16 @@ final class SessionPool: Sendable {
     }
     return try use(isWrite: false) { call in
       let open: (session: Session, deadline: Deadline)? = state.withLock { state in
-        if state.lingering?.session.head.cursor.revision ?? .max < revision { SessionPool.endLingering(&state) }
-        return exchange(&state.lingering, with: nil)
+        if state.openRead?.session.head.cursor.revision ?? .max < revision { SessionPool.endOpenRead(&state) }
+        return exchange(&state.openRead, with: nil)
       }
       let session: Session =
         try open?.session ?? idleSession(for: call) ?? Session(reading: file.connectReader(for: call))
       var deadline: Deadline?
-      defer { putAway(session, lingeringUntil: deadline) }
+      defer { putAway(session, keepingOpenUntil: deadline) }
       session.serve(call)
       try markReady(call, with: session)
-      let until: Deadline = try open?.deadline ?? beginLingering(in: session)
+      let until: Deadline = try open?.deadline ?? beginOpenRead(in: session)
       let value: Value = try body(session)
       try session.fileConnection?.confirmRead()
       deadline = until
@@ -140,7 +145,7 @@ final class SessionPool: Sendable {
     return try use(isWrite: true) { call in
       try takeTurn(for: call)
       defer { writerTurn.release() }
-      state.withLock(SessionPool.endLingering)
+      state.withLock(SessionPool.endOpenRead)
       let session: Session = try lockedWriter(of: file, for: call)
       let outcome: Result<Value, any Error> = .init {
         try markReady(call, with: session)
@@ -167,7 +172,7 @@ final class SessionPool: Sendable {
   func suspend() {
     let calls: [StoreCall] = state.withLock { state in
       state.isSuspended = true
-      SessionPool.endLingering(&state)
+      SessionPool.endOpenRead(&state)
       return state.uses.map(\.call)
     }
     for call in calls { stop(call, with: SessionPool.suspended) }
@@ -235,32 +240,32 @@ final class SessionPool: Sendable {
     return nil
   }
 
-  private func beginLingering(in session: Session) throws -> Deadline {
+  private func beginOpenRead(in session: Session) throws -> Deadline {
     try session.beginReading()
     try session.refresh()
-    let deadline: Deadline = .init(seconds: SessionPool.lingerSeconds)
+    let deadline: Deadline = .init(seconds: SessionPool.keptOpenSeconds)
     // This comes after the deadline, so a session that is in use then sees that it has passed.
-    DispatchQueue.global().asyncAfter(deadline: .now() + 2 * SessionPool.lingerSeconds) { [weak self] in
-      self?.state.withLock { if $0.lingering?.deadline.hasPassed == true { SessionPool.endLingering(&$0) } }
+    DispatchQueue.global().asyncAfter(deadline: .now() + 2 * SessionPool.keptOpenSeconds) { [weak self] in
+      self?.state.withLock { if $0.openRead?.deadline.hasPassed == true { SessionPool.endOpenRead(&$0) } }
     }
     return deadline
   }
 
-  private static func endLingering(_ state: inout State) {
-    guard let session = exchange(&state.lingering, with: nil)?.session else { return }
+  private static func endOpenRead(_ state: inout State) {
+    guard let session = exchange(&state.openRead, with: nil)?.session else { return }
     session.endReading()
     state.idle.append(session)
   }
 
-  private func putAway(_ session: Session, lingeringUntil deadline: Deadline?) {
-    let lingers: Bool = state.withLock { state in
-      guard let deadline, !deadline.hasPassed, state.lingering == nil, !state.isSuspended,
+  private func putAway(_ session: Session, keepingOpenUntil deadline: Deadline?) {
+    let staysOpen: Bool = state.withLock { state in
+      guard let deadline, !deadline.hasPassed, state.openRead == nil, !state.isSuspended,
         session.fileConnection?.sharing != .privateIndex
       else { return false }
-      state.lingering = (session, deadline)
+      state.openRead = (session, deadline)
       return true
     }
-    guard !lingers else { return }
+    guard !staysOpen else { return }
     session.endReading()
     putAway(session)
   }

@@ -58,7 +58,7 @@ package final class WorkQueue: Sendable {
         return nil
       }
       defer { state.waiting.removeFirst() }
-      // A slice keeps what it has dropped, and a job may hold a store.
+      // An `ArraySlice` retains its whole buffer, and a job may hold a store.
       return exchange(&state.waiting[state.waiting.startIndex], with: nil)
     }
   }

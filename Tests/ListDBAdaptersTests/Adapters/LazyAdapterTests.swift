@@ -195,9 +195,9 @@ struct LazyAdapterTests {
   @Test func readsBehindACommitGoBackOnlyOnce() throws {
     let (store, list) = try filled(100)
     try store.edit { try $0.remove(ranges: [0..<50], from: "l") }
-    func past() throws -> ListEditor { try store.glance(at: (list.handle.source.rows as! LazyRows).list) { $0 } }
+    func past() throws -> ListEditor { try store.readBriefly(at: (list.handle.source.rows as! LazyRows).list) { $0 } }
     let first = try past()
-    try store.edit { _ in }  // This ends the read that glances share.
+    try store.edit { _ in }  // This ends the read that brief reads share.
     #expect(try past() === first && list[7]?.id == "7")
   }
 

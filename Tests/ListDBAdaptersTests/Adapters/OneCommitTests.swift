@@ -283,6 +283,7 @@ struct OneCommitTests {
     #expect(order() == [12, 10, 4, 11] && failure { try counters.updateItem(all[3]) }?.code == .notFound)
     try store.write { writer in
       try writer[typed].move(ids: ids.prefix(2), to: .before(ids[2]))
+      try writer.addSection(typed.section("done"))
       try writer[typed].move(ids: [ids[4]], into: typed.section("done"))
       #expect(try writer[typed].remove(ids: [ids[2], ids[3]]) == 1 && writer.index(of: ids[1], in: typed) == 1)
       try writer.merge(["count": 20], into: .id(ids[0]), in: typed)

@@ -50,7 +50,7 @@ package struct QueryBacklog {
       if evaluator.keepsSections { noteSection(lifting: heading.id) }
     case .setSection:
       if evaluator.keepsSections { changesSections = true }
-    case .create, .drop, .setHeader, .removeSection, .witness, .unlisted, .rename: break
+    case .create, .drop, .setHeader, .removeSection, .listing, .unlisted, .rename: break
     }
     // Placing one item costs about as much as a fresh run spends on eight.
     if items.count > min(Self.itemLimit, 16 + source.layout.count / 8) { (isOverflowing, items) = (true, [:]) }

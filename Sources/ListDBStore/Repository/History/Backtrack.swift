@@ -72,7 +72,7 @@ final class Backtrack {
 
   private func finish() {
     endCommit()
-    // A slice keeps what it has dropped, and the rewinder has a piece for every edit.
+    // An `ArraySlice` retains its whole buffer, and the rewinder has a piece for every edit.
     trails = ArraySlice(Array(trails))
     rewinder = Rewinder(from: Layout(), keepingItemsIn: rewinder.former)
   }

@@ -34,13 +34,13 @@ extension ListReader {
 
 extension ListStore {
   /// Reads a little of a list as it was. Many such reads in a row share one transaction.
-  package func glance<Value>(at past: ListRevision, _ body: (ListEditor) throws -> Value) throws -> Value {
-    try sessions.glance(from: past.cursor.revision) { try body($0.editor(at: past)) }
+  package func readBriefly<Value>(at past: ListRevision, _ body: (ListEditor) throws -> Value) throws -> Value {
+    try sessions.readBriefly(from: past.cursor.revision) { try body($0.editor(at: past)) }
   }
 
-  /// The same for a read that an edit follows. It uses the connection that writes, whose caches both then share.
+  /// Reads a list as it was, just before editing it. It uses the connection that writes, whose caches both then share.
   package func readBeforeEditing<Value>(at past: ListRevision, _ body: (ListEditor) throws -> Value) throws -> Value {
-    try sessions.readBack { session in
+    try sessions.readOnWriter { session in
       try session.refresh()
       return try body(session.editor(at: past))
     }
@@ -49,13 +49,13 @@ extension ListStore {
 
 extension Session {
   fileprivate func editor(at past: ListRevision) throws -> ListEditor {
-    if let known = glanced, known.at == past { return known.editor }
+    if let known = pastList, known.at == past { return known.editor }
     guard let editor = try ListReader(session: self).editor(at: past) else {
       throw ListDBError(
         .historyUnavailable,
         "list \(quoted(past.list.text)) can no longer be read as it was at revision \(past.revision)")
     }
-    glanced = (past, editor)
+    pastList = (past, editor)
     return editor
   }
 }

@@ -10,7 +10,7 @@ struct Trail {
     case remove(Spot, Motion, [PieceTable.Piece])
     case update(Spot, [PieceTable.Piece])
     /// An edit, and the items to list before it, by their first flat indices.
-    case witnessed(ResolvedEdit, section: Key, [(start: Int, pieces: [PieceTable.Piece])])
+    case withListing(ResolvedEdit, section: Key, [(start: Int, pieces: [PieceTable.Piece])])
   }
 
   /// A sparing trail has turned out to need an item that it lost track of.
@@ -57,13 +57,13 @@ struct Trail {
     case .remove(let spot, _, let motion): try prepend(.remove(spot, motion, pieces), needing: pieces)
     case .update(let spot, _, _): try prepend(.update(spot, pieces), needing: pieces)
     default:
-      guard let (section, indices) = try watch.witnesses(of: edit, in: rewinder.layout) else {
+      guard let (section, indices) = try watch.itemsToList(of: edit, in: rewinder.layout) else {
         return try prepend(.plain(edit), needing: [])
       }
       let runs: [(start: Int, pieces: [PieceTable.Piece])] = indices.ranges.map {
         ($0.lowerBound, rewinder.pieces(in: $0))
       }
-      try prepend(.witnessed(edit, section: section, runs), needing: runs.flatMap(\.pieces))
+      try prepend(.withListing(edit, section: section, runs), needing: runs.flatMap(\.pieces))
     }
   }
 
@@ -89,12 +89,12 @@ struct Trail {
       case .update(let spot, let pieces):
         let pair: [Record] = try records(of: pieces)
         try send(.update(spot, old: pair[0], new: pair[1]))
-      case .witnessed(let edit, let section, let runs):
+      case .withListing(let edit, let section, let runs):
         for (start, pieces) in runs {
           var index: Int = start
           if backwards, case .moveSection(let move) = edit { index += move.newStart - move.start }
           try former.forEachRun(of: pieces, base: base) { records in
-            try body(.witness(index: index, section: section, records))
+            try body(.listing(index: index, section: section, records))
             index += records.count
           }
         }

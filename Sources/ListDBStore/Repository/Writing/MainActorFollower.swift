@@ -4,7 +4,7 @@ package protocol MainActorFollower: AnyObject, Sendable {
   @MainActor func storeWillWrite() throws
   /// Shows all commits up to the write's.
   @MainActor func storeDidWrite(_ receipt: Receipt)
-  /// The same, reading off the main actor.
+  /// Shows all commits up to an async write's, reading them off the main actor.
   @MainActor func catchUp(with receipt: Receipt) async
 }
 

@@ -2,7 +2,7 @@
 public struct Receipt: Sendable {
   /// The most items that a transaction can touch and still have its ``change`` reported.
   package static let reportLimit: Int = 100_000
-  /// The same in bytes of edits. It has room for the old and the new value of the largest item.
+  /// The most bytes of edits that are reported. It has room for the old and the new value of the largest item.
   static let reportByteLimit: Int = 40 << 20
 
   /// The commit, or the store's latest if nothing changed. After a dry run, the latest.

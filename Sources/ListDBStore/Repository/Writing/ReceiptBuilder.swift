@@ -32,7 +32,7 @@ struct ReceiptBuilder {
     // The size of the items that a change only passes on, as of a section that moves, is not known until they are read.
     func changes(to targets: [Target]) throws -> [ListChange] {
       try transaction.session.changes(by: commit, to: targets) { edit in
-        if case .witness = edit { receipt.reportBytes += edit.byteCount }
+        if case .listing = edit { receipt.reportBytes += edit.byteCount }
         guard !receipt.isTooLargeToReport else { throw TooLarge() }
         return edit
       }

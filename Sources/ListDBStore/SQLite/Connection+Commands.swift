@@ -1,12 +1,14 @@
+/// A large transaction revisits pages of the id index, so it gets a larger cache.
+package let bulkCacheSettings: String = "PRAGMA cache_size = -49152"
+
 /// The SQL that is about a whole database, and none of its tables.
 extension Connection {
-  /// A new store in memory, or a copy of one.
+  static let cacheSettings: String = "PRAGMA cache_size = -8192"
+
+  /// An empty database in memory, or a copy of one.
   static func inMemory(copying original: Connection?) throws -> Connection {
     let db: Connection = try original?.copy(at: ":memory:") ?? Connection(path: ":memory:")
-    if original == nil {
-      try Migrator().migrate(db, path: ":memory:")
-      try FeedTable(db: db).setRetention(commits: 10_000, bytes: 8 << 20)
-    }
+    if original == nil { try Migrator().migrate(db, path: ":memory:") }
     try db.execute("PRAGMA secure_delete = OFF")
     return db
   }
@@ -27,18 +29,18 @@ extension Connection {
   }
 
   func enlargeCache() throws {
-    if !exchange(&hasLargeCache, with: true) { try execute(StoreFile.bulkSettings) }
+    if !exchange(&hasLargeCache, with: true) { try execute(bulkCacheSettings) }
   }
 
   func restoreCache() throws {
-    if exchange(&hasLargeCache, with: false) { try execute("\(StoreFile.cacheSettings); PRAGMA shrink_memory") }
+    if exchange(&hasLargeCache, with: false) { try execute("\(Self.cacheSettings); PRAGMA shrink_memory") }
   }
 
   /// SQLite sorts in runs the size of the page cache, and is a quarter faster with runs that fit the processor's.
   func sortingMuch(_ body: () throws -> Void) throws {
     try restoreCache()
     try execute("PRAGMA cache_size = -2048")
-    defer { try? unstoppably { try execute(StoreFile.cacheSettings) } }
+    defer { try? unstoppably { try execute(Self.cacheSettings) } }
     try body()
   }
 

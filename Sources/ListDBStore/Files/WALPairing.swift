@@ -5,7 +5,7 @@
 /// other database has there. Only a checkpoint changes that page, and only to a version that is in the WAL. So a
 /// database whose page is neither has taken the place of the WAL's own.
 ///
-/// Whatever is in doubt counts for the WAL: a note that is missing, torn or about other salts says nothing.
+/// If we can't tell whether the WAL belongs to this database, we keep it: a note that is missing, torn or about other salts says nothing.
 struct WALPairing {
   private let salts: Int
   private let page: Int

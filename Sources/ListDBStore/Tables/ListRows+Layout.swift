@@ -107,7 +107,7 @@ extension ListRows {
     case .addSlice(let span), .removeSlice(let span):
       staleSlices.insert(span.name)
       markSlices(ranks: span.open..<Int.max, in: span.section, layout: layout)
-    case .update, .witness, .rename, .unlisted: break
+    case .update, .listing, .rename, .unlisted: break
     }
   }
 

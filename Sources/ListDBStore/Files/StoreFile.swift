@@ -156,11 +156,8 @@ package struct StoreFile: Sendable {
   package static func settings(for durability: Durability) -> String {
     """
     PRAGMA synchronous = \(durability.rawValue); PRAGMA fullfsync = \(durability == .full); PRAGMA secure_delete = OFF;
-    \(cacheSettings); PRAGMA journal_size_limit = 8388608
+    \(Connection.cacheSettings); PRAGMA journal_size_limit = 8388608
     """
   }
 
-  static let cacheSettings: String = "PRAGMA cache_size = -8192"
-  /// A large transaction revisits pages of the id index, so it gets a larger cache.
-  package static let bulkSettings: String = "PRAGMA cache_size = -49152"
 }

@@ -70,7 +70,7 @@ struct EditEncoder {
       put(.remove, spot, records)
       put(motion.rawValue)
     case .update(let spot, let old, let new): put(.update, spot, [old, new])
-    case .witness, .unlisted: preconditionFailure("only a reader of the feed makes these")
+    case .listing, .unlisted: preconditionFailure("only a reader of the feed makes these")
     case .addSection(let position, let heading):
       put(.addSection)
       put(position)
