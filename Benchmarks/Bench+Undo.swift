@@ -1,3 +1,4 @@
+import Foundation
 import ListDB
 
 extension Bench {
@@ -20,6 +21,7 @@ extension Bench {
     compare("A move at \(name(large)), with an undo stack", moves[0], with: moves[1], "without", limit: nil)
     compare("… its undo", undos, with: moves[1], "a move", limit: nil)
 
+    try undoingOffTheMainActor()
     try grow("Reverting a reload that reversed N items", scaled(100_000)) { store, size in
       let all: [NewItem] = .init(Items(seed: 2).prefix(size))
       for contents in [all, all.reversed()] { try store.write { try $0.reload("l", with: contents) } }
@@ -29,5 +31,33 @@ extension Bench {
       try store.write { try $0.insert(Items(seed: 2).prefix(size), into: "l") }
       return try seconds { try store.write { try $0.rename("l", to: "m") } }
     }
+  }
+
+  /// No adapter is open, so none of the main thread's time goes to delivering.
+  private func undoingOffTheMainActor() throws {
+    let (store, count): (ListStore, Int) = (try ListStore(path: freshPath(), durability: .normal), scaled(100_000))
+    defer { store.path.map(discard) }
+    try store.write { try $0.insert(Items(seed: 2).prefix(count), into: "l") }
+    let history: ListUndoStack = .init(store: store)
+    try store.write { try $0.merge(["seen": true], matching: ListQuery(from: "l", where: .all([]))) }
+    func threadSeconds() -> Double {
+      var time: timespec = .init()
+      clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time)
+      return Double(time.tv_sec) + Double(time.tv_nsec) / 1e9
+    }
+    var outcome: Result<Bool, any Error>?
+    let before: Double = threadSeconds()
+    let total: Double = seconds {
+      Task {
+        do { outcome = .success(try await history.undo()) } catch { outcome = .failure(error) }
+      }
+      while outcome == nil { _ = RunLoop.main.run(mode: .default, before: Date(timeIntervalSinceNow: 0.05)) }
+    }
+    let spent: Double = threadSeconds() - before
+    _ = try outcome?.get()
+    compare(
+      "The main actor's part in an `await` undo of \(name(count)) updates", duration(spent),
+      "all of it \(duration(total))",
+      ratio: spent / total, limit: 0.02)
   }
 }

@@ -126,6 +126,26 @@ struct RevertTests {
     #expect(try revert(1) == nil && store.text() == "x")
   }
 
+  @Test func equalIDsInTwoListsAreTwoItemsUnlessTheValueWentAlong() throws {
+    try apply(
+      #"{"op":"insert","target":"l","items":[{"id":"1","value":{"n":1}}]}"#,
+      #"{"op":"update","target":"l","id":"1","value":{"n":2}}"#,
+      #"[{"op":"remove","target":"l","id":"1"},{"op":"insert","target":"m","items":[{"id":"1","value":{"n":2,"other":1}}]}]"#
+    )
+    #expect(revert(2)?.message.hasSuffix("is gone") == true)
+    try merge(["rating": 5], into: "1", in: "m")
+    #expect(revert(3)?.message.hasSuffix("has been changed since it was added") == true)
+  }
+
+  @Test func aLargeItemIsFollowedIntoAnotherList() throws {
+    try store.edit {
+      try $0.insert([NewItem(id: "a", value: ["text": JSON(string: String(repeating: "x", count: 5000))])], into: "l")
+    }
+    try merge(["n": 1], into: "a")
+    try store.edit { try $0.move(.id("a"), in: "l", to: .end, into: "m") }
+    #expect(try revert(2) == nil && value("a", in: "m")["n"] == nil)
+  }
+
   func write(as author: String, _ edit: String) throws {
     try store.edit { writer in
       try writer.setAuthor(author)

@@ -64,7 +64,7 @@ public final class ListAdapter<Item: ListElement>: ListAdapterInput {
   /// Removes a named slice. Its items and nested slices stay.
   public func removeSlice(named name: String) throws {
     // One that is shown may be gone already. Any other is a mistake, unless a batch that is yet to be shown adds it.
-    if slice(named: name) == nil && handle.router.queuedBatchCount == 0,
+    if slice(named: name) == nil && handle.router.unshown.batchCount == 0,
       try !store.read({ try $0.exists(Target(list: self.name, slice: name)) })
     {
       throw Target(list: self.name, slice: name).missing

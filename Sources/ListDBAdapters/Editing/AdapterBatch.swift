@@ -30,7 +30,7 @@ final class AdapterBatch {
     defer { batch.tellThoseWhoSawDrafts() }
     // The commit takes its place in the order before any subscriber, who may edit, is called.
     return try router.holdingCommits {
-      try router.holdingCommits(under: .batch) { try batch.gatherEdits(of: body) }
+      try router.restricted(by: .batch) { try batch.gatherEdits(of: body) }
       let hints: LocalCommits.Hints = .init(isAnimated: animated, completion: Completion(batch.completions))
       guard batch.steps.isEmpty else { return try commit(AdapterCommit(batch.steps, hints: hints, through: router)) }
       hints.completion?.leave()
@@ -59,11 +59,11 @@ final class AdapterBatch {
       mirror.draft = Draft(on: mirror.editor, slices: mirror.slices)
       drafted.append(mirror)
     }
-    let savepoint: Draft.Savepoint? = router.queuedBatchCount > 0 ? mirror.draft?.savepoint : nil
+    let savepoint: Draft.Savepoint? = router.unshown.mayDecide(step.edit) ? mirror.draft?.savepoint : nil
     do {
       try mirror.draft?.apply(step.edit, through: step.slice)
     } catch let error as ListDBError where [.notFound, .duplicateID].contains(error.code) && savepoint != nil {
-      // An earlier batch that is not shown yet may add or remove that id, so only the store can tell.
+      // An earlier edit that is not shown yet may add or remove what it names, so only the store can tell.
       mirror.draft?.rollBack(to: savepoint)
     }
   }

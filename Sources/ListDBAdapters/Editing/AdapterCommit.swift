@@ -32,24 +32,27 @@ struct AdapterCommit: Sendable {
   /// Commits behind all that is queued, and delivers. `makeSteps` adds steps under the lock, given the latest commit.
   @MainActor
   func commit(adding makeSteps: (_ head: Cursor) throws -> [EditStep] = { _ in [] }) throws {
+    let isShownLater: Bool = router.isBusy
     _ = try router.holdingCommits {
       try attempt(with: Self.help) { head in
         let all: [EditStep] = try steps + makeSteps(head)
-        for mirror in Self.slicedMirrors(of: all) { mirror.shareSlices() }
+        share(all, areShownLater: isShownLater)
         return all
       }
     }
   }
 
-  /// Takes a place in the store's queue. The call gives the receipt, which is yet to be delivered.
+  /// Takes a place in the store's queue. The call gives the receipt, which is yet to be delivered. The batch counts
+  /// as unshown until then.
   @MainActor
   func enqueue() -> BackgroundCall<Receipt> {
-    for mirror in Self.slicedMirrors(of: steps) { mirror.shareSlices() }
+    share(steps, areShownLater: true)
+    router.unshown.batchCount += 1
     return router.store.start(.writing, commitInBackground)
   }
 
   @Sendable private func commitInBackground() throws -> Receipt {
-    let (store, deadline): (ListStore, Deadline) = (router.store, router.store.writeDeadline)
+    let store: ListStore = router.store
     var (steps, attemptCount): ([EditStep], Int) = (steps, 0)
     while true {
       do {
@@ -61,11 +64,17 @@ struct AdapterCommit: Sendable {
             return try store.askMainActor { [steps] in try attempt(with: Self.help) { _ in steps } }
           }
           steps = try store.askMainActor { [steps] in try Self.prepare(steps, for: need, in: store) }
-        } catch ListDBError.Code.busy where !deadline.hasPassed {
+        } catch ListDBError.Code.busy where store.asyncCallHasTime {
           // The main actor does not wait for the lock, so this thread does that again.
         }
       }
     }
+  }
+
+  @MainActor
+  private func share(_ steps: [EditStep], areShownLater: Bool) {
+    for mirror in Self.slicedMirrors(of: steps) { mirror.shareSlices() }
+    for step in areShownLater ? steps : [] { router.unshown.add(step.edit) }
   }
 
   @MainActor
@@ -162,11 +171,13 @@ struct AdapterCommit: Sendable {
       try merger.apply(edit, within: slice)
     }
     do {
-      for (number, edit) in try merger.rebased(steps.map(\.edit)).enumerated() {
+      var edits: [Edit] = steps.map(\.edit)
+      if edits.contains(where: { $0.isStale(at: writer.revision) }) { edits = try merger.rebased(edits) }
+      for (number, edit) in edits.enumerated() {
         try writer.withUndoScopes(steps[number].undoScopes) { try apply(steps[number], number: number, as: edit) }
       }
     } catch is ListDBError where !staleIDs.isEmpty {
-      // It may come of a modification that was passed over.
+      // A modification that was passed over may have caused this error. The next attempt will tell.
     }
     if !staleIDs.isEmpty { throw need }
   }
@@ -191,14 +202,7 @@ struct AdapterCommit: Sendable {
 extension ListWriter {
   /// The ids that an edit is about to bring to its list.
   fileprivate func newIDs(of edit: Edit) throws -> [Key] {
-    let ids: [String] =
-      switch edit.action {
-      case .insert(let items, _): items.compactMap(\.id)
-      case .update(let updates): updates.map(\.new.id)
-      case .move(let items, _, _): items.map(\.id)
-      default: []
-      }
     let editor: ListEditor = try editor(edit.target.list)
-    return try ids.filter { try editor.table.index(of: $0, in: editor.layout) == nil }.map(Key.init)
+    return try edit.itemIDs.filter { try editor.table.index(of: $0, in: editor.layout) == nil }.map(Key.init)
   }
 }

@@ -9,11 +9,14 @@ extension AdapterCore {
   /// The named target that its edits are made to.
   var editTarget: Target { Target(list: source.target.list, part: root.scope.part) }
 
-  func check(index: Int) throws { if index < 0 || index >= count { throw outOfRange("index \(index)") } }
-  func check(position: Int) throws { if position < 0 || position > count { throw outOfRange("index \(position)") } }
+  /// Unlike `count`, it is not observed: an edit is no reason to draw its caller again.
+  private var rowCount: Int { source.positions(of: scope).count }
+
+  func check(index: Int) throws { if index < 0 || index >= rowCount { throw outOfRange("index \(index)") } }
+  func check(position: Int) throws { if position < 0 || position > rowCount { throw outOfRange("index \(position)") } }
 
   func check(_ range: Range<Int>) throws {
-    if range.lowerBound < 0 || range.upperBound > count { throw outOfRange("the range \(range)") }
+    if range.lowerBound < 0 || range.upperBound > rowCount { throw outOfRange("the range \(range)") }
   }
 
   /// The rows at some indices, ascending and each once. It checks them one by one, since there may be far too many to
@@ -32,7 +35,7 @@ extension AdapterCore {
   /// The row at an index with its value.
   func itemWithBase(at index: Int) throws -> Edit.Item {
     try check(index: index)
-    let row: HeldRow = source.rows[held.lowerBound + index]
+    let row: HeldRow = source.rows[source.positions(of: scope).lowerBound + index]
     if row.id.isEmpty, let error = row.error { throw error }
     return Edit.Item(row.record, at: flatIndex(ofRow: index, id: row.id))
   }
@@ -86,7 +89,7 @@ extension AdapterCore {
       }
       return (editTarget, .position(position, else: fallback))
     }
-    guard offset >= 0 && offset <= count - moving.count else { throw outOfRange("index \(offset)") }
+    guard offset >= 0 && offset <= rowCount - moving.count else { throw outOfRange("index \(offset)") }
     for row in moving.sorted() where row < offset { offset += 1 }
     return try destination(before: offset, moving: moving)
   }
@@ -95,10 +98,10 @@ extension AdapterCore {
   func gap(before index: Int, skipping moving: Set<Int> = [], in part: Part? = nil, leansForward: Bool = false) throws
     -> Gap
   {
-    let range: Range<Int> = part.flatMap(source.layout.region(of:))?.range ?? flatRange ?? 0..<0
+    let range: Range<Int> = part.flatMap(source.layout.region(of:))?.range ?? source.flatRange(of: scope) ?? 0..<0
     let offset: Int =
       min(max(flatIndex(before: index, skipping: moving), range.lowerBound), range.upperBound) - range.lowerBound
-    guard !showsHead || leansForward else { return Gap(before: [], after: [], offset: offset) }
+    guard !showsLatestCommit || leansForward else { return Gap(before: [], after: [], offset: offset) }
     func nearest(_ rows: some Sequence<Int>) -> [Int] {
       var found: [Int] = []
       for row in rows where !moving.contains(row) {
@@ -107,7 +110,7 @@ extension AdapterCore {
       }
       return found
     }
-    let (before, after): ([Int], [Int]) = (nearest((0..<index).reversed()).reversed(), nearest(index..<count))
+    let (before, after): ([Int], [Int]) = (nearest((0..<index).reversed()).reversed(), nearest(index..<rowCount))
     let rows: Range<Int> = (before.first ?? after.first ?? 0)..<(after.last ?? before.last ?? -1) + 1
     let ids: [String] = try ids(at: rows)
     func neighbours(_ indices: [Int]) -> [Neighbour] { indices.map { .item(Key(ids[$0 - rows.lowerBound])) } }
@@ -151,9 +154,9 @@ extension AdapterCore {
       rows.lazy.filter { !moving.contains($0) }.compactMap(baseRow).first { _ in true }
     }
     let (previous, baseMoving): (Int?, Set<Int>) = (
-      firstInBase((0..<(index ?? count)).reversed()), Set(moving.compactMap(baseRow))
+      firstInBase((0..<(index ?? rowCount)).reversed()), Set(moving.compactMap(baseRow))
     )
-    guard let neighbour = previous ?? firstInBase(0..<count) else {
+    guard let neighbour = previous ?? firstInBase(0..<rowCount) else {
       return try base.destination(before: nil, moving: baseMoving)
     }
     var next: Int = previous == nil ? neighbour : neighbour + 1
@@ -168,7 +171,7 @@ extension AdapterCore {
   }
 
   private func ids(at rows: Range<Int>) throws -> [String] {
-    try source.rows.ids(at: rows.shifted(by: held.lowerBound))
+    try source.rows.ids(at: rows.shifted(by: source.positions(of: scope).lowerBound))
   }
 
   /// The flat index just behind the nearest row before an index that is not moving.
@@ -183,6 +186,6 @@ extension AdapterCore {
   }
 
   private func outOfRange(_ what: String) -> ListDBError {
-    ListDBError(.outOfRange, "\(what) is out of range: the adapter has \(counted(count, "item"))")
+    ListDBError(.outOfRange, "\(what) is out of range: the adapter has \(counted(rowCount, "item"))")
   }
 }

@@ -8,7 +8,7 @@ extension AdapterHandle {
       action, in: destination?.target ?? editTarget, at: destination?.place ?? .position(.end),
       base: source.shown.revision, motion: motion, model: codec)
     switch (action, edit.target.part) {
-    case _ where root.showsHead: break
+    case _ where root.showsLatestCommit: break
     case (.insert, .section(let id)), (.move, .section(let id)):
       let layout: Layout = root.source.layout
       edit.section = layout.position(ofSection: id).map {
@@ -34,8 +34,8 @@ extension AdapterHandle {
     try root.requireSection()
     if let batch = AdapterBatch.current(of: router) { return try batch.add(steps(), showing: drafts) }
     try AdapterCommit(through: router).commit { head in
-      root.showsHead = head == source.shown
-      defer { root.showsHead = false }
+      root.showsLatestCommit = head == source.shown
+      defer { root.showsLatestCommit = false }
       return try steps()
     }
   }
@@ -68,7 +68,7 @@ extension AdapterHandle {
 
   func modify(ids: some Sequence<Item.ID>, _ change: @escaping @MainActor (inout Item) throws -> Void) throws {
     let change: @MainActor (Record) throws -> Record = { [codec, router] old in
-      try router.holdingCommits(under: .modification) { try codec.record(modifying: old, change) }
+      try router.restricted(by: .modification) { try codec.record(modifying: old, change) }
     }
     var seen: Set<Item.ID> = []
     let steps: [EditStep] = try ids.filter { seen.insert($0).inserted }.map { id in
@@ -87,7 +87,9 @@ extension AdapterHandle {
       try check(position: offset)
       // Items that stay where the caller sees them change nothing, wherever the store has them.
       let span: Range<Int> = (rows.first?.row ?? offset)..<(rows.last.map { $0.row + 1 } ?? offset)
-      if motion == .move && span.count == rows.count && span.touches(offset) {
+      if motion == .move, span.count == rows.count, span.touches(offset),
+        !rows.contains(where: { router.unshown.concern($0.item.id) })
+      {
         return try step(.update(span.map(itemWithBase).map { ($0, $0.base ?? Record(hollow: $0.id)) }))
       }
       let destination: Destination = try destination(before: offset, moving: Set(rows.map(\.row)), in: section)
@@ -156,7 +158,11 @@ extension AdapterHandle {
         try codec.record(for: item, over: isInPlace ? row.base : source.rows.row(id: shownID(for: item.id))?.record)
       )
     }
-    try perform([step(.update(records))])
+    // What an earlier update has changed, and this one changes back, differs from that update and not from the row.
+    let reversals: [(item: Edit.Item, new: Record)] = records.compactMap { item, new in
+      router.unshown.update(of: new.id, in: root.target.list).map { (Edit.Item($0), new) }
+    }
+    try perform([step(.update(records))] + (reversals.isEmpty ? [] : [step(.update(reversals))]))
   }
 
   private func move(_ items: [Edit.Item]) -> Edit.Action { .move(items, from: editTarget, base: source.shown.revision) }
@@ -184,7 +190,7 @@ extension AdapterHandle {
 extension AdapterCore {
   /// Adding creates a section that never was. One that the adapter has seen go stays gone.
   fileprivate func requireSection() throws {
-    guard case .part(.section) = scope, hasExisted, flatRange == nil else { return }
+    guard case .part(.section) = scope, hasExisted, source.flatRange(of: scope) == nil else { return }
     try router.catchUp()
     if flatRange == nil { throw target.missing }
   }

@@ -9,7 +9,7 @@ extension ListStore {
   /// }
   /// ```
   ///
-  /// Reads of lists, sections and slices see the edits so far. Windows, lazy adapters and live results show none until the
+  /// A list, section or slice shows the edits so far that went through it, or through an adapter that was cut from the same one. Windows, lazy adapters and live results show none until the
   /// commit, so their indices stay the same throughout. A `write` or an undo in `updates` throws
   /// ``ListDBError/Code/misuse``.
   ///
@@ -34,11 +34,10 @@ extension ListStore {
     let call: BackgroundCall<Receipt>? = try AdapterBatch.run(through: router, animated: animated) { _ in
       try updates()
     } then: { commit in
-      router.queuedBatchCount += 1
-      return commit.enqueue()
+      commit.enqueue()
     }
     guard let call else { return }
-    defer { router.queuedBatchCount -= 1 }
+    defer { router.holdingCommits { router.unshown.batchCount -= 1 } }
     await router.catchUp(with: try await call.value)
   }
 }

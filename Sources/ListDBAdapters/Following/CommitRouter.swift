@@ -26,8 +26,7 @@ final class CommitRouter: MainActorFollower {
   private(set) var hints: LocalCommits.Hints = .init()
   /// Oldest first.
   private(set) var waiting: ArraySlice<ListCommit> = []
-  /// How many async batches have been made, and are not shown yet.
-  var queuedBatchCount: Int = 0
+  var unshown: UnshownEdits = .init()
 
   private var followers: [Key: [WeakFollower]] = [:]
   private var attachmentsSinceSweep: Int = 0
@@ -98,13 +97,19 @@ final class CommitRouter: MainActorFollower {
   }
 
   /// Keeps all rows as they are while `body` runs.
-  func holdingCommits<Value>(under restriction: Restriction? = nil, _ body: () throws -> Value) rethrows -> Value {
-    let outer: (Bool, Restriction?) = (isBusy, self.restriction)
-    (isBusy, self.restriction) = (true, restriction ?? self.restriction)
+  func holdingCommits<Value>(_ body: () throws -> Value) rethrows -> Value {
+    let wasBusy: Bool = exchange(&isBusy, with: true)
     defer {
-      (isBusy, self.restriction) = outer
+      isBusy = wasBusy
       deliverReportingErrors()
     }
+    return try body()
+  }
+
+  /// Runs a closure of the app's, and delivers nothing, not even afterwards: the write lock may be held.
+  func restricted<Value>(by restriction: Restriction, _ body: () throws -> Value) rethrows -> Value {
+    let outer: (Bool, Restriction?) = (exchange(&isBusy, with: true), exchange(&self.restriction, with: restriction))
+    defer { (isBusy, self.restriction) = outer }
     return try body()
   }
 
@@ -140,7 +145,7 @@ final class CommitRouter: MainActorFollower {
   }
 
   func catchUp(with receipt: Receipt) async {
-    while let place = reader, place.cursor.revision < receipt.revision, !place.canTake(receipt),
+    while let place = reader, place.cursor.revision < receipt.revision, place.batch(committedWith: receipt) == nil,
       let batch = try? await store.start(.reading, { [store] in try place.nextBatch(in: store) }).value
     {
       if reader == place { receive(.success(batch)) }
@@ -202,7 +207,7 @@ final class CommitRouter: MainActorFollower {
       } else if !actionsWhenIdle.isEmpty {
         actionsWhenIdle.removeFirst()()
       } else {
-        return
+        return unshown.forgetUnlessQueued()
       }
     }
   }

@@ -51,6 +51,7 @@ final class LazyMirror: RowSource, CommitFollower, WakeupObserver {
   /// A change set lists its items, so nobody pays for one unless there is someone to hear of it. A selection or
   /// a layout can do without.
   var watch: Watch? {
+
     let hasAudience: Bool = group.subscribers.hasSubscriber(to: .resize, .ready, .empty, .batches)
     return Watch(hasAudience || hasReaderOfItems ? [target.part] : [])
   }

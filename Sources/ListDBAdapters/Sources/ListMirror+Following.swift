@@ -34,9 +34,9 @@ extension ListMirror {
   func reset() throws -> Delivery? {
     var listRevision: Int = 0
     let news: [AdapterNews] = try news {
-      let step: Advance = try reload()
-      listRevision = step.info.cursor.revision
-      return step
+      let advance: Advance = try reload()
+      listRevision = advance.info.cursor.revision
+      return advance
     }
     shareSlices(isReset: true)
     return delivery(of: news, revision: listRevision)
@@ -81,13 +81,15 @@ extension ListMirror {
     // Only a mirror that holds part of its list can turn out to lack a row.
     let saved: UnnamedSlices? = target.isList ? nil : slices.shown
     let cuts: [(id: Int, old: [StoredItem])] = try route.cutIDs.map { ($0, try items(ofSlice: $0)) }
-    var step: Advance = .init(
+    var advance: Advance = .init(
       effect: try editor.layout.follow(commit.edits), info: commit.info, isAnimated: router.hints.isAnimated)
     do {
       route.advance(&slices.shown, by: commit.edits)
-      try following(commit.renames) { try updateRows(for: &step, from: oldRange) }
-      for (id, old) in cuts { step.effectsOnCuts[id] = step.effect.listing(old: old, new: try items(ofSlice: id)) }
-      return step
+      try following(commit.renames) { try updateRows(for: &advance, from: oldRange) }
+      for (id, old) in cuts {
+        advance.effectsOnCuts[id] = advance.effect.listing(old: old, new: try items(ofSlice: id))
+      }
+      return advance
     } catch {
       editor.layout.takeBack(commit.edits)
       if let saved { slices.shown = saved }
@@ -119,31 +121,32 @@ extension ListMirror {
       (editor.layout, slices.shown) = (oldLayout, oldSlices)
       throw error
     }
-    var step: Advance = .init(
+    var advance: Advance = .init(
       effect: NetEffect(old: old, oldLayout: oldLayout, new: new, newLayout: editor.layout),
       info: CommitInfo(cursor: listRevision == cursor.revision ? cursor : Cursor(revision: listRevision)), isReset: true
     )
-    try following(renames) { try updateRows(for: &step, from: oldRange) }
+    try following(renames) { try updateRows(for: &advance, from: oldRange) }
     shown = cursor
-    return step
+    return advance
   }
 
-  /// Brings the rows to the layout and slices that a step has led to, and works out the change of the mirror's target.
-  private func updateRows(for step: inout Advance, from oldRange: Range<Int>?) throws {
+  /// Brings the rows to the layout and slices that an advance has led to, and works out the change of the mirror's target.
+  private func updateRows(for advance: inout Advance, from oldRange: Range<Int>?) throws {
     let newRange: Range<Int>? = flatRange(of: .part(target.part))
-    step.own = step.effect.change(of: target, from: oldRange, to: newRange, layout: editor.layout, info: step.info)
-    try rows.follow(step.effect, holding: wantedIndices(), own: (step.own, oldRange ?? 0..<0, newRange ?? 0..<0))
+    advance.own = advance.effect.change(
+      of: target, from: oldRange, to: newRange, layout: editor.layout, info: advance.info)
+    try rows.follow(advance.effect, holding: wantedIndices(), own: (advance.own, oldRange ?? 0..<0, newRange ?? 0..<0))
   }
 
-  /// What the step that `takeStep` takes, if any, does to the adapters.
-  private func news(of takeStep: () throws -> Advance?) rethrows -> [AdapterNews] {
+  /// What the advance that `take` takes, if any, does to the adapters.
+  private func news(of take: () throws -> Advance?) rethrows -> [AdapterNews] {
     var before: [Standing] = []
     for adapter in group.adapters { before.append(standing(of: adapter)) }
-    guard let step = try takeStep() else { return [] }
+    guard let advance = try take() else { return [] }
     var news: [AdapterNews] = []
     for old in before {
       let new: Standing = standing(of: old.adapter)
-      let notice: SubscriberTable.Notice? = notice(of: step, from: old, to: new)
+      let notice: SubscriberTable.Notice? = notice(of: advance, from: old, to: new)
       if notice != nil || old.range != new.range || old.target != new.target {
         news.append(AdapterNews(adapter: old.adapter, notice: notice))
       }
@@ -151,19 +154,20 @@ extension ListMirror {
     return news
   }
 
-  private func notice(of step: Advance, from old: Standing, to new: Standing) -> SubscriberTable.Notice? {
+  private func notice(of advance: Advance, from old: Standing, to new: Standing) -> SubscriberTable.Notice? {
     let adapter: AdapterCore = old.adapter
     func change(by effect: NetEffect) -> ListChange? {
-      effect.change(of: adapter.target, from: old.range, to: new.range, layout: editor.layout, info: step.info)
+      effect.change(of: adapter.target, from: old.range, to: new.range, layout: editor.layout, info: advance.info)
     }
     let result: ListChange? =
       switch adapter.scope {
-      case .part(target.part): step.own
-      case .unnamed(let id, _) where !step.effectsOnCuts.isEmpty: change(by: step.effectsOnCuts[id] ?? step.effect)
-      default: change(by: step.effect)
+      case .part(target.part): advance.own
+      case .unnamed(let id, _) where !advance.effectsOnCuts.isEmpty:
+        change(by: advance.effectsOnCuts[id] ?? advance.effect)
+      default: change(by: advance.effect)
       }
     guard var change = result else { return old.vacantSection == new.vacantSection ? nil : .sectionsChanged }
-    (change.animated, change.isReset) = (step.isAnimated, step.isReset)
+    (change.animated, change.isReset) = (advance.isAnimated, advance.isReset)
     return .change(change)
   }
 

@@ -14,7 +14,7 @@ class AdapterCore: Observable {
   /// The unnamed slice that its insertions join: itself, or the one that it was cut from.
   var through: Int?
   /// Set while an edit is made under the write lock, if the store has no later commit than the one that is shown.
-  var showsHead: Bool = false
+  var showsLatestCommit: Bool = false
   /// The count that observers were last told of.
   private var publishedCount: Int
   private let registrar: ObservationRegistrar = ObservationRegistrar()

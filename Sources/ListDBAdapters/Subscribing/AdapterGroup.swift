@@ -66,9 +66,10 @@ extension RowSource {
     var notices: [ObjectIdentifier: [SubscriberTable.Notice]] = [:]
     for news in allNews {
       guard let notice = news.notice, let adapter = news.adapter else { continue }
+      if case .change(let change) = notice, change.isCreated || change.count > 0 { adapter.hasExisted = true }
+      guard !group.subscribers.isEmpty else { continue }
       notices[ObjectIdentifier(adapter)] = [notice]
       guard case .change(let change) = notice else { continue }
-      if change.isCreated || change.count > 0 { adapter.hasExisted = true }
       // Live results leave out the rows that cannot be decoded, so they have none to report. Lazy rows report
       // their own.
       for item in adapter.derivedSource != nil || rows.isLazy ? [] : change.items {

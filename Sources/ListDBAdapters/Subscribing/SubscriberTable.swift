@@ -87,6 +87,8 @@ final class SubscriberTable: WakeupObserver {
     for topic in topics { bySlot.removeValue(forKey: slot(owner, adapter, topic))?.action = nil }
   }
 
+  var isEmpty: Bool { subscriptions.isEmpty }
+
   func hasSubscriber(to topics: Topic...) -> Bool {
     subscriptions.contains { $0.isLive && topics.contains($0.slot.topic) }
   }

@@ -90,6 +90,30 @@ package struct Edit: Sendable {
   }
 }
 
+extension Edit {
+  /// The items that it inserts under ids of their own.
+  var insertedRecords: [Record] {
+    guard case .insert(let items, _) = action else { return [] }
+    return items.compactMap { item in item.id.map { Record(id: $0, kind: item.kind, value: item.value) } }
+  }
+
+  /// Whether anything has been committed since its author saw what it names.
+  package func isStale(at revision: Int) -> Bool {
+    if case .move(_, _, let origin?) = action, origin < revision { return true }
+    return base ?? revision < revision
+  }
+
+  /// The ids of the items that it names.
+  package var itemIDs: [String] {
+    switch action {
+    case .insert(let items, _): items.compactMap(\.id)
+    case .update(let updates): updates.flatMap { [$0.item.id, $0.new.id] }
+    case .remove(let items), .move(let items, _, _), .lift(let items), .land(let items): items.map(\.id)
+    default: []
+    }
+  }
+}
+
 /// What a merge must know of a typed model.
 package protocol ItemModel: Sendable {
   /// The id under which an item is stored, or would be. A UUID may be there in lower case.

@@ -19,8 +19,8 @@ package struct Gap: Sendable {
   package let after: [Neighbour]
   /// How many things stood before it. That is where it is if no neighbour is left.
   package let offset: Int
-  /// Whether it keeps to the neighbour behind it, and so comes after what others have put in the same gap. An author
-  /// that types backwards needs that, to keep its run of insertions together.
+  /// Whether it keeps to the neighbour behind it, and so comes after what others have put in the same gap. The start
+  /// of a slice does, and so must a run of insertions that is made backwards if it is to stay together.
   package var leansForward: Bool
 
   package init(before: [Neighbour], after: [Neighbour], offset: Int, leansForward: Bool = false) {

@@ -20,6 +20,12 @@ private struct Parts {
     }
   }
 
+  /// `Codable` writes a case as an object with one member, whose value is an object. A merge of two cases would be neither.
+  static func areCasesOfEnum(_ sides: Parts...) -> Bool {
+    sides.allSatisfy { $0.order.count == 1 && $0.values.first?.value.firstByte == .openBrace }
+      && Set(sides.map(\.order)).count > 1
+  }
+
   func order(sharedWith other: Parts) -> [Key] { order.filter { other.values[$0] != nil } }
 }
 
@@ -43,7 +49,7 @@ package struct ThreeWayMerge {
     if present == base { return new }
     // Two objects that have come where there was none are both additions to an empty one.
     if let base = Parts(membersOf: base?.nonNull ?? [:]), let new = Parts(membersOf: new),
-      let present = Parts(membersOf: present)
+      let present = Parts(membersOf: present), !Parts.areCasesOfEnum(base, new, present)
     {
       let keys: [Key] = present.order + new.order.filter { present.values[$0] == nil }
       return JSON(members: try keys.map { ($0.text, try merge($0, of: base, new, present, at: path)) })

@@ -29,7 +29,7 @@ extension Merger {
   func update(_ updates: [(item: Edit.Item, new: Record)], by edit: Edit, at site: Site, with editor: ListEditor) throws
   {
     var replaced: [(item: Edit.Item, new: Record, found: Found)] = []
-    for (item, new) in updates where !ceded.contains(editor.subject(item.id)) {
+    for (item, new) in updates where mayEdit(item.id, in: editor) {
       guard let found = try find(item, at: site, of: editor, base: edit.base, model: edit.model) else {
         try reportGone(item, from: edit.target)
         continue
@@ -51,11 +51,12 @@ extension Merger {
     let range: Range<Int> = site.range ?? 0..<0
     var finder: ItemFinder = .init(in: editor, expectedIn: range, allowingDamage: true)
     var indices: [Range<Int>] = []
-    for item in items where isOurs(item.id, in: editor) {
+    for item in items where mayEdit(item.id, in: editor) {
+      if let base = item.base, sequence.isStranded(base, in: editor.name) { continue }
       let found: (index: Int, record: Record)? = try finder.find(item.id, near: item.index)
       if let base = item.base, base != found?.record, policy != .editWins {
         if found == nil { try report(.alreadyRemoved, of: editor.subject(item.id)) }
-        let isTransfer: Bool = try noteChange(of: base, to: found?.record, in: editor.name)
+        let isTransfer: Bool = try noteChangeInTransit(of: base, to: found?.record, in: editor.name)
         guard found != nil, try isTransfer || editWins(despite: .changedBeforeRemoval, of: editor.subject(item.id))
         else {
           continue
@@ -93,7 +94,7 @@ extension Merger {
   func lift(_ items: [Edit.Item], by edit: Edit, with editor: ListEditor) throws {
     guard case .exact(let gap) = edit.place, case .section(let section) = edit.target.part else { return }
     var indices: [Range<Int>] = []
-    for item in items where isOurs(item.id, in: editor) && !sequence.strandedMoves.contains(Key(item.id)) {
+    for item in items where mayEdit(item.id, in: editor) && !sequence.strandedMoves.contains(Key(item.id)) {
       let subject: Clash.Subject = editor.subject(item.id)
       guard let index = try editor.table.index(of: item.id, in: editor.layout) else {
         try report(.gone, of: subject)
@@ -125,7 +126,7 @@ extension Merger {
     let kind: JSON? = try merge("kind", of: subject, base: kinds[0], new: kinds[1], present: kinds[2])
     let value: JSON? = try merge("value", of: subject, base: base?.value, new: new.value, present: found.record.value)
     let merged: Record = .init(id: found.record.id, kind: kind?.string, value: value ?? new.value)
-    // Fields that are right on each side can be wrong together, as those of two cases of an enum are.
+    // Fields that are right on each side can be wrong together.
     return merged == found.record || model?.isDecodable(merged) != false ? merged : new
   }
 
@@ -137,8 +138,9 @@ extension Merger {
     }
   }
 
-  func isOurs(_ id: String, in editor: ListEditor) -> Bool {
-    !sequence.strandedRemovals.contains(Key(id)) && !ceded.contains(editor.subject(id))
+  /// False if the id has turned out to be that of another writer's item.
+  func mayEdit(_ id: String, in editor: ListEditor) -> Bool {
+    !takenNames.contains(editor.subject(id))
   }
 
   private func find(_ item: Edit.Item, at site: Site, of editor: ListEditor, base: Int?, model: (any ItemModel)?) throws
@@ -174,7 +176,9 @@ extension Merger {
     -> NewItem?
   {
     guard let id = item.id else { return item }
-    guard isOurs(id, in: editor) else { return nil }
+    guard mayEdit(id, in: editor),
+      !sequence.isStranded(Record(id: id, kind: item.kind, value: item.value), in: editor.name)
+    else { return nil }
     let storedID: String = try editor.storedID(for: id, of: edit.model)
     // The editor itself refuses, skips or replaces an id that is taken. It only knows nothing of models.
     let needsModel: Bool = edit.model != nil && (ifExists == .update || !storedID.hasSameBytes(as: id))
@@ -184,7 +188,7 @@ extension Merger {
     }
     guard policy != .editWins else { throw ListEditor.duplicate(storedID) }
     guard policy == .laterWins else {
-      try cede(editor.subject(id))
+      try reportTaken(editor.subject(id))
       return nil
     }
     try report(.taken, of: editor.subject(id))

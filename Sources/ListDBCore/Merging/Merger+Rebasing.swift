@@ -7,18 +7,21 @@ extension Merger {
     var renames: [Int: [Rename]] = [:]
     /// What the edits so far add, and so had no name at their base.
     var added: Set<Target> = []
-    /// For a list since a revision, the ids that left it in a commit with another list, and those commits.
-    fileprivate var departures: [ListAtBase: [Key: Int]] = [:]
-    fileprivate var arrivals: [Int: [Key: String]] = [:]
+    /// For a list since a revision, the items that left it in a commit with another list, by their ids.
+    fileprivate var departures: [ListAtBase: [Key: Departure]] = [:]
+    fileprivate var arrivals: [Int: [Key: [Arrival]]] = [:]
   }
+
+  fileprivate typealias Departure = (commit: Int, record: Record)
 
   fileprivate struct ListAtBase: Hashable {
     let list: Key
     let revision: Int
   }
 
-  /// Each later edit is looked at for each gap that has lost its anchor, so only so many are followed.
-  private static let vacancyLimit: Int = 1024
+  /// Gaps are followed through at most so many commits, and at most so many that have lost their anchors. Otherwise many
+  /// edits on one base would cost their number squared.
+  private static let trackingLimit: Int = 1024
 
   /// The edits of one transaction, as they would have been made on the present. None may have been applied yet.
   package func rebased(_ edits: [Edit]) throws -> [Edit] {
@@ -39,8 +42,10 @@ extension Merger {
       {
         edits[number].place = .gap(try rebased(gap, in: edit.target, after: displacement, placed: placed))
       }
-      if case .move(let items, _, _) = edit.action { placed.formUnion(items.map { Key($0.id) }) }
-      placed.formUnion(edit.insertedIDs)
+      switch edit.action {
+      case .insert, .move: placed.formUnion(edit.itemIDs.map(Key.init))
+      default: break
+      }
     }
     return edits
   }
@@ -64,12 +69,13 @@ extension Merger {
   func listHolding(_ id: String, seenIn list: String, at base: Int) throws -> String? {
     var (list, revision): (String, Int) = (present.source(ofQuery: list) ?? list, base)
     while case let editor = try present.editor(list), try editor.table.index(of: id, in: editor.layout) == nil {
-      guard let commit = try departures(from: ListAtBase(list: Key(list), revision: revision))[Key(id)] else {
-        return nil
+      let departed: [Key: Departure] = try departures(from: ListAtBase(list: Key(list), revision: revision))
+      guard let (commit, record) = departed[Key(id)] else { return nil }
+      if history.arrivals[commit] == nil {
+        history.arrivals[commit] = Dictionary(grouping: try present.arrivals(inCommit: commit)) { Key($0.record.id) }
       }
-      if history.arrivals[commit] == nil { history.arrivals[commit] = try present.arrivals(inCommit: commit) }
-      guard let next = history.arrivals[commit]?[Key(id)] else { return nil }
-      (list, revision) = (try Target(list: next).following(renames(after: commit)).list, commit)
+      guard let next = history.arrivals[commit]?[Key(id)]?.last(where: { $0.record == record }) else { return nil }
+      (list, revision) = (try Target(list: next.list).following(renames(after: commit)).list, commit)
     }
     return list
   }
@@ -88,12 +94,12 @@ extension Merger {
     return renames
   }
 
-  private func departures(from list: ListAtBase) throws -> [Key: Int] {
+  private func departures(from list: ListAtBase) throws -> [Key: Departure] {
     if let known = history.departures[list] { return known }
-    var commits: [Key: Int] = [:]
-    try present.forEachEdit(of: list.list.text, after: list.revision) { edit, sharedCommit in
+    var commits: [Key: Departure] = [:]
+    try present.forEachEdit(of: list.list.text, after: list.revision, commitLimit: .max) { edit, sharedCommit in
       guard case .remove(_, let records, .plain) = edit else { return }
-      for record in records { commits[Key(record.id)] = sharedCommit }
+      for record in records { commits[Key(record.id)] = sharedCommit.map { ($0, record) } }
     }
     history.departures[list] = commits
     return commits
@@ -102,7 +108,7 @@ extension Merger {
   /// `nil` if no row is known to have left its place.
   private func displacement(in list: ListAtBase, anchors: Set<Key>) throws -> Displacement? {
     var (ids, vacancies): (Set<Key>, [(anchor: Key, at: Displacement.Vacancy)]) = ([], [])
-    try present.forEachEdit(of: list.list.text, after: list.revision) { edit, _ in
+    try present.forEachEdit(of: list.list.text, after: list.revision, commitLimit: Self.trackingLimit) { edit, _ in
       guard let (spot, delta) = edit.growth, delta != 0 else { return }
       for number in vacancies.indices
       where vacancies[number].at.row > spot.row && vacancies[number].at.section == spot.section {
@@ -110,7 +116,7 @@ extension Merger {
       }
       guard case .remove(_, let records, _) = edit else { return }
       for id in records.map({ Key($0.id) }) where ids.insert(id).inserted && anchors.contains(id) {
-        if vacancies.count < Self.vacancyLimit { vacancies.append((id, (spot.section, spot.row))) }
+        if vacancies.count < Self.trackingLimit { vacancies.append((id, (spot.section, spot.row))) }
       }
     }
     return ids.isEmpty ? nil : Displacement(ids: ids, vacancies: Dictionary(uniqueKeysWithValues: vacancies))

@@ -5,102 +5,134 @@ package protocol EditSequence {
   func forEachEdit(_ body: (Edit) throws -> Void) throws
 }
 
+/// An item as an edit puts it into a list.
+package struct Arrival {
+  package let list: String
+  package let record: Record
+
+  package init(of record: Record, in list: String) { (self.list, self.record) = (list, record) }
+
+  /// Ids are unique only within a list. So one that leaves a list and enters another is the same item only if it has the
+  /// same value too.
+  func isOf(_ removed: Record, from origin: String) -> Bool { list.hasSameBytes(as: origin) || record == removed }
+}
+
 /// Merging recorded transactions, in which an item's move is two edits: a lift and a landing or, between lists, a removal
 /// and an insertion. An item must not leave its place unless it can arrive, and what others did to it goes along.
 extension Merger {
   struct SequenceState {
     fileprivate var transactions: [any EditSequence] = []
-    /// The ids of items that cannot arrive, and so stay where they are.
-    fileprivate(set) var strandedRemovals: Set<Key> = []
+    /// By id, the insertions and the landings that cannot be made, so that their items stay where they are.
+    fileprivate var strandedArrivals: [Key: [Arrival]] = [:]
     fileprivate(set) var strandedMoves: Set<Key> = []
     /// The items that are between the two halves of a move.
     var lifted: Set<Clash.Subject> = []
-    /// All the ids that the edits insert, once that has been asked.
-    fileprivate var insertedIDs: Set<Key>?
+    /// By id, the insertions of the items that the edits leave in some list, once that has been asked.
+    fileprivate var arrivals: [Key: [Arrival]]?
     /// The items on their way between lists that others have changed, or with `nil` removed.
-    fileprivate var changed: [Key: (list: String, base: Record, present: Record?)] = [:]
+    fileprivate var changed: [Key: (base: Record, present: Record?)] = [:]
+
+    func isStranded(_ record: Record, in list: String) -> Bool {
+      strandedArrivals[Key(record.id)]?.contains { $0.isOf(record, from: list) } ?? false
+    }
   }
 
   /// Applies some transactions in order.
   package func apply(_ transactions: [any EditSequence]) throws {
     sequence = SequenceState(transactions: transactions)
+    let targets: Set<Target> = .init(transactions.flatMap(\.targets))
+    if try Set(targets.map { Key($0.list) }).count > 1 || !targets.allSatisfy(exists) {
+      try findStrandedItems(among: targets)
+    }
     for edits in transactions {
       // What the transactions before it have renamed counts too.
       history.renames = [:]
-      (sequence.strandedRemovals, sequence.strandedMoves) = ([], [])
-      let spansLists: Bool = Set(edits.targets.map { Key($0.list) }).count > 1
-      if try spansLists || !edits.targets.allSatisfy(exists) { try findStrandedItems(in: edits) }
-      try forEachRenamedEdit(of: edits) { try apply($0) }
+      try forEachRenamedEdit(of: [edits]) { try apply($0) }
     }
     if !sequence.changed.isEmpty { try carryChanges() }
   }
 
-  /// Notes what became of an item that is being removed, if another edit inserts it, and says whether one does.
-  func noteChange(of base: Record, to present: Record?, in list: String) throws -> Bool {
-    if sequence.insertedIDs == nil {
-      var ids: Set<Key> = []
-      for edits in sequence.transactions { try edits.forEachEdit { ids.formUnion($0.insertedIDs) } }
-      sequence.insertedIDs = ids
-    }
-    guard sequence.insertedIDs?.contains(Key(base.id)) == true else { return false }
-    sequence.changed[Key(base.id)] = (list, base, present)
+  /// If an item that is being removed is on its way to another place, notes what became of it, and returns true.
+  func noteChangeInTransit(of base: Record, to present: Record?, in list: String) throws -> Bool {
+    if sequence.arrivals == nil { sequence.arrivals = try lastingArrivals() }
+    guard sequence.arrivals?[Key(base.id)]?.contains(where: { $0.isOf(base, from: list) }) == true else { return false }
+    sequence.changed[Key(base.id)] = (base, present)
     return true
   }
 
-  private func forEachRenamedEdit(of edits: any EditSequence, _ body: (Edit) throws -> Void) throws {
-    history.added = []
-    try edits.forEachEdit { try body(renamed($0)) }
+  private func forEachRenamedEdit(of transactions: [any EditSequence], _ body: (Edit) throws -> Void) throws {
+    for edits in transactions {
+      history.added = []
+      try edits.forEachEdit { try body(renamed($0)) }
+    }
+  }
+
+  private func lastingArrivals() throws -> [Key: [Arrival]] {
+    var (arrivals, remaining): ([Key: [Arrival]], Set<Clash.Subject>) = ([:], [])
+    for edits in sequence.transactions {
+      try edits.forEachEdit { edit in
+        for record in edit.insertedRecords {
+          arrivals[Key(record.id), default: []].append(Arrival(of: record, in: edit.target.list))
+          remaining.insert(Clash.Subject(item: record.id, of: edit.target.list))
+        }
+        if case .remove = edit.action {
+          remaining.subtract(edit.itemIDs.map { Clash.Subject(item: $0, of: edit.target.list) })
+        }
+      }
+    }
+    return arrivals.filter { id, all in all.contains { remaining.contains(Clash.Subject(item: id.text, of: $0.list)) } }
   }
 
   /// Notes the items that would go to a section that is gone, or to a list that has their id, unless an edit before sees
   /// to that.
-  private func findStrandedItems(in edits: any EditSequence) throws {
+  private func findStrandedItems(among targets: Set<Target>) throws {
     var coming: Set<Target> = []
     // What these names stand for now says nothing of what they will.
     var renamedLists: Set<Key> = []
     var leaving: Set<Clash.Subject> = []
-    let receivingLists: Set<Key> = .init(edits.targets.filter { !$0.isList }.map { Key($0.list) })
+    let receivingLists: Set<Key> = .init(targets.filter { !$0.isList }.map { Key($0.list) })
     func willExist(_ target: Target) throws -> Bool {
       try coming.contains(target) || renamedLists.contains(Key(target.list)) || exists(target)
     }
-    func strand(_ ids: [Key], missing target: Target) throws -> [Key] {
-      let section: Key? = try exists(Target(list: target.list)) ? target.section.map(Key.init) : nil
-      let subject: Clash.Subject = .init(item: ids.first?.text ?? "", of: target.list)
-      return try editWins(despite: .containerGone(section: section), of: subject) ? [] : ids
+    func isStranded(_ edit: Edit) throws -> Bool {
+      guard try !willExist(edit.target), let id = edit.itemIDs.first else { return false }
+      let section: Key? = try exists(Target(list: edit.target.list)) ? edit.target.section.map(Key.init) : nil
+      return try !editWins(despite: .containerGone(section: section), of: Clash.Subject(item: id, of: edit.target.list))
     }
-    try forEachRenamedEdit(of: edits) { edit in
+    try forEachRenamedEdit(of: sequence.transactions) { edit in
       let list: String = edit.target.list
+      var stranded: [Record] = []
       switch edit.action {
       case .create where present.source(ofQuery: list) == nil: coming.insert(edit.target)
       case .addSection where try willExist(Target(list: list)): coming.insert(edit.target)
       case .rename(let name) where edit.target.isList: renamedLists.formUnion([Key(list), Key(name)])
       case .rename(let name): coming.insert(try edit.target.named(name))
-      case .land(let items) where try !willExist(edit.target):
-        sequence.strandedMoves.formUnion(try strand(items.map { Key($0.id) }, missing: edit.target))
-      case .insert where try !willExist(edit.target):
-        sequence.strandedRemovals.formUnion(try strand(edit.insertedIDs, missing: edit.target))
+      case .land where try isStranded(edit): sequence.strandedMoves.formUnion(edit.itemIDs.map(Key.init))
+      case .insert where try isStranded(edit): stranded = edit.insertedRecords
       case .insert where policy != .laterWins && !renamedLists.contains(Key(list)):
         let editor: ListEditor = try present.editor(list)
-        for id in edit.insertedIDs
-        where try !leaving.contains(editor.subject(id.text)) && editor.outgoingRecord(id: id.text) != nil {
-          try cede(editor.subject(id.text))
-          sequence.strandedRemovals.insert(id)
+        stranded = try edit.insertedRecords.filter {
+          try !leaving.contains(editor.subject($0.id)) && editor.outgoingRecord(id: $0.id) != nil
         }
-      case .remove(let items)
-      where receivingLists.contains(Key(list)) || history.renames.values.contains { !$0.isEmpty }:
-        leaving.formUnion(items.map { Clash.Subject(item: $0.id, of: list) })
+        for record in stranded { try reportTaken(editor.subject(record.id)) }
+      case .remove where receivingLists.contains(Key(list)) || history.renames.values.contains { !$0.isEmpty }:
+        leaving.formUnion(edit.itemIDs.map { Clash.Subject(item: $0, of: list) })
       default: break
+      }
+      for record in stranded {
+        sequence.strandedArrivals[Key(record.id), default: []].append(Arrival(of: record, in: list))
       }
     }
   }
 
   /// Does to the items that have arrived what others did to them before they left.
   private func carryChanges() throws {
-    func carry(_ edit: Edit) throws {
-      for id in edit.insertedIDs where try sequence.changed[id] != nil && exists(Target(list: edit.target.list)) {
+    try forEachRenamedEdit(of: sequence.transactions) { edit in
+      for record in edit.insertedRecords
+      where try sequence.changed[Key(record.id)] != nil && exists(Target(list: edit.target.list)) {
         try present.edit(edit.target.list) { editor in
-          guard isOurs(id.text, in: editor), let index = try editor.table.index(of: id.text, in: editor.layout),
-            let (_, base, theirs) = sequence.changed.removeValue(forKey: id)
+          guard mayEdit(record.id, in: editor), let index = try editor.table.index(of: record.id, in: editor.layout),
+            let (base, theirs) = sequence.changed.removeValue(forKey: Key(record.id))
           else { return }
           guard let theirs else { return try editor.remove(index..<index + 1) }
           let arrived: (spot: Spot, record: Record) = try editor.outgoingItem(at: index)
@@ -109,15 +141,5 @@ extension Merger {
         }
       }
     }
-    for edits in sequence.transactions { try forEachRenamedEdit(of: edits, carry) }
-    for (id, change) in sequence.changed.sorted(by: { $0.key.text < $1.key.text }) where change.present != nil {
-      try report(.changedBeforeRemoval, of: Clash.Subject(item: id.text, of: change.list))
-    }
-  }
-}
-
-extension Edit {
-  var insertedIDs: [Key] {
-    if case .insert(let items, _) = action { items.compactMap { $0.id.map(Key.init) } } else { [] }
   }
 }

@@ -5,7 +5,7 @@ extension Merger {
   {
     if base == nil && (value != nil || !target.isList) { try editor.ensure(target.part) }
     guard base != nil || editor.layout.exists,
-      try target.isList && editor.layout.exists || isOursAndThere(target, in: editor)
+      try target.isList && editor.layout.exists || mayEditExisting(target, in: editor)
     else { return }
     func merged(with present: JSON?) throws -> JSON? {
       try merge(attribute.rawValue, of: Clash.Subject(target), base: base ?? present, new: value, present: present)
@@ -20,7 +20,7 @@ extension Merger {
   func drop(_ list: Target, with editor: ListEditor) throws {
     guard editor.layout.exists else { return try report(.alreadyRemoved, of: Clash.Subject(list)) }
     let isEmpty: Bool = editor.layout.sections.isEmpty && editor.layout.header == nil
-    if isEmpty && !ceded.contains(Clash.Subject(list)) { try editor.emit(.drop) }
+    if isEmpty && !takenNames.contains(Clash.Subject(list)) { try editor.emit(.drop) }
   }
 
   func addSection(_ heading: Heading, by edit: Edit, with editor: ListEditor) throws {
@@ -30,7 +30,7 @@ extension Merger {
       }
       // Its items can still go to the section that has its id now.
       guard editor.layout.position(ofSection: heading.id) == nil else {
-        ceded.insert(Clash.Subject(edit.target))
+        takenNames.insert(Clash.Subject(edit.target))
         return
       }
     }
@@ -49,7 +49,7 @@ extension Merger {
   }
 
   func moveSection(from origin: Gap?, by edit: Edit, with editor: ListEditor) throws {
-    guard try isOursAndThere(edit.target, in: editor), case .section(let id) = edit.target.part else { return }
+    guard try mayEditExisting(edit.target, in: editor), case .section(let id) = edit.target.part else { return }
     let position: Int = try editor.position(ofSection: id)
     let hasStayed: Bool = origin?.encloses(position, by: editor.layout.position(ofNeighbour:)) ?? true
     guard try hasStayed || editWins(despite: .moved, of: Clash.Subject(edit.target)) else { return }
@@ -59,7 +59,7 @@ extension Merger {
   /// A section, too, stays for as long as anyone else has something in it.
   func removeSection(_ section: Target, base: Heading?, with editor: ListEditor) throws {
     try editor.refuseIfQuery()
-    guard !ceded.contains(Clash.Subject(section)), case .section(let id) = section.part else { return }
+    guard !takenNames.contains(Clash.Subject(section)), case .section(let id) = section.part else { return }
     guard let position = editor.layout.position(ofSection: id) else {
       return try report(.alreadyRemoved, of: Clash.Subject(section))
     }
@@ -74,7 +74,7 @@ extension Merger {
   /// Its marks keep to the items that it had, so that what has come to stand beside those stays outside.
   func addSlice(_ name: Key, upTo end: Gap, by edit: Edit, at site: Site, with editor: ListEditor) throws {
     let subject: Clash.Subject = .init(Target(list: editor.name, part: .slice(name)))
-    guard editor.layout.sliceHandles[name] == nil else { return try cede(subject) }
+    guard editor.layout.sliceHandles[name] == nil else { return try reportTaken(subject) }
     switch edit.place {
     case .position: break
     case .gap(let start):
@@ -98,21 +98,23 @@ extension Merger {
   }
 
   func removeSlice(_ slice: Target, with editor: ListEditor) throws {
-    guard !ceded.contains(Clash.Subject(slice)), case .slice(let name) = slice.part else { return }
+    guard !takenNames.contains(Clash.Subject(slice)), case .slice(let name) = slice.part else { return }
     guard editor.layout.sliceHandles[name] != nil else { return try report(.alreadyRemoved, of: Clash.Subject(slice)) }
     try editor.removeSlice(name)
   }
 
   func rename(_ old: Target, to name: String) throws {
-    guard try isOursAndThere(old, in: present.editor(old.list)), case let new = try old.named(name), new != old else {
+    guard try mayEditExisting(old, in: present.editor(old.list)), case let new = try old.named(name), new != old else {
       return
     }
-    guard try present.editor(new.list).layout.region(of: new.part) == nil else { return try cede(Clash.Subject(new)) }
+    guard try present.editor(new.list).layout.region(of: new.part) == nil else {
+      return try reportTaken(Clash.Subject(new))
+    }
     try present.rename(old, to: name)
   }
 
-  private func isOursAndThere(_ target: Target, in editor: ListEditor) throws -> Bool {
-    guard !ceded.contains(Clash.Subject(target)) else { return false }
+  private func mayEditExisting(_ target: Target, in editor: ListEditor) throws -> Bool {
+    guard !takenNames.contains(Clash.Subject(target)) else { return false }
     if editor.layout.region(of: target.part) != nil { return true }
     guard policy != .editWins else { throw target.missing }
     try report(.gone, of: Clash.Subject(target))

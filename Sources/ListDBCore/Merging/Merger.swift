@@ -27,7 +27,7 @@ package final class Merger {
   /// All that it has met, in order, whichever side won.
   package private(set) var clashes: [Clash] = []
   /// Names that edits could not bring back, because someone else has taken them. What bears them is not theirs to touch.
-  package var ceded: Set<Clash.Subject> = []
+  package var takenNames: Set<Clash.Subject> = []
 
   let present: any Present
   let policy: ClashPolicy
@@ -63,7 +63,7 @@ package final class Merger {
       case .set(let attribute, let value, let base):
         try set(attribute, to: value, base: base, of: edit.target, with: editor)
       case .create:
-        if editor.layout.exists { ceded.insert(Clash.Subject(edit.target)) } else { try editor.emit(.create) }
+        if editor.layout.exists { takenNames.insert(Clash.Subject(edit.target)) } else { try editor.emit(.create) }
       case .drop: try drop(edit.target, with: editor)
       case .addSection(let heading): try addSection(heading, by: edit, with: editor)
       case .moveSection(let origin): try moveSection(from: origin, by: edit, with: editor)
@@ -89,9 +89,9 @@ package final class Merger {
   }
 
   /// For something that was to be added, and whose name is taken.
-  func cede(_ subject: Clash.Subject) throws {
+  func reportTaken(_ subject: Clash.Subject) throws {
     try report(.taken, of: subject)
-    ceded.insert(subject)
+    takenNames.insert(subject)
   }
 
   func merge(_ part: String, of subject: Clash.Subject, base: JSON?, new: JSON?, present: JSON?) throws -> JSON? {

@@ -11,11 +11,12 @@ package protocol Present {
 
   /// The renames after a revision, oldest first.
   func renames(after revision: Int) throws -> [Rename]
-  /// Visits a list's committed edits after a revision, oldest first, unless some of them are no longer kept. Only their
+  /// Visits a list's committed edits after a revision, oldest first, unless they are too many or not all kept. Only their
   /// removals are sure to name their items. `sharedCommit` is the revision, if that commit also edited another list.
-  func forEachEdit(of list: String, after revision: Int, _ body: (ResolvedEdit, _ sharedCommit: Int?) -> Void) throws
-  /// For each id that a commit inserted, the list that it went to.
-  func arrivals(inCommit revision: Int) throws -> [Key: String]
+  func forEachEdit(
+    of list: String, after revision: Int, commitLimit: Int, _ body: (ResolvedEdit, _ sharedCommit: Int?) -> Void) throws
+  /// The items that a commit inserted.
+  func arrivals(inCommit revision: Int) throws -> [Arrival]
 }
 
 /// A list, section or slice getting another name.
@@ -55,6 +56,7 @@ extension ListEditor: Present {
 
   package func source(ofQuery list: String) -> String? { nil }
   package func renames(after revision: Int) -> [Rename] { [] }
-  package func forEachEdit(of list: String, after revision: Int, _ body: (ResolvedEdit, Int?) -> Void) {}
-  package func arrivals(inCommit revision: Int) -> [Key: String] { [:] }
+  package func forEachEdit(of list: String, after revision: Int, commitLimit: Int, _ body: (ResolvedEdit, Int?) -> Void)
+  {}
+  package func arrivals(inCommit revision: Int) -> [Arrival] { [] }
 }

@@ -53,17 +53,19 @@ package struct CommitReader: Sendable, Equatable {
 
   /// The announced commit without reading the store, if that is the next one.
   package func batch(announcedBy announcement: Announcement) -> Batch? {
-    cursor == announcement.previous ? batch(of: announcement.info, onlyChunk: announcement.chunk) : nil
+    guard cursor == announcement.previous else { return nil }
+    let edits: [(list: Key, edit: ResolvedEdit)]? = try? announcement.chunk.withUnsafeBufferPointer {
+      try FeedTable.decode($0, announcement.info.cursor.revision, 0)
+    }
+    return edits.flatMap { batch(of: announcement.info, edits: $0) }
   }
 
-  /// A commit that this process has just made, if that is the next one.
+  /// A commit that this process has just made, if that is the next one and small.
   package func batch(committedWith receipt: Receipt) -> Batch? {
-    canTake(receipt) ? receipt.entry.flatMap { batch(of: $0.commit.info, onlyChunk: $0.commit.lastChunk) } : nil
-  }
-
-  /// Whether a receipt's commit is the next, and small enough for the receipt to have all of it.
-  package func canTake(_ receipt: Receipt) -> Bool {
-    receipt.entry.map { cursor.matches($0.after) && $0.commit.chunkCount == 0 } ?? false
+    guard let (commit, previous) = receipt.entry, let edits = receipt.edits, cursor.matches(previous) else {
+      return nil
+    }
+    return batch(of: commit.info, edits: edits)
   }
 
   private func nextBatch(in session: Session) throws -> Batch? {
@@ -90,10 +92,8 @@ package struct CommitReader: Sendable, Equatable {
   }
 
   /// `nil` leaves it to the feed.
-  private func batch(of info: CommitInfo, onlyChunk chunk: [UInt8]) -> Batch? {
-    guard unconfirmed == nil,
-      let edits = try? chunk.withUnsafeBufferPointer({ try FeedTable.decode($0, info.cursor.revision, 0) }),
-      !edits.contains(where: { $1.dependsOnWatch && watches[$0]?.lacksItems(in: $1) == true })
+  private func batch(of info: CommitInfo, edits: [(list: Key, edit: ResolvedEdit)]) -> Batch? {
+    guard unconfirmed == nil, !edits.contains(where: { $1.dependsOnWatch && watches[$0]?.lacksItems(in: $1) == true })
     else { return nil }
     let commits: [ListCommit] = ListCommit.all(of: info, watching: watches) { take in
       for (list, edit) in edits { take(list, edit) }

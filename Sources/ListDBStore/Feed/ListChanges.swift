@@ -96,6 +96,6 @@ extension ListStore {
     -> ListChanges
   {
     let target: Target? = target?.target
-    ListChanges(store: self, target: target, start: Result { try start?.feedCursor ?? latestCursor() })
+    return ListChanges(store: self, target: target, start: Result { try start?.feedCursor ?? latestCursor() })
   }
 }

@@ -36,8 +36,8 @@ extension ListStore {
     return result.value
   }
 
-  /// When a write that is asked for now gives up waiting.
-  package var writeDeadline: Deadline { Deadline(seconds: sessions.timeout) }
+  /// Whether the async call that this thread is working for may still wait.
+  package var asyncCallHasTime: Bool { sessions.asyncCall?.deadline.hasPassed == false }
 
   /// Begins blocking work on this store off the cooperative thread pool. A write has its place in the queue on return.
   package func start<Value>(_ access: Access, _ work: @escaping @Sendable () throws -> Value) -> BackgroundCall<Value> {

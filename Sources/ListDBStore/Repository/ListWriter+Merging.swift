@@ -26,10 +26,12 @@ extension ListWriter: Present {
 
   package func source(ofQuery list: String) -> String? { transaction.session.catalog?.queries[Key(list)]?.source }
 
-  package func forEachEdit(of list: String, after revision: Int, _ body: (ResolvedEdit, Int?) -> Void) throws {
+  package func forEachEdit(of list: String, after revision: Int, commitLimit: Int, _ body: (ResolvedEdit, Int?) -> Void)
+    throws
+  {
     let session: Session = try session()
     do {
-      for commit in try session.commits(of: session.list(list), after: revision, while: { _, _ in true }) ?? [] {
+      for commit in try session.commits(of: session.list(list), after: revision, while: { $1 <= commitLimit }) ?? [] {
         let sharedCommit: Int? = commit.editedLists.count > 1 ? commit.revision : nil
         try session.feed.forEachEdit(of: commit) { if $0 == Key(list) { body($1, sharedCommit) } }
       }
@@ -38,20 +40,30 @@ extension ListWriter: Present {
     }
   }
 
-  package func arrivals(inCommit revision: Int) throws -> [Key: String] {
-    guard let commit = try session().feed.commit(revision) else { return [:] }
-    var lists: [Key: String] = [:]
-    // A large entry leaves out the items that it brings, and its reversal has them.
-    try Reversal(of: commit, during: transaction).forEachEdit { edit in
-      guard case .remove(let items) = edit.action else { return }
-      for item in items { lists[Key(item.id)] = edit.target.list }
+  package func arrivals(inCommit revision: Int) throws -> [Arrival] {
+    guard let commit = try session().feed.commit(revision) else { return [] }
+    var arrivals: [Arrival] = []
+    try session().feed.forEachEdit(of: commit) { list, edit in
+      guard case .insert(_, let records, .plain) = edit, commit.editedLists.contains(where: { $0.name == list }) else {
+        return
+      }
+      arrivals += records.map { Arrival(of: $0, in: list.text) }
     }
-    return lists
+    guard arrivals.contains(where: \.record.isHollow) else { return arrivals }
+    // A large entry leaves out the items that it brings. Its reversal has them, at the cost of all commits since.
+    arrivals = []
+    try Reversal(of: commit, during: transaction).forEachEdit { edit in
+      if case .remove(let items) = edit.action {
+        arrivals += items.compactMap(\.base).map { Arrival(of: $0, in: edit.target.list) }
+      }
+    }
+    return arrivals
   }
 }
 
 extension ListReader {
-  /// The renames after a revision, up to the one that is being read. In a write, they include its own.
+  /// The renames after a revision, up to the one that is being read. In a write, its own follow if there is any commit
+  /// after that revision.
   package func renames(after revision: Int) throws -> [Rename] {
     guard revision < self.revision else { return [] }
     let last: Int = self is ListWriter ? .max : self.revision

@@ -187,6 +187,22 @@ struct StoreBatchTests {
     #expect(list.index(of: "y") == list.index(of: "189")! + 1 && list.sections.map(\.id) == ["first", "", "t", "s"])
   }
 
+  @Test func anEditComesAfterItsOwnProcessesUnshownOnes() async throws {
+    let release = try holdLock()
+    let tasks = [
+      await start { try list.updateItem(Row("a", "typed")) }, await start { try list.updateItem(Row("a")) },
+      await start { try list.moveItem(at: 1, to: 2) }, await start { try list.moveItem(at: 1, to: 1) },
+      await start {
+        // No earlier batch names this id, so the draft can tell.
+        #expect(failure { try list.appendItem(Row("c")) }?.code == .duplicateID)
+        try list.appendItem(Row("x"))
+      },
+    ]
+    release()
+    for task in tasks { try await task.value }
+    #expect(list.items == rows("a b c x"))
+  }
+
   @Test func aBlockingEditDoesNotOvertakeAndKeepsItsIndex() async throws {
     let release = try holdLock()
     let tasks = [await start { try list.insertItem(Row("x"), at: 0) }, await start { try list.appendItem(Row("y")) }]

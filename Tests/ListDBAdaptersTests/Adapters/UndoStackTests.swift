@@ -169,6 +169,27 @@ struct UndoStackTests {
     #expect(try history.undo() && archive.isEmpty && board.items == [Row("a", "theirs")])
   }
 
+  @Test func aGroupLosesNoItemOnItsWayBetweenLists() throws {
+    let (store, other) = try (sandbox.store(), sandbox.store())
+    let (board, archive) = try (
+      ListAdapter(store: store, list: "l", initialItems: rows("a")), ListAdapter<Row>(store: store, list: "m")
+    )
+    let history = ListUndoStack(store: store)
+    try history.group {
+      try board.appendItem(Row("new"))
+      try board.moveItem(id: "new", into: archive)
+    }
+    try other.edit { try $0.merge(["title": "theirs"], into: .id("new"), in: "m") }
+    try history.undo()
+    #expect(board.text == "a" && archive.items == [Row("new", "theirs")])
+    try history.group {
+      try board.deleteItem(id: "a")
+      try archive.appendItem(Row("a"))
+    }
+    try other.edit { try $0.drop("l") }
+    #expect(try !history.undo() && archive.text == "new a")
+  }
+
   @Test func groupsIgnoredEditsOtherListsAndTheLimit() throws {
     let list = ListAdapter<Row>()
     let history = ListUndoStack(store: list.store, lists: [list.name], limit: 2)

@@ -28,11 +28,10 @@ final class Reversal: EditSequence, @unchecked Sendable {
       try transaction.changed.isEmpty && names.allSatisfy { try session.list($0.text).rows.revision == commit.revision }
     for name in names { try transaction.rewind(name) { try rewinders[name]?.takeBack($0) } }
     try session.rewind(names, to: commit.revision) { try rewinders[$1]?.takeBack($2) }
-    var isRenaming: Bool = false
+    var rename: RenameSpan = .init()
     try session.feed.forEachEdit(of: commit, reversed: true) { list, edit in
       guard let position = rewinders.index(forKey: list) else { return }
-      // A rename is one edit, so that it takes along what others have written under the new name.
-      if exchange(&isRenaming, with: isRenaming != edit.isRenameMark) {
+      if rename.contains(edit) {
         try rewinders.values[position].takeBack(edit)
       } else {
         let present: ListEditor = try session.list(list.text).editor
@@ -67,6 +66,14 @@ final class Reversal: EditSequence, @unchecked Sendable {
       try recorded.edits(base: base).forEach(body)
     }
   }
+}
+
+/// A rename is reversed as one edit, so that it takes along what others have written under the new name.
+struct RenameSpan {
+  private var isOpen: Bool = false
+
+  /// Takes each edit in turn, and says whether it comes after a rename's first mark and up to its second.
+  mutating func contains(_ edit: ResolvedEdit) -> Bool { exchange(&isOpen, with: isOpen != edit.isRenameMark) }
 }
 
 /// `present` is the list where the rewinding began.

@@ -1,7 +1,7 @@
 /// The steps of an undo stack: the ``Reversal``s of the commits that were made through one ``ListStore``.
 ///
-/// An undo is a commit like any other, and its own reversal is the step that redoes it. Steps come and go only under the
-/// store's write lock, so they are in the order of the commits. `piles`'s lock is for those who look at them meanwhile.
+/// An undo is a commit like any other, and its own reversal is the step that redoes it. Steps are added and reversed only under the
+/// store's write lock, so they are in the order of the commits. `stacks`'s lock is for those who look at them meanwhile.
 package final class UndoLedger: Sendable {
   package enum Direction: Sendable {
     case undo
@@ -29,12 +29,12 @@ package final class UndoLedger: Sendable {
     var reversals: [Reversal]
     var group: Group?
     /// What reversing the later steps found taken by others.
-    var ceded: Set<Clash.Subject> = []
+    var takenNames: Set<Clash.Subject> = []
   }
 
   /// The current task's.
   package static let scopes: TaskLocal<Scopes> = .init(wrappedValue: [:])
-  private let piles: Locked<[Direction: [Step]]> = .init([:])
+  private let stacks: Locked<[Direction: [Step]]> = .init([:])
   /// The lists whose commits it keeps, by the names that they had at a revision, or `nil` for all.
   private let filter: (lists: [Target], revision: Int)?
   private let limit: Int
@@ -47,11 +47,11 @@ package final class UndoLedger: Sendable {
     store.undoLedgers.withLock { $0 = $0.filter { $0.object != nil } + [Weak(object: self)] }
   }
 
-  package func count(_ direction: Direction) -> Int { piles.withLock { $0[direction]?.count ?? 0 } }
-  package func nextName(_ direction: Direction) -> String? { piles.withLock { $0[direction]?.last?.group?.name } }
+  package func count(_ direction: Direction) -> Int { stacks.withLock { $0[direction]?.count ?? 0 } }
+  package func nextName(_ direction: Direction) -> String? { stacks.withLock { $0[direction]?.last?.group?.name } }
 
   package func removeAll() {
-    piles.withLock { $0 = [:] }
+    stacks.withLock { $0 = [:] }
     didChange()
   }
 
@@ -62,9 +62,9 @@ package final class UndoLedger: Sendable {
     }
   }
 
-  /// Reverses the top step of a pile. It leaves the pile only if the transaction ends well.
+  /// Reverses the top step of a stack. It leaves the stack only if the transaction ends well.
   package func reverseStep(_ direction: Direction, in writer: ListWriter) throws {
-    guard let step = piles.withLock({ $0[direction]?.last }) else {
+    guard let step = stacks.withLock({ $0[direction]?.last }) else {
       throw ListDBError(.nothingToUndo, "there is nothing to \(direction)")
     }
     try writer.transaction.undoRecorder?.reverse(step, of: self, direction, in: writer)
@@ -72,26 +72,26 @@ package final class UndoLedger: Sendable {
 
   func add(_ new: Step, in session: Session) {
     guard isWanted(new, in: session) else { return }
-    piles.withLock { piles in
-      var steps: [Step] = piles.removeValue(forKey: .undo) ?? []
+    stacks.withLock { stacks in
+      var steps: [Step] = stacks.removeValue(forKey: .undo) ?? []
       let earlier: Int? = new.group.flatMap { group in steps.lastIndex { $0.group?.id == group.id } }
       var step: Step = earlier.map { steps.remove(at: $0) } ?? Step(reversals: [], group: new.group)
       step.reversals += new.reversals
       steps.append(step)
       steps.removeFirst(max(0, steps.count - limit))
-      piles = [.undo: steps]
+      stacks = [.undo: steps]
     }
     didChange()
   }
 
   /// `reversal` is `nil` if others had left nothing of the step to reverse.
-  func turn(_ direction: Direction, into reversal: Reversal?, ceding ceded: Set<Clash.Subject>) {
-    piles.withLock { piles in
-      guard let step = piles[direction]?.popLast() else { return }
-      if let next = piles[direction]?.indices.last { piles[direction]?[next].ceded.formUnion(ceded) }
+  func didReverse(_ direction: Direction, into reversal: Reversal?, adding takenNames: Set<Clash.Subject>) {
+    stacks.withLock { stacks in
+      guard let step = stacks[direction]?.popLast() else { return }
+      if let next = stacks[direction]?.indices.last { stacks[direction]?[next].takenNames.formUnion(takenNames) }
       guard let reversal else { return }
       let opposite: Step = .init(reversals: [reversal], group: step.group.map { Group(name: $0.name) })
-      piles[direction == .undo ? .redo : .undo, default: []].append(opposite)
+      stacks[direction == .undo ? .redo : .undo, default: []].append(opposite)
     }
     didChange()
   }

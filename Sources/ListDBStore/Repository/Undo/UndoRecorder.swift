@@ -7,11 +7,10 @@ final class UndoRecorder {
   }
 
   /// What the transaction is to a stack whose step it reverses.
-  private var turn: (direction: UndoLedger.Direction, ceded: Set<Clash.Subject>)?
+  private var reversing: (direction: UndoLedger.Direction, takenNames: Set<Clash.Subject>)?
   private var recordings: [Recording]
   private let revision: Int
-  /// Whether the edits are those between the two marks of a rename, which is reversed as one edit.
-  private var isRenaming: Bool = false
+  private var rename: RenameSpan = .init()
 
   init?(for ledgers: [UndoLedger], revision: Int) {
     guard !ledgers.isEmpty else { return nil }
@@ -22,17 +21,17 @@ final class UndoRecorder {
   func reverse(_ step: UndoLedger.Step, of ledger: UndoLedger, _ direction: UndoLedger.Direction, in writer: ListWriter)
     throws
   {
-    (recordings, turn) = ([Recording(ledger: ledger)], (direction, []))
+    (recordings, reversing) = ([Recording(ledger: ledger)], (direction, []))
     let merger: Merger = .init(into: writer, onClash: .presentWins)
-    merger.ceded = step.ceded
+    merger.takenNames = step.takenNames
     try merger.apply(step.reversals.reversed())
-    turn = (direction, merger.ceded)
+    reversing = (direction, merger.takenNames)
   }
 
   /// `editor` has just applied the edit.
   func record(_ edit: ResolvedEdit, in editor: ListEditor) throws {
-    guard !exchange(&isRenaming, with: isRenaming != edit.isRenameMark) else { return }
-    let scopes: UndoLedger.Scopes = turn == nil ? UndoLedger.scopes.get() : [:]
+    guard !rename.contains(edit) else { return }
+    let scopes: UndoLedger.Scopes = reversing == nil ? UndoLedger.scopes.get() : [:]
     var gaps: [Gap]?
     for number in recordings.indices {
       let scope: UndoLedger.Scope? = scopes[ObjectIdentifier(recordings[number].ledger)]
@@ -46,9 +45,9 @@ final class UndoRecorder {
   /// Called under the write lock, once the transaction has committed or turned out to change nothing.
   func finish(_ receipt: Receipt, in session: Session) {
     for recording in recordings {
-      if let turn {
+      if let reversing {
         let reversal: Reversal? = receipt.changed ? recording.steps.first?.reversals.first : nil
-        recording.ledger.turn(turn.direction, into: reversal, ceding: turn.ceded)
+        recording.ledger.didReverse(reversing.direction, into: reversal, adding: reversing.takenNames)
       } else if receipt.changed {
         for step in recording.steps { recording.ledger.add(step, in: session) }
       }

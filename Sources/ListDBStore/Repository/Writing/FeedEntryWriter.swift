@@ -1,7 +1,7 @@
 /// Builds a transaction's feed entry as its edits are made, and stores each chunk as soon as it is full.
 struct FeedEntryWriter {
-  /// Whether the entry has outgrown ``Session/verbatimLimit``, so that the rest of its edits are stored hollow.
-  private(set) var isAbridged: Bool = false
+  /// The edits so far, until they outgrow ``Session/verbatimLimit``. The rest are then stored hollow.
+  private(set) var verbatim: [(list: Key, edit: ResolvedEdit)]? = []
   private let session: Session
   private let revision: Int
   private var encoder: EditEncoder = .init()
@@ -15,8 +15,9 @@ struct FeedEntryWriter {
   init(revision: Int, in session: Session) { (self.revision, self.session) = (revision, session) }
 
   mutating func add(_ edit: ResolvedEdit, in list: Key) throws {
-    if encoder.bytes.count + edit.byteCount > session.verbatimLimit { isAbridged = true }
-    encoder.add(isAbridged ? edit.hollowed : edit, in: list)
+    if encoder.bytes.count + edit.byteCount > session.verbatimLimit { verbatim = nil }
+    verbatim?.append((list, edit))
+    encoder.add(verbatim == nil ? edit.hollowed : edit, in: list)
     guard encoder.bytes.count >= Self.chunkSize else { return }
     let chunk: [UInt8] = encoder.seal(revision: revision, number: chunkCount)
     try session.feed.append(chunk: chunk, revision: revision, number: chunkCount)

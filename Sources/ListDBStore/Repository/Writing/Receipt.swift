@@ -24,6 +24,8 @@ public struct Receipt: Sendable {
   package internal(set) var changesOfLists: [ListChange] = []
   /// The feed entry, and the cursor that it follows.
   var entry: (commit: Commit, after: Cursor)?
+  /// The entry's edits if it is small, which spares this process's followers decoding it.
+  var edits: [(list: Key, edit: ResolvedEdit)]?
   /// The size of the items that ``change`` would be made from.
   var reportBytes: Int = 0
   /// If ``change`` is a query's, how many items the edits of queries touched.

@@ -14,7 +14,7 @@ extension Transaction {
         var receipt: Receipt = try report.receipt(for: commit, of: self, reporting: target)
         guard !dryRun else { return receipt }
         try complete(commit, after: head)
-        (receipt.entry, receipt.cursor) = ((commit, head), cursor)
+        (receipt.entry, receipt.edits, receipt.cursor) = ((commit, head), entry.verbatim, cursor)
         return receipt
       }
     }
@@ -45,7 +45,7 @@ extension Transaction {
       to: feedBase.retention, base: feedBase.mark, head: FeedTable.Mark(cursor: cursor, totalBytes: commit.totalBytes))
     if place.isLast {
       try session.commit()
-      session.fileConnection?.lock?.announce(commit, after: head, isAbridged: entry.isAbridged)
+      session.fileConnection?.lock?.announce(commit, after: head, isAbridged: entry.verbatim == nil)
     }
     isSettled = true
     session.didCommit(commit, base: feedBase)
