@@ -174,6 +174,14 @@ struct RevertTests {
     }
   }
 
+  @Test func undoUnderAReusedNameLeavesTheListThatHadIt() throws {
+    try write(as: "me", #"{"op":"insert","target":"l","items":[{"id":"a","value":1}]}"#)
+    try write(as: "app", #"{"op":"rename","target":"l","to":"m"}"#)
+    try write(as: "app", #"{"op":"insert","target":"l","items":[{"id":"n","value":1}]}"#)
+    #expect(failure { try write(as: "me", #"{"op":"undo","target":"l"}"#) }?.code == .nothingToUndo)
+    #expect(try store.text("m") == "a")
+  }
+
   @Test func anUndoThatFindsNothingLeftIsUsedUp() throws {
     try write(as: "me", #"{"op":"insert","target":"l","items":[{"id":"a","value":{"n":1}}]}"#)
     try write(as: "me", #"{"op":"update","target":"l","id":"a","value":{"n":2}}"#)

@@ -128,7 +128,8 @@ extension ListSliceAdapter where Item == AnyListItem {
 extension ListWindow where Item == AnyListItem {
   /// Loads part of a mixed list, section or slice.
   public convenience init(
-    store: ListStore, target: Target, extent: WindowExtent, kinds: [any ListModel.Type], skippingCollapsed: Bool = false
+    store: ListStore, target: some TargetConvertible, extent: WindowExtent, kinds: [any ListModel.Type],
+    skippingCollapsed: Bool = false
   ) throws {
     try self.init(
       store: store, target: TypedList(target, kinds: kinds), extent: extent, skippingCollapsed: skippingCollapsed)
@@ -137,14 +138,16 @@ extension ListWindow where Item == AnyListItem {
 
 extension LazyListAdapter where Item == AnyListItem {
   /// Opens a mixed list, section, slice or stored query, and reads none of its items.
-  public convenience init(store: ListStore, target: Target, kinds: [any ListModel.Type]) throws {
+  public convenience init(store: ListStore, target: some TargetConvertible, kinds: [any ListModel.Type]) throws {
     try self.init(store: store, target: TypedList(target, kinds: kinds))
   }
 }
 
 extension TypedList where Item == AnyListItem {
   /// A mixed list, section, slice or stored query.
-  public init(_ target: Target, kinds: [any ListModel.Type]) { self.init(target: target, codec: .mixed(kinds)) }
+  public init(_ target: some TargetConvertible, kinds: [any ListModel.Type]) {
+    self.init(target: target.target, codec: .mixed(kinds))
+  }
 }
 
 extension ListAdapterEditing where Item == AnyListItem {

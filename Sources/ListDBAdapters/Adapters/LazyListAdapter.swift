@@ -32,7 +32,7 @@ public final class LazyListAdapter<Item: ListElement>: ListAdapterEditing {
 
 extension LazyListAdapter where Item: ListItem {
   /// Opens a target, and reads none of its items. It is empty until the target exists.
-  public convenience init(store: ListStore, target: Target) throws {
+  public convenience init(store: ListStore, target: some TargetConvertible) throws {
     try self.init(store: store, target: TypedList(target))
   }
 }

@@ -112,7 +112,7 @@ public final class ListAdapter<Item: ListElement>: ListAdapterInput {
 
   /// Sets the list's header. `Optional.none` clears it.
   public func setHeader(_ header: some Encodable) throws {
-    try handle.perform([handle.step(.set(.header, to: JSON(encoding: header).nonNull))])
+    try handle.perform([handle.step(setting: .header, to: JSON(encoding: header).nonNull, of: .whole)])
   }
 
   /// Takes back the latest commit to the list by this store's author, as ``ListWriter/undo(_:)`` does. For an Undo button,

@@ -142,9 +142,10 @@ extension ListAdapterEditing {
 public protocol ListAdapterInput<Item>: ListAdapterEditing {}
 
 extension ListAdapterInput {
-  /// Replaces the contents by comparing ids with the store's, and writes only what differs, with the fewest moves.
+  /// Replaces the contents by comparing ids, and writes only what differs from the rows that are shown, with the fewest
+  /// moves.
   ///
-  /// Fields that the model lacks stay, and so do rows that cannot be decoded.
+  /// Fields that the model lacks stay. So do rows that cannot be decoded, and what another writer has done since.
   /// A list with several sections is reloaded with `setSections` instead.
   public func reload(items: [Item]) throws { try handle.reload(items) }
 

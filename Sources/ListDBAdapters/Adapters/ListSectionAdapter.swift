@@ -50,7 +50,7 @@ public final class ListSectionAdapter<Item: ListElement>: ListAdapterInput {
   public func setCollapsed(_ isCollapsed: Bool) throws { try set(.fold, to: JSON(bool: isCollapsed)) }
 
   private func set(_ attribute: Edit.Attribute, to value: JSON?) throws {
-    try handle.perform([handle.step(.set(attribute, to: value))])
+    try handle.perform([handle.step(setting: attribute, to: value, of: handle.target.part)])
   }
 }
 

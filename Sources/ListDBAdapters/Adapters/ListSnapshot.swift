@@ -65,26 +65,27 @@ extension ListAdapter {
   {
     try performBatchUpdates(animated: animated) { _ in
       try setSections(snapshot.sections)
-      try handle.perform([handle.step(.set(.header, to: snapshot.header))])
+      try handle.perform([handle.step(setting: .header, to: snapshot.header, of: .whole)])
     } completion: {
       completion?()
     }
   }
 
   /// Replaces all sections and items by comparing ids. A section that is left out goes, unless it holds rows that
-  /// cannot be decoded.
+  /// cannot be decoded, or that another writer has added and the adapter does not show yet.
   public func setSections(_ sections: [ListSection<Item>]) throws {
     let items: [NewItem] = try sections.flatMap { section in
       try section.items.map { NewItem(try handle.codec.coding.encode($0), section: section.id) }
     }
-    let reload: EditStep = handle.step(.reload(items, sections: sections.map { Key($0.id) }, prune: true))
+    let contents: Edit.Contents = .init(
+      items, sections: sections.map { Key($0.id) }, prunes: true, base: handle.baseOfReload())
     let decorations: [EditStep] = sections.flatMap { section in
       let values: [(Edit.Attribute, JSON?)] =
         [(.header, section.header), (.footer, section.footer)]
         + (section.isCollapsed.map { [(.fold, JSON(bool: $0))] } ?? [])
-      return values.map { handle.step(.set($0, to: $1), on: .section(Key(section.id))) }
+      return values.map { handle.step(setting: $0, to: $1, of: .section(Key(section.id))) }
     }
-    try handle.perform([reload] + decorations)
+    try handle.perform([handle.step(.reload(contents))] + decorations)
   }
 
   /// Adds new sections, with their items, at the end.

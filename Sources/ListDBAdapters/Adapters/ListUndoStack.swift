@@ -40,7 +40,8 @@ public final class ListUndoStack: Observable, Sendable {
   ///
   /// - Parameters:
   ///   - store: The store whose commits are the steps. Another `ListStore` on the same file counts as another process.
-  ///   - lists: Record only the commits that edit any of these lists. For a stored query, name its source.
+  ///   - lists: Record only the commits that edit any of these lists. A section stands for its list, and a stored
+  ///     query for its source.
   ///   - limit: How many steps to keep.
   public init(store: ListStore, lists: [any TargetConvertible]? = nil, limit: Int = 100) {
     (self.store, changes) = (store, Changes())

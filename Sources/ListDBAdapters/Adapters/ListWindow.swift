@@ -80,7 +80,9 @@ public final class ListWindow<Item: ListElement>: ListAdapterEditing {
 
 extension ListWindow where Item: ListItem {
   /// Loads part of a target, and with `skippingCollapsed` none of its collapsed sections.
-  public convenience init(store: ListStore, target: Target, extent: WindowExtent, skippingCollapsed: Bool = false)
+  public convenience init(
+    store: ListStore, target: some TargetConvertible, extent: WindowExtent, skippingCollapsed: Bool = false
+  )
     throws
   {
     try self.init(store: store, target: TypedList(target), extent: extent, skippingCollapsed: skippingCollapsed)

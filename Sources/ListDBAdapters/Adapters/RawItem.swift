@@ -37,18 +37,21 @@ extension ListAdapter where Item == RawItem {
 
 extension ListWindow where Item == RawItem {
   /// Loads part of a target without decoding it.
-  public convenience init(store: ListStore, target: Target, extent: WindowExtent, skippingCollapsed: Bool = false)
+  public convenience init(
+    store: ListStore, target: some TargetConvertible, extent: WindowExtent, skippingCollapsed: Bool = false
+  )
     throws
   {
     try self.init(
-      store: store, target: TypedList(target: target, codec: .raw), extent: extent, skippingCollapsed: skippingCollapsed
+      store: store, target: TypedList(target: target.target, codec: .raw), extent: extent,
+      skippingCollapsed: skippingCollapsed
     )
   }
 }
 
 extension LazyListAdapter where Item == RawItem {
   /// Opens a target whose rows are read without being decoded.
-  public convenience init(store: ListStore, target: Target) throws {
-    try self.init(store: store, target: TypedList(target: target, codec: .raw))
+  public convenience init(store: ListStore, target: some TargetConvertible) throws {
+    try self.init(store: store, target: TypedList(target: target.target, codec: .raw))
   }
 }

@@ -42,19 +42,28 @@ final class AdapterBatch {
   func add(_ new: [EditStep], showing drafts: [EditStep]? = nil) throws {
     try attempt {
       var new: [EditStep] = new
-      for number in new.indices {
-        if let old = new[number].modification?.item.base, let item = new[number].modification?.item {
-          try new[number].modification?.run(on: old)
-          new[number].edit.action = .update([(item, new[number].modification?.result?.new ?? old)])
-        }
-      }
+      for number in new.indices { try runModification(of: &new[number]) }
       for step in drafts ?? new where step.cut == nil { try draft(step) }
       steps += new
     }
   }
 
+  /// Runs `modifyItem`'s closure on the row that is shown. If it refuses a row that is out of date, the commit decides.
+  private func runModification(of step: inout EditStep) throws {
+    guard let item = step.modification?.item, let shown = item.base else { return }
+    do {
+      try step.modification?.run(on: shown)
+    } catch {
+      let isOutdated: Bool = try router.store.read { [edit = step.edit] reader in
+        try edit.isStale(at: reader.revision) && reader.editor(edit.target.list).outgoingRecord(id: item.id) != shown
+      }
+      guard isOutdated || router.unshown.concern(item.id) else { throw error }
+    }
+    step.edit.action = .update([(item, step.modification?.result?.new ?? shown)])
+  }
+
   private func draft(_ step: EditStep) throws {
-    guard let mirror = step.mirror else { return }
+    guard let mirror = step.mirror else { return try router.unshown.add(step.edit) }
     if mirror.draft == nil {
       mirror.draft = Draft(on: mirror.editor, slices: mirror.slices)
       drafted.append(mirror)

@@ -36,7 +36,7 @@ struct AdapterCommit: Sendable {
     _ = try router.holdingCommits {
       try attempt(with: Self.help) { head in
         let all: [EditStep] = try steps + makeSteps(head)
-        share(all, areShownLater: isShownLater)
+        try share(all, areShownLater: isShownLater)
         return all
       }
     }
@@ -45,8 +45,8 @@ struct AdapterCommit: Sendable {
   /// Takes a place in the store's queue. The call gives the receipt, which is yet to be delivered. The batch counts
   /// as unshown until then.
   @MainActor
-  func enqueue() -> BackgroundCall<Receipt> {
-    share(steps, areShownLater: true)
+  func enqueue() throws -> BackgroundCall<Receipt> {
+    try share(steps, areShownLater: true)
     router.unshown.batchCount += 1
     return router.store.start(.writing, commitInBackground)
   }
@@ -72,9 +72,9 @@ struct AdapterCommit: Sendable {
   }
 
   @MainActor
-  private func share(_ steps: [EditStep], areShownLater: Bool) {
+  private func share(_ steps: [EditStep], areShownLater: Bool) throws {
     for mirror in Self.slicedMirrors(of: steps) { mirror.shareSlices() }
-    for step in areShownLater ? steps : [] { router.unshown.add(step.edit) }
+    for step in areShownLater ? steps : [] { try router.unshown.add(step.edit) }
   }
 
   @MainActor

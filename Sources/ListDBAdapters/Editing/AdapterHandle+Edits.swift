@@ -121,8 +121,20 @@ extension AdapterHandle {
   func reload(_ items: [Item], from start: Int? = nil) throws {
     if let start { try check(position: start) }
     let tail: Destination? = try start.map { (editTarget, .gap(try gap(before: $0))) }
-    let contents: [NewItem] = try items.map { NewItem(try codec.coding.encode($0)) }
-    try perform([step(.reload(contents), at: tail)])
+    let new: [NewItem] = try items.map { NewItem(try codec.coding.encode($0)) }
+    try perform([step(.reload(Edit.Contents(new, base: baseOfReload(from: start ?? 0))), at: tail)])
+  }
+
+  /// The rows from an index on, unless they are the store's, or lack an earlier edit that a reload must overwrite too.
+  func baseOfReload(from start: Int = 0) -> [Record]? {
+    showsLatestCommit || !router.unshown.isEmpty
+      ? nil : source.rows[source.positions(of: scope).dropFirst(start)].map(\.record)
+  }
+
+  /// Sets an attribute of the list or of a section, with what is shown as the base.
+  func step(setting attribute: Edit.Attribute, to value: JSON?, of part: Part) -> EditStep {
+    let shown: JSON?? = router.unshown.isEmpty ? source.layout.value(of: attribute, of: part) : .none
+    return step(.set(attribute, to: value, base: shown), on: part)
   }
 
   private var store: ListStore { router.store }

@@ -9,9 +9,9 @@ extension ListStore {
   /// }
   /// ```
   ///
-  /// A list, section or slice shows the edits so far that went through it, or through an adapter that was cut from the same one. Windows, lazy adapters and live results show none until the
-  /// commit, so their indices stay the same throughout. A `write` or an undo in `updates` throws
-  /// ``ListDBError/Code/misuse``.
+  /// A list, section or slice shows the edits so far that went through it, or through an adapter that was cut from the same
+  /// one. Windows, lazy adapters and live results show none until the commit, so their indices stay the same throughout.
+  /// A `write` or an undo in `updates` throws ``ListDBError/Code/misuse``.
   ///
   /// - Parameters:
   ///   - animated: A hint that reaches this store's views with the change.
@@ -34,7 +34,7 @@ extension ListStore {
     let call: BackgroundCall<Receipt>? = try AdapterBatch.run(through: router, animated: animated) { _ in
       try updates()
     } then: { commit in
-      commit.enqueue()
+      try commit.enqueue()
     }
     guard let call else { return }
     defer { router.holdingCommits { router.unshown.batchCount -= 1 } }

@@ -230,6 +230,7 @@ final class CommitRouter: MainActorFollower {
   }
 
   private func round(_ parts: [(follower: any CommitFollower, list: Key, commit: ListCommit?)]) {
+    unshown.forgetRemovals()
     var deliveries: [Delivery] = []
     for (follower, list, commit) in parts {
       advance(follower, through: commit, collecting: &deliveries)

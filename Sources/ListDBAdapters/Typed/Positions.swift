@@ -1,3 +1,9 @@
+#if canImport(FoundationEssentials)
+  import FoundationEssentials
+#else
+  import Foundation
+#endif
+
 /// A ``Position``, or an index as an `Int`.
 public protocol PositionConvertible: Sendable {
   /// The position that it stands for.
@@ -50,6 +56,19 @@ extension WindowExtent {
 extension ListReader {
   /// The index of the item with a model's id in a target, or `nil` if it is not there. O(log n).
   public func index(of id: some ListItemID, in target: some TargetConvertible) throws -> Int? {
-    try index(of: id.idText, in: target)
+    // Other programs write a UUID in lower case.
+    try index(of: id.idText, in: target) ?? (id is UUID ? index(of: id.idText.lowercased(), in: target) : nil)
+
+  }
+}
+
+extension ListStore {
+  /// Visits the kept changes that inserted, moved, updated or removed the item with a model's id, oldest first.
+  @_disfavoredOverload
+  public func history(
+    of target: (any TargetConvertible)? = nil, id: some ListItemID, author: String? = nil, last: Int? = nil,
+    _ body: (ListChange) throws -> Void
+  ) throws {
+    try history(of: target, id: Optional(id.idText), author: author, last: last, body)
   }
 }

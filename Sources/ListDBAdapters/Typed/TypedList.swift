@@ -27,7 +27,7 @@ public struct TypedList<Item: ListElement>: TargetConvertible {
 
 extension TypedList where Item: ListItem {
   /// Names a target whose items are of one model.
-  public init(_ target: Target) { self.init(target: target, codec: .codable) }
+  public init(_ target: some TargetConvertible) { self.init(target: target.target, codec: .codable) }
 }
 
 extension ListReader {

@@ -25,21 +25,26 @@ public final class TypedListWriter<Item: ListElement>: TypedListReader<Item> {
   }
 
   /// Inserts an item, creating the list and section if they are missing.
-  public func insert(_ item: Item, at position: Position = .end, ifExists policy: ExistingItemPolicy = .fail) throws {
+  public func insert(
+    _ item: Item, at position: some PositionConvertible = Position.end, ifExists policy: ExistingItemPolicy = .fail
+  ) throws {
     try insert([item], at: position, ifExists: policy)
   }
 
   /// Inserts items side by side, creating the list and section if they are missing.
-  public func insert(_ items: [Item], at position: Position = .end, ifExists policy: ExistingItemPolicy = .fail) throws
-  {
+  public func insert(
+    _ items: [Item], at position: some PositionConvertible = Position.end, ifExists policy: ExistingItemPolicy = .fail
+  ) throws {
     try apply(.insert(codec.newRecords(for: items).map { NewItem($0) }, ifExists: policy), at: position)
   }
 
   /// Updates the item with this item's id where it stands in the list, or else inserts it.
-  public func upsert(_ item: Item, at position: Position = .end) throws { try upsert([item], at: position) }
+  public func upsert(_ item: Item, at position: some PositionConvertible = Position.end) throws {
+    try upsert([item], at: position)
+  }
 
   /// Updates the items that the list has where they stand, and inserts the others side by side.
-  public func upsert(_ items: [Item], at position: Position = .end) throws {
+  public func upsert(_ items: [Item], at position: some PositionConvertible = Position.end) throws {
     try insert(items, at: position, ifExists: .update)
   }
 
@@ -95,21 +100,24 @@ public final class TypedListWriter<Item: ListElement>: TypedListReader<Item> {
   }
 
   /// Moves an item within the target.
-  public func move(id: Item.ID, to position: Position) throws { try move(ids: [id], to: position) }
+  public func move(id: Item.ID, to position: some PositionConvertible) throws { try move(ids: [id], to: position) }
 
   /// Moves items so that they stand side by side, in the order that they have. An index is the first one's afterwards.
-  public func move(ids: some Sequence<Item.ID>, to position: Position) throws {
+  public func move(ids: some Sequence<Item.ID>, to position: some PositionConvertible) throws {
     try apply(moving(ids), at: position, motion: .move)
   }
 
   /// Moves an item, just as it is stored, into another list, section or slice.
-  public func move(id: Item.ID, into destination: TypedList<Item>, at position: Position = .end) throws {
+  public func move(id: Item.ID, into destination: TypedList<Item>, at position: some PositionConvertible = Position.end)
+    throws
+  {
     try move(ids: [id], into: destination, at: position)
   }
 
   /// Moves items, just as they are stored, into another list, section or slice, in the order that they have.
-  public func move(ids: some Sequence<Item.ID>, into destination: TypedList<Item>, at position: Position = .end) throws
-  {
+  public func move(
+    ids: some Sequence<Item.ID>, into destination: TypedList<Item>, at position: some PositionConvertible = Position.end
+  ) throws {
     try writer[destination].apply(moving(ids), at: position, motion: .transfer)
   }
 
@@ -129,9 +137,11 @@ public final class TypedListWriter<Item: ListElement>: TypedListReader<Item> {
     return try before - count
   }
 
-  private func apply(_ action: Edit.Action, at position: Position = .end, motion: Motion = .plain) throws {
+  private func apply(
+    _ action: Edit.Action, at position: some PositionConvertible = Position.end, motion: Motion = .plain
+  ) throws {
     defer { codec.forgetCheckedRows() }
-    try writer.apply(edit: Edit(action, in: target, at: .position(position), motion: motion, model: codec))
+    try writer.apply(edit: Edit(action, in: target, at: .position(position.position), motion: motion, model: codec))
   }
 }
 

@@ -38,6 +38,20 @@ package struct Edit: Sendable {
     case fold
   }
 
+  /// What a reload is to leave in its target.
+  package struct Contents: Sendable {
+    let items: [NewItem]
+    /// The sections that a list is to have, in order, and whether any others go.
+    let sections: [Key]
+    let prunes: Bool
+    /// The items that the author saw there. Only a typed model's reload has them.
+    let base: [Record]?
+
+    package init(_ items: [NewItem], sections: [Key] = [], prunes: Bool = false, base: [Record]? = nil) {
+      (self.items, self.sections, self.prunes, self.base) = (items, sections, prunes, base)
+    }
+  }
+
   package enum Action: Sendable {
     case insert([NewItem], ifExists: ExistingItemPolicy = .fail)
     /// A record with another id takes its item's exact place.
@@ -51,8 +65,8 @@ package struct Edit: Sendable {
     /// is where the items stand.
     case lift([Item])
     case land([Item])
-    /// Replaces all the contents or, if the place is a gap, those behind it.
-    case reload([NewItem], sections: [Key] = [], prune: Bool = false)
+    /// Replaces all the contents or, if the place is a gap, those behind it. Without a base, they are overwritten.
+    case reload(Contents)
     /// Without a base, the value is overwritten.
     case set(Attribute, to: JSON?, base: JSON?? = nil)
     case create

@@ -40,7 +40,7 @@ extension Merger {
         replaced.append((item, new, found))
         continue
       }
-      let merged: Record = try merge(item.base, into: new, over: found, model: edit.model)
+      let merged: Record = try merge(item.base, into: new, over: found.record, in: found.list, model: edit.model)
       try self.edit(found.list, inside: editor) { try $0.update((found.spot, found.record), to: merged) }
     }
     if !replaced.isEmpty { try replace(replaced, by: edit, with: editor) }
@@ -118,16 +118,18 @@ extension Merger {
   }
 
   /// The three-way merge of an item. Without a base, a model's item is stored over what is there.
-  func merge(_ base: Record?, into new: Record, over found: Found, model: (any ItemModel)?) throws -> Record {
-    if base == nil, let model { return try model.record(storing: new, over: found.record) }
-    guard base != found.record else { return new }
-    let subject: Clash.Subject = .init(item: found.record.id, of: found.list)
-    let kinds: [JSON?] = [base, new, found.record].map { $0?.kind.map(JSON.init(string:)) }
+  func merge(_ base: Record?, into new: Record, over old: Record, in list: String, model: (any ItemModel)?) throws
+    -> Record
+  {
+    if base == nil, let model { return try model.record(storing: new, over: old) }
+    guard base != old else { return new }
+    let subject: Clash.Subject = .init(item: old.id, of: list)
+    let kinds: [JSON?] = [base, new, old].map { $0?.kind.map(JSON.init(string:)) }
     let kind: JSON? = try merge("kind", of: subject, base: kinds[0], new: kinds[1], present: kinds[2])
-    let value: JSON? = try merge("value", of: subject, base: base?.value, new: new.value, present: found.record.value)
-    let merged: Record = .init(id: found.record.id, kind: kind?.string, value: value ?? new.value)
+    let value: JSON? = try merge("value", of: subject, base: base?.value, new: new.value, present: old.value)
+    let merged: Record = .init(id: old.id, kind: kind?.string, value: value ?? new.value)
     // Fields that are right on each side can be wrong together.
-    return merged == found.record || model?.isDecodable(merged) != false ? merged : new
+    return merged == old || model?.isDecodable(merged) != false ? merged : new
   }
 
   /// Finds neighbours for an exact gap.
@@ -193,7 +195,7 @@ extension Merger {
     }
     try report(.taken, of: editor.subject(id))
     let (spot, _): (Spot, Record) = try editor.outgoingItem(at: editor.index(of: .id(storedID), in: .whole))
-    try editor.update((spot, old), to: merge(nil, into: item.record(), over: (editor.name, spot, old), model: nil))
+    try editor.update((spot, old), to: merge(nil, into: item.record(), over: old, in: editor.name, model: nil))
     return nil
   }
 
@@ -211,7 +213,9 @@ extension Merger {
             // An item that trades places with another is merged with its own row.
             let storedID: String = try editor.storedID(for: new.id, of: edit.model)
             if let own = leaving[Key(storedID)] {
-              return (index, try merge(own.base, into: new, over: own.found, model: edit.model))
+              return (
+                index, try merge(own.base, into: new, over: own.found.record, in: own.found.list, model: edit.model)
+              )
             }
             guard storedID.hasSameBytes(as: new.id) else { throw ListEditor.duplicate(storedID) }
             return (index, new)

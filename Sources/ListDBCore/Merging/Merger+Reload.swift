@@ -1,6 +1,6 @@
-/// A reload has no base: it compares with the present, and wins.
+/// A reload sets the order of its items. What it does not know of stays: rows, fields, and changes since its base.
 extension Merger {
-  /// The rows that a model cannot decode, which its reload keeps.
+  /// The rows that a reload keeps though it lacks them: those that its model cannot decode, or its author has not seen.
   private struct Survivors {
     /// Those that have no predecessor left in their section.
     var leading: [NewItem] = []
@@ -8,10 +8,8 @@ extension Merger {
     var following: [Int: [NewItem]] = [:]
   }
 
-  func reload(_ items: [NewItem], sections: [Key], prune: Bool, by edit: Edit, at site: Site, with editor: ListEditor)
-    throws
-  {
-    for section in Set(items.compactMap(\.section).map(Key.init)) {
+  func reload(_ contents: Edit.Contents, by edit: Edit, at site: Site, with editor: ListEditor) throws {
+    for section in Set(contents.items.compactMap(\.section).map(Key.init)) {
       try editor.requireFit(ofSection: section, in: site.part)
     }
     let exists: Bool = editor.layout.region(of: site.part) != nil
@@ -20,26 +18,37 @@ extension Merger {
       bounds = try editor.index(of: gap, within: range)..<range.upperBound
     }
     let range: Range<Int> = bounds ?? site.range ?? 0..<0
-    let contents: [NewItem] = try edit.model.map { try Self.merge(items, of: $0, with: range, in: editor) } ?? items
-    try Reload.run(contents, in: site.part, bounds: bounds, sections: sections, prune: prune, editor: editor)
+    let items: [NewItem] = try edit.model.map { try merge(contents, of: $0, with: range, in: editor) } ?? contents.items
+    try Reload.run(
+      items, in: site.part, bounds: bounds, sections: contents.sections, prune: contents.prunes, editor: editor)
   }
 
-  /// The new contents for a model: each item keeps the fields that the model lacks, and rows that it cannot decode stay
-  /// behind the nearest predecessor that remains in their section.
-  private static func merge(_ new: [NewItem], of model: any ItemModel, with range: Range<Int>, in editor: ListEditor)
+  /// The new items, each merged with its stored row, and each survivor behind the nearest predecessor that remains in
+  /// its section.
+  private func merge(_ contents: Edit.Contents, of model: any ItemModel, with range: Range<Int>, in editor: ListEditor)
     throws -> [NewItem]
   {
-    let stored: [StoredItem] = try editor.items(in: range)
+    let (new, stored): ([NewItem], [StoredItem]) = (contents.items, try editor.items(in: range))
+    let seen: [Key: Record]? = contents.base.map { Dictionary($0.map { (Key(model.idText(of: $0)), $0) }) { $1 } }
     let origins: [Int] = matchIDs(old: stored.map { model.idText(of: $0.record) }, new: new.map { $0.id ?? "" })
-    let survivors: Survivors = survivors(among: stored, replacedBy: new, origins: origins, of: model)
+    let survivors: Survivors = Self.survivors(among: stored, replacedBy: new, origins: origins) { record in
+      seen.map { $0[Key(model.idText(of: record))] == nil } == true || !model.isDecodable(record)
+    }
     var merged: [NewItem] = survivors.leading
     for (position, item) in new.enumerated() {
-      let record: Record = try item.record()
+      let id: String = item.id ?? ""
       let old: Record? = origins[position] < 0 ? nil : stored[origins[position]].record
-      if old == nil, case let storedID = try editor.storedID(for: record.id, of: model), storedID != record.id {
+      let base: Record? = seen?[Key(id)] ?? old
+      var record: Record = try model.record(storing: item.record(), over: base)
+      if let old {
+        record = try merge(base, into: record, over: old, in: editor.name, model: model)
+      } else if case let storedID = try editor.storedID(for: id, of: model), storedID != id {
         throw ListEditor.duplicate(storedID)
+      } else if record == base, try editor.outgoingRecord(id: record.id) == nil {
+        // Another writer has removed it, and the author only passes it on.
+        continue
       }
-      merged.append(NewItem(try model.record(storing: record, over: old), section: item.section))
+      merged.append(NewItem(record, section: item.section))
       if let followers = survivors.following[position] { merged += followers }
     }
     return merged
@@ -47,7 +56,7 @@ extension Merger {
 
   /// `origins` gives, for each new item, its position among the stored ones, or -1.
   private static func survivors(
-    among stored: [StoredItem], replacedBy new: [NewItem], origins: [Int], of model: any ItemModel
+    among stored: [StoredItem], replacedBy new: [NewItem], origins: [Int], where survives: (Record) -> Bool
   ) -> Survivors {
     var newPositions: [Int?] = .init(repeating: nil, count: stored.count)
     for (position, origin) in origins.enumerated() where origin >= 0 { newPositions[origin] = position }
@@ -61,7 +70,7 @@ extension Merger {
         if staysInSection { predecessor = position }
         continue
       }
-      guard !model.isDecodable(item.record) else { continue }
+      guard survives(item.record) else { continue }
       let survivor: NewItem = .init(item.record, section: item.section)
       if let predecessor {
         survivors.following[predecessor, default: []].append(survivor)

@@ -136,8 +136,8 @@ extension Merger {
           else { return }
           guard let theirs else { return try editor.remove(index..<index + 1) }
           let arrived: (spot: Spot, record: Record) = try editor.outgoingItem(at: index)
-          let found: Found = (editor.name, arrived.spot, theirs)
-          try editor.update(arrived, to: merge(base, into: arrived.record, over: found, model: nil))
+
+          try editor.update(arrived, to: merge(base, into: arrived.record, over: theirs, in: editor.name, model: nil))
         }
       }
     }

@@ -3,10 +3,12 @@ extension Merger {
   func set(_ attribute: Edit.Attribute, to value: JSON?, base: JSON??, of target: Target, with editor: ListEditor)
     throws
   {
-    if base == nil && (value != nil || !target.isList) { try editor.ensure(target.part) }
-    guard base != nil || editor.layout.exists,
-      try target.isList && editor.layout.exists || mayEditExisting(target, in: editor)
-    else { return }
+    if policy == .editWins {
+      // Clearing the header of a list that is not there does nothing. Anything else makes its target.
+      if target.isList && value == nil && !editor.layout.exists { return }
+      try editor.ensure(target.part)
+    }
+    guard try target.isList && editor.layout.exists || mayEditExisting(target, in: editor) else { return }
     func merged(with present: JSON?) throws -> JSON? {
       try merge(attribute.rawValue, of: Clash.Subject(target), base: base ?? present, new: value, present: present)
     }
@@ -123,6 +125,12 @@ extension Merger {
 }
 
 extension Layout {
+  /// The attribute of the list or a section, or `.none` if there is no such section.
+  package func value(of attribute: Edit.Attribute, of part: Part) -> JSON?? {
+    guard case .section(let id) = part else { return .some(header) }
+    return position(ofSection: id).map { sections[$0].heading[attribute] }
+  }
+
   fileprivate func position(ofNeighbour neighbour: Neighbour) -> Int? {
     if case .section(let id) = neighbour { position(ofSection: id) } else { nil }
   }

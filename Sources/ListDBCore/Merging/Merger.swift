@@ -58,8 +58,7 @@ package final class Merger {
       case .removeUndecodable: try editor.remove(in: site.range ?? 0..<0) { edit.model?.isDecodable($0) == false }
       case .lift(let items): try lift(items, by: edit, with: editor)
       case .land(let items): try land(items, by: edit, with: editor)
-      case .reload(let items, let sections, let prune):
-        try reload(items, sections: sections, prune: prune, by: edit, at: site, with: editor)
+      case .reload(let contents): try reload(contents, by: edit, at: site, with: editor)
       case .set(let attribute, let value, let base):
         try set(attribute, to: value, base: base, of: edit.target, with: editor)
       case .create:

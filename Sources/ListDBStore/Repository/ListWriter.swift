@@ -106,7 +106,7 @@ public final class ListWriter: ListReader {
   /// For a whole list, sections take the order of their first items. Those that no item names stay, empty, unless
   /// `prune` is set.
   public func reload(_ target: some TargetConvertible, with items: [NewItem], prune: Bool = false) throws {
-    try apply(edit: Edit(.reload(items, prune: prune), in: target.target))
+    try apply(edit: Edit(.reload(Edit.Contents(items, prunes: prune)), in: target.target))
   }
 
   /// Creates an empty list. It throws if the list exists.

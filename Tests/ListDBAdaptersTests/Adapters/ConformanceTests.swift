@@ -252,7 +252,10 @@ struct ConformanceTests {
     #expect(f.adapter[0]?.title == "12")
     try meanwhile { try $0.insert(newItems("r"), into: f.target, at: .after("y")) }
     try f.adapter.reload(items: rows("c y"))
+    try f.expect("c y r")
+    try f.adapter.reload(items: rows("c y"))
     try f.expect("c y")
+
     #expect(f.changes.map(\.revision) == f.changes.map(\.revision).sorted())
   }
 

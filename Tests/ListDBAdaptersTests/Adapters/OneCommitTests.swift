@@ -131,6 +131,13 @@ struct OneCommitTests {
     #expect(list.section("work").text == "a b c" && list.section("new").text == "w" && today.text == "a b c w")
   }
 
+  @Test func anUndoStackForAQueryRecordsItsSource() throws {
+    try store.write { try $0.setQuery("today", to: ListQuery(from: "l")) }
+    let history = ListUndoStack(store: store, lists: ["today"])
+    try ListAdapter<Row>(store: store, list: "today").deleteItem(id: "a")
+    #expect(try history.undo() && list.text == "a b c")
+  }
+
   @Test func everyTypedWriteKeepsOthersFields() throws {
     try sandbox.listdb("set", "l", "--id", "a", "--merge", #"{"note":"kept"}"#)
     let writes: [(Row) throws -> Void] = [
@@ -293,6 +300,11 @@ struct OneCommitTests {
     }
     for counter in counters { try counters.deleteItem(id: counter.id) }
     #expect(counters.isEmpty)
+    try store.write { try $0[TypedList<Counter>(counters.name)].insert(all[0], at: 0) }
+    var changeCount = 0
+    try store.history(of: typed, id: ids[3]) { _ in changeCount += 1 }
+    #expect(order() == [0] && changeCount == 2)
+
     let window = try ListWindow(store: store, target: TypedList<Row>("l"), extent: .around(id: "b", count: 1))
     #expect(
       try window.map(\.id) == ["b"]

@@ -103,6 +103,8 @@ struct TypedIDTests {
 
   @Test func itIsOneRowAcrossSections() throws {
     try seed()
+    #expect(try store.read { try $0.index(of: id, in: "l") } == 0)
+
     let list = try ListAdapter<Episode>(store: store, list: "l")
     let other = try ListSectionAdapter<Episode>(store: store, list: "l", section: "t")
     #expect(failure { try other.reload(items: [Episode(id: id)]) }?.code == .duplicateID)

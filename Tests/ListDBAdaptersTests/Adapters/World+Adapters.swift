@@ -153,8 +153,12 @@ extension World {
     case 0 where probe.target?.isList != true:
       (added, isReload) = ([new, newID()], true)
       let keptPercent = isExact ? random.pick([60, 100]) : 0
-      expected = [added[0]] + expected.filter { _ in random.chance(keptPercent) } + [added[1]]
-      edit = { try adapter.reload(items: expected.map { id in self.model.rows().first { $0.id == id } ?? Row(id) }) }
+      let given = [added[0]] + expected.filter { _ in random.chance(keptPercent) } + [added[1]]
+      // What it has not seen stays, behind the row before it.
+      let staying = expected.filter { given.contains($0) || !seen.contains($0) }
+      let leading = staying.prefix { !given.contains($0) }
+      expected = leading + [added[0]] + staying.dropFirst(leading.count) + [added[1]]
+      edit = { try adapter.reload(items: given.map { id in self.model.rows().first { $0.id == id } ?? Row(id) }) }
     case 1 where isExact && !seen.isEmpty:
       added = []
       expected.removeAll { $0 == seen[index] }
@@ -188,6 +192,10 @@ extension World {
       let others = expected.filter { $0 != loose }
       expected = others.prefix(place) + [loose] + others.dropFirst(place)
       (drafted, moved) = (expected, added.isEmpty && expected != probe.ids(in: model) ? loose : nil)
+    }
+    if isReload && !isExact {
+      expected = adapter.ids.filter { !seen.contains($0) && !added.contains($0) } + added
+      drafted = expected
     }
     try check(drafted == expected, "the draft of \(probe.name) shows \(drafted), not \(expected)")
     let (after, own) = (try store.model(), probe.ids(in: model))

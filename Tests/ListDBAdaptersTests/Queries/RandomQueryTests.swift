@@ -49,6 +49,9 @@ private final class QueryWorld {
   var queries: [Followed] = []
   var checkedRevision = 0
   var serial = 0
+  /// Whose later edits can stand in the way of an undo.
+  var hasOtherAuthors = false
+
   /// In these commits a query may have changed and changed back, which gives an empty change, as it does for a list.
   var caughtUpEarly: Set<Int> = []
 
@@ -106,7 +109,7 @@ private final class QueryWorld {
     case 58..<66:
       let isRedo = random.chance(30)
       let error = failure { isRedo ? try list.redo() : try list.undo() }
-      #expect(error == nil || error?.code == .nothingToUndo)
+      #expect(error == nil || error?.code == .nothingToUndo || error?.code == .conflict && hasOtherAuthors)
     case 66..<72: try reload(random.pick(model.targets), in: model)
     case 72..<76: try redefine(queries[1 + random.below(5)], in: model)
     case 76..<77 where !model.tokens.isEmpty: try store.edit { try $0.drop("l") }
@@ -242,6 +245,7 @@ struct RandomQueryTests {
   @Test(arguments: QueryForm.allCases, 0..<scaled(2, 20))
   func andWhileOtherProcessesWrite(form: QueryForm, seed: Int) throws {
     let world = try QueryWorld(form, seed: 1000 + seed, backend: .file)
+    world.hasOtherAuthors = true
     for round in 0..<3 {
       let writers = try (1...2).map { try world.sandbox.worker("edit", 10_000 * $0 + 10 * seed + round, 15) }
       #expect(try writers.flatMap { try $0.finish().checked(#_sourceLocation).jsonLines }.count > 15)

@@ -68,6 +68,16 @@ extension ListWriter {
     return commit.revision
   }
 
+  /// The name that a list had before a commit's renames, or `nil` if its name was another list's until then.
+  private static func formerName(of list: Key, before renames: [Rename]) -> Key? {
+    var target: Target = .init(list: list.text)
+    for rename in renames.reversed() {
+      if rename.old == target { return nil }
+      if rename.new == target { target = rename.old }
+    }
+    return Key(target.list)
+  }
+
   /// Walks back through a list's commits, under its former names too, to the one that an undo or redo reverses.
   private func latestCommit(in list: String, to direction: UndoLedger.Direction) throws -> Commit {
     let session: Session = try session()
@@ -91,10 +101,8 @@ extension ListWriter {
         return commit
       }
       if !isOwn && latestOfOthers == nil { latestOfOthers = commit.info }
-      for (_, rename) in renames[next]?.reversed() ?? [] where rename.new == Target(list: name.text) {
-        name = Key(rename.old.list)
-      }
-      next = commit.previous(of: name) ?? 0
+      guard let former = Self.formerName(of: name, before: renames[next]?.map(\.rename) ?? []) else { break }
+      (name, next) = (former, commit.previous(of: former) ?? 0)
     }
     let problem: String = "there is nothing to \(direction) in list \(quoted(list))"
     guard direction == .undo, let other = latestOfOthers else { throw ListDBError(.nothingToUndo, problem) }
