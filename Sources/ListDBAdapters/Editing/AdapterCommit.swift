@@ -7,6 +7,7 @@ struct AdapterCommit: Sendable {
   private struct NeedsMainActor: Error {
     /// The modifications to run again, by the number of their step, with the items as they are stored.
     var modifications: [(step: Int, stored: Record)] = []
+    var outdatedIDs: Set<Key> = []
     var mirror: ListMirror?
   }
 
@@ -136,50 +137,51 @@ struct AdapterCommit: Sendable {
     return recorder
   }
 
-  private func merge(
-    _ steps: [EditStep], into writer: ListWriter, recorders: [Recorder], help: MainActorHelp?
-  ) throws {
+  private func merge(_ steps: [EditStep], into writer: ListWriter, recorders: [Recorder], help: MainActorHelp?) throws {
     let merger: Merger = .init(into: writer, onClash: .editWins)
-    var need: NeedsMainActor = .init()
-    var staleIDs: Set<Key> = []
-    func apply(_ step: EditStep, number: Int, as edit: Edit) throws {
-      // Two mirrors of one list hear each other's edits, which go through none of their own slices.
-      for (mirror, recorder) in recorders { recorder.through = mirror === step.mirror ? step.slice?.through : nil }
-      let recorder: SliceRouteRecorder? = recorders.first { $0.mirror === step.mirror }?.recorder
-      let slice: Merger.Site? = try recorder.flatMap {
-        try step.slice?.site(in: writer.editor(edit.target.list), cutFrom: edit.target, among: $0.unnamed)
-      }
-      if let cut = step.cut {
-        let editor: ListEditor = try writer.editor(edit.target.list)
-        return try recorder?.didCut(cut.slice(at: slice ?? Merger.Site(edit.target.part, of: editor), in: editor)) ?? ()
-      }
-      var edit: Edit = edit
-      if var modification = step.modification, let found = try merger.find(modification.item, for: edit, within: slice)
-      {
-        if modification.result?.old != found.record || staleIDs.contains(Key(found.record.id)) {
-          guard let help else {
-            staleIDs.insert(Key(found.record.id))
-            return need.modifications.append((number, found.record))
-          }
-          try help.modify(&modification, found.record)
-        }
-        edit.action = .update([
-          (Edit.Item(found.record, at: found.spot.index), modification.result?.new ?? found.record)
-        ])
-      }
-      if let arrivals = step.arrivals { try arrivals.add(writer.newIDs(of: edit), at: writer.nextCursor.revision) }
-      try merger.apply(edit, within: slice)
+    var (steps, need): ([EditStep], NeedsMainActor) = (steps, .init())
+    if steps.contains(where: { $0.edit.isStale(at: writer.revision) }) {
+      for (number, edit) in try merger.rebased(steps.map(\.edit)).enumerated() { steps[number].edit = edit }
     }
     do {
-      var edits: [Edit] = steps.map(\.edit)
-      if edits.contains(where: { $0.isStale(at: writer.revision) }) { edits = try merger.rebased(edits) }
-      for (number, edit) in edits.enumerated() {
-        try writer.withUndoScopes(steps[number].undoScopes) { try apply(steps[number], number: number, as: edit) }
+      for (number, var step) in steps.enumerated() {
+        let slice: Merger.Site? = try route(step, among: recorders, in: writer)
+        guard step.cut == nil else { continue }
+        if var modification = step.modification,
+          let found = try merger.find(modification.item, for: step.edit, within: slice)
+        {
+          if modification.result?.old != found.record || need.outdatedIDs.contains(Key(found.record.id)) {
+            guard let help else {
+              need.outdatedIDs.insert(Key(found.record.id))
+              need.modifications.append((number, found.record))
+              continue
+            }
+            try help.modify(&modification, found.record)
+          }
+          step.edit.action = .update([
+            (Edit.Item(found.record, at: found.spot.index), modification.result?.new ?? found.record)
+          ])
+        }
+        try step.arrivals?.add(writer.newIDs(of: step.edit), at: writer.nextCursor.revision)
+        try writer.withUndoScopes(step.undoScopes) { try merger.apply(step.edit, within: slice) }
       }
-    } catch is ListDBError where !staleIDs.isEmpty {
+    } catch is ListDBError where !need.modifications.isEmpty {
       // A modification that was passed over may have caused this error. The next attempt will tell.
     }
-    if !staleIDs.isEmpty { throw need }
+    if !need.modifications.isEmpty { throw need }
+  }
+
+  /// Tells the recorders which unnamed slice a step goes through or cuts, and returns where the former stands.
+  private func route(_ step: EditStep, among recorders: [Recorder], in writer: ListWriter) throws -> Merger.Site? {
+    // Two mirrors of one list hear each other's edits, which go through none of their own slices.
+    for (mirror, recorder) in recorders { recorder.through = mirror === step.mirror ? step.slice?.through : nil }
+    guard let recorder = recorders.first(where: { $0.mirror === step.mirror })?.recorder else { return nil }
+    let (target, editor): (Target, ListEditor) = (step.edit.target, try writer.editor(step.edit.target.list))
+    let slice: Merger.Site? = try step.slice?.site(in: editor, cutFrom: target, among: recorder.unnamed)
+    if let cut = step.cut {
+      try recorder.didCut(cut.slice(at: slice ?? Merger.Site(target.part, of: editor), in: editor))
+    }
+    return slice
   }
 
   /// Leaves what the router is to do after the commit. `receipt` is `nil` if that failed.

@@ -6,7 +6,7 @@ extension ListMirror {
   /// The flat indices that its adapters show, or will under the names that they get by some renames.
   func wantedIndices(after renames: [Rename] = []) -> IndexRuns {
     func range(of part: Part) -> Range<Int>? {
-      layout.region(of: Target(list: target.list, part: part).following(renames).part)?.range
+      layout.region(of: renames.isEmpty ? part : Target(list: target.list, part: part).following(renames).part)?.range
     }
     let own: Range<Int> = range(of: target.part) ?? 0..<0
     guard !target.isList else { return IndexRuns([own]) }

@@ -55,15 +55,17 @@ final class Reversal: EditSequence, @unchecked Sendable {
 
   func forEachEdit(_ body: (Edit) throws -> Void) throws {
     for step in 1..<offsets.count {
-      let end: Int = isAddedNewestFirst ? step : offsets.count - step
-      let bytes: [UInt8] = try spool.read(at: offsets[end - 1], length: offsets[end] - offsets[end - 1])
-      let recorded: RecordedEdit = try bytes.withUnsafeBufferPointer { bytes in
-        var decoder: EditDecoder = .init(bytes)
-        let gaps: [Gap] = try (0..<decoder.number()).map { _ in try decoder.gap() }
-        let (list, edit): (Key, ResolvedEdit) = try decoder.edits()[0]
-        return RecordedEdit(list: list, edit: edit, gaps: gaps)
-      }
-      try recorded.edits(base: base).forEach(body)
+      try recordedEdit(number: isAddedNewestFirst ? step : offsets.count - step).edits(base: base).forEach(body)
+    }
+  }
+
+  /// Numbers start at 1.
+  private func recordedEdit(number: Int) throws -> RecordedEdit {
+    try spool.read(at: offsets[number - 1], length: offsets[number] - offsets[number - 1]).withUnsafeBufferPointer {
+      var decoder: EditDecoder = .init($0)
+      let gaps: [Gap] = try (0..<decoder.number()).map { _ in try decoder.gap() }
+      let (list, edit): (Key, ResolvedEdit) = try decoder.edits()[0]
+      return RecordedEdit(list: list, edit: edit, gaps: gaps)
     }
   }
 }
