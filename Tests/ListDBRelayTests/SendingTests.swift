@@ -42,6 +42,8 @@ struct SendingTests {
     try network.sandbox.shell(
       "listdb add private secret --id s; listdb query add view --from private; listdb create spare")
     try store.edit { try $0.apply([insertion("both"), insertion("both", into: "private")]) }
+    let spanning = store.revision
+
     let home = try network.publish("l", "view", "spare", "--accept-edits")
     try network.sandbox.listdb("drop", "spare")
     let before = try store.contents()
@@ -52,9 +54,10 @@ struct SendingTests {
       ["op": "copy", "target": "private", "to": "spare"], ["op": "copy", "target": "l", "to": "new"],
       ["op": "rename", "target": "l", "to": "new"], ["op": "undo", "target": "l"], ["op": "drop", "target": "private"],
       ["op": "update", "target": "view", "id": "s", "value": "x"],
+      try JSON(parsing: #"{"op":"revert","revision":\#(spanning)}"#),
     ]
     for edit in edits {
-      let outcome = try network.run("apply", input: lines(edit))
+      let outcome = try network.run("apply", "--author", store.author, input: lines(edit))
       #expect(outcome.status == 1 && outcome.errors.contains("does not publish"), "\(edit): \(outcome.errors)")
     }
     #expect(try store.contents() == before && home.isRunning)
