@@ -17,10 +17,19 @@ public struct DispatchQoS {
   }
 }
 
+public final class DispatchSpecificKey<T> {
+  public init() {}
+}
+
+extension DispatchSpecificKey: Sendable where T: Sendable {}
+
 public class DispatchQueue: @unchecked Sendable {
   public class var main: DispatchQueue { fatalError() }
   public class func global(qos: DispatchQoS.QoSClass = .default) -> DispatchQueue { fatalError() }
   public class func concurrentPerform(iterations: Int, execute work: @Sendable (Int) -> Void) {}
+
+    public class func getSpecific<T: Sendable>(key: DispatchSpecificKey<T>) -> T? { fatalError() }
+  public func setSpecific<T: Sendable>(key: DispatchSpecificKey<T>, value: T?) {}
 
   public func sync<T>(execute work: () throws -> T) rethrows -> T { fatalError() }
   public func async(execute work: @escaping @Sendable @convention(block) () -> Void) {}
