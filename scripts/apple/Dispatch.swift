@@ -28,7 +28,7 @@ public class DispatchQueue: @unchecked Sendable {
   public class func global(qos: DispatchQoS.QoSClass = .default) -> DispatchQueue { fatalError() }
   public class func concurrentPerform(iterations: Int, execute work: @Sendable (Int) -> Void) {}
 
-    public class func getSpecific<T: Sendable>(key: DispatchSpecificKey<T>) -> T? { fatalError() }
+  public class func getSpecific<T: Sendable>(key: DispatchSpecificKey<T>) -> T? { fatalError() }
   public func setSpecific<T: Sendable>(key: DispatchSpecificKey<T>, value: T?) {}
 
   public func sync<T>(execute work: () throws -> T) rethrows -> T { fatalError() }

@@ -5,9 +5,8 @@ extension ListMirror {
 
   /// The slices as they stand at the commit that is being read.
   func lookahead(in reader: ListReader) throws -> Lookahead {
-    guard let ahead = storedSlices.latest, ahead.cursor.revision >= shown.revision else {
-      return try advance(shownSlices, in: reader)
-    }
+    // After a restore, it is ahead though its revision may be lower than the one that is shown.
+    guard let ahead = storedSlices.latest else { return try advance(shownSlices, in: reader) }
     let known: Lookahead = try advance(ahead, in: reader)
     if slices.shown.slices.allSatisfy({ known.unnamed[$0.id] != nil }) { return known }
     // Some slices were cut after our commit, from what is shown.

@@ -193,12 +193,13 @@ struct SliceTests {
     #expect(try store.text("l/A") == "b a x e" && slice.text == "x")
   }
 
-  @Test func anEditAfterARestoreFindsItsSlice() throws {
+  @Test(arguments: [0, 3]) func anEditAfterARestoreFindsItsSlice(moreLostCommits: Int) throws {
     let sandbox = try Sandbox()
     let store = try sandbox.store()
     let list = try ListAdapter(store: store, list: "l", initialItems: rows("a b c d"))
     try store.backup(to: sandbox.path("backup.db"))
     try list.deleteItem(at: 0)
+    for number in 0..<moreLostCommits { try list.appendItem(Row("\(number)")) }
     let slice = try list[0..<2]
     try sandbox.shell("mv backup.db lists.db")
     try slice.reload(items: rows("x y"))

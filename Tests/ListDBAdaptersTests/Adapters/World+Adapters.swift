@@ -145,6 +145,10 @@ extension World {
         && predecessors.last.map(expected.contains) != false
         && seen.allSatisfy { [nil, shown.section(ofItem: $0)].contains(model.section(ofItem: $0)) }
         && (probe.target?.isList != true || shown.sections == model.sections)
+        // Between two sections, the gap may be on either side of what others have put there.
+        && expected.dropFirst(landing(after: predecessors)).prefix { !seen.contains($0) }.allSatisfy {
+          model.section(ofItem: $0) == (predecessors.last ?? seen.first).flatMap(model.section(ofItem:))
+        }
     }
     var loose: String?
     var (added, moved, isReload) = ([new], String?.none, false)

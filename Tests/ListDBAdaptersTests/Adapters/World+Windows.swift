@@ -18,6 +18,8 @@ final class WindowProbe {
   var paging: (isEarlier: Bool?, limit: Int)?
   /// Its rows when it last caught up, and all that it could have shown then.
   var shown: (rows: [String], all: [String]) = ([], [])
+  /// Its rows at each change since then.
+  var steps: [(revision: Int, rows: [String])] = []
   let view = StrictListView<Row>()
   let subscriber: Subscriber
 
@@ -25,6 +27,8 @@ final class WindowProbe {
     window = try ListWindow(store: store, target: target, extent: extent, skippingCollapsed: skipsCollapsed)
     (self.target, self.skipsCollapsed, subscriber) = (target, skipsCollapsed, Subscriber(window))
     window.attach(view)
+    window.subscribe(self, onChange: { [unowned self] in steps.append(($0.revision, window.ids)) })
+
   }
 
   func all(in model: Model) -> [String] {
@@ -93,7 +97,13 @@ extension World {
     let (window, rows, all) = (probe.window, probe.window.ids, probe.all(in: model))
     try check(window.totalCount == all.count && rows == Array(all[window.windowRange]), "a window shows \(rows)")
     if let extent = probe.extent { try check(rows == extent(all), "a window shows \(rows), not \(extent(all))") }
+    for step in exchange(&probe.steps, with: []).dropLast() {
+      let allThen = probe.all(in: models[step.revision] ?? Model())
+      try comparePaged(probe, rows: step.rows, all: allThen)
+      probe.shown = (step.rows, allThen)
+    }
     try comparePaged(probe, rows: rows, all: all)
+
     try check(probe.subscriber.copy == window.items, "the subscriber of a window missed a change")
     try compare(probe.view, with: window)
     probe.shown = (rows, all)

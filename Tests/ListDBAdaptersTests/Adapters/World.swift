@@ -23,6 +23,8 @@ final class World {
   /// What the store holds, and what it held when the adapters last caught up.
   private(set) var model = Model()
   private(set) var shown = Model()
+  /// What it held at each revision that changed the list.
+  private(set) var models: [Int: Model] = [:]
   /// Whether the commits from `shown` to `model` may be gone.
   private(set) var hasGap = false
   var probes: [AdapterProbe] = []
@@ -119,6 +121,8 @@ final class World {
   /// Takes the model through an edit. `joining` has the items that were inserted through each probe.
   func follow(_ step: CutModel.Step, joining: [(probe: AdapterProbe, ids: [String])] = []) {
     model = step.result
+    models[racer.revision] = model
+
     for probe in probes { probe.cut?.follow(step, joining: joining.filter { $0.probe === probe }.flatMap(\.ids)) }
   }
 
