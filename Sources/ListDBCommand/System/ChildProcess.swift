@@ -61,7 +61,8 @@ struct ChildProcess {
     var status: Int32 = 0
     let ended: pid_t = retrying { waitpid(id, &status, 0) }
     Interruption.state.publish { $0.child = nil }
-    guard !Interruption.state.withLock({ $0.hasBegun }) else { throw ChildProcess.interrupted }
+    // The end of a command that was interrupted is neither a success nor a failure.
+    guard !Interruption.hasCome() else { throw ChildProcess.interrupted }
     guard ended == id else { return "could not be waited for" }
     guard status != 0 else { return nil }
     return status & 0x7F == 0 ? "exited with status \(status >> 8 & 0xFF)" : "was ended by signal \(status & 0x7F)"
