@@ -52,11 +52,15 @@ need_test_tools() {
   python3 -m pip install --quiet --disable-pip-version-check --target .build/python nats-py==2.17.0 >&2
 }
 
-# build_release PRODUCT: an optimized build that needs no Swift runtime, in .build/release.
+# Optimized builds have a folder of their own, since SwiftPM locks .build for as long as the tests run.
+optimized=$PWD/.build/optimized
+
+# build_release PRODUCT: an optimized build that needs no Swift runtime, in $optimized/release.
+
 build_release() {
   local flags=()
   [[ $(uname) == Linux ]] && flags=(--static-swift-stdlib -Xlinker --gc-sections)
-  swift build -c release "${flags[@]}" --product "$1" >&2
+  swift build -c release --scratch-path "$optimized" "${flags[@]}" --product "$1" >&2
 }
 
 # stage ROOT: lays out the stripped binaries, their man pages and the completions under ROOT.
@@ -65,7 +69,7 @@ stage() {
   mkdir -p "$1"/{bin,share/{man/man1,bash-completion/completions,zsh/site-functions,fish/vendor_completions.d}}
   for program in listdb ${LISTDB_RELAY:+listdb-relay}; do
     build_release "$program"
-    install -s -m 755 ".build/release/$program" "$1/bin/$program"
+    install -s -m 755 "$optimized/release/$program" "$1/bin/$program"
     "$1/bin/$program" manual | gzip -9n >"$1/share/man/man1/$program.1.gz"
   done
   "$1/bin/listdb" completions bash >"$1/share/bash-completion/completions/listdb"
