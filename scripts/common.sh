@@ -56,7 +56,6 @@ need_test_tools() {
 optimized=$PWD/.build/optimized
 
 # build_release PRODUCT: an optimized build that needs no Swift runtime, in $optimized/release.
-
 build_release() {
   local flags=()
   [[ $(uname) == Linux ]] && flags=(--static-swift-stdlib -Xlinker --gc-sections)

@@ -18,7 +18,6 @@ package enum Interruption {
     fileprivate var listener: pthread_t?
     /// Set from when the listener is sent a `probe` until it has answered that no signal has come.
     fileprivate var isProbing: Bool = false
-
   }
 
   package static let state: Monitor<State> = .init(State())
@@ -94,7 +93,7 @@ extension ListStore {
   }
 }
 
-private func signalSet(_ numbers: [Int32]) -> sigset_t {
+package func signalSet(_ numbers: [Int32]) -> sigset_t {
   var signals: sigset_t = .init()
   sigemptyset(&signals)
   for number in numbers { sigaddset(&signals, number) }

@@ -23,7 +23,6 @@ public struct ListSection<Item: ListElement>: Sendable, Equatable {
     self.header = try JSON(encoding: header).nonNull
     self.footer = try JSON(encoding: footer).nonNull
   }
-
 }
 
 /// A list's sections and items, as a value.

@@ -39,5 +39,4 @@ final class UnnamedSliceTracker {
     }
     return touched.sorted()
   }
-
 }

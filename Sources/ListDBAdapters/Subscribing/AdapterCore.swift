@@ -80,5 +80,4 @@ class AdapterCore: Observable {
     _ = held
     return source.flatRange(of: scope)
   }
-
 }

@@ -58,7 +58,6 @@ extension ListReader {
   public func index(of id: some ListItemID, in target: some TargetConvertible) throws -> Int? {
     // Other programs write a UUID in lower case.
     try index(of: id.idText, in: target) ?? (id is UUID ? index(of: id.idText.lowercased(), in: target) : nil)
-
   }
 }
 

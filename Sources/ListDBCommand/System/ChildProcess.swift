@@ -37,11 +37,9 @@ struct ChildProcess {
     // The signals that we block or ignore for our own ends are not the program's to inherit.
     posix_spawnattr_init(&attributes)
     defer { posix_spawnattr_destroy(&attributes) }
-    var signals: sigset_t = .init()
-    sigemptyset(&signals)
-    posix_spawnattr_setsigmask(&attributes, &signals)
-    sigaddset(&signals, SIGXFSZ)
-    posix_spawnattr_setsigdefault(&attributes, &signals)
+    var (blocked, restored): (sigset_t, sigset_t) = (signalSet([]), signalSet([SIGXFSZ]))
+    posix_spawnattr_setsigmask(&attributes, &blocked)
+    posix_spawnattr_setsigdefault(&attributes, &restored)
     posix_spawnattr_setflags(&attributes, Int16(POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF))
 
     let words: [UnsafeMutablePointer<CChar>?] = command.map { strdup($0) }

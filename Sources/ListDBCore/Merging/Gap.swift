@@ -138,5 +138,4 @@ extension ListEditor {
     }
     return range.lowerBound + offset
   }
-
 }

@@ -159,5 +159,4 @@ package struct StoreFile: Sendable {
     \(Connection.cacheSettings); PRAGMA journal_size_limit = 8388608
     """
   }
-
 }

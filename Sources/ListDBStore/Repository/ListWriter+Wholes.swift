@@ -83,5 +83,4 @@ extension Target {
     }
     return list
   }
-
 }

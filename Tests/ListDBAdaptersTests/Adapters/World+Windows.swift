@@ -28,7 +28,6 @@ final class WindowProbe {
     (self.target, self.skipsCollapsed, subscriber) = (target, skipsCollapsed, Subscriber(window))
     window.attach(view)
     window.subscribe(self, onChange: { [unowned self] in steps.append(($0.revision, window.ids)) })
-
   }
 
   func all(in model: Model) -> [String] {

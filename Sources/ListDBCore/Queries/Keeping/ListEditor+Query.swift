@@ -72,7 +72,6 @@ extension ListEditor {
       return try index == 0 ? .before(id(ofRow: 0)) : .after(id(ofRow: index - 1))
     }
   }
-
 }
 
 extension Target {
