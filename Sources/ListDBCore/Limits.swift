@@ -13,6 +13,8 @@ public enum Limits {
   /// How deeply `and`, `or`, `not` and parentheses may nest in a condition.
   public static let conditionDepth: Int = 64
 
+  static var tooDeep: ListDBError { ListDBError(.limitExceeded, "a value nests more than \(valueDepth) levels deep") }
+
   static func check(queryText text: String, _ role: String) throws {
     guard text.utf8.count > queryBytes else { return }
     throw ListDBError(.limitExceeded, "a \(role) has \(text.utf8.count) bytes; the limit is \(queryBytes) (1 MiB)")

@@ -66,19 +66,24 @@ private struct MixedCoding: RowCoding {
     mayHaveUUIDs = kinds.contains { $0.hasUUIDs }
   }
 
-  func encode(_ item: AnyListItem) throws -> Record {
+  func makeEncoder() -> (AnyListItem) throws -> Record { record(of:) }
+  func makeDecoder() -> (BorrowedItem) throws -> AnyListItem { item(of:) }
+
+  private func record(of item: AnyListItem) throws -> Record {
     guard let known = types[Key(item.kind)], known == type(of: item.model) else {
       throw ListDBError(.invalidInput, "\(type(of: item.model)) is not among the kinds that the adapter was given")
     }
     return Record(id: item.id, kind: item.kind, value: try known.listCoding.encode(item.model))
   }
 
-  func decode(_ record: Record) throws -> AnyListItem {
-    guard let type = record.kind.flatMap({ types[Key($0)] }) else {
-      throw ListDBError(.undecodable, record.kind.map { "its kind \(quoted($0)) is unknown" } ?? "it has no kind")
+  private func item(of stored: BorrowedItem) throws -> AnyListItem {
+    let kind: String? = stored.kind.map { String(decoding: $0, as: UTF8.self) }
+    guard let type = kind.flatMap({ types[Key($0)] }) else {
+      throw ListDBError(.undecodable, kind.map { "its kind \(quoted($0)) is unknown" } ?? "it has no kind")
     }
     func decode<Model: ListModel>(_ type: Model.Type) throws -> AnyListItem {
-      AnyListItem(try type.listCoding.decode(type, from: record.value))
+      var decoder: ModelDecoder = .init(coding: type.listCoding)
+      return AnyListItem(try decoder.decode(type, from: stored.value))
     }
     return try decode(type)
   }

@@ -22,8 +22,15 @@ extension RowCodec where Item == RawItem {
 private struct RawCoding: RowCoding {
   let mayHaveUUIDs: Bool = false
 
-  func encode(_ item: RawItem) -> Record { Record(id: item.id, kind: item.kind, value: item.value) }
-  func decode(_ record: Record) -> RawItem { RawItem(id: record.id, kind: record.kind, value: record.value) }
+  func makeEncoder() -> (RawItem) throws -> Record { { Record(id: $0.id, kind: $0.kind, value: $0.value) } }
+
+  func makeDecoder() -> (BorrowedItem) throws -> RawItem {
+    { stored in
+      let record: Record = stored.record
+      return RawItem(id: record.id, kind: record.kind, value: record.value)
+    }
+  }
+
   func model(of item: RawItem) -> (any ListItem)? { nil }
   func hasUUIDs(kind: String?) -> Bool { false }
 }

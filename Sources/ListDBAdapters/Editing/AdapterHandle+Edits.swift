@@ -29,7 +29,6 @@ extension AdapterHandle {
   /// Outside a batch, the steps are made once the write lock is held. Mostly nobody has written since the commit that is
   /// shown, and then their gaps need no neighbours.
   func perform(_ steps: @autoclosure () throws -> [EditStep], showing drafts: [EditStep]? = nil) throws {
-    defer { codec.forgetCheckedRows() }
     try router.refuseInsideModification()
     try root.requireSection()
     if let batch = AdapterBatch.current(of: router) { return try batch.add(steps(), showing: drafts) }
@@ -161,7 +160,6 @@ extension AdapterHandle {
   }
 
   private func update(_ updates: [(row: Edit.Item, item: Item)]) throws {
-    defer { codec.forgetCheckedRows() }
     let records: [(item: Edit.Item, new: Record)] = try updates.map { row, item in
       // An item that trades places with another is compared with its own row.
       let isInPlace: Bool = row.base.map { codec.idText(of: $0).hasSameBytes(as: item.id.idText) } ?? true

@@ -19,10 +19,12 @@ struct HeldRow: Sendable {
 
   fileprivate init(page: RowPage, slot: Int) { (self.page, self.slot) = (page, slot) }
 
+  /// The most bytes of records that are held together, since any one row of them keeps all alive.
+  static let sharedBytes: Int = 1 << 16
+
   /// The rows of records that were decoded together.
   static func all<Item: ListElement>(of records: PackedRecords, values: [Item]) -> [HeldRow] {
-    // A decoder's array has grown by doubling, and a copy has no room to spare.
-    let page: RowPage = PackedRows(records, values: values.map { $0 })
+    let page: RowPage = PackedRows(records, values: values)
     return values.indices.map { HeldRow(page: page, slot: $0) }
   }
 
@@ -90,8 +92,8 @@ private final class PackedRows<Item: ListElement>: DecodedPage<Item>, @unchecked
   init(_ records: PackedRecords, values: [Item]) { (self.records, self.values) = (records, values) }
 
   override func record(at slot: Int) -> Record { records[slot] }
-  override func id(at slot: Int) -> String { records.id(at: slot) }
-  override func idHash(at slot: Int) -> UInt32 { records.withID(at: slot, KeysByID.hash) }
+  override func id(at slot: Int) -> String { records.withItem(at: slot) { String(decoding: $0.id, as: UTF8.self) } }
+  override func idHash(at slot: Int) -> UInt32 { records.withItem(at: slot) { KeysByID.hash($0.id) } }
   override func value(at slot: Int) -> Item { values[slot] }
 }
 

@@ -44,7 +44,13 @@ final class LazyRows: RowLookup, Sendable {
     }
   }
 
-  subscript(positions: Range<Int>) -> [HeldRow] { positions.map { self[$0] } }
+  /// Many rows are read in one transaction, so that commits meanwhile cost nothing, and they pass the cache by.
+  subscript(positions: Range<Int>) -> [HeldRow] {
+    guard positions.count > PageCache.pageLength, let (rows, _) = try? read(positions, upToBytes: .max) else {
+      return positions.map { self[$0] }
+    }
+    return rows
+  }
 
   func ids(at positions: Range<Int>) throws -> [String] {
     let cached: [String] = cache.withLock { cache in positions.prefix { cache[$0] != nil }.compactMap { cache[$0]?.id }
@@ -73,21 +79,23 @@ final class LazyRows: RowLookup, Sendable {
 
   /// Reads and caches the rows at some positions, or the first of them if they are large.
   private func load(_ positions: Range<Int>) throws -> [HeldRow] {
-    var (records, bytes): ([Record], Int) = ([], 0)
+    let (rows, bytes): ([HeldRow], Int) = try read(positions, upToBytes: ListEditor.runBytes)
+    cache.withLock { $0.add(rows, at: positions.lowerBound, bytes: bytes) }
+    return rows
+  }
+
+  private func read(_ positions: Range<Int>, upToBytes limit: Int) throws -> (rows: [HeldRow], bytes: Int) {
+    var (runs, bytes): ([PackedRecords], Int) = ([], 0)
     try origin.store.readBriefly(at: list) { editor in
-      let wanted: Range<Int> = positions.shifted(by: range.lowerBound)
-      try editor.checkBounds(of: wanted)
-      while records.count < wanted.count && bytes < ListEditor.runBytes {
-        let unread: Range<Int> = wanted.dropFirst(records.count)
-        let run: [Record] = try editor.run(at: unread.lowerBound, atMost: unread.count).records
-        records = records.isEmpty ? run : records + run
-        for record in run { bytes += record.byteCount }
+      try editor.forEachPackedRun(in: positions.shifted(by: range.lowerBound)) { run in
+        runs.append(run)
+        bytes += run.byteCount
+        return bytes < limit
       }
     }
     // Decoding runs users' code, so it waits until the read is over.
-    let rows: [HeldRow] = origin.decoder.hold(records)
-    cache.withLock { $0.add(rows, at: positions.lowerBound, bytes: bytes) }
+    let rows: [HeldRow] = runs.count == 1 ? origin.decoder.hold(runs[0]) : runs.flatMap(origin.decoder.hold)
     for row in rows { if let error = row.error { origin.report(error) } }
-    return rows
+    return (rows, bytes)
   }
 }

@@ -5,12 +5,8 @@
 extension RowCodec: ItemModel {
   /// The records for items that are not stored yet.
   func newRecords(for items: [Item]) throws -> [Record] {
-    do {
-      return try items.map { try checked(coding.encode($0)) }
-    } catch {
-      forgetCheckedRows()
-      throw error
-    }
+    let (encode, decode): ((Item) throws -> Record, Decoder) = (coding.makeEncoder(), makeDecoder())
+    return try items.map { try checked(encode($0), by: decode) }
   }
 
   func isDecodable(_ record: Record) -> Bool { (try? read(record)) != nil }
@@ -77,10 +73,10 @@ extension RowCodec: ItemModel {
     return Record(id: old.id, kind: new.kind, value: value)
   }
 
-  private func tree(of item: Item) -> EncodedValue? {
-    coding.model(of: item).flatMap { try? EncodedValue($0, coding: type(of: $0).listCoding) }
+  private func tree(of item: Item) -> ModelPart? {
+    coding.model(of: item).flatMap { try? ModelPart($0, coding: type(of: $0).listCoding) }
   }
 
   /// It decodes afresh, because a model that is a class may have been changed in place.
-  private func tree(of record: Record) -> EncodedValue? { (try? read(record)).flatMap(tree(of:)) }
+  private func tree(of record: Record) -> ModelPart? { (try? read(record)).flatMap(tree(of:)) }
 }

@@ -8,11 +8,11 @@
 protocol RowCoding<Item>: Sendable {
   associatedtype Item: ListElement
 
-  /// The item's plain encoding. What is to be stored comes from ``RowCodec``, which also checks it.
-  func encode(_ item: Item) throws -> Record
-  func decode(_ record: Record) throws -> Item
-  /// Decodes a JSON array of the values of records that have no kind, if it can.
-  var arrayDecoder: (@Sendable (ArraySlice<UInt8>) throws -> [Item])? { get }
+  /// Gives items' plain encodings. What is to be stored comes from ``RowCodec``, which also checks it.
+  ///
+  /// Like the decoder, it keeps its buffers from one item to the next, and so is for one thread.
+  func makeEncoder() -> (Item) throws -> Record
+  func makeDecoder() -> (BorrowedItem) throws -> Item
   /// What a record's value is the encoding of, or `nil` if the item holds the value as it is.
   func model(of item: Item) -> (any ListItem)?
   /// Whether ``hasUUIDs(kind:)`` is true for any kind.
@@ -22,24 +22,21 @@ protocol RowCoding<Item>: Sendable {
 }
 
 extension RowCoding {
-  var arrayDecoder: (@Sendable (ArraySlice<UInt8>) throws -> [Item])? { nil }
+  func encode(_ item: Item) throws -> Record { try makeEncoder()(item) }
 }
 
 /// Decodes records for code that holds rows without knowing their type.
 protocol RowDecoder: AnyObject, Sendable {
-  /// Whether packing records would save it any work.
-  var decodesArrays: Bool { get }
-
   func hold(_ record: Record) -> HeldRow
   func hold(_ records: PackedRecords) -> [HeldRow]
 }
 
 extension RowDecoder {
   func hold(_ records: [Record]) -> [HeldRow] {
-    guard records.count > 1 else { return records.map(hold) }
+    guard records.count >= 8 else { return records.map(hold) }
     let loader: RowLoader = .init(count: records.count, for: self)
     for start in stride(from: 0, to: records.count, by: ListEditor.runLength) {
-      loader.add(Array(records[start...].prefix(ListEditor.runLength)))
+      loader.add(records[start...].prefix(ListEditor.runLength))
     }
     return loader.finish()
   }
@@ -47,18 +44,13 @@ extension RowDecoder {
 
 /// How typed items are read and written, whatever their ``RowCoding``. It knows nothing of adapters.
 final class RowCodec<Item: ListElement>: RowDecoder {
+  typealias Decoder = (BorrowedItem) throws -> Item
+
   let coding: any RowCoding<Item>
-  /// Rows that were decoded to check a write, kept so that showing them does not decode them again.
-  private let checkedRows: Locked<[Key: HeldRow]> = .init([:])
 
   init(_ coding: some RowCoding<Item>) { self.coding = coding }
 
   func hold(_ record: Record) -> HeldRow {
-    if let row = checkedRows.withLock({ $0.isEmpty ? nil : $0.removeValue(forKey: Key(record.id)) }),
-      row.record.value.text.hasSameBytes(as: record.value.text), row.record.hasSameKind(as: record)
-    {
-      return row
-    }
     do {
       return HeldRow(record, value: try read(record))
     } catch {
@@ -66,26 +58,30 @@ final class RowCodec<Item: ListElement>: RowDecoder {
     }
   }
 
-  /// Rows that a write has just checked are decoded already.
-  var decodesArrays: Bool { coding.arrayDecoder != nil && checkedRows.withLock(\.isEmpty) }
-
   func hold(_ records: PackedRecords) -> [HeldRow] {
-    // If any of them is wrong, each is decoded by itself, and so gets its own error.
-    guard let items = try? coding.arrayDecoder?(records.jsonArray), items.count == records.count,
-      items.indices.allSatisfy({ isID(items[$0].id.idText, at: $0, of: records) })
-    else { return records.map(hold) }
+    guard records.byteCount <= HeldRow.sharedBytes else { return records.map(hold) }
+    let decode: Decoder = makeDecoder()
+    // If any of them is wrong, each is held by itself, and so with its own error.
+    guard let items = try? records.indices.map({ try records.withItem(at: $0, decode) }) else {
+      return records.map(hold)
+    }
     return HeldRow.all(of: records, values: items)
   }
 
-  /// Decodes a record, whose value must have the record's id.
-  func read(_ record: Record) throws -> Item {
-    let item: Item = try coding.decode(record)
-    let id: String = item.id.idText
-    guard isID(id, of: record) else {
-      throw ListDBError(.undecodable, "its value has another id, \(quoted(id))")
+  /// Decodes records, whose values must have the records' ids. It is for one thread.
+  func makeDecoder() -> Decoder {
+    let decode: Decoder = coding.makeDecoder()
+    return { stored in
+      let item: Item = try decode(stored)
+      let id: String = item.id.idText
+      guard id.withBytes({ sameBytes($0, stored.id) }) || id.hasSameBytes(as: self.idText(of: stored.record)) else {
+        throw ListDBError(.undecodable, "its value has another id, \(quoted(id))")
+      }
+      return item
     }
-    return item
   }
+
+  func read(_ record: Record) throws -> Item { try record.borrowed(makeDecoder()) }
 
   /// Decodes a record, or throws an error that names the item.
   func item(of record: Record) throws -> Item {
@@ -96,11 +92,28 @@ final class RowCodec<Item: ListElement>: RowDecoder {
     }
   }
 
+  /// Decodes the items at some flat indices, or throws an error that names one that cannot be.
+  func items(in range: Range<Int>, of editor: ListEditor) throws -> [Item] {
+    let decode: Decoder = makeDecoder()
+    var items: [Item] = []
+    items.reserveCapacity(min(range.count, 1 << 22))
+    try editor.forEachPackedRun(in: range) { records in
+      for slot in records.indices {
+        do {
+          items.append(try records.withItem(at: slot, decode))
+        } catch {
+          throw records[slot].undecodable(error)
+        }
+      }
+      return true
+    }
+    return items
+  }
+
   /// Returns a record that is about to be written, or throws if it could not be read again.
-  func checked(_ record: Record) throws -> Record {
+  func checked(_ record: Record, by decode: Decoder? = nil) throws -> Record {
     do {
-      let row: HeldRow = HeldRow(record, value: try read(record))
-      checkedRows.withLock { $0[Key(record.id)] = row }
+      _ = try record.borrowed(decode ?? makeDecoder())
       return record
     } catch {
       throw ListDBError(
@@ -110,9 +123,6 @@ final class RowCodec<Item: ListElement>: RowDecoder {
           + "`let id = UUID()` makes a new id each time, so write `var id = UUID()`")
     }
   }
-
-  /// Called when a write has ended, however it went.
-  func forgetCheckedRows() { checkedRows.withLock { $0 = [:] } }
 }
 
 /// A UUID gives its id in capitals, and servers send it in lower case. A row keeps the spelling that it came with.
@@ -123,14 +133,6 @@ extension RowCodec {
       return record.id
     }
     return text.lowercased() == record.id ? text : record.id
-  }
-
-  private func isID(_ id: String, of record: Record) -> Bool {
-    id.hasSameBytes(as: record.id) || id.hasSameBytes(as: idText(of: record))
-  }
-
-  private func isID(_ id: String, at slot: Int, of records: PackedRecords) -> Bool {
-    id.withBytes { id in records.withID(at: slot) { sameBytes($0, id) } } || isID(id, of: records[slot])
   }
 
   /// The ids that an item's may be stored as.
@@ -156,10 +158,16 @@ private struct CodableCoding<Item: ListItem>: RowCoding {
   let mayHaveUUIDs: Bool = Item.hasUUIDs
   private let coding: ListCoding = Item.listCoding
 
-  var arrayDecoder: (@Sendable (ArraySlice<UInt8>) throws -> [Item])? { { try coding.decode(array: $0) } }
+  func makeEncoder() -> (Item) throws -> Record {
+    var encoder: ModelEncoder = .init(coding: coding)
+    return { Record(id: $0.id.idText, value: try encoder.encode($0)) }
+  }
 
-  func encode(_ item: Item) throws -> Record { Record(id: item.id.idText, value: try coding.encode(item)) }
-  func decode(_ record: Record) throws -> Item { try coding.decode(Item.self, from: record.value) }
+  func makeDecoder() -> (BorrowedItem) throws -> Item {
+    var decoder: ModelDecoder = .init(coding: coding)
+    return { try decoder.decode(Item.self, from: $0.value) }
+  }
+
   func model(of item: Item) -> (any ListItem)? { item }
   func hasUUIDs(kind: String?) -> Bool { mayHaveUUIDs }
 }

@@ -26,20 +26,26 @@ final class RowLoader: Sendable {
   }
 
   private let decoder: any RowDecoder
-  private let packs: Bool
+
   private let state: Monitor<State> = .init(State())
 
   /// Fewer runs are decoded before a thread has started.
   private static let runsWorthAThread: Int = 32
 
   init(count: Int, for decoder: any RowDecoder) {
-    (self.decoder, packs) = (decoder, decoder.decodesArrays)
+    self.decoder = decoder
     state.withLock { $0.rows.reserveCapacity(count) }
   }
 
   /// `records` are at most ``ListEditor/runLength``.
-  func add(_ records: [Record]) {
-    let run: Run = (packs ? PackedRecords(records) : nil).map(Run.packed) ?? .loose(records)
+  func add(_ records: ArraySlice<Record>) {
+    let isLarge: Bool = records.reduce(0) { $0 + $1.byteCount } > HeldRow.sharedBytes
+    add(isLarge ? .loose(Array(records)) : .packed(PackedRecords(records)))
+  }
+
+  func add(_ records: PackedRecords) { add(.packed(records)) }
+
+  private func add(_ run: Run) {
     let needsHelper: Bool = state.withLock { state in
       state.waiting.append(run)
       return state.waiting.count >= Self.runsWorthAThread && !exchange(&state.hasHelper, with: true)

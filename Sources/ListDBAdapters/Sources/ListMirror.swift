@@ -20,7 +20,10 @@ final class ListMirror: RowSource, CommitFollower {
         let editor: ListEditor = try reader.editor(target.list)
         let range: Range<Int> = editor.layout.region(of: target.part)?.range ?? 0..<0
         let loader: RowLoader = .init(count: range.count, for: decoder)
-        try editor.forEachRun(in: range) { loader.add($1) }
+        try editor.forEachPackedRun(in: range) {
+          loader.add($0)
+          return true
+        }
         return (reader.cursor, try reader.revision(of: target.list), editor.layout, loader)
       }
       rows = RowTable(loader.finish(), at: layout.region(of: target.part)?.range ?? 0..<0, decoder: decoder)

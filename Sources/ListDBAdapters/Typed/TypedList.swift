@@ -57,7 +57,7 @@ public class TypedListReader<Item: ListElement> {
 
   /// The item at an index, or `nil` if that is out of range. O(log n).
   public func item(at index: Int) throws -> Item? {
-    try index >= 0 && index < count ? decode(reader.item(.index(index), in: target)) : nil
+    try index >= 0 && index < .max ? items(in: index..<index + 1).first : nil
   }
 
   /// The item with an id, if it is here. O(log n).
@@ -69,10 +69,14 @@ public class TypedListReader<Item: ListElement> {
   }
 
   /// All the items.
-  public func items() throws -> [Item] { try rows(in: nil).map(decode) }
+  public func items() throws -> [Item] { try items(in: 0..<Int.max) }
 
   /// The items in a range, which is clamped.
-  public func items(in range: Range<Int>) throws -> [Item] { try rows(in: range).map(decode) }
+  public func items(in range: Range<Int>) throws -> [Item] {
+    guard let whole = try flatRange else { return [] }
+    return try codec.items(
+      in: range.clamped(to: 0..<whole.count).shifted(by: whole.lowerBound), of: reader.editor(target.list))
+  }
 
   /// The items that a condition and a search pick, in an order, as a ``ListQuery`` does.
   public func items(
@@ -92,17 +96,13 @@ public class TypedListReader<Item: ListElement> {
 
   /// All the rows, or those in a range, each with its item or the reason why it has none.
   public func entries(in range: Range<Int>? = nil) throws -> [ListEntry<Item>] {
-    try rows(in: range).map { ListEntry(row: codec.hold($0.record)) }
+    try flatRange == nil ? [] : reader.items(in: target, range: range).map { ListEntry(row: codec.hold($0.record)) }
   }
 
   var flatRange: Range<Int>? { get throws { try reader.editor(target.list).layout.region(of: target.part)?.range } }
 
   func storedID(for id: String) throws -> String {
     try codec.storedID(for: id, in: reader.editor(target.list).outgoingRecord(id:))
-  }
-
-  private func rows(in range: Range<Int>?) throws -> [StoredItem] {
-    try flatRange == nil ? [] : reader.items(in: target, range: range)
   }
 
   private func decode(_ row: StoredItem) throws -> Item { try codec.item(of: row.record) }

@@ -60,7 +60,6 @@ public final class TypedListWriter<Item: ListElement>: TypedListReader<Item> {
   @discardableResult
   public func modify(id: Item.ID, _ change: (inout Item) throws -> Void) throws -> Item {
     let old: Record = try writer.item(.id(storedID(for: id.idText)), in: target).record
-    defer { codec.forgetCheckedRows() }
     let new: Record = try codec.record(modifying: old, change)
     // `change` may have used the writer too.
     let editor: ListEditor = try writer.editor(target.list)
@@ -140,7 +139,6 @@ public final class TypedListWriter<Item: ListElement>: TypedListReader<Item> {
   private func apply(
     _ action: Edit.Action, at position: some PositionConvertible = Position.end, motion: Motion = .plain
   ) throws {
-    defer { codec.forgetCheckedRows() }
     try writer.apply(edit: Edit(action, in: target, at: .position(position.position), motion: motion, model: codec))
   }
 }

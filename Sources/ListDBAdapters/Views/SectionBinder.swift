@@ -73,7 +73,6 @@ public final class SectionBinder<Model: ListElement, Row: ListItem>: ListAdapter
     let contents: [(section: Key, rows: [BoundRow<Row>])] = change.items.compactMap { item in
       models.entry(at: item.index).map { (Key($0.id), bind($0)) }
     }
-    defer { handle.codec.forgetCheckedRows() }
     // This goes straight to the store and not through a draft, since the output may not show its last commit yet.
     func edit(_ editor: ListEditor) throws {
       for item in change.removed.reversed() { try editor.removeSection(Key(item.id)) }

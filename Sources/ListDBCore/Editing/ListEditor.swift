@@ -3,6 +3,8 @@ package protocol ItemTable: AnyObject {
   /// Reads up to `count` items of one section, starting at `spot`, and at least one. A table that has to load them
   /// stops once it has ``ListEditor/runBytes``.
   func records(at spot: Spot, count: Int) throws -> [Record]
+  /// The same in one buffer, for decoding.
+  func packedRecords(at spot: Spot, count: Int) throws -> PackedRecords
   /// Reads items that are about to be removed or overwritten, or go into a feed. A damaged value must not
   /// prevent that, so it is read as ``JSON/init(damaged:)``.
   func outgoingRecords(at spot: Spot, count: Int) throws -> [Record]
@@ -24,6 +26,10 @@ package protocol ItemTable: AnyObject {
 }
 
 extension ItemTable {
+  package func packedRecords(at spot: Spot, count: Int) throws -> PackedRecords {
+    PackedRecords(try records(at: spot, count: count))
+  }
+
   package func outgoingRecords(at spot: Spot, count: Int) throws -> [Record] { try records(at: spot, count: count) }
 
   package func ids(at spot: Spot, count: Int) throws -> [String] {
@@ -118,6 +124,18 @@ package final class ListEditor {
         at: index, atMost: range.upperBound - index, allowingDamage: allowingDamage)
       try body(spot, records)
       index += records.count
+    }
+  }
+
+  /// The same for items that are to be decoded. It stops early if `body` returns false.
+  package func forEachPackedRun(in range: Range<Int>, _ body: (PackedRecords) throws -> Bool) throws {
+    try checkBounds(of: range)
+    var rest: Range<Int> = range
+    while let index = rest.first {
+      let (spot, length): (Spot, Int) = layout.run(at: index)
+      let run: PackedRecords = try table.packedRecords(at: spot, count: min(length, rest.count, Self.runLength))
+      guard try body(run) else { return }
+      rest = rest.dropFirst(run.count)
     }
   }
 

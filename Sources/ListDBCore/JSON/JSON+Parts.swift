@@ -66,28 +66,39 @@ extension JSON {
   /// `nil` for `null`, which is how edits say "no header".
   package var nonNull: JSON? { isNull ? nil : self }
 
-  /// Visits the parts of a valid, compact array or object. An array's keys are empty.
+  /// Visits the parts of a compact array or object. An array's keys are empty.
+  @inline(__always)
   static func forEachPart(of bytes: Bytes, _ body: (_ key: Bytes, _ value: Bytes) -> Void) {
+    forEachPartRange(of: bytes) { body(bytes.part($0), bytes.part($1)) }
+  }
+
+  /// Visits where those parts lie. Even in bytes that are no JSON, each is within them, and no value is empty.
+  @inline(__always)
+  static func forEachPartRange(of bytes: Bytes, _ body: (_ key: Range<Int>, _ value: Range<Int>) -> Void) {
+    let isObject: Bool = bytes.first == .openBrace
     var start: Int = 1
-    var key: Range<Int> = 0..<0
-    var depth: Int = 0
-    var offset: Int = 1
+    while start < bytes.count &- 1 {
+      let keyEnd: Int = isObject ? JSONString.end(ofLiteralAt: start, in: bytes) : start
+      let valueStart: Int = isObject ? keyEnd &+ 1 : start
+      let valueEnd: Int = end(ofValueAt: valueStart, in: bytes)
+      guard valueEnd > valueStart else { return }
+      body(start..<keyEnd, valueStart..<valueEnd)
+      start = valueEnd &+ 1
+    }
+  }
+
+  /// The offset of the comma or the closing bracket that follows a value.
+  @inline(__always)
+  private static func end(ofValueAt start: Int, in bytes: Bytes) -> Int {
+    var (offset, depth): (Int, Int) = (start, 0)
     while offset < bytes.count {
       let byte: UInt8 = bytes[offset]
-      if byte == .quote {
-        offset = JSONString.end(ofLiteralAt: offset, in: bytes) - 1
-      } else if byte == .openBrace || byte == .openBracket {
-        depth += 1
-      } else if depth > 0 {
-        if byte == .closeBrace || byte == .closeBracket { depth -= 1 }
-      } else if byte == .colon {
-        key = start..<offset
-        start = offset + 1
-      } else if byte == .comma || offset == bytes.count - 1, start < offset {
-        body(bytes.part(key), bytes.part(start..<offset))
-        start = offset + 1
-      }
-      offset += 1
+      // A brace and its bracket differ only in this bit.
+      let bracket: UInt8 = byte & ~0x20
+      if depth == 0 && (byte == .comma || bracket == .closeBracket) { break }
+      if bracket == .openBracket { depth &+= 1 } else if bracket == .closeBracket { depth &-= 1 }
+      offset = byte == .quote ? JSONString.end(ofLiteralAt: offset, in: bytes) : offset &+ 1
     }
+    return offset
   }
 }

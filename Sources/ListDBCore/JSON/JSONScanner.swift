@@ -13,9 +13,7 @@ struct JSONScanner {
     while true {
       let first: UInt8 = scanner.peek()
       if first == .openBrace || first == .openBracket {
-        guard depth < min(maximumDepth, 256) else {
-          throw ListDBError(.limitExceeded, "a value nests more than \(Limits.valueDepth) levels deep")
-        }
+        guard depth < min(maximumDepth, 256) else { throw Limits.tooDeep }
         scanner.offset += 1
         if scanner.peek() != (first == .openBrace ? .closeBrace : .closeBracket) {
           let bit: UInt64 = 1 << UInt64(depth & 63)

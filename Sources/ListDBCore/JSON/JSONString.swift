@@ -16,7 +16,7 @@ package enum JSONString {
 
   /// The text of a quoted string. Half of a surrogate pair becomes U+FFFD.
   static func decode(_ literal: Bytes) -> String {
-    let body: Bytes = literal.part(1..<literal.count - 1)
+    let body: Bytes = inside(literal)
     guard body.contains(.backslash) else { return String(decoding: body, as: UTF8.self) }
     var output: [UInt8] = []
     var offset: Int = 0
@@ -34,16 +34,26 @@ package enum JSONString {
   /// The same as bytes, which are copied only if they have escapes.
   @inline(__always)
   static func withText<Result>(of literal: Bytes, _ body: (Bytes) -> Result) -> Result {
-    let text: Bytes = literal.part(1..<literal.count - 1)
+    let text: Bytes = inside(literal)
     return text.contains(.backslash) ? decode(literal).withBytes(body) : body(text)
   }
 
-  /// The offset just past the valid string whose opening quote is at `start`.
+  /// The offset just past the string whose opening quote is at `start`, or the end if it is never closed.
   @inline(__always)
   static func end(ofLiteralAt start: Int, in bytes: Bytes) -> Int {
-    var offset: Int = start + 1
-    while bytes[offset] != .quote { offset += bytes[offset] == .backslash ? 2 : 1 }
-    return offset + 1
+    var offset: Int = start &+ 1
+    while offset < bytes.count {
+      let byte: UInt8 = bytes[offset]
+      offset &+= 1
+      if byte == .quote { return offset }
+      if byte == .backslash { offset &+= 1 }
+    }
+    return bytes.count
+  }
+
+  @inline(__always)
+  private static func inside(_ literal: Bytes) -> Bytes {
+    literal.part(literal.count < 2 ? 0..<0 : 1..<literal.count - 1)
   }
 
   /// Rewrites valid JSON without white space, and with our spelling of escapes.
@@ -87,7 +97,7 @@ package enum JSONString {
   private static let shortEscapes: [(byte: UInt8, letter: UInt8)] = Array(
     zip("\"\\\n\r\t\u{8}\u{C}".utf8, "\"\\nrtbf".utf8))
 
-  private static func needsEscape(_ byte: UInt8) -> Bool { byte < 0x20 || byte == .quote || byte == .backslash }
+  static func needsEscape(_ byte: UInt8) -> Bool { byte < 0x20 || byte == .quote || byte == .backslash }
 
   private static func appendEscape(_ code: UInt32, to output: inout [UInt8]) {
     output.append(.backslash)
@@ -98,8 +108,12 @@ package enum JSONString {
     }
   }
 
-  /// Reads the valid escape at `offset`, joining a surrogate pair.
+  /// Reads the escape at `offset`, joining a surrogate pair. One that is not valid gives 0.
   private static func readEscape(_ bytes: Bytes, at offset: inout Int) -> UInt32 {
+    guard offset + 1 < bytes.count else {
+      offset += 1
+      return 0
+    }
     guard bytes[offset + 1] == UInt8(ascii: "u"), let unit = codeUnit(bytes, at: offset + 2) else {
       offset += 2
       return UInt32(unescaped(bytes[offset - 1]) ?? 0)

@@ -6,13 +6,23 @@ import ListDB
 
 /// Each parser with what must hold of its result. Bad input may throw; anything else that goes wrong traps.
 enum FuzzTarget: String, CaseIterable {
-  case json, edits, entries, signal, targets, csv, markdown, records, replay, editor, query
+  case json, model, edits, entries, signal, targets, csv, markdown, records, replay, editor, query
+
+  struct Model: Codable, Equatable {
+    let n: Int16?
+    let text: String?
+    let ratio: Double?
+    let on: Bool?
+    let map: [String: [Bool?]]?
+    let inner: [Model]?
+  }
 
   /// Valid inputs to start from.
   var seeds: [[UInt8]] {
     let texts: [String] =
       switch self {
       case .json: [#"{"a":[1.0e-3,true,null],"b":{"c":"\u00e9\ud83d\ude00\n"}}"#]
+      case .model: [#"{"n":-12,"text":"a\n\u0001é","inner":[{"ratio":1.5e3,"map":{"k":[true,null]}},{}],"on":true}"#]
       case .edits: FuzzTarget.sampleEdits
       case .entries, .signal: []
       case .targets: ["l/a", "l@s", "1..<3", "7-00000000000000ff"]
@@ -96,6 +106,26 @@ enum FuzzTarget: String, CaseIterable {
       precondition(json.elements.map { Key(JSON(elements: $0).text) == Key(json.text) } ?? true)
       _ = try! JSON(parsing: json.merging(json).text)
       _ = (json.string, json.members, json.int, json["a"])
+    case .model:
+      // A stored value is taken on the strength of its checksum, so the decoder and a scan get the bytes as they are.
+      let search = QueryText(
+        source: "l", condition: "inner.0.map contains 1 or text > 'a'", search: "a", sort: "n", group: "inner")
+      let evaluator = try QueryEvaluator(search.parse())
+      var decoder = ModelDecoder(coding: .standard)
+      let decoded = bytes.withUnsafeBufferPointer { value in
+        let item = BorrowedItem(id: value, kind: nil, value: value)
+        var key: [UInt8] = []
+        _ = (evaluator.matches(item, in: Key("")), evaluator.heading(of: item, in: Key(""), of: Layout()))
+        evaluator.appendKey(of: item, in: Key(""), to: &key)
+        return try? decoder.decode(Model.self, from: value)
+      }
+      let json = try bytes.withUnsafeBufferPointer { try JSON(bytes: $0) }
+      let model = try? json.decode(Model.self)
+      // Foundation refuses half of a surrogate pair, which we read as U+FFFD everywhere.
+      guard !json.text.contains("\\ud") else { return }
+      precondition(model == (try? JSONDecoder().decode(Model.self, from: Data(json.text.utf8))))
+      precondition(model == decoded || Array(json.text.utf8) != bytes)
+      precondition(model == nil || model == (try! JSON(encoding: model).decode(Model.self)))
     case .edits:
       let edits = try JSON(line: bytes)
       try FuzzTarget.checking { try $0.write { try $0.apply(edits) } }

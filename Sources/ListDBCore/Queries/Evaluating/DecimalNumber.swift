@@ -45,6 +45,8 @@ struct DecimalNumber {
     exponent = power + whole.upperBound - significant.lowerBound + (startsAfterPoint ? 1 : 0)
   }
 
+  var isZero: Bool { digits.isEmpty }
+
   /// Appends bytes that sort as the numbers do, and that start no other number's.
   func appendKey(to key: inout [UInt8]) {
     guard !digits.isEmpty else { return key.append(1) }

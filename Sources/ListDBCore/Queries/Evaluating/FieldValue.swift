@@ -1,28 +1,3 @@
-/// An item as a query looks at it. Its bytes are borrowed, so that a scan makes no strings.
-package struct BorrowedItem {
-  let id: Bytes
-  let kind: Bytes?
-  /// Valid, compact JSON.
-  package let value: Bytes
-
-  package init(id: Bytes, kind: Bytes?, value: Bytes) {
-    self.id = id
-    self.kind = kind
-    self.value = value
-  }
-}
-
-extension Record {
-  package func borrowed<Result>(_ body: (BorrowedItem) throws -> Result) rethrows -> Result {
-    try id.withBytes { id in
-      try value.text.withBytes { value in
-        guard let kind else { return try body(BorrowedItem(id: id, kind: nil, value: value)) }
-        return try kind.withBytes { try body(BorrowedItem(id: id, kind: $0, value: value)) }
-      }
-    }
-  }
-}
-
 /// What an item has in a field. Its bytes are borrowed.
 enum FieldValue {
   case null

@@ -18,8 +18,8 @@
 public struct ListCoding: Sendable {
   /// How a `Date` is spelled.
   public struct Dates: Sendable {
-    fileprivate let encoding: JSONEncoder.DateEncodingStrategy
-    fileprivate let decoding: JSONDecoder.DateDecodingStrategy
+    let encoding: JSONEncoder.DateEncodingStrategy
+    let decoding: JSONDecoder.DateDecodingStrategy
 
     /// Any of Foundation's strategies. The one must read what the other writes.
     public init(encoding: JSONEncoder.DateEncodingStrategy, decoding: JSONDecoder.DateDecodingStrategy) {
@@ -40,8 +40,8 @@ public struct ListCoding: Sendable {
 
   /// How `Data` is spelled.
   public struct Binary: Sendable {
-    fileprivate let encoding: JSONEncoder.DataEncodingStrategy
-    fileprivate let decoding: JSONDecoder.DataDecodingStrategy
+    let encoding: JSONEncoder.DataEncodingStrategy
+    let decoding: JSONDecoder.DataDecodingStrategy
 
     /// Any of Foundation's strategies. The one must read what the other writes.
     public init(encoding: JSONEncoder.DataEncodingStrategy, decoding: JSONDecoder.DataDecodingStrategy) {
@@ -66,7 +66,7 @@ public struct ListCoding: Sendable {
 
   /// What becomes of infinity and NaN, for which JSON has no number.
   public struct NonFiniteNumbers: Sendable {
-    fileprivate let spelling: (infinity: String, negativeInfinity: String, nan: String)?
+    let spelling: (infinity: String, negativeInfinity: String, nan: String)?
 
     /// Writing one is an error. This is the default.
     public static let refused: NonFiniteNumbers = .init(spelling: nil)
@@ -84,11 +84,12 @@ public struct ListCoding: Sendable {
   /// What a model has unless it says otherwise.
   public static let standard: ListCoding = .init()
 
+  let dates: Dates
+  let data: Binary
   let keys: Keys
-  let encoder: JSONEncoder = .init()
-  let decoder: JSONDecoder = .init()
+  let nonFiniteNumbers: NonFiniteNumbers
   /// By their stored names. One that cannot be encoded fails each use of the coding.
-  let defaults: Result<[(key: String, value: JSON)], any Error>
+  private(set) var defaults: Result<[(key: String, value: JSON)], any Error> = .success([])
   let upgrade: (@Sendable (JSON) throws -> JSON)?
   /// Whether it has either of those.
   let hasUpgrades: Bool
@@ -108,20 +109,9 @@ public struct ListCoding: Sendable {
     nonFiniteNumbers: NonFiniteNumbers = .refused, defaults: [String: any Encodable] = [:],
     upgrade: (@Sendable (_ stored: JSON) throws -> JSON)? = nil
   ) {
-    (self.keys, self.upgrade, hasUpgrades) = (keys, upgrade, upgrade != nil || !defaults.isEmpty)
-    encoder.outputFormatting = [.sortedKeys, .withoutEscapingSlashes]
-    (encoder.dateEncodingStrategy, decoder.dateDecodingStrategy) = (dates.encoding, dates.decoding)
-    (encoder.dataEncodingStrategy, decoder.dataDecodingStrategy) = (data.encoding, data.decoding)
-    if keys.isSnakeCase {
-      (encoder.keyEncodingStrategy, decoder.keyDecodingStrategy) = (.convertToSnakeCase, .convertFromSnakeCase)
-    }
-    if let (infinity, negative, nan) = nonFiniteNumbers.spelling {
-      encoder.nonConformingFloatEncodingStrategy = .convertToString(
-        positiveInfinity: infinity, negativeInfinity: negative, nan: nan)
-      decoder.nonConformingFloatDecodingStrategy = .convertFromString(
-        positiveInfinity: infinity, negativeInfinity: negative, nan: nan)
-    }
-    self.defaults = Result { [encoder] in try encoder.json(of: NamedProperties(values: defaults)).members ?? [] }
+    (self.dates, self.data, self.keys, self.nonFiniteNumbers) = (dates, data, keys, nonFiniteNumbers)
+    (self.upgrade, hasUpgrades) = (upgrade, upgrade != nil || !defaults.isEmpty)
+    self.defaults = Result { try encodePart(NamedProperties(values: defaults)).members ?? [] }
   }
 }
 

@@ -8,7 +8,7 @@ package struct ValueMerge {
   private var partCount: Int = 0
 
   /// `reread` decodes a value and encodes it again, or returns `nil` if it cannot.
-  package static func run(stored: JSON, base: EncodedValue, changed: EncodedValue, reread: (JSON) -> EncodedValue?)
+  package static func run(stored: JSON, base: ModelPart, changed: ModelPart, reread: (JSON) -> ModelPart?)
     -> JSON
   {
     var first: ValueMerge = .init()
@@ -38,7 +38,7 @@ package struct ValueMerge {
     return !refused.contains { $0.contains(partCount) }
   }
 
-  private mutating func merge(_ stored: JSON, _ base: EncodedValue, _ changed: EncodedValue) -> JSON {
+  private mutating func merge(_ stored: JSON, _ base: ModelPart, _ changed: ModelPart) -> JSON {
     if stored.text.hasSameBytes(as: base.json.text) { return changed.json }
     if base.meansTheSame(as: changed) { return mayKeepNextPart() ? stored : changed.json }
     if base.isObject, changed.isObject, base.isSameVariant(as: changed), let members = stored.members {
@@ -51,7 +51,7 @@ package struct ValueMerge {
   }
 
   private mutating func mergeObject(
-    _ stored: [(key: String, value: JSON)], _ base: EncodedValue, _ changed: EncodedValue
+    _ stored: [(key: String, value: JSON)], _ base: ModelPart, _ changed: ModelPart
   ) -> JSON {
     var result: [(key: String, value: JSON?)] = []
     for (key, value) in stored {
@@ -72,9 +72,9 @@ package struct ValueMerge {
     return JSON(members: result)
   }
 
-  private mutating func mergeArray(_ stored: [JSON], _ base: EncodedValue, _ changed: EncodedValue) -> JSON {
+  private mutating func mergeArray(_ stored: [JSON], _ base: ModelPart, _ changed: ModelPart) -> JSON {
     let old: StoredElements = .init(stored, seenAs: base)
-    let new: [EncodedValue] = changed.elements ?? []
+    let new: [ModelPart] = changed.elements ?? []
     let origins: [Int] = ElementPairing(old: old.known.map(\.base), new: new, arrangement: changed.arrangement).origins
     // An element that the model passed over stays behind the nearest one before it that is left.
     let survivors: [Int] = origins.filter { $0 >= 0 }.sorted()
@@ -99,11 +99,11 @@ package struct ValueMerge {
 /// The elements of a stored array beside the model's view of them. A set forgets the stored order, and a decoder may
 /// sort or filter, so where the collection's type is known each element is decoded by itself.
 private struct StoredElements {
-  private(set) var known: [(stored: JSON, base: EncodedValue)] = []
+  private(set) var known: [(stored: JSON, base: ModelPart)] = []
   /// Those that the model cannot decode, such as a later version's enum case.
   private(set) var unknown: [(stored: JSON, countBefore: Int)] = []
 
-  init(_ stored: [JSON], seenAs base: EncodedValue) {
+  init(_ stored: [JSON], seenAs base: ModelPart) {
     guard let type = base.collection as? any Codable.Type else {
       guard let seen = base.elements, base.arrangement == .sequence, seen.count == stored.count else { return }
       known = zip(stored, seen).map { ($0, $1) }
@@ -114,7 +114,7 @@ private struct StoredElements {
       let alone: JSON = .init(elements: Array(stored[start..<start + width]))
       let element: JSON = width == 1 ? stored[start] : alone
       if let decoded = try? base.coding.decodePart(type, from: alone),
-        let seen = try? EncodedValue(part: decoded, coding: base.coding).elements?.first
+        let seen = try? ModelPart(part: decoded, coding: base.coding).elements?.first
       {
         known.append((element, seen))
       } else {
@@ -129,10 +129,10 @@ private struct ElementPairing {
   /// For each new element, the position of its old one, or -1.
   private(set) var origins: [Int]
   private var isTaken: [Bool]
-  private let old: [EncodedValue]
-  private let new: [EncodedValue]
+  private let old: [ModelPart]
+  private let new: [ModelPart]
 
-  init(old: [EncodedValue], new: [EncodedValue], arrangement: EncodedValue.Arrangement) {
+  init(old: [ModelPart], new: [ModelPart], arrangement: ModelPart.Arrangement) {
     (self.old, self.new) = (old, new)
     origins = .init(repeating: -1, count: new.count)
     isTaken = .init(repeating: false, count: old.count)
@@ -142,7 +142,7 @@ private struct ElementPairing {
     if arrangement == .sequence { pairEditedInPlace() }
   }
 
-  private static func id(of element: EncodedValue) -> EncodedValue? {
+  private static func id(of element: ModelPart) -> ModelPart? {
     element.members[Key("id")].flatMap { $0.json.isNull ? nil : $0 }
   }
 
@@ -165,7 +165,7 @@ private struct ElementPairing {
   }
 
   /// Pairs the elements, among those still single, that have the same `sign`.
-  private mutating func pairRest(by sign: (EncodedValue) -> EncodedValue?) {
+  private mutating func pairRest(by sign: (ModelPart) -> ModelPart?) {
     var candidates: [Key: [Int]] = [:]
     for origin in old.indices.reversed() where !isTaken[origin] {
       if let text = sign(old[origin])?.json.text { candidates[Key(text), default: []].append(origin) }

@@ -1,0 +1,80 @@
+#if canImport(FoundationEssentials)
+  import FoundationEssentials
+#else
+  import Foundation
+#endif
+
+/// A key of any name, or the index of an element.
+struct AnyKey: CodingKey {
+  let stringValue: String
+  let intValue: Int?
+
+  init(stringValue: String) { (self.stringValue, intValue) = (stringValue, nil) }
+  init(intValue: Int) { (stringValue, self.intValue) = (String(intValue), intValue) }
+}
+
+/// The cause of an error in coding, with the place in the value that it is about.
+func explain(_ cause: String, at path: [any CodingKey]) -> String {
+  path.isEmpty ? cause : "at \(quoted(path.map(\.stringValue).joined(separator: "."))): \(cause)"
+}
+
+/// A dictionary whose keys are stored as they are, whatever the key style.
+protocol StringKeyed {}
+extension Dictionary: StringKeyed where Key == String {}
+
+/// Encodes as a model with these properties would.
+struct NamedProperties: Encodable {
+  let values: [String: any Encodable]
+
+  func encode(to encoder: any Encoder) throws {
+    var container: KeyedEncodingContainer<AnyKey> = encoder.container(keyedBy: AnyKey.self)
+    for (name, value) in values { try container.encode(value, forKey: AnyKey(stringValue: name)) }
+  }
+}
+
+/// Converts between the names of properties and keys in snake case.
+///
+/// Foundation's rules for that are not public, and stored keys have to go on following them. So it is asked, once for each name.
+enum SnakeCase {
+  private struct FirstName: Decodable {
+    let name: String?
+
+    init(from decoder: any Decoder) throws {
+      name = try decoder.container(keyedBy: AnyKey.self).allKeys.first?.stringValue
+    }
+  }
+
+  private static let keys: Locked<[Key: String]> = .init([:])
+  private static let names: Locked<[Key: String]> = .init([:])
+
+  static func key(forName name: String) -> String {
+    convert(name, rememberedIn: keys) {
+      let encoder: JSONEncoder = .init()
+      encoder.keyEncodingStrategy = .convertToSnakeCase
+      return try JSON(parsing: String(decoding: encoder.encode(NamedProperties(values: [name: 0])), as: UTF8.self))
+        .members?.first?.key
+    }
+  }
+
+  static func name(forKey key: String) -> String {
+    convert(key, rememberedIn: names) {
+      let decoder: JSONDecoder = .init()
+      decoder.keyDecodingStrategy = .convertFromSnakeCase
+      return try decoder.decode(FirstName.self, from: Data(JSON(members: [(key, 0)]).text.utf8)).name
+    }
+  }
+
+  private static func convert(_ text: String, rememberedIn cache: Locked<[Key: String]>, _ ask: () throws -> String?)
+    -> String
+  {
+    if let known = cache.withLock({ $0[Key(text)] }) { return known }
+    let converted: String = (try? ask()) ?? text
+    // Keys can be data, so only so many short ones are kept.
+    guard text.utf8.count <= 256 else { return converted }
+    cache.withLock { known in
+      if known.count >= 4096 { known = [:] }
+      known[Key(text)] = converted
+    }
+    return converted
+  }
+}

@@ -1,0 +1,79 @@
+/// An item whose bytes are borrowed, so that a scan or a decoder makes no strings of it.
+package struct BorrowedItem {
+  package let id: Bytes
+  package let kind: Bytes?
+  /// Compact JSON, unless a file was made to deceive: only a checksum may have been looked at. Whatever reads it has to
+  /// stay within it in any case.
+  package let value: Bytes
+
+  package init(id: Bytes, kind: Bytes?, value: Bytes) { (self.id, self.kind, self.value) = (id, kind, value) }
+
+  package var byteCount: Int { id.count + (kind?.count ?? 0) + value.count }
+
+  /// Copies it. A value that is no JSON is taken as a damaged one.
+  package var record: Record {
+    Record(
+      id: String(decoding: id, as: UTF8.self), kind: kind.map { String(decoding: $0, as: UTF8.self) },
+      value: (try? JSON(bytes: value)) ?? JSON(damaged: value))
+  }
+}
+
+extension Record {
+  @inline(__always)
+  package func borrowed<Result>(_ body: (BorrowedItem) throws -> Result) rethrows -> Result {
+    try id.withBytes { id in
+      try value.text.withBytes { value in
+        guard let kind else { return try body(BorrowedItem(id: id, kind: nil, value: value)) }
+        return try kind.withBytes { try body(BorrowedItem(id: id, kind: $0, value: value)) }
+      }
+    }
+  }
+}
+
+/// A run of records in one buffer, where a string each would double their memory and take longer than decoding them.
+package struct PackedRecords: RandomAccessCollection, Sendable {
+  /// Where a record's value is. Its kind follows that, and is never empty. Its id is within the value, or else comes last.
+  private typealias Slot = (value: Range<UInt32>, kindEnd: UInt32, id: Range<UInt32>)
+
+  private var bytes: [UInt8] = []
+  private var slots: [Slot] = []
+
+  /// `count` is how many it is expected to get.
+  package init(count: Int) { slots.reserveCapacity(count) }
+
+  package init(_ records: some Collection<Record>) {
+    self.init(count: records.count)
+    for record in records { record.borrowed { append($0) } }
+  }
+
+  package var startIndex: Int { 0 }
+  package var endIndex: Int { slots.count }
+  package var byteCount: Int { bytes.count }
+
+  package subscript(slot: Int) -> Record { withItem(at: slot, \.record) }
+
+  package mutating func append(_ item: BorrowedItem) {
+    // The items of a run tend to be of one size.
+    if slots.isEmpty { bytes.reserveCapacity(Swift.min(slots.capacity * (item.value.count + 4), ListEditor.runBytes)) }
+    func add(_ part: Bytes?) -> Range<UInt32> {
+      let start: UInt32 = .init(bytes.count)
+      if let part { bytes.append(contentsOf: part) }
+      return start..<UInt32(bytes.count)
+    }
+    let (value, kind): (Range<UInt32>, Range<UInt32>) = (add(item.value), add(item.kind))
+    let offset: Int = Int(bitPattern: item.id.baseAddress) &- Int(bitPattern: item.value.baseAddress)
+    let id: Range<UInt32> =
+      offset >= 0 && offset + item.id.count <= item.value.count
+      ? value.dropFirst(offset).prefix(item.id.count) : add(item.id)
+    slots.append((value, kind.upperBound, id))
+  }
+
+  package func withItem<Result>(at slot: Int, _ body: (BorrowedItem) throws -> Result) rethrows -> Result {
+    try bytes.withUnsafeBufferPointer { bytes in
+      func part(_ range: Range<UInt32>) -> Bytes { bytes.part(Int(range.lowerBound)..<Int(range.upperBound)) }
+      let (value, kindEnd, id): Slot = slots[slot]
+      let kind: Bytes? = kindEnd == value.upperBound ? nil : part(value.upperBound..<kindEnd)
+      return try body(BorrowedItem(id: part(id), kind: kind, value: part(value)))
+    }
+  }
+}
