@@ -76,6 +76,11 @@ package struct Record: Sendable, Equatable {
     left.id.hasSameBytes(as: right.id) && left.hasSameKind(as: right) && left.value == right.value
   }
 
+  /// Stands for an item whose value is not known or does not matter. No JSON is empty, as its value is.
+  package init(placeholderFor id: String) { self.init(id: id, value: JSON(trusted: "")) }
+
+  package var isPlaceholder: Bool { value.text.isEmpty }
+
   package func hasSameKind(as other: Record) -> Bool { kind.map(Key.init) == other.kind.map(Key.init) }
 
   package var byteCount: Int { id.utf8.count + value.text.utf8.count + (kind?.utf8.count ?? 0) }
@@ -182,12 +187,12 @@ extension Range<Int> {
 extension RandomAccessCollection where Index == Int {
   /// The first index whose element satisfies `isPast`, which must be false and then true. O(log n).
   @inlinable @inline(__always)
-  package func partitionPoint(where isPast: (Element) -> Bool) -> Int {
+  package func partitionPoint(where isPast: (Element) throws -> Bool) rethrows -> Int {
     var low: Int = startIndex
     var high: Int = endIndex
     while low < high {
       let middle: Int = low + (high - low) / 2
-      if isPast(self[middle]) { high = middle } else { low = middle + 1 }
+      if try isPast(self[middle]) { high = middle } else { low = middle + 1 }
     }
     return low
   }

@@ -69,11 +69,18 @@ package struct PackedRecords: RandomAccessCollection, Sendable {
   }
 
   package func withItem<Result>(at slot: Int, _ body: (BorrowedItem) throws -> Result) rethrows -> Result {
-    try bytes.withUnsafeBufferPointer { bytes in
-      func part(_ range: Range<UInt32>) -> Bytes { bytes.part(Int(range.lowerBound)..<Int(range.upperBound)) }
-      let (value, kindEnd, id): Slot = slots[slot]
-      let kind: Bytes? = kindEnd == value.upperBound ? nil : part(value.upperBound..<kindEnd)
-      return try body(BorrowedItem(id: part(id), kind: kind, value: part(value)))
-    }
+    try bytes.withUnsafeBufferPointer { try body(item(at: slot, in: $0)) }
+  }
+
+  /// Lends all the items at once, by their slots.
+  package func withItems(_ body: ((Int) -> BorrowedItem) throws -> Void) rethrows {
+    try bytes.withUnsafeBufferPointer { bytes in try body { item(at: $0, in: bytes) } }
+  }
+
+  private func item(at slot: Int, in bytes: Bytes) -> BorrowedItem {
+    func part(_ range: Range<UInt32>) -> Bytes { bytes.part(Int(range.lowerBound)..<Int(range.upperBound)) }
+    let (value, kindEnd, id): Slot = slots[slot]
+    return BorrowedItem(
+      id: part(id), kind: kindEnd == value.upperBound ? nil : part(value.upperBound..<kindEnd), value: part(value))
   }
 }

@@ -141,8 +141,8 @@ extension ListStore {
   /// A blocking write from outside the main actor, so that adapters have yet to hear of it when it returns.
   func edit(_ body: (ListWriter) throws -> Void) throws { try DispatchQueue(label: "writer").sync { try write(body) } }
 
-  /// Sets how large a feed entry may grow before the rest of its edits are stored hollow.
-  func copyIntoFeed(upTo bytes: Int) throws { try sessions.withWriter { $0.verbatimLimit = bytes } }
+  /// Sets how large a commit may be and still count as small, which followers read in another way.
+  func limitSmallCommits(to bytes: Int) throws { try sessions.withWriter { $0.smallCommitLimit = bytes } }
 
   func model() throws -> Model { try read { try Model($0) } }
 }

@@ -52,7 +52,7 @@ struct DebuggingTests {
 
   @Test func previousIsOnUpdatedItemsAloneEvenWhereTheFeedIsHollow() throws {
     let store = try sandbox.store()
-    try store.copyIntoFeed(upTo: 0)
+    try store.limitSmallCommits(to: 0)
     try store.edit { try $0.insert(["a", "b", "c"].map { NewItem(id: $0, value: JSON(string: $0)) }, into: "l") }
     let window = try sandbox.start("tail", "l", "--last", "9", "--json")
     try window.expect("ready")

@@ -55,7 +55,7 @@ struct LayoutTests {
 
   @Test(arguments: misfits) func anEditThatDoesNotFitSaysWhy(edit: ResolvedEdit, cause: String) throws {
     var layout = Layout()
-    #expect(failure { try layout.apply(.drop) } == .corrupt("an edit is to a list that does not exist"))
+    #expect(failure { try layout.apply(FeedEdit.drop) } == .corrupt("an edit is to a list that does not exist"))
     for edit in Self.setUp { try layout.apply(edit) }
     let before = (layout.sectionInfos, layout.sliceInfos)
     #expect(failure { try layout.apply(edit) } == .corrupt(cause))

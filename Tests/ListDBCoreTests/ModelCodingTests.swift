@@ -120,7 +120,7 @@ struct ModelCodingTests {
     var byNumber: [Int: String]
     var grid: [[Double]]
     var derived: Derived
-    var größe2d: [Sample]
+    var parts2d: [Sample]
 
     init(_ random: inout Random, depth: Int = 0) {
       func text() -> String {
@@ -154,7 +154,7 @@ struct ModelCodingTests {
       (derived.baseName, derived.count, derived.numbers) = (
         text(), random.below(9), (0..<random.below(4)).map { random.pick([nil, $0]) }
       )
-      größe2d = (0..<random.below(3 - depth)).map { _ in Sample(&random, depth: depth + 1) }
+      parts2d = (0..<random.below(3 - depth)).map { _ in Sample(&random, depth: depth + 1) }
     }
   }
 

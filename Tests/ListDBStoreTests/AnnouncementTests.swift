@@ -16,9 +16,11 @@ struct AnnouncementTests {
   @Test func aSmallCommitIsAnnouncedWhole() throws {
     let store = try ListStore(path: sandbox.db, author: "Zoë")
     try store.edit { try $0.insert(newItems("a b"), into: "l") }
-    let (commit, previous) = try #require(try store.commit { try $0.undo("l") }.entry)
+    let receipt = try store.commit { try $0.undo("l") }
+    let (commit, previous) = try #require(receipt.entry)
     let heard = try #require(parse(signal))
-    #expect(heard.previous == previous && heard.chunk == commit.lastChunk && heard.info.cursor == commit.info.cursor)
+    #expect(
+      heard.previous == previous && heard.content == receipt.small?.bytes && heard.info.cursor == commit.info.cursor)
     #expect(heard.info.author == "Zoë" && heard.info.reverts == 1 && heard.info.time == commit.info.time)
     #expect(heard.info.pid == commit.info.pid && heard.info.process == commit.info.process)
   }

@@ -13,7 +13,7 @@ struct FormatTests {
   func laterVersion(readOnly: Bool = false, timeout: Double = 10) throws -> ListStore {
     var file = try StoreFile(path: sandbox.db)
     (file.isReadOnly, file.timeout) = (readOnly, timeout)
-    file.migrator.scripts.append("UPDATE items SET kind = 'upgraded'")
+    file.migrator.scripts.append("UPDATE sections SET header = '4'")
     return try ListStore(file: file)
   }
 
@@ -63,7 +63,7 @@ struct FormatTests {
     try sandbox.listdb("add", "l", "a", "--id", "a")
     let bytes = sandbox.bytes("lists.db")
     let store = try laterVersion(readOnly: true)
-    #expect(try store.read { try $0.items(in: "l") }.map(\.kind) == ["upgraded"])
+    #expect(try store.read { try $0.sections(of: "l") }.map(\.header) == [4])
     #expect(try store.info().format == 3 && store.check() == [])
     try store.backup(to: sandbox.path("backup.db"))
     store.suspend()

@@ -32,7 +32,7 @@ struct LargeValueTests {
     let items = try store.read { try $0.items(in: "l") }
     #expect(try runSizes() == [3, 3, 2] && items.map(\.value) == (0..<8).map(Self.value))
     try store.write { try $0.trim("l", keepingLast: 4) }
-    #expect(try runSizes(atRevision: 1) == [3, 1, 3, 1])
+    #expect(try runSizes(atRevision: 1) == [3, 3, 2])
     #expect(try store.read(atRevision: 1) { try $0.items(in: "l") } == items)
   }
 
@@ -45,27 +45,26 @@ struct LargeValueTests {
     try store.write { try $0.apply(JSON(parsing: #"{"op":\#(edit)}"#)) }
     var sizes: [Int] = []
     try store.sessions.read { session in
-      try session.forEachEdit(of: session.feed.commit(2)!, watching: { _ in Watch([.whole, .slice(Key("s"))]) }) {
-        _, edit in
-        if case .remove(_, let records, _) = edit { sizes.append(records.count) }
-        if case .listing(_, _, let records) = edit { sizes.append(records.count) }
+      try session.feed.forEachEdit(of: session.feed.commit(2)!) {
+        if !$1.items.isEmpty { sizes.append($1.items.count) }
       }
     }
-    #expect(sizes.sorted() == [2, 3, 3])
+    #expect(sizes.sorted() == (edit.contains("addSlice") || edit.contains(#""moveSection"#) ? [] : [2, 3, 3]))
   }
 
-  @Test func aLargeChunkIsReadBackWhole() throws {
-    let value = JSON(string: String(repeating: "y", count: FeedTable.largeChunkBytes))
+  @Test func aLargeValueIsReadBackWhole() throws {
+    let value = JSON(string: String(repeating: "y", count: 1 << 20))
     let receipt = try store.commit(reporting: "l") { try $0.update(.index(0), in: "l", value: value) }
     #expect(try receipt.change?.items.map(\.value) == [value] && store.check() == [])
   }
 
   @Test func aReceiptSaysWhenItsValuesAreTooLargeToReport() throws {
-    // Each listing has all eight items, so together they pass the limit.
-    let rounds = Receipt.reportByteLimit / 800_000 + 1
-    let moves = try store.commit(reporting: "l", dryRun: true) {
-      for round in 0..<rounds { try $0.moveSection("l/a", to: 1 - round % 2) }
-      try $0.insert(newItems("x"), into: "l")
+    try store.write {
+      try $0.insert((0..<Receipt.reportByteLimit / 200_000).map { NewItem(value: Self.value($0)) }, into: "l/a")
+    }
+    let moves = try store.commit(reporting: "l", dryRun: true) { writer in
+      // A section's move has each of its items as it was and as it is, so together they pass the limit.
+      try writer.moveSection("l/a", to: 1)
     }
     #expect(moves.isTooLargeToReport && moves.change == nil && moves.changed)
     let slice = try store.commit(reporting: "l") { try $0.addSlice("l@s", range: 0..<8) }
@@ -75,7 +74,7 @@ struct LargeValueTests {
 
   @Test(arguments: [0, 1]) func largeEditsCancelOutOnlyIfTheyDo(lastMark: Int) throws {
     let receipt = try store.commit { writer in
-      for mark in 2..<3 + ResolvedEdit.digestThreshold / 200_000 {
+      for mark in 2..<3 + Record.digestThreshold / 200_000 {
         try writer.update(.index(0), in: "l", value: Self.value(mark))
       }
       try writer.update(.index(0), in: "l", value: JSON(members: Self.value(lastMark).members!.reversed()))

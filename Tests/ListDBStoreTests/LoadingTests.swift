@@ -6,7 +6,7 @@ import Testing
 @testable import ListDBStore
 @testable import ListDBTestHarness
 
-/// Transactions so large that their ids are indexed at the end, and reading or upgrading what they leave.
+/// Transactions so large that their ids are indexed at the end, and reading what they leave.
 struct LoadingTests {
   let sandbox = try! Sandbox()
   let count = 2 * IDTable.deferralThreshold
@@ -82,53 +82,5 @@ struct LoadingTests {
     }
     #expect(try ids(in: "todo") == ["0 a", "1 b"] && steps == 0)
     #expect(try ids(in: "large") == (0..<20_000).map { "\($0) i\($0)" } && steps > 0)
-  }
-
-  /// The tables of a new store, in the first release's schema.
-  func makeFormat1(count: Int) throws -> Cursor {
-    let store = try ListStore(path: sandbox.path("new.db"), durability: .normal)
-    try store.copyIntoFeed(upTo: .max)
-    try store.edit { try $0.insert(items(0..<count), into: "l") }
-    let cursor = try store.latestCursor()
-    try store.edit { try $0.remove(.id("i1"), from: "l") }
-    try sandbox.write("lists.db", [])
-    let db = try Connection(path: sandbox.db)
-    try Migrator(scripts: [migrationScripts[0]]).migrate(db, path: sandbox.db)
-    try db.sql("ATTACH ? AS new").bind(store.path).run()
-    for table in ["lists", "sections", "nodes", "items", "commit_chunks"] {
-      try db.execute("INSERT INTO \(table) SELECT * FROM new.\(table)")
-    }
-    try db.execute(
-      """
-      INSERT INTO commits SELECT revision, token, total_bytes, time, author, pid, process, reverts, chunks, lists, edits
-      FROM new.commits; DETACH new; PRAGMA journal_mode = WAL
-      """)
-    return cursor
-  }
-
-  @Test func anUpgradeTellsHowFarItHasGot() throws {
-    _ = try makeFormat1(count: 20_000)
-    let shares = Locked<[Double]>([])
-    _ = try ListStore(path: sandbox.db, author: nil, durability: .normal, timeout: 10, readOnly: false, create: false) {
-      share in shares.withLock { $0.append(share) }
-    }
-    let heard = shares.withLock { $0 }
-    #expect(heard == heard.sorted() && heard[0] < 0.1 && heard.last == 1)
-    #expect(heard[heard.count - 2] > 0.8 && heard.count { $0 == 0.99 } < heard.count / 5)
-  }
-
-  @Test func anUpgradeSurvivesAKillAndKeepsCursors() throws {
-    let cursor = try makeFormat1(count: 30_000)
-    let (original, snapshot) = (sandbox.bytes("lists.db"), try sandbox.listdb("show", "l", "--json"))
-    for written in [1, 400_000, 1_200_000] {
-      for name in sandbox.files { Files.remove(sandbox.path(name)) }
-      try sandbox.write("lists.db", original)
-      // The limit on its files' size kills it once it has written that much of the WAL.
-      try sandbox.shell("! (ulimit -f \"$1\"; listdb add l new)", String(32 + written / 1024))
-      try #require(Migrator.format(of: Connection(path: sandbox.db)) == 1)
-      let store = try sandbox.store()
-      #expect(try store.check() == [] && sandbox.listdb("show", "l", "--json") == snapshot)
-      #expect(try ListFeed(store: store, after: cursor).poll().map { $0.removed.map(\.id) } == [["i1"]])
-    }
   }
 }

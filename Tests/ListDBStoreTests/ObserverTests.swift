@@ -10,10 +10,10 @@ struct ObserverTests {
     var lists: [String] = []
     private var ids: [String] = []
 
-    func transactionDidApply(_ edit: ResolvedEdit, in list: Key) {
+    func transactionDidApply(_ edit: ListEdit<Key>, in list: Key) {
       guard case .insert(_, let records, _) = edit else { return }
       lists.append(list.text)
-      if list.text == "l" { ids += records.map(\.id) }
+      if list.text == "l" { ids += records.map(\.text) }
     }
 
     func transactionWillCommit(_ writer: ListWriter) throws {

@@ -23,7 +23,7 @@ struct RevertTests {
   @Test(arguments: 0..<scaled(6, 100), [0, 2048]) func revertingNewestFirstRetracesEveryState(seed: Int, limit: Int)
     throws
   {
-    try store.copyIntoFeed(upTo: limit)
+    try store.limitSmallCommits(to: limit)
     var (generator, model, states) = (EditGenerator(seed: seed), Model(), [Model()])
     while states.count <= 40 {
       let edits = generator.transaction(on: &model)

@@ -72,7 +72,7 @@ extension AdapterHandle {
     var seen: Set<Item.ID> = []
     let steps: [EditStep] = try ids.filter { seen.insert($0).inserted }.map { id in
       let item: Edit.Item = try itemWithBase(id: id)
-      var step: EditStep = step(.update([(item, item.base ?? Record(hollow: item.id))]))
+      var step: EditStep = step(.update([(item, item.base ?? Record(placeholderFor: item.id))]))
       step.modification = EditStep.Modification(item: item, change: change)
       return step
     }
@@ -89,7 +89,7 @@ extension AdapterHandle {
       if motion == .move, span.count == rows.count, span.touches(offset),
         !rows.contains(where: { router.unshown.concern($0.item.id) })
       {
-        return try step(.update(span.map(itemWithBase).map { ($0, $0.base ?? Record(hollow: $0.id)) }))
+        return try step(.update(span.map(itemWithBase).map { ($0, $0.base ?? Record(placeholderFor: $0.id)) }))
       }
       let destination: Destination = try destination(before: offset, moving: Set(rows.map(\.row)), in: section)
       return step(move(rows.map(\.item)), at: destination, motion: motion)

@@ -105,6 +105,12 @@ final class BackgroundFeedReader: WakeupObserver {
     let isStale: Bool = state.withLock { $0.moveCount != moveCount }
     if isStale { state.withLock { $0.lastError = nil } } else { receive(outcome) }
     if endRound() || isStale { lookForNews() }
+    // Freeing a large commit's items takes longer than telling their indices.
+    if case .success(let batch) = outcome,
+      batch.commits.contains(where: { $0.effect.old.count + $0.effect.new.count > 4096 })
+    {
+      DispatchQueue.global().asyncAfter(deadline: .now() + 0.1) { withExtendedLifetime(batch) {} }
+    }
   }
 
   /// Returns whether another is wanted.

@@ -144,6 +144,12 @@ final class CommitRouter: MainActorFollower {
     deliverReportingErrors()
   }
 
+  /// A lazy adapter can read no row until then, so this does not wait for the main actor's next turn.
+  func storeDidResume() {
+    guard let cursor, let latest = try? store.read({ try $0.continues(from: cursor) ? nil : $0.cursor }) else { return }
+    receive(.success(.reset(to: latest)))
+  }
+
   func catchUp(with receipt: Receipt) async {
     while let place = reader, place.cursor.revision < receipt.revision, place.batch(committedWith: receipt) == nil,
       let batch = try? await store.start(.reading, { [store] in try place.nextBatch(in: store) }).value

@@ -38,7 +38,9 @@ struct UnshownEdits {
     ids.formUnion(edit.itemIDs.map(Key.init))
     if edit.itemIDs.isEmpty { hasWiderEdit = true }
     guard case .update(let changes) = edit.action else { return }
-    for (_, new) in changes where !new.isHollow { updates[Clash.Subject(item: new.id, of: edit.target.list)] = new }
+    for (_, new) in changes where !new.isPlaceholder {
+      updates[Clash.Subject(item: new.id, of: edit.target.list)] = new
+    }
   }
 
   /// Called before each round, since its callbacks may repeat what earlier ones did.

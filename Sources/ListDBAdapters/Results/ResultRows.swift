@@ -49,7 +49,7 @@ final class ResultRows<Item: ListElement>: RowLookup {
     fresh.exists = true
     for (position, section) in sections.enumerated() {
       Self.assumingItFits {
-        try fresh.apply(.addSection(position, section.heading))
+        try fresh.apply(FeedEdit.addSection(position, section.heading))
         try fresh.fill(section: position, count: section.count, marks: [])
       }
     }
@@ -60,7 +60,7 @@ final class ResultRows<Item: ListElement>: RowLookup {
   /// Takes out every row that a change of the base touches, and puts back those that belong, where they now do. The
   /// net effect has only what is left of that. `baseRow` gives the row that the base now has at an index.
   func follow(_ change: ListChange, in base: Layout, baseRow: (Int) -> HeldRow) -> NetEffect {
-    var tracker: ChangeTracker = .init(from: layout)
+    var tracker: ResultTracker = .init(from: layout)
     for index in change.removals.reversed() { forget(at: index, noting: &tracker) }
     var insertions: ArraySlice<Int> = change.insertions[...]
     var arrivals: [Int] = []
@@ -77,7 +77,7 @@ final class ResultRows<Item: ListElement>: RowLookup {
     }
     for key in arrivals { place(key, from: base, noting: &tracker) }
     removeEmptyGroups(noting: &tracker)
-    return tracker.finish(at: layout)
+    return Self.assumingItFits { try tracker.finish(at: layout) }
   }
 
   private func key(of id: String) -> Int? {
@@ -99,7 +99,7 @@ final class ResultRows<Item: ListElement>: RowLookup {
     return key
   }
 
-  private func forget(at index: Int, noting tracker: inout ChangeTracker) {
+  private func forget(at index: Int, noting tracker: inout ResultTracker) {
     let key: Int = all.remove(index..<index + 1)[0]
     freeKeys.append(key)
     guard let record = exchange(&rows[key], with: nil)?.record else { return }
@@ -112,14 +112,14 @@ final class ResultRows<Item: ListElement>: RowLookup {
   }
 
   /// It is put off because a change of sections costs O(sections), and an updated row usually comes back to its own.
-  private func removeEmptyGroups(noting tracker: inout ChangeTracker) {
+  private func removeEmptyGroups(noting tracker: inout ResultTracker) {
     for id in exchange(&emptied, with: []) {
       guard let position = layout.position(ofSection: id), layout.sections[position].count == 0 else { continue }
       apply(.removeSection(position, layout.sections[position].heading), noting: &tracker)
     }
   }
 
-  private func place(_ key: Int, from base: Layout, noting tracker: inout ChangeTracker) {
+  private func place(_ key: Int, from base: Layout, noting tracker: inout ResultTracker) {
     guard let row = rows[key], rules.filter?(row.value) != false else { return }
     let heading: Heading = rules.grouping?.heading(row.value, homes[key], base) ?? Heading(id: Key(""))
     if let grouping = rules.grouping, layout.position(ofSection: heading.id) == nil {
@@ -148,15 +148,15 @@ final class ResultRows<Item: ListElement>: RowLookup {
     return baseIndex(key) < baseIndex(other)
   }
 
-  private func apply(_ edit: ResolvedEdit, noting tracker: inout ChangeTracker) {
+  private func apply(_ edit: ResolvedEdit, noting tracker: inout ResultTracker) {
     Self.assumingItFits { try tracker.apply(edit, to: &layout) }
     version += 1
   }
 
   /// A layout refuses only edits that do not fit it, and ours are read off it.
-  private static func assumingItFits(_ edit: () throws -> Void) {
+  private static func assumingItFits<Value>(_ edit: () throws -> Value) -> Value {
     do {
-      try edit()
+      return try edit()
     } catch {
       preconditionFailure("the sections of live results are inconsistent: \(error)")
     }

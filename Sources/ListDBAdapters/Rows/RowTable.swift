@@ -142,7 +142,7 @@ final class RowTable: RowLookup, ItemTable {
   func index(of id: String, in layout: Layout) -> Int? { position(of: id).map(indices.index(at:)) }
 
   /// Applies an edit of a draft, which touches only rows that are held.
-  func apply(_ edit: ResolvedEdit, layout: Layout) throws {
+  func apply(_ edit: ResolvedEdit, layout: Layout) throws -> [ItemKey] {
     switch edit {
     case .insert(let spot, let records, let motion):
       let start: Int = indices.position(of: spot.index)
@@ -170,5 +170,6 @@ final class RowTable: RowLookup, ItemTable {
       }
     default: break
     }
+    return []
   }
 }

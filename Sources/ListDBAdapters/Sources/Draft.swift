@@ -15,7 +15,7 @@ final class Draft {
 
     init(slices: UnnamedSliceTracker) { self.slices = slices }
 
-    func record(_ edit: ResolvedEdit, in editor: ListEditor) {
+    func record(_ edit: ResolvedEdit, keys: [ItemKey], in editor: ListEditor) {
       edits.append(edit)
       slices.shown.apply(edit, through: through)
     }

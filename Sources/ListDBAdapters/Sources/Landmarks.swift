@@ -55,20 +55,31 @@ struct Landmarks {
     layout = editor.layout
     marks = []
     for range in IndexRuns(surroundings).ranges {
-      for part in IndexRuns(available.gaps(in: range)).gaps(in: range) {
+      for part in available.parts(in: range) {
         marks += try editor.items(in: part).map { Mark(index: $0.index, id: $0.id) }
       }
     }
   }
 
   /// The landmarks after some edits, with the rows that those brought.
-  func following(_ edits: [ResolvedEdit]) throws -> Landmarks {
-    var next: Landmarks = self
-    let effect: NetEffect = try next.layout.follow(edits)
-    let untouched: [Mark] = marks.filter { !effect.touchesOld($0.index) }.map {
-      Mark(index: effect.newIndex(ofUntouched: $0.index), id: $0.id)
+  func following(_ edits: [ListEdit<Key>]) throws -> Landmarks {
+    var (next, order): (Landmarks, ItemOrder<Key>) = (self, ItemOrder(count: layout.count))
+    for edit in edits {
+      try next.layout.apply(edit)
+      order.apply(edit)
     }
-    next.marks = (untouched + effect.new.map { Mark(index: $0.index, id: $0.id) }).sorted { $0.index < $1.index }
+    next.marks = []
+    var start: Int = 0
+    for run in order.runs {
+      switch run {
+      case .original(let old):
+        next.marks += marks(in: old).map { Mark(index: start + $0.index - old.lowerBound, id: $0.id) }
+      case .named(let ids):
+        next.marks += zip(start..., ids).filter { !$1.text.isEmpty }.map { Mark(index: $0, id: $1.text) }
+      case .unknown: break
+      }
+      start += run.count
+    }
     return next
   }
 

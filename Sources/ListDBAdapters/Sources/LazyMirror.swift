@@ -84,7 +84,7 @@ final class LazyMirror: RowSource, CommitFollower, WakeupObserver {
   func advance(through commit: ListCommit) throws -> Delivery? {
     let (commit, old): (ListCommit, Range<Int>?) = (try router.completed(commit, watching: watch ?? Watch()), range)
     let listsItems: Bool = commit.serves(Watch([target.part]))
-    let effect: NetEffect = try layout.follow(commit.edits)
+    let effect: NetEffect = try layout.follow(commit.edits, whoseItemsHave: commit.effect)
     follow(commit.renames)
     let list: ListRevision = .init(of: target.list, at: commit.info.cursor, revision: commit.info.cursor.revision)
     guard listsItems else { return advance(to: list, keepingRowsBy: nil, telling: nil) }
@@ -95,13 +95,14 @@ final class LazyMirror: RowSource, CommitFollower, WakeupObserver {
 
   /// The old rows can no longer be read, so unless the list is as it was, all of them go and all the new ones come.
   func reset() throws -> Delivery? {
-    var renames: [Rename] = []
+    var (renames, revision): ([Rename], Int) = ([], 0)
     let (old, oldLayout): (Range<Int>?, Layout) = (range, layout)
     let (list, new, changes): (ListRevision, Layout, NetEffect.Changes) = try store.read { reader in
       renames = try reader.renames(after: shown.revision)
       let target: Target = target.following(renames)
       let editor: ListEditor = try reader.editor(target.list)
       let list: ListRevision = .init(of: target.list, at: reader.cursor, revision: try reader.revision(of: target.list))
+      revision = try reader.revision(of: target.list, shownAt: group.revision)
       guard try !reader.isLatest(rows.list) else { return (list, editor.layout, NetEffect.Changes()) }
       let range: Range<Int> = editor.layout.region(of: target.part)?.range ?? 0..<0
       let items: [StoredItem] = try editor.items(in: hasReaderOfItems ? range : 0..<0)
@@ -110,12 +111,11 @@ final class LazyMirror: RowSource, CommitFollower, WakeupObserver {
     }
     layout = new
     follow(renames)
-    let info: CommitInfo = .init(
-      cursor: list.revision == list.cursor.revision ? list.cursor : Cursor(revision: list.revision))
+    let info: CommitInfo = .init(cursor: revision == list.cursor.revision ? list.cursor : Cursor(revision: revision))
     var change: ListChange? = NetEffect(old: [], oldLayout: oldLayout, new: [], newLayout: new)
       .change(of: target, with: changes, count: range?.count, existed: old != nil, layout: new, info: info)
     change?.isReset = true
-    return advance(to: list, keepingRowsBy: changes.set, telling: change)
+    return advance(to: list, revision: revision, keepingRowsBy: changes.set, telling: change)
   }
 
   private func follow(_ renames: [Rename]) {
@@ -123,7 +123,9 @@ final class LazyMirror: RowSource, CommitFollower, WakeupObserver {
     target = target.following(renames)
   }
 
-  private func advance(to list: ListRevision, keepingRowsBy set: ChangeSet?, telling change: ListChange?) -> Delivery {
+  private func advance(
+    to list: ListRevision, revision: Int? = nil, keepingRowsBy set: ChangeSet?, telling change: ListChange?
+  ) -> Delivery {
     rows = rows.advanced(to: list, at: range ?? 0..<0, by: set)
     var news: [AdapterNews] = []
     for adapter in group.adapters {
@@ -137,7 +139,7 @@ final class LazyMirror: RowSource, CommitFollower, WakeupObserver {
         news.append(AdapterNews(adapter: adapter, notice: .sectionsChanged))
       }
     }
-    return delivery(of: news, revision: list.revision)
+    return delivery(of: news, revision: revision ?? list.revision)
   }
 
   private func didFailToRead(_ error: ListDBError) {

@@ -82,7 +82,8 @@ extension ListMirror {
     let saved: UnnamedSlices? = target.isList ? nil : slices.shown
     let cuts: [(id: Int, old: [StoredItem])] = try route.cutIDs.map { ($0, try items(ofSlice: $0)) }
     var advance: Advance = .init(
-      effect: try editor.layout.follow(commit.edits), info: commit.info, isAnimated: router.hints.isAnimated)
+      effect: try editor.layout.follow(commit.edits, whoseItemsHave: commit.effect), info: commit.info,
+      isAnimated: router.hints.isAnimated)
     do {
       route.advance(&slices.shown, by: commit.edits)
       try following(commit.renames) { try updateRows(for: &advance, from: oldRange) }
@@ -115,7 +116,10 @@ extension ListMirror {
         // Which rows to read depends on where the adapters stand now.
         editor.layout = stored.layout
         let wanted: IndexRuns = wantedIndices(after: renames)
-        return try (reader.cursor, reader.revision(of: stored.name), renames, wanted.ranges.flatMap(stored.items(in:)))
+        return try (
+          reader.cursor, reader.revision(of: stored.name, shownAt: group.revision), renames,
+          wanted.ranges.flatMap(stored.items(in:))
+        )
       }
     } catch {
       (editor.layout, slices.shown) = (oldLayout, oldSlices)

@@ -14,7 +14,7 @@ struct Lookahead {
   var unnamed: UnnamedSlices
   /// The landmarks that `commits` start from, or `nil` if they start from what the mirror shows.
   private var start: Landmarks?
-  private var commits: [(revision: Int, edits: [ResolvedEdit])] = []
+  private var commits: [(revision: Int, edits: [ListEdit<Key>])] = []
 
   init(list: String, cursor: Cursor, unnamed: UnnamedSlices) {
     (self.list, self.cursor, self.unnamed) = (list, cursor, unnamed)
@@ -29,11 +29,11 @@ struct Lookahead {
 
   mutating func follow(_ commit: ListCommit, by route: SliceRoute) {
     route.advance(&unnamed, by: commit.edits)
-    pass(commit.edits, to: commit.info.cursor)
+    pass(commit.editsByID, to: commit.info.cursor)
   }
 
   /// Notes a commit that `unnamed` has been taken through.
-  mutating func pass(_ edits: [ResolvedEdit], to next: Cursor) {
+  mutating func pass(_ edits: [ListEdit<Key>], to next: Cursor) {
     cursor = next
     if !edits.isEmpty { commits.append((next.revision, edits)) }
   }

@@ -2,27 +2,27 @@
 struct SliceRoute {
   /// By the edit's number in the commit.
   fileprivate var through: [Int: Int] = [:]
-  /// By the number of the edit that followed.
-  fileprivate var cuts: [Int: [UnnamedSlices.Slice]] = [:]
+  /// In order, each with the number of the edit that followed.
+  fileprivate var cuts: [(number: Int, slice: UnnamedSlices.Slice)] = []
 
   /// The ids of the slices that were cut.
-  var cutIDs: [Int] { cuts.values.joined().map(\.id) }
+  var cutIDs: [Int] { cuts.map(\.slice.id) }
 
   /// Takes unnamed slices through that commit.
-  func advance(_ unnamed: inout UnnamedSlices, by edits: [ResolvedEdit]) {
+  func advance(_ unnamed: inout UnnamedSlices, by edits: [NumberedEdit]) {
     unnamed.beginCommit()
-    var number: Int = 0
-    func placeCuts() {
-      for cut in cuts[number] ?? [] { unnamed.place(cut.id, in: cut.section, rows: cut.rows, slot: cut.slot) }
-    }
-    placeCuts()
-    for edit in edits {
-      unnamed.apply(edit, through: through[number])
-      for _ in 0..<edit.storedCount {
-        number += 1
-        placeCuts()
+    var waiting: ArraySlice<(number: Int, slice: UnnamedSlices.Slice)> = cuts[...]
+    func placeCuts(upTo number: Int) {
+      while let cut = waiting.first?.slice, waiting.first?.number ?? 0 <= number {
+        unnamed.place(cut.id, in: cut.section, rows: cut.rows, slot: cut.slot)
+        waiting.removeFirst()
       }
     }
+    for numbered in edits {
+      placeCuts(upTo: numbered.number)
+      unnamed.apply(numbered.edit, through: through[numbered.number])
+    }
+    placeCuts(upTo: .max)
   }
 }
 
@@ -33,7 +33,7 @@ final class SliceRouteRecorder: TransactionObserver {
   private var route: SliceRoute = .init()
   private let stored: StoredSlices
   private var lookahead: Lookahead
-  private var edits: [ResolvedEdit] = []
+  private var edits: [ListEdit<Key>] = []
 
   init(from lookahead: Lookahead, for stored: StoredSlices) {
     (self.lookahead, self.stored) = (lookahead, stored)
@@ -43,7 +43,7 @@ final class SliceRouteRecorder: TransactionObserver {
   /// Where the slices stand in the transaction.
   var unnamed: UnnamedSlices { lookahead.unnamed }
 
-  func transactionDidApply(_ edit: ResolvedEdit, in list: Key) {
+  func transactionDidApply(_ edit: ListEdit<Key>, in list: Key) {
     guard list == Key(lookahead.list) else { return }
     if let through { route.through[edits.count] = through }
     lookahead.unnamed.apply(edit, through: through)
@@ -52,7 +52,7 @@ final class SliceRouteRecorder: TransactionObserver {
 
   func didCut(_ slice: UnnamedSlices.Slice) {
     lookahead.unnamed.place(slice.id, in: slice.section, rows: slice.rows, slot: slice.slot)
-    route.cuts[edits.count, default: []].append(slice)
+    route.cuts.append((edits.count, slice))
   }
 
   /// The mirror may hear of the commit before this thread goes on.

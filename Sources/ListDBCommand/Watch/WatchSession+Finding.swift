@@ -51,7 +51,7 @@ extension WatchSession {
       let whole: Range<Int> = editor.layout.region(of: target.part)?.range ?? 0..<0
       for part in Self.parts(of: whole, from: start, backwards: backwards) {
         var found: [Int] = []
-        try editor.forEachMatch(of: evaluator, in: part) { place, _, _ in
+        try editor.forEachMatch(of: evaluator, in: part) { place, _ in
           if !isFolded(place.index, in: editor.layout) { found.append(place.index) }
         }
         if let index = backwards ? found.max() : found.min() { return try editor.item(at: index).record.id }

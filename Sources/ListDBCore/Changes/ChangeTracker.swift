@@ -1,143 +1,128 @@
-/// Folds a run of resolved edits into their net effect.
+/// An edit, with its number among its commit's edits to its list.
+package struct NumberedEdit: Sendable {
+  package let number: Int
+  package let edit: FeedEdit
+
+  package init(number: Int, edit: FeedEdit) { (self.number, self.edit) = (number, edit) }
+}
+
+/// Takes a layout through a run of edits, and gives their net effect on the parts of the list that are watched.
+///
+/// Of the edits to other parts it notes only how each segment has grown, so that they take no memory.
 package struct ChangeTracker {
-  private var table: PieceTable
-  private var known: [StoredItem] = []
-  private var old: [StoredItem] = []
-  /// The old indices of the items that edits touched without listing them.
-  private var unlisted: [Range<Int>] = []
+  /// Edits that take any other copy of the layout to the same place. They have no updates, which leave it as it is.
+  package private(set) var edits: [NumberedEdit] = []
+  private let watch: Watch
+  /// The watched flat indices before the first edit.
+  private let oldIndices: IndexRuns
+  private var items: ItemFold = .init()
+  private var structure: StructureFold
+  /// How much the segments outside the watch have grown since the last edit that was folded.
+  private var unwatched: [Segment: Int] = [:]
+  private var count: Int = 0
+
+  package init(from layout: Layout, watching watch: Watch) {
+    (self.watch, oldIndices, structure) = (watch, watch.indices(in: layout), StructureFold(from: layout))
+  }
+
+  package mutating func apply(_ edit: FeedEdit, to layout: inout Layout) throws {
+    defer { count += 1 }
+    if let (spot, delta) = edit.growth, !watch.includes(spot, in: layout) {
+      try layout.apply(edit)
+      if delta != 0 { unwatched[Segment(at: spot), default: 0] += delta }
+      return
+    }
+    try foldUnwatched(in: layout)
+    try structure.apply(edit, to: &layout)
+    fold(edit)
+    if let span = watch.sliceThatComesOrGoes(by: edit) { items.reveal(try layout.range(of: span)) }
+  }
+
+  /// The net effect, which lists the touched items that are watched.
+  package mutating func finish(at layout: Layout, reading history: some ItemHistory) throws -> NetEffect {
+    try foldUnwatched(in: layout)
+    var effect: NetEffect = try items.effect(listing: (oldIndices, watch.indices(in: layout)), from: history)
+    structure.finish(&effect, at: layout)
+    return effect
+  }
+
+  /// The net effect without any item, for someone who needs only to know which indices were touched.
+  package mutating func finishUnlisted(at layout: Layout) throws -> NetEffect {
+    try foldUnwatched(in: layout)
+    var effect: NetEffect = try items.effect(listing: (IndexRuns(), IndexRuns()), from: TouchedItems())
+    structure.finish(&effect, at: layout)
+    return effect
+  }
+
+  private mutating func fold(_ edit: FeedEdit) {
+    items.apply(edit)
+    if case .update = edit {} else { edits.append(NumberedEdit(number: count, edit: edit)) }
+  }
+
+  /// Nothing is known of a segment that such edits were in, so all its items count as gone, and others as come. From the
+  /// first segment on, so that all before each is already as `layout` has it.
+  private mutating func foldUnwatched(in layout: Layout) throws {
+    guard !unwatched.isEmpty else { return }
+    let segments: [(start: Spot, count: Int, growth: Int, section: Int)] = try exchange(&unwatched, with: [:]).map {
+      let (start, count): (Spot, Int) = try layout.extent(of: $0)
+      return (start, count, $1, try layout.existingSection($0.section))
+    }
+    for (start, count, growth, _) in segments.sorted(by: { ($0.section, $0.start.slot) < ($1.section, $1.start.slot) })
+    {
+      for delta in [growth - count, count] where delta != 0 { fold(.resize(start, by: delta)) }
+    }
+  }
+}
+
+/// Folds what edits do to a list's sections, header and existence.
+private struct StructureFold {
   private let oldHeader: JSON?
   private let existed: Bool
   /// The sections as they were, noted when the first of them changes.
   private var oldHeadings: [Heading]?
   private var liftedSections: Set<Key> = []
 
-  package init(from layout: Layout) {
-    table = PieceTable(count: layout.count)
-    oldHeader = layout.header
-    existed = layout.exists
-  }
+  init(from layout: Layout) { (oldHeader, existed) = (layout.header, layout.exists) }
 
-  /// Applies `edit` to `layout`, and notes what it touched.
-  package mutating func apply(_ edit: ResolvedEdit, to layout: inout Layout) throws {
+  mutating func apply(_ edit: FeedEdit, to layout: inout Layout) throws {
     switch edit {
     case .addSection, .removeSection, .moveSection, .setSection:
       if oldHeadings == nil { oldHeadings = layout.sections.map(\.heading) }
     default: break
     }
-    if case .unlisted(let edits) = edit { return try hideSegments(of: edits, in: &layout) }
     try layout.apply(edit)
-    switch edit {
-    case .insert(let spot, let records, _) where edit.isHollow:
-      table.insert([.unknown(length: records.count)], at: spot.index)
-    case .insert(let spot, let records, _):
-      table.insert(
-        [PieceTable.Piece(origin: nil, known: known.count, length: records.count)], at: spot.index)
-      remember(records, in: spot.section)
-    case .remove(let spot, let records, _):
-      _ = lift(records, at: spot.index, in: spot.section)
-    case .update(let spot, let old, let new):
-      replace([old], with: [new], at: spot.index, in: spot.section)
-    case .listing(let index, let section, let records):
-      replace(records, with: records, at: index, in: section)
-    case .moveSection(let move):
-      let pieces: [PieceTable.Piece] = liftUnlisted(move.start..<move.start + move.count)
-      table.insert(pieces.map { PieceTable.Piece(origin: nil, known: $0.known, length: $0.length) }, at: move.newStart)
-      liftedSections.insert(move.id)
-    case .addSection(_, let heading):
-      liftedSections.insert(heading.id)
-    default: break
-    }
+    if case .moveSection(let move) = edit { liftedSections.insert(move.id) }
+    if case .addSection(_, let heading) = edit { liftedSections.insert(heading.id) }
   }
 
-  package func finish(at layout: Layout) -> NetEffect {
-    var effect: NetEffect = NetEffect(old: old.count > 1 ? old.sorted { $0.index < $1.index } : old)
-    var (index, arrived): (Int, [Range<Int>]) = (0, [])
-    for piece in table.pieces {
-      if piece.isUnknown { arrived.append(index..<index + piece.length) }
-      if let first = piece.known {
-        for offset in 0..<piece.length {
-          effect.new.append(known[first + offset].at(index + offset))
-          effect.stayed.append(piece.origin != nil)
-        }
-      }
-      index += piece.length
-    }
-    effect.unlisted = (IndexRuns(unlisted), IndexRuns(arrived))
+  func finish(_ effect: inout NetEffect, at layout: Layout) {
     if let oldHeadings {
       effect.compareSections(old: oldHeadings, new: layout.sections.map(\.heading)) { liftedSections.contains($0) }
     }
     effect.headerChanged = oldHeader != layout.header
     effect.existenceChanged = existed != layout.exists
-    return effect
-  }
-
-  /// Nothing is known of a segment that such edits were in, so all its items count as gone, and others as come.
-  private mutating func hideSegments(of edits: UnlistedEdits, in layout: inout Layout) throws {
-    for (segment, delta) in edits.growth {
-      let range: Range<Int> = try layout.range(of: segment)
-      try layout.resize(segment, by: delta)
-      _ = liftUnlisted(range)
-      table.insert([.unknown(length: range.count + delta)], at: range.lowerBound)
-    }
-  }
-
-  /// Takes items out of the table, and notes where those stood that were never seen.
-  private mutating func liftUnlisted(_ range: Range<Int>) -> [PieceTable.Piece] {
-    let pieces: [PieceTable.Piece] = table.remove(range)
-    for piece in pieces where piece.known == nil {
-      if let origin = piece.origin { unlisted.append(origin..<origin + piece.length) }
-    }
-    return pieces
-  }
-
-  private mutating func remember(_ records: [Record], in section: Key) {
-    for record in records { known.append(StoredItem(index: 0, section: section.text, record: record)) }
-  }
-
-  /// Takes items out of the table, and notes the old state of those that are seen for the first time.
-  private mutating func lift(_ records: [Record], at index: Int, in section: Key) -> [PieceTable.Piece] {
-    let pieces: [PieceTable.Piece] = table.remove(index..<index + records.count)
-    var first: Int = 0
-    for piece in pieces {
-      if piece.known == nil, let origin = piece.origin {
-        for offset in 0..<piece.length {
-          old.append(StoredItem(index: origin + offset, section: section.text, record: records[first + offset]))
-        }
-      }
-      first += piece.length
-    }
-    return pieces
-  }
-
-  private mutating func replace(_ records: [Record], with new: [Record], at index: Int, in section: Key) {
-    var pieces: [PieceTable.Piece] = lift(records, at: index, in: section)
-    var next: Int = known.count
-    for position in pieces.indices {
-      pieces[position].known = next
-      next += pieces[position].length
-    }
-    remember(new, in: section)
-    table.insert(pieces, at: index)
   }
 }
 
 extension Layout {
-  /// Applies edits and returns their net effect, or throws and stays as it was.
-  package mutating func follow(_ edits: [ResolvedEdit]) throws -> NetEffect {
-    var tracker: ChangeTracker = .init(from: self)
-    for (count, edit) in edits.enumerated() {
+  /// Applies a commit's edits, and adds what they do to the structure to their effect on the items. If it throws, it stays
+  /// as it was.
+  package mutating func follow(_ edits: [NumberedEdit], whoseItemsHave effect: NetEffect) throws -> NetEffect {
+    var (structure, effect): (StructureFold, NetEffect) = (StructureFold(from: self), effect)
+    for count in edits.indices {
       do {
-        try tracker.apply(edit, to: &self)
+        try structure.apply(edits[count].edit, to: &self)
       } catch {
         takeBack(edits[..<count])
         throw error
       }
     }
-    return tracker.finish(at: self)
+    structure.finish(&effect, at: self)
+    return effect
   }
 
   /// Takes back the edits that it has just applied.
-  package mutating func takeBack(_ edits: some BidirectionalCollection<ResolvedEdit>) {
-    for edit in edits.reversed() { try? apply(edit.inverse) }
+  package mutating func takeBack(_ edits: some BidirectionalCollection<NumberedEdit>) {
+    for numbered in edits.reversed() { try? apply(numbered.edit.inverse) }
   }
 }

@@ -13,7 +13,8 @@ extension NetEffect {
 
   package func stayed(atNew index: Int) -> Bool {
     let position: Int = new.partitionPoint { $0.index >= index }
-    return position < new.count && new[position].index == index && stayed[position]
+    return position < new.count && new[position].index == index
+      ? stayed[position] : unlistedStayed.contains(index..<index + 1)
   }
 
   /// The same effect for a range that may also have gained or lost untouched items, given all its items before and after.

@@ -8,8 +8,14 @@ package struct NetEffect: Sendable {
   package var new: [StoredItem]
   /// For each of `new`, whether it was never taken out of the list.
   package var stayed: [Bool]
-  /// The indices, before and after, of items that were touched but that no edit listed.
+  /// The key of each of `new`, if the effect is of edits from the feed.
+  package var newKeys: [ItemKey] = []
+  /// The indices, before and after, of items that were touched and that nobody wanted listed.
   package var unlisted: (old: IndexRuns, new: IndexRuns) = (IndexRuns(), IndexRuns())
+  /// Those of the new ones that were never taken out of the list.
+  var unlistedStayed: IndexRuns = .init()
+  /// Changes that have been worked out ahead, with what was asked for.
+  private var prepared: [(old: Range<Int>, new: Range<Int>, spansSections: Bool, changes: Changes)] = []
   var sections: ChangeSet = ChangeSet()
   package var movedSections: Set<Key> = []
   var updatedSections: Set<Key> = []
@@ -50,8 +56,21 @@ package struct NetEffect: Sendable {
     updatedSections = Set(sections.updates.map { new[$0].id })
   }
 
+  /// Works out the changes to some parts now, so that the thread that asks for them later has nothing left to do.
+  package mutating func prepareChanges(of watch: Watch, from oldLayout: Layout, to newLayout: Layout) {
+    for part in watch.parts {
+      let (old, new): (Range<Int>, Range<Int>) = (
+        oldLayout.region(of: part)?.range ?? 0..<0, newLayout.region(of: part)?.range ?? 0..<0
+      )
+      prepared.append((old, new, part == .whole, changes(from: old, to: new, spansSections: part == .whole)))
+    }
+  }
+
   /// `spansSections` is true for a whole list or a window, where a moved section's items are moves.
   package func changes(from oldRange: Range<Int>, to newRange: Range<Int>, spansSections: Bool) -> Changes {
+    for known in prepared where (known.old, known.new, known.spansSections) == (oldRange, newRange, spansSections) {
+      return known.changes
+    }
     let oldPart: ArraySlice<StoredItem> = NetEffect.part(of: old, in: oldRange)
     let newPart: ArraySlice<StoredItem> = NetEffect.part(of: new, in: newRange)
     var changes: Changes = Changes()

@@ -22,16 +22,17 @@ struct SliceTracker {
 
   init(layout: Layout) { startCommit(at: layout) }
 
-  mutating func note(_ edit: ResolvedEdit) {
+  mutating func note(_ edit: FeedEdit) {
     guard committed != nil else { return }
     switch edit {
     case .insert(let spot, let records, _): return resize(at: spot, by: records.count)
     case .remove(let spot, let records, _): return resize(at: spot, by: -records.count)
+    case .resize(let spot, let delta): return resize(at: spot, by: delta)
     case .addSlice: effect.addsSlices = true
     case .removeSlice(let span): effect.removed.append(span.name)
     case .moveSection, .removeSection: effect.rearrangesSections = true
     case .addSection: break
-    case .create, .drop, .setHeader, .setSection, .update, .listing, .rename, .unlisted: return
+    case .create, .drop, .setHeader, .setSection, .update, .rename: return
     }
     add(.structure(edit))
   }
@@ -96,7 +97,7 @@ struct SliceTracker {
 private struct SliceRecipe: Sendable {
   enum Step {
     case resize(Spot, by: Int)
-    case structure(ResolvedEdit)
+    case structure(FeedEdit)
   }
 
   let base: Layout

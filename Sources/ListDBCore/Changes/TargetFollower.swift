@@ -16,15 +16,15 @@ package final class TargetFollower {
 
   package var count: Int { range?.count ?? 0 }
 
-  package func apply(_ edit: ResolvedEdit) throws {
-    if tracker == nil { tracker = ChangeTracker(from: layout) }
+  package func apply(_ edit: FeedEdit) throws {
+    if tracker == nil { tracker = ChangeTracker(from: layout, watching: Watch([target.part])) }
     try tracker?.apply(edit, to: &layout)
     slices?.note(edit)
   }
 
   /// The net change of the edits since the last call, if the target gets one.
-  package func finish(_ info: CommitInfo) -> ListChange? {
-    guard let effect = tracker?.finish(at: layout) else { return nil }
+  package func finish(_ info: CommitInfo, reading history: some ItemHistory) throws -> ListChange? {
+    guard let effect = try tracker?.finish(at: layout, reading: history) else { return nil }
     let old: Range<Int>? = range
     tracker = nil
     range = layout.region(of: target.part)?.range

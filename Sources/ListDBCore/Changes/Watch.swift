@@ -1,6 +1,6 @@
 /// The parts of a list that someone follows, and so whose items a commit must list for them.
 package struct Watch: Sendable, Equatable {
-  private var parts: Set<Part>
+  private(set) var parts: Set<Part>
 
   package init(_ parts: some Sequence<Part> = []) { self.parts = Set(parts) }
 
@@ -27,26 +27,13 @@ package struct Watch: Sendable, Equatable {
     return slices(in: spot.section, of: layout).contains { $0.open < spot.slot && spot.slot <= $0.close }
   }
 
-  /// Whether a stored edit leaves out items that may be of interest.
-  package func lacksItems(in edit: ResolvedEdit) -> Bool {
-    switch edit {
-    case .moveSection(let move): move.count > 0 && !parts.isEmpty
-    case .addSlice(let span), .removeSlice(let span): !span.rows.isEmpty && parts.contains(.slice(span.name))
-    default: edit.isHollow
-    }
-  }
+  /// The flat indices of the parts' items.
+  func indices(in layout: Layout) -> IndexRuns { IndexRuns(parts.compactMap { layout.region(of: $0)?.range }) }
 
-  /// The section and the flat indices of the items to list before an edit, given the layout that it applies to.
-  package func itemsToList(of edit: ResolvedEdit, in layout: Layout) throws -> (section: Key, indices: IndexRuns)? {
-    guard lacksItems(in: edit) else { return nil }
+  func sliceThatComesOrGoes(by edit: FeedEdit) -> SliceSpan? {
     switch edit {
-    case .moveSection(let move) where isOfWholeList || parts.contains(.section(move.id)):
-      return (move.id, IndexRuns([move.start..<move.start + move.count]))
-    case .moveSection(let move):
-      return (move.id, IndexRuns(slices(in: move.id, of: layout).map { $0.rows.shifted(by: move.start) }))
-    case .addSlice(let span), .removeSlice(let span):
-      return (span.section, IndexRuns([try layout.range(of: span)]))
-    default: return nil
+    case .addSlice(let span), .removeSlice(let span): parts.contains(.slice(span.name)) ? span : nil
+    default: nil
     }
   }
 
@@ -54,16 +41,6 @@ package struct Watch: Sendable, Equatable {
     parts.compactMap { part in
       guard case .slice(let name) = part, let span = layout.sliceHandles[name].map(layout.span) else { return nil }
       return span.section == section ? span : nil
-    }
-  }
-}
-
-extension ResolvedEdit {
-  /// Whether a follower may need more of it than is stored, whatever it watches.
-  package var dependsOnWatch: Bool {
-    switch self {
-    case .moveSection, .addSlice, .removeSlice, .unlisted: true
-    default: isHollow
     }
   }
 }

@@ -1,26 +1,10 @@
-/// Edits of many items at once: renaming a section or slice, copying a list, and moving runs.
+/// Edits of many items at once: renaming a slice, copying a list, and moving runs.
 extension ListEditor {
-  /// Puts a section of another id in the place of one, with its heading, items and slices. O(items).
-  package func renameSection(_ id: Key, to newID: Key) throws {
-    let position: Int = try position(ofSection: id)
-    let (old, slices): (Heading, [SliceSpan]) = (layout.sections[position].heading, spansToAdd(inSection: position))
-    try addSection(old.renamed(to: newID), at: position)
-    try removeSlices(inSection: position + 1)
-    // The new section ends where the old one begins, so every item keeps its flat index.
-    while case let rest = try region(of: .section(id)).range, !rest.isEmpty {
-      let (spot, records): (Spot, [Record]) = try run(at: rest.lowerBound, atMost: rest.count, allowingDamage: true)
-      let end: Spot = .init(section: newID, row: layout.sections[position].count, slot: 0, index: spot.index)
-      try emit(.remove(spot, records, .transfer))
-      try emit(.insert(end, records, .transfer))
-    }
-    for span in slices { try emit(.addSlice(span.with(name: span.name, section: newID))) }
-    try removeSection(id)
-  }
-
   package func renameSlice(_ name: Key, to newName: Key) throws {
     guard let span = try region(of: .slice(name)).slice.map(layout.span(ofSlice:)) else { return }
     try emit(.removeSlice(span))
-    try emit(.addSlice(span.with(name: newName, section: span.section)))
+    try emit(
+      .addSlice(SliceSpan(name: newName, section: span.section, rows: span.rows, open: span.open, close: span.close)))
   }
 
   /// Creates this list as the copy of another. O(items).
@@ -32,7 +16,7 @@ extension ListEditor {
       try original.forEachRun(in: original.layout.range(ofSection: position)) { spot, records in
         try emit(.insert(Spot(section: spot.section, row: spot.row, slot: 0, index: spot.index), records, .plain))
       }
-      for span in original.spansToAdd(inSection: position) { try emit(.addSlice(span)) }
+      for span in original.layout.spansToAdd(inSection: position, as: section.heading.id) { try emit(.addSlice(span)) }
     }
   }
 
@@ -84,16 +68,4 @@ extension ListEditor {
     return .index(next - range.lowerBound - (range.contains(first) && first < next ? 1 : 0))
   }
 
-  /// A section's slices as they are added, one after another, to a section that has none.
-  private func spansToAdd(inSection position: Int) -> [SliceSpan] {
-    let spans: [SliceSpan] = layout.spans(inSection: position)
-    // They open in this order, so each comes behind all that is there but the ends of the slices around it.
-    return spans.map { SliceSpan(name: $0.name, section: $0.section, rows: $0.rows, open: $0.open, close: $0.open + 1) }
-  }
-}
-
-extension SliceSpan {
-  fileprivate func with(name: Key, section: Key) -> SliceSpan {
-    SliceSpan(name: name, section: section, rows: rows, open: open, close: close)
-  }
 }

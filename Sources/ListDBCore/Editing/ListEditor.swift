@@ -17,12 +17,18 @@ package protocol ItemTable: AnyObject {
   func scan(
     _ range: Range<Int>, of editor: ListEditor, narrowedBy search: TextSearch?,
     _ visit: (ItemPlace, BorrowedItem) throws -> Void) throws
+  /// Runs a scan on each of some parts of a range, and gives the results in order. It may run them on several threads, each
+  /// with its own editor of the list.
+  func divide<Result: Sendable>(
+    _ range: Range<Int>, of editor: ListEditor, narrowedBy search: TextSearch?,
+    _ scan: @escaping @Sendable (ListEditor, Range<Int>) throws -> Result
+  ) throws -> [Result]
   /// Reads an item that a scan has found.
   func record(at place: ItemPlace, in layout: Layout) throws -> Record
-  /// An item of the same section, at most `distance` before `spot`, that is cheap to read again, with its flat index.
-  func landmark(near spot: Spot, within distance: Int) throws -> (index: Int, record: Record)?
-  /// Applies an edit that `layout` has just accepted.
-  func apply(_ edit: ResolvedEdit, layout: Layout) throws
+
+  /// Applies an edit that `layout` has just accepted. A store's table returns the key of each of the edit's items.
+  @discardableResult
+  func apply(_ edit: ResolvedEdit, layout: Layout) throws -> [ItemKey]
 }
 
 extension ItemTable {
@@ -35,13 +41,13 @@ extension ItemTable {
   package func ids(at spot: Spot, count: Int) throws -> [String] {
     try outgoingRecords(at: spot, count: count).map(\.id)
   }
-  package func landmark(near spot: Spot, within distance: Int) throws -> (index: Int, record: Record)? { nil }
+
 }
 
 /// Keeps a record of what a ``ListEditor`` does: a transaction for its feed entry, a draft to take it back.
 package protocol EditJournal: AnyObject {
   /// Called with each edit once the layout and the table have it.
-  func record(_ edit: ResolvedEdit, in editor: ListEditor) throws
+  func record(_ edit: ResolvedEdit, keys: [ItemKey], in editor: ListEditor) throws
 }
 
 /// Turns a caller's edits into resolved ones and applies them. A store's transaction and an adapter's draft both
@@ -76,17 +82,23 @@ package final class ListEditor {
   package func emit(_ edit: ResolvedEdit) throws {
     try refuseIfQuery()
     try layout.apply(edit)
-    editCount += 1
-    if edit.reorders { reorderCount += 1 }
+    count(reordering: edit.reorders)
+    let keys: [ItemKey]
     do {
-      try table.apply(edit, layout: layout)
+      keys = try table.apply(edit, layout: layout)
     } catch let error as ListDBError where error.code == .duplicateID {
       // A table refuses a duplicate without changing, so the caller may catch this and carry on.
       try layout.apply(edit.inverse)
       editCount -= 1
       throw error
     }
-    try journal?.record(edit, in: self)
+    try journal?.record(edit, keys: keys, in: self)
+  }
+
+  /// Counts an edit. A transaction calls this for those that it makes by keys, which do not pass through ``emit(_:)``.
+  package func count(reordering: Bool) {
+    editCount += 1
+    if reordering { reorderCount += 1 }
   }
 
   package func region(of part: Part) throws -> Layout.Region {

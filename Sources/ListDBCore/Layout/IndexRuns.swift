@@ -50,6 +50,17 @@ package struct IndexRuns: Equatable, Sendable {
     return run.range.lowerBound + position - run.position
   }
 
+  /// The parts of a range that are in here, ascending.
+  package func parts(in range: Range<Int>) -> [Range<Int>] {
+    guard !runs.isEmpty, !range.isEmpty else { return [] }
+    return runs[
+      runs.partitionPoint {
+        $0.range.upperBound > range.lowerBound
+      }..<runs.partitionPoint { $0.range.lowerBound >= range.upperBound }
+    ]
+    .map { $0.range.clamped(to: range) }
+  }
+
   /// The parts of a range that are not in here, ascending.
   package func gaps(in range: Range<Int>) -> [Range<Int>] {
     var gaps: [Range<Int>] = []

@@ -1,7 +1,7 @@
 extension Layout {
   /// Applies an edit, or throws if it does not fit. Edits come from the feed too, so nothing is taken on trust.
-  package mutating func apply(_ edit: ResolvedEdit) throws {
-    try require(exists || edit == .create, "an edit is to a list that does not exist")
+  package mutating func apply(_ edit: ListEdit<some EditedItem>) throws {
+    if case .create = edit {} else { try require(exists, "an edit is to a list that does not exist") }
     switch edit {
     case .create:
       try require(!exists, "a list is created that exists already")
@@ -17,9 +17,9 @@ extension Layout {
       sections.resize(at: try section(at: spot, spanning: records.count), slot: spot.slot, by: -records.count)
     case .update(let spot, _, _):
       _ = try section(at: spot, spanning: 1)
-    case .listing, .rename: break
-    case .unlisted(let edits):
-      for (segment, delta) in edits.growth { try resize(segment, by: delta) }
+    case .resize(let spot, let delta):
+      sections.resize(at: try section(at: spot, spanning: max(0, -delta)), slot: spot.slot, by: delta)
+    case .rename: break
     case .addSection(let position, let heading):
       try require(position <= sections.count, section: heading.id, "is added past the end, at \(position)")
       try require(self.position(ofSection: heading.id) == nil, section: heading.id, "is added twice")
@@ -51,22 +51,18 @@ extension Layout {
   }
 
   /// Throws unless an edit of items fits.
-  package func check(_ edit: ResolvedEdit) throws {
+  package func check(_ edit: FeedEdit) throws {
     if let (spot, delta) = edit.growth { _ = try section(at: spot, spanning: delta == 0 ? 1 : max(0, -delta)) }
   }
 
-  /// The flat indices of a segment's items.
-  package func range(of segment: Segment) throws -> Range<Int> {
+  /// Where a segment begins, and how many items it has.
+  func extent(of segment: Segment) throws -> (start: Spot, count: Int) {
     let position: Int = try existingSection(segment.section)
     guard let rows = rows(atSlot: segment.slot, inSection: position) else {
       throw ListDBError.corrupt("section \(quoted(segment.section.text)) has no such place as an edit names")
     }
-    return rows.shifted(by: sections.start(of: position))
-  }
-
-  mutating func resize(_ segment: Segment, by delta: Int) throws {
-    try require(range(of: segment).count + delta >= 0, section: segment.section, "loses more items than it has")
-    sections.resize(at: try existingSection(segment.section), slot: segment.slot, by: delta)
+    let index: Int = sections.start(of: position) + rows.lowerBound
+    return (Spot(section: segment.section, row: rows.lowerBound, slot: segment.slot, index: index), rows.count)
   }
 
   func sectionMove(from: Int, to: Int) -> SectionMove {

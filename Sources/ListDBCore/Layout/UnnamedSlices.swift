@@ -28,7 +28,7 @@ package struct UnnamedSlices: Sendable {
   /// In order of position at the time that each was cut, which settles the order of empty neighbours.
   package private(set) var slices: [Slice] = []
   private var positions: [Int: Int] = [:]
-  /// The slices that a lifted item was in, by its id, and those that a replaced item was in, by its old flat index.
+  /// The slices that a lifted item was in, by its identity, and those that a replaced item was in, by its old flat index.
   private var movedFrom: [Key: [Int]] = [:]
   private var replacedIn: [Int: [Int]] = [:]
   private var sectionCount: Int
@@ -86,7 +86,7 @@ package struct UnnamedSlices: Sendable {
   }
 
   /// `through` is the unnamed slice that the edit was made through.
-  package mutating func apply(_ edit: ResolvedEdit, through: Int?) {
+  package mutating func apply(_ edit: ListEdit<some EditedItem>, through: Int?) {
     switch edit {
     case .rename(let old, let new):
       guard let from = old.section, let to = new.section else { return }
@@ -150,9 +150,9 @@ package struct UnnamedSlices: Sendable {
 
   /// The slices that an arriving item stays in if it lands on their edge: its own before a move, or those of the item
   /// that it replaces.
-  private mutating func takeFormerSlices(of record: Record, at spot: Spot, motion: Motion) -> [Int] {
+  private mutating func takeFormerSlices(of record: some EditedItem, at spot: Spot, motion: Motion) -> [Int] {
     if motion == .replacement { return replacedIn.removeValue(forKey: spot.index) ?? [] }
-    let before: [Int] = movedFrom.removeValue(forKey: Key(record.id)) ?? []
+    let before: [Int] = movedFrom.removeValue(forKey: record.identity) ?? []
     return motion == .move ? before : []
   }
 
@@ -201,7 +201,7 @@ package struct UnnamedSlices: Sendable {
     return neighbours.isEmpty ? slice.slot > spot.slot : neighbours.contains { $0 < position }
   }
 
-  private mutating func remove(_ records: [Record], at spot: Spot, motion: Motion) {
+  private mutating func remove(_ records: [some EditedItem], at spot: Spot, motion: Motion) {
     let gone: Range<Int> = records.indices.shifted(by: spot.row)
     func newRow(_ row: Int) -> Int { row - gone.clamped(to: 0..<row).count }
     for position in slices.indices {
@@ -211,7 +211,7 @@ package struct UnnamedSlices: Sendable {
       let hasBeenEmptied: Bool = !rows.isEmpty && slices[position].rows.isEmpty
       if hasBeenEmptied { slices[position].slot = spot.slot }
       for offset in gone.clamped(to: rows).shifted(by: -spot.row) {
-        if motion == .move { movedFrom[Key(records[offset].id), default: []].append(id) }
+        if motion == .move { movedFrom[records[offset].identity, default: []].append(id) }
         if motion == .replacement { replacedIn[spot.index + offset, default: []].append(id) }
       }
     }

@@ -226,7 +226,7 @@ extension Merger {
 
   private func move(_ ids: [String], at indices: [Int], of list: String, by edit: Edit, to slice: Site?) throws {
     let destination: ListEditor = try present.editor(edit.target.list)
-    let site: Site = slice ?? site(of: edit.target, in: destination)
+    let site: Site = try slice ?? site(of: edit.target, in: destination)
     let runs: IndexRuns = .init(indices.map { $0..<$0 + 1 })
     if list.hasSameBytes(as: destination.name) {
       return try present.edit(list) { editor in
@@ -237,10 +237,10 @@ extension Merger {
       }
     }
     // A query and its source have the same items. Between any other lists, an id that both have is a duplicate.
-    let holders: [Key] = [list, destination.name].map { Key(present.source(ofQuery: $0) ?? $0) }
+    let holders: [Key] = try [list, destination.name].map { Key(try present.source(ofQuery: $0) ?? $0) }
     var moving: [Range<Int>] = []
     for id in ids {
-      let spelled: String = edit.model?.idText(of: Record(hollow: id)) ?? id
+      let spelled: String = edit.model?.idText(of: Record(placeholderFor: id)) ?? id
       let there: [String] = try [spelled, destination.storedID(for: spelled, of: edit.model)]
       guard let index = try there.lazy.compactMap({ try destination.table.index(of: $0, in: destination.layout) }).first
       else { continue }

@@ -67,7 +67,7 @@ extension Merger {
 
   /// The list that has an item which is no longer where it was seen: a query's source, or the list that it was moved to.
   func listHolding(_ id: String, seenIn list: String, at base: Int) throws -> String? {
-    var (list, revision): (String, Int) = (present.source(ofQuery: list) ?? list, base)
+    var (list, revision): (String, Int) = (try present.source(ofQuery: list) ?? list, base)
     while case let editor = try present.editor(list), try editor.table.index(of: id, in: editor.layout) == nil {
       let departed: [Key: Departure] = try departures(from: ListAtBase(list: Key(list), revision: revision))
       guard let (commit, record) = departed[Key(id)] else { return nil }

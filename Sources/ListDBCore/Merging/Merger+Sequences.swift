@@ -103,7 +103,7 @@ extension Merger {
       let list: String = edit.target.list
       var stranded: [Record] = []
       switch edit.action {
-      case .create where present.source(ofQuery: list) == nil: coming.insert(edit.target)
+      case .create where try present.source(ofQuery: list) == nil: coming.insert(edit.target)
       case .addSection where try willExist(Target(list: list)): coming.insert(edit.target)
       case .rename(let name) where edit.target.isList: renamedLists.formUnion([Key(list), Key(name)])
       case .rename(let name): coming.insert(try edit.target.named(name))

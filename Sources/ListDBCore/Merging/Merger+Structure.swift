@@ -42,7 +42,7 @@ extension Merger {
   /// What someone adds is never lost with a section that its remover saw without it.
   func restoreSection(for edit: Edit) throws {
     guard let (heading, gap) = edit.section, case .section(let id) = edit.target.part,
-      present.source(ofQuery: edit.target.list) == nil, try !exists(edit.target),
+      try present.source(ofQuery: edit.target.list) == nil, try !exists(edit.target),
       try editWins(despite: .gone, of: Clash.Subject(edit.target))
     else { return }
     try present.edit(edit.target.list) {

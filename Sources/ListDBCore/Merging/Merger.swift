@@ -40,7 +40,7 @@ package final class Merger {
 
   /// Applies an edit that has been rebased, or has no base.
   package func apply(_ edit: Edit, within slice: Site? = nil) throws {
-    if policy != .editWins && present.source(ofQuery: edit.target.list) != nil {
+    if try policy != .editWins && present.source(ofQuery: edit.target.list) != nil {
       return try report(.madeQuery, of: Clash.Subject(Target(list: edit.target.list)))
     }
     if slice == nil { try restoreSection(for: edit) }
@@ -50,7 +50,7 @@ package final class Merger {
     default: break
     }
     try present.edit(edit.target.list) { editor in
-      let site: Site = slice ?? site(of: edit.target, in: editor)
+      let site: Site = try slice ?? site(of: edit.target, in: editor)
       switch edit.action {
       case .insert(let items, let ifExists): try insert(items, ifExists: ifExists, by: edit, at: site, with: editor)
       case .update(let updates): try update(updates, by: edit, at: site, with: editor)
@@ -104,10 +104,10 @@ package final class Merger {
     try present.source(ofQuery: target.list) == nil && present.editor(target.list).layout.region(of: target.part) != nil
   }
 
-  func site(of target: Target, in editor: ListEditor) -> Site {
+  func site(of target: Target, in editor: ListEditor) throws -> Site {
     let site: Site = .init(target.part, of: editor)
     // A query makes its own sections, so one that has gone cannot be brought back for an item.
-    let isLostByQuery: Bool = site.range == nil && present.source(ofQuery: target.list) != nil
+    let isLostByQuery: Bool = try site.range == nil && present.source(ofQuery: target.list) != nil
     return isLostByQuery ? Site(.whole, of: editor) : site
   }
 }

@@ -7,12 +7,11 @@ package protocol Present {
   func move(_ indices: IndexRuns, of list: String, to position: Position, into destination: Target) throws
   func rename(_ target: Target, to name: String) throws
   /// The list that a stored query starts from, or `nil` if this is no query's name.
-  func source(ofQuery list: String) -> String?
-
+  func source(ofQuery list: String) throws -> String?
   /// The renames after a revision, oldest first.
   func renames(after revision: Int) throws -> [Rename]
-  /// Visits a list's committed edits after a revision, oldest first, unless they are too many or not all kept. Only their
-  /// removals are sure to name their items. `sharedCommit` is the revision, if that commit also edited another list.
+  /// Visits a list's committed edits after a revision, oldest first, unless they are too many or not all kept. It passes over
+  /// updates, and only removals name their items. `sharedCommit` is the revision, if that commit also edited another list.
   func forEachEdit(
     of list: String, after revision: Int, commitLimit: Int, _ body: (ResolvedEdit, _ sharedCommit: Int?) -> Void) throws
   /// The items that a commit inserted.

@@ -12,7 +12,8 @@ package struct RecordedEdit {
   /// The gaps of an edit that is about to be applied to a layout. `ids` reads those of the items at some flat indices.
   /// Without neighbours the gaps are bare offsets, which serve only if nothing else is written first.
   package static func gaps(
-    for edit: ResolvedEdit, in layout: Layout, withNeighbours: Bool = true, ids: (Range<Int>) throws -> [String]
+    for edit: ListEdit<some EditedItem>, in layout: Layout, withNeighbours: Bool = true,
+    ids: (Range<Int>) throws -> [String]
   ) throws -> [Gap] {
     func gap(at place: Int, length: Int = 0, in section: Key) throws -> Gap {
       guard withNeighbours else { return Gap(before: [], after: [], offset: place) }
@@ -67,7 +68,7 @@ package struct RecordedEdit {
     case .removeSlice(let span): return make(.removeSlice, .slice(span.name))
     case .rename(let old, let new):
       return [Edit(.rename(to: new.section ?? new.slice ?? new.list), in: old, base: base)]
-    case .listing, .unlisted: return []
+    case .resize: return []
     }
   }
 }

@@ -57,8 +57,14 @@ package func sameBytes(_ left: Bytes, _ right: Bytes) -> Bool {
 extension Bytes {
   @inlinable package func part(_ range: Range<Int>) -> Bytes { Bytes(rebasing: self[range]) }
 
-  /// A quick hash, eight bytes at a time. Checksums in the feed depend on it, so it must never change.
-  package func fingerprint(seed: UInt64) -> UInt64 {
+  @inlinable package func firstOffset(of byte: UInt8) -> Int? {
+    baseAddress.flatMap { start in
+      memchr(start, Int32(byte), count).map { UnsafeRawPointer($0) - UnsafeRawPointer(start) }
+    }
+  }
+
+  /// A quick hash, eight bytes at a time. Stored checksums depend on it, so it must never change.
+  @inlinable package func fingerprint(seed: UInt64) -> UInt64 {
     func mix(_ state: UInt64, _ word: UInt64) -> UInt64 {
       let product: (high: UInt64, low: UInt64) = (state ^ word).multipliedFullWidth(by: 0x9E37_79B9_7F4A_7C15)
       return (product.high ^ product.low) &+ state

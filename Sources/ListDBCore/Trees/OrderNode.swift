@@ -12,6 +12,8 @@ package final class OrderNode {
   /// The number of items under each child. A leaf has none.
   @exclusivity(unchecked) package var counts: [Int] = []
   @exclusivity(unchecked) package var count: Int = 0
+  /// In a weighted tree, the weight of each child: for an inner node, the sum of all the keys' under it.
+  @exclusivity(unchecked) package var weights: [Int] = []
   /// What has changed since the node was last saved.
   @exclusivity(unchecked) package var staleness: Staleness = .none
   /// A leaf's first item, if a search has read it since the leaf or any of its items last changed.
@@ -35,6 +37,8 @@ package final class OrderNode {
     guard height > 0 else { return counts.isEmpty && count == children.count }
     return !counts.isEmpty && counts.count == children.count && counts.reduce(0, +) == count
   }
+
+  package var weight: Int { weights.reduce(0, +) }
 
   package func damage(_ cause: String) -> ListDBError { .corrupt("node \(id) of the order tree \(cause)") }
 }

@@ -2,11 +2,16 @@
 ///
 /// Nodes may come from a damaged file, so each step checks the child against its parent, and heights fall by one:
 /// no walk can loop.
+///
+/// In a *weighted* tree each key also has a weight, and the sum of those before a key costs O(log n) too. A key weighs
+/// nothing when it is inserted, and must weigh nothing when it is removed.
 package struct OrderTree {
   // Not a generic parameter, which other modules could not specialize.
   private let store: any NodeStore
 
-  package init(store: any NodeStore) { self.store = store }
+  private let isWeighted: Bool
+
+  package init(store: any NodeStore, isWeighted: Bool = false) { (self.store, self.isWeighted) = (store, isWeighted) }
 
   /// Sized so that a million items need three levels, and a node is a small part of a page.
   static func capacity(atHeight height: Int) -> Int { height == 0 ? 128 : 160 }
@@ -22,13 +27,26 @@ package struct OrderTree {
       guard node.children.count <= Self.capacity(atHeight: node.height) else { throw node.damage("is overfull") }
       guard node.hasConsistentCounts else { throw node.damage("has counts that do not match its children") }
       try body(node)
-      for position in node.counts.indices { try check(child(position, of: node)) }
+      for position in node.counts.indices {
+        let child: OrderNode = try child(position, of: node)
+        guard !isWeighted || child.weight == node.weights[position] else { throw child.damage("has the wrong weight") }
+        try check(child)
+      }
     }
     try check(self.root(root))
   }
 
+  @inline(__always)
+  private func node(_ id: Int) throws -> OrderNode {
+    let node: OrderNode = try store.node(id)
+    guard !isWeighted || node.weights.count == node.children.count else {
+      throw node.damage("lacks its children's weights")
+    }
+    return node
+  }
+
   private func child(_ position: Int, of node: OrderNode) throws -> OrderNode {
-    let child: OrderNode = try store.node(node.children[position])
+    let child: OrderNode = try self.node(node.children[position])
     guard child.parent == node.id, child.height == node.height - 1, child.count == node.counts[position] else {
       throw child.damage("does not match what its parent says of it")
     }
@@ -36,7 +54,7 @@ package struct OrderTree {
   }
 
   private func root(_ id: Int) throws -> OrderNode {
-    let node: OrderNode = try store.node(id)
+    let node: OrderNode = try self.node(id)
     guard node.parent == 0 else { throw node.damage("is a root, but has a parent") }
     return node
   }
@@ -59,26 +77,52 @@ package struct OrderTree {
   }
 
   package func locate(_ key: Int, inLeaf leaf: Int) throws -> (root: Int, index: Int) {
-    var node: OrderNode = try store.node(leaf)
-    guard node.height == 0, var index = node.children.firstIndex(of: key) else {
+    var (root, index): (Int, Int) = (leaf, 0)
+    try climb(from: key, inLeaf: leaf) { node, position in
+      root = node.id
+      index += node.height == 0 ? position : node.counts[..<position].reduce(0, +)
+    }
+    return (root, index)
+  }
+
+  /// The sum of the weights of the keys before one.
+  package func weight(before key: Int, inLeaf leaf: Int) throws -> Int {
+    var sum: Int = 0
+    try climb(from: key, inLeaf: leaf) { node, position in sum += node.weights[..<position].reduce(0, +) }
+    return sum
+  }
+
+  package func add(_ delta: Int, toWeightOf key: Int, inLeaf leaf: Int) throws {
+    try climb(from: key, inLeaf: leaf) { node, position in
+      node.weights[position] += delta
+      store.changed(node, .counts)
+    }
+  }
+
+  /// Visits the nodes from a key's leaf up to the root, each with the position of the child that leads to the key.
+  @inline(__always)
+  private func climb(from key: Int, inLeaf leaf: Int, _ visit: (OrderNode, Int) -> Void) throws {
+    var node: OrderNode = try self.node(leaf)
+    guard node.height == 0, let offset = node.children.firstIndex(of: key) else {
       throw node.damage("lacks an item that names it as its leaf")
     }
+    visit(node, offset)
     while node.parent != 0 {
-      let parent: OrderNode = try store.node(node.parent)
+      let parent: OrderNode = try self.node(node.parent)
       guard parent.height == node.height + 1, let position = parent.children.firstIndex(of: node.id),
         parent.counts[position] == node.count
       else { throw node.damage("does not match what its parent says of it") }
-      index += parent.counts[..<position].reduce(0, +)
+      visit(parent, position)
       node = parent
     }
-    return (node.id, index)
   }
 
   /// Inserts a key and returns its leaf. The caller records that leaf; other keys' leaves go through the store.
   package func insert(_ key: Int, at index: Int, under root: Int) throws -> Int {
-    let isAppend: Bool = try index == store.node(root).count
+    let isAppend: Bool = try index == self.node(root).count
     let (leaf, offset): (OrderNode, Int) = try descend(from: root, to: index, adding: 1)
     leaf.children.insert(key, at: offset)
+    if isWeighted { leaf.weights.insert(0, at: offset) }
     var home: OrderNode = leaf
     var node: OrderNode = leaf
     while node.children.count > Self.limit(atHeight: node.height, isAppend: isAppend) {
@@ -87,18 +131,19 @@ package struct OrderTree {
       let cut: Int = isAppend ? node.children.count - 1 : node.children.count / 2
       let sibling: OrderNode = try split(node, at: cut)
       if isLeaf { home = offset < cut ? node : sibling }
-      node = try store.node(node.parent)
+      node = try self.node(node.parent)
     }
     return home.id
   }
 
-  /// Inserts consecutive keys, as many at a time as a leaf has room for, and returns the leaf of each.
-  package func insert(_ keys: Range<Int>, at index: Int, under root: Int) throws -> [Int] {
-    var rest: Range<Int> = keys
+  /// Inserts keys into a tree without weights, as many at a time as a leaf has room for, and returns the leaf of each.
+  package func insert(_ keys: [Int], at index: Int, under root: Int) throws -> [Int] {
+    guard keys.count > 1 else { return try keys.map { try insert($0, at: index, under: root) } }
+    var rest: ArraySlice<Int> = keys[...]
     while let key = rest.first {
-      let next: Int = index + key - keys.lowerBound
-      let limit: Int = Self.limit(atHeight: 0, isAppend: try next == store.node(root).count)
-      let fitting: Range<Int> = rest.prefix(max(0, limit - (try descend(from: root, to: next, adding: 0).0.count)))
+      let next: Int = index + rest.startIndex
+      let limit: Int = Self.limit(atHeight: 0, isAppend: try next == self.node(root).count)
+      let fitting: ArraySlice<Int> = rest.prefix(max(0, limit - (try descend(from: root, to: next, adding: 0).0.count)))
       if fitting.isEmpty {
         _ = try insert(key, at: next, under: root)
       } else {
@@ -125,6 +170,7 @@ package struct OrderTree {
       _ = try descend(from: root, to: range.lowerBound, adding: -length)
       keys.append(contentsOf: leaf.children[offset..<offset + length])
       leaf.children.removeSubrange(offset..<offset + length)
+      if isWeighted { leaf.weights.removeSubrange(offset..<offset + length) }
       try shrink(from: leaf)
     }
     return keys
@@ -179,6 +225,10 @@ package struct OrderTree {
       destination.counts.append(contentsOf: source.counts[first...])
       source.counts.removeSubrange(first...)
     }
+    if isWeighted {
+      destination.weights.append(contentsOf: source.weights[first...])
+      source.weights.removeSubrange(first...)
+    }
     destination.children.append(contentsOf: source.children[first...])
     source.children.removeSubrange(first...)
     destination.count += moved
@@ -193,12 +243,13 @@ package struct OrderTree {
     root.height += 1
     root.children = [node.id]
     root.counts = [node.count]
+    if isWeighted { root.weights = [node.weight] }
     root.count = node.count
     return node
   }
 
   private func parent(of node: OrderNode) throws -> (OrderNode, Int) {
-    let parent: OrderNode = try store.node(node.parent)
+    let parent: OrderNode = try self.node(node.parent)
     guard let position = parent.children.firstIndex(of: node.id) else {
       throw node.damage("is not among its parent's children")
     }
@@ -212,6 +263,7 @@ package struct OrderTree {
     parent.counts[position] = node.count
     parent.children.insert(sibling.id, at: position + 1)
     parent.counts.insert(sibling.count, at: position + 1)
+    if isWeighted { parent.weights.replaceSubrange(position...position, with: [node.weight, sibling.weight]) }
     store.changed(parent, .all)
     return sibling
   }
@@ -230,17 +282,19 @@ package struct OrderTree {
         guard first.children.count + second.children.count <= capacity * 7 / 8 else { continue }
         try transfer(from: second, startingAt: 0, to: first)
         parent.counts[left] = first.count
+        if isWeighted { parent.weights[left] = first.weight }
         emptied = left + 1
       }
       guard let emptied else { return }
-      try store.discard(store.node(parent.children.remove(at: emptied)))
+      try store.discard(self.node(parent.children.remove(at: emptied)))
       parent.counts.remove(at: emptied)
+      if isWeighted { parent.weights.remove(at: emptied) }
       store.changed(parent, .all)
       node = parent
     }
     while node.height > 0 && node.children.count <= 1 {
       let only: OrderNode? = node.children.isEmpty ? nil : try child(0, of: node)
-      (node.height, node.children, node.counts, node.count) = (only?.height ?? 0, [], [], 0)
+      (node.height, node.children, node.counts, node.weights, node.count) = (only?.height ?? 0, [], [], [], 0)
       guard let only else { return }
       try transfer(from: only, startingAt: 0, to: node)
       try store.discard(only)

@@ -3,8 +3,8 @@
 ///
 /// It does not use ``WeightedOrder``, whose parent links and positions it has no need of: every delivered commit
 /// builds one of these.
-package struct PieceTable {
-  package struct Piece {
+package struct PieceTable: Sendable {
+  package struct Piece: Sendable {
     /// Where the run stood in the original list, or `nil` if it was put here by an edit.
     package var origin: Int?
     /// Where its items begin in the owner's array of known items, or `nil` if they are not there.
@@ -47,6 +47,24 @@ package struct PieceTable {
   package var pieces: [Piece] {
     var pieces: [Piece] = []
     collect(root, into: &pieces)
+    return pieces
+  }
+
+  /// The pieces that cover some indices, cut to fit.
+  package func pieces(in range: Range<Int>) -> [Piece] {
+    var pieces: [Piece] = []
+    func visit(_ index: Int, start: Int) {
+      guard index >= 0, range.overlaps(start..<start + nodes[index].total) else { return }
+      let node: Node = nodes[index]
+      let own: Range<Int> = (0..<node.piece.length).shifted(by: start + total(node.left))
+      visit(node.left, start: start)
+      if own.overlaps(range) {
+        pieces.append(node.piece.dropFirst(max(0, range.lowerBound - own.lowerBound)))
+        pieces[pieces.count - 1].length = own.clamped(to: range).count
+      }
+      visit(node.right, start: own.upperBound)
+    }
+    visit(root, start: 0)
     return pieces
   }
 

@@ -1,4 +1,4 @@
-/// Reads the resolved edits of some lists from a place in the feed on. It is a value, so any thread can read from a copy.
+/// Reads the commits to some lists from a place in the feed on. It is a value, so any thread can read from a copy.
 package struct CommitReader: Sendable, Equatable {
   /// What follows the reader's place.
   package struct Batch: Sendable {
@@ -53,19 +53,20 @@ package struct CommitReader: Sendable, Equatable {
 
   /// The announced commit without reading the store, if that is the next one.
   package func batch(announcedBy announcement: Announcement) -> Batch? {
-    guard cursor == announcement.previous else { return nil }
-    let edits: [(list: Key, edit: ResolvedEdit)]? = try? announcement.chunk.withUnsafeBufferPointer {
-      try FeedTable.decode($0, announcement.info.cursor.revision, 0)
+    guard cursor == announcement.previous,
+      let commit = try? announcement.content.withUnsafeBufferPointer(SmallCommit.init)
+    else {
+      return nil
     }
-    return edits.flatMap { batch(of: announcement.info, edits: $0) }
+    return batch(of: announcement.info, commit)
   }
 
   /// A commit that this process has just made, if that is the next one and small.
   package func batch(committedWith receipt: Receipt) -> Batch? {
-    guard let (commit, previous) = receipt.entry, let edits = receipt.edits, cursor.matches(previous) else {
+    guard let (commit, previous) = receipt.entry, let small = receipt.small, cursor.matches(previous) else {
       return nil
     }
-    return batch(of: commit.info, edits: edits)
+    return batch(of: commit.info, small)
   }
 
   private func nextBatch(in session: Session) throws -> Batch? {
@@ -77,11 +78,9 @@ package struct CommitReader: Sendable, Equatable {
     guard !commits.isEmpty else { return nil }
     var (read, bytes): ([ListCommit], Int) = ([], 0)
     for commit in commits {
-      if commit.lists.contains(where: { watches[$0.name] != nil }) {
-        for part in try session.listCommits(of: commit, watching: watches) {
-          read.append(part)
-          for edit in part.edits { bytes += edit.byteCount }
-        }
+      for part in try listCommits(of: commit, in: session) {
+        read.append(part)
+        bytes += part.byteCount
       }
       read += bareCommits(of: commit.info, to: commit.lists.map(\.name))
       if bytes >= FeedTable.batchBytes && commit.revision < end.revision {
@@ -91,18 +90,33 @@ package struct CommitReader: Sendable, Equatable {
     return Batch(end: end, commits: read, isCaughtUp: isCaughtUp)
   }
 
-  /// `nil` leaves it to the feed.
-  private func batch(of info: CommitInfo, edits: [(list: Key, edit: ResolvedEdit)]) -> Batch? {
-    guard unconfirmed == nil, !edits.contains(where: { $1.dependsOnWatch && watches[$0]?.lacksItems(in: $1) == true })
-    else { return nil }
-    let commits: [ListCommit] = ListCommit.all(of: info, watching: watches) { take in
-      for (list, edit) in edits { take(list, edit) }
+  /// What a rename means depends on the follower, so of a list that has one it tells only that.
+  private func listCommits(of commit: Commit, in session: Session) throws -> [ListCommit] {
+    let renames: [Rename] =
+      commit.isSmall
+      ? [] : try session.renameTable.renames(after: commit.revision - 1, through: commit.revision).map(\.rename)
+    guard !renames.isEmpty else { return try session.listCommits(of: commit, watching: watches) }
+    let renamed: Set<Key> = .init(renames.flatMap { [Key($0.old.list), Key($0.new.list)] })
+    let others: [ListCommit] = try session.listCommits(
+      of: commit, watching: watches.filter { !renamed.contains($0.key) })
+    return commit.lists.compactMap { list, _ in
+      guard renamed.contains(list) && watches[list] != nil else { return others.first { $0.list == list } }
+      return ListCommit(list: list, info: commit.info, hasRenames: true)
     }
-    return Batch(end: info.cursor, commits: commits + bareCommits(of: info, to: edits.lazy.map(\.list)))
+  }
+
+  /// `nil` leaves it to the feed, as when a query has taken in an item that the commit did not touch.
+  private func batch(of info: CommitInfo, _ commit: SmallCommit) -> Batch? {
+    guard unconfirmed == nil,
+      let commits = try? ListCommit.all(of: info, withEdits: commit.edits, watching: watches, reading: commit.items)
+    else { return nil }
+    return Batch(end: info.cursor, commits: commits + bareCommits(of: info, to: commit.edits.lazy.map(\.list)))
   }
 
   private func bareCommits(of info: CommitInfo, to lists: @autoclosure () -> some Sequence<Key>) -> [ListCommit] {
-    namedLists.isEmpty
-      ? [] : namedLists.intersection(lists()).filter { watches[$0] == nil }.map { ListCommit(list: $0, info: info) }
+    guard !namedLists.isEmpty else { return [] }
+    return Set(lists()).filter { namedLists.contains($0) && watches[$0] == nil }.map {
+      ListCommit(list: $0, info: info)
+    }
   }
 }

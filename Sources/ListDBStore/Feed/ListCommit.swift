@@ -1,67 +1,120 @@
-/// One commit's edits to one list.
+/// One commit as a follower of one list needs it. The thread that reads it does all the work that needs no layout.
 package struct ListCommit: Sendable {
   package let list: Key
   package let info: CommitInfo
-  package private(set) var edits: [ResolvedEdit] = []
-  /// Whether the edits have those of a rename, which a follower must not take as they are.
-  package private(set) var hasRenames: Bool = false
+  /// What takes a layout through it.
+  package fileprivate(set) var edits: [NumberedEdit] = []
+  /// What it does to the items.
+  package fileprivate(set) var effect: NetEffect = .init()
+  /// Whether it renames the list or a part of it. It then has nothing else, and a follower must read it again.
+  package var hasRenames: Bool = false
   /// The commit's renames, once it has been read again for those.
-  package private(set) var renames: [Rename] = []
+  package var renames: [Rename] = []
   /// What it was read for, or `nil` if it says all that anyone needs.
-  private var watch: Watch?
+  fileprivate var watch: Watch?
 
-  init(list: Key, info: CommitInfo) { (self.list, self.info) = (list, info) }
+  init(list: Key, info: CommitInfo, hasRenames: Bool = false) {
+    (self.list, self.info, self.hasRenames) = (list, info, hasRenames)
+  }
 
   /// Whether it lists all the items that a follower of these parts needs.
   package func serves(_ other: @autoclosure () -> Watch) -> Bool { watch?.covers(other()) ?? true }
 
-  /// A list's part of a commit for someone who follows it through the commit's renames. Renaming a list empties it and
-  /// fills another, so the edits up to that are joined to the other's edits after it. `read` gives a list's own part.
-  static func joined(_ list: Key, renames: [Rename], read: (Key) throws -> ListCommit?) rethrows -> ListCommit? {
-    guard var joined = try read(list) else { return nil }
-    var (name, unread): (Key, [Key: ArraySlice<ResolvedEdit>]) = (list, [list: exchange(&joined.edits, with: [])[...]])
-    while let edit = unread[name]?.popFirst() {
-      guard case .rename(let old, let new) = edit, old == Target(list: name.text) else {
-        joined.edits.append(edit)
-        continue
-      }
-      let rest: ArraySlice<ResolvedEdit> = try unread[Key(new.list)] ?? read(Key(new.list))?.edits[...] ?? []
-      name = Key(new.list)
-      unread[name] = rest.drop { $0 != edit }.dropFirst()
-    }
-    joined.renames = renames
-    return joined
+  /// The size of the items that it lists.
+  package var byteCount: Int { [effect.old, effect.new].joined().reduce(0) { $0 + $1.record.byteCount } }
+
+  /// Its edits with the ids of the items that it lists as they are afterwards. Any other id is empty.
+  package var editsByID: [ListEdit<Key>] {
+    let ids: [ItemKey: String] = .init(zip(effect.newKeys, effect.new.lazy.map(\.id))) { $1 }
+    return edits.map { $0.edit.naming($0.edit.items.map { Key(ids[$0] ?? "") }) }
   }
 
-  /// Sorts the edits that `visitEdits` gives by their lists, and keeps those that are watched.
+  /// A small commit's parts, with all their items, for those of its lists that are watched. They are in the order of their
+  /// first edits.
   static func all(
-    of info: CommitInfo, watching watches: [Key: Watch],
-    _ visitEdits: (_ take: (Key, ResolvedEdit) -> Void) throws -> Void
-  ) rethrows -> [ListCommit] {
-    var (commits, positions): ([ListCommit], [Key: Int]) = ([], [:])
-    try visitEdits { list, edit in
-      if commits.last?.list != list && positions[list] == nil {
-        guard watches[list] != nil else { return }
-        if let last = commits.last { positions[last.list] = commits.count - 1 }
-        commits.append(ListCommit(list: list, info: info))
+    of info: CommitInfo, withEdits edits: [(list: Key, edit: FeedEdit)], watching watches: [Key: Watch],
+    reading history: some ItemHistory
+  ) throws -> [ListCommit] {
+    var commits: [ListCommit] = []
+    for (list, _) in edits where watches[list] != nil && !commits.contains(where: { $0.list == list }) {
+      var (commit, items): (ListCommit, ItemFold) = (ListCommit(list: list, info: info), ItemFold())
+      for (number, (_, edit)) in edits.lazy.filter({ $0.list == list }).enumerated() {
+        items.apply(edit)
+        if case .update = edit {} else { commit.edits.append(NumberedEdit(number: number, edit: edit)) }
       }
-      let position: Int = positions[list] ?? commits.count - 1
-      commits[position].edits.append(edit)
-      if edit.isRenameMark { commits[position].hasRenames = true }
-      if edit.dependsOnWatch { commits[position].watch = watches[list] }
+      commit.effect = try items.effect(listing: nil, from: history)
+      commits.append(commit)
     }
     return commits
   }
 }
 
+/// Makes the ``ListCommit`` of a commit that is not small. It needs the list's layout, to tell what is watched.
+private final class ListCommitBuilder {
+  private let list: Key
+  private let commit: Commit
+  private let watch: Watch
+  private let oldLayout: Layout
+  private var layout: Layout
+  private var tracker: ChangeTracker
+
+  init(for list: Key, in commit: Commit, watching watch: Watch, session: Session) throws {
+    (self.list, self.commit, self.watch) = (list, commit, watch)
+    oldLayout = try session.rewinder(
+      of: list, at: commit.revision - 1, lastChange: commit.previous(of: list), tracksOrder: false
+    ).layout
+    (layout, tracker) = (oldLayout, ChangeTracker(from: oldLayout, watching: watch))
+  }
+
+  func apply(_ edit: FeedEdit) throws { try tracker.apply(edit, to: &layout) }
+
+  func finish(named newName: Key? = nil, in session: Session) throws -> ListCommit {
+    var result: ListCommit = .init(list: list, info: commit.info)
+    result.effect = try tracker.finish(
+      at: layout, reading: RevisionSpan(of: commit, list: list, newName: newName, in: session))
+    result.effect.prepareChanges(of: watch, from: oldLayout, to: layout)
+    (result.edits, result.watch) = (tracker.edits, watch)
+    return result
+  }
+}
+
 extension Session {
-  /// In the order of the commit's lists, so that a query comes after its source.
+  /// A commit's parts for the lists that are watched, so that a query comes after its source.
   func listCommits(of commit: Commit, watching watches: [Key: Watch]) throws -> [ListCommit] {
-    let commits: [ListCommit] = try ListCommit.all(of: commit.info, watching: watches) {
-      try forEachEdit(of: commit, watching: { watches[$0] }, $0)
+    let lists: [Key] = commit.lists.map(\.name).filter { watches[$0] != nil }
+    guard let first = lists.first else { return [] }
+    guard !commit.isSmall else {
+      let edits: [(list: Key, edit: FeedEdit)] = try feed.read(chunk: commit.chunkCount, of: commit) { try $0.edits() }
+      let history: RevisionSpan = .init(of: commit, list: first, in: self)
+      let parts: [ListCommit] = try ListCommit.all(
+        of: commit.info, withEdits: edits, watching: watches, reading: history)
+      return lists.compactMap { list in parts.first { $0.list == list } }
     }
-    guard commits.count > 1 else { return commits }
-    let ranks: [Key: Int] = .init(zip(commit.lists.map(\.name), 0...)) { $1 }
-    return commits.sorted { ranks[$0.list] ?? 0 < ranks[$1.list] ?? 0 }
+    // In a write, the head is known.
+    if write == nil { try refresh() }
+    var builders: [Key: ListCommitBuilder] = [:]
+    for list in lists {
+      builders[list] = try ListCommitBuilder(for: list, in: commit, watching: watches[list] ?? Watch(), session: self)
+    }
+    try feed.forEachEdit(of: commit) { try builders[$0]?.apply($1) }
+    return try lists.compactMap { try builders[$0]?.finish(in: self) }
+  }
+
+  /// A list's part of a commit for someone who follows it through its renames. To that follower the list stays as it is, so the
+  /// edits by which it leaves one name and comes under the other are passed over.
+  func listCommit(of commit: Commit, following list: Key, watching watch: Watch) throws -> ListCommit {
+    let builder: ListCommitBuilder = try .init(for: list, in: commit, watching: watch, session: self)
+    var (name, isMoving): (Key, Bool) = (list, false)
+    try feed.forEachEdit(of: commit) { edited, edit in
+      guard edited == name else { return }
+      if isMoving {
+        isMoving = !edit.isRenameMark
+      } else if case .rename(let old, let new) = edit, old == Target(list: name.text) {
+        (name, isMoving) = (Key(new.list), true)
+      } else {
+        try builder.apply(edit)
+      }
+    }
+    return try builder.finish(named: name, in: self)
   }
 }

@@ -93,24 +93,19 @@ public final class ListFeed {
     let unknown: Set<Key> = .init(commits.flatMap(\.lists).map(\.name).filter(lacksFollower))
     if !unknown.isEmpty {
       try session.refresh()
-      for (name, layout) in try session.layouts(of: Array(unknown), at: cursor.revision) {
-        followers[name] = TargetFollower(target: target ?? Target(list: name.text), layout: layout)
+      for (name, past) in try session.rewinders(of: Array(unknown), at: cursor.revision, tracksOrder: false).lists {
+        followers[name] = TargetFollower(target: target ?? Target(list: name.text), layout: past.layout)
       }
     }
     var (changes, bytes): ([ListChange], Int) = ([], 0)
     for commit in commits where commit.lists.contains(where: { isFollowed($0.name) }) {
-      let mayTransfer: Bool = commit.editedLists.count > 1 || target?.isList == false
-      var transfers: TransferFinder? = findsTransfers && mayTransfer ? TransferFinder() : nil
       do {
-        bytes += try showFollowers(commit, and: &transfers, in: session)
+        changes += try read(commit, in: session, addingTo: &bytes)
       } catch is CommitTooLarge {
         (cursor, followers, isCaughtUp) = (commit.info.cursor, [:], false)
+        try session.refresh()
         return changes + [try reset(at: commit.info, in: session)]
       }
-      let first: Int = changes.count
-      changes += commit.lists.compactMap { followers[$0.name]?.finish(commit.info) }
-      for position in changes.indices.dropFirst(first).dropLast() { changes[position].isLast = false }
-      for position in changes.indices.dropFirst(first) { transfers?.annotate(&changes[position]) }
       guard bytes >= FeedTable.batchBytes, commit.revision < end.revision else { continue }
       (cursor, isCaughtUp) = (commit.info.cursor, false)
       return changes
@@ -119,23 +114,41 @@ public final class ListFeed {
     return changes
   }
 
-  /// Gives a commit's edits to the followers of their lists, and returns their size.
-  private func showFollowers(_ commit: Commit, and transfers: inout TransferFinder?, in session: Session) throws -> Int
-  {
-    let searched: Set<Key> = transfers == nil ? [] : Set(commit.editedLists.map(\.name))
-    let part: Part = target?.part ?? .whole
-    func watch(of list: Key) -> Watch? {
-      let parts: [Part] = (followers[list] == nil ? [] : [part]) + (searched.contains(list) ? [.whole] : [])
-      return parts.isEmpty ? nil : Watch(parts)
-    }
-    var (bytes, itemCount): (Int, Int) = (0, 0)
-    try session.forEachEdit(of: commit, watching: watch(of:)) { list, edit in
-      bytes += edit.byteCount
-      itemCount += edit.recordCount
-      guard bytes + itemCount * Self.itemOverhead <= commitLimit else { throw CommitTooLarge() }
+  /// Takes the followers through a commit, and adds the size of the items that it reads to `bytes`.
+  private func read(_ commit: Commit, in session: Session, addingTo bytes: inout Int) throws -> [ListChange] {
+    var (size, count): (Int, Int) = (0, 0)
+    func checkSize(items: Int) throws { if size + items * Self.itemOverhead > commitLimit { throw CommitTooLarge() } }
+    let edited: Set<Key> = .init(commit.editedLists.map(\.name))
+    var transfers: TransferFinder? =
+      findsTransfers && (edited.count > 1 || target?.isList == false) ? TransferFinder() : nil
+    try session.feed.forEachEdit(of: commit) { list, edit in
+      if target?.isList != false && followers[list] != nil { count += edit.items.count }
+      try checkSize(items: count)
       try followers[list]?.apply(edit)
-      if searched.contains(list) { transfers?.note(edit, in: list) }
+      if edited.contains(list) {
+        try transfers?.note(edit, in: list) { try session.resolve(edit, ofCommit: commit.revision).items }
+      }
     }
-    return bytes
+    // Only a commit that is not small can need the lists themselves.
+    if !commit.isSmall { try session.refresh() }
+    count = 0
+    var changes: [ListChange] = try commit.lists.compactMap { list, _ in
+      let history: RevisionSpan = .init(of: commit, list: list, in: session)
+      history.transform = { record in
+        (size, count) = (size + record.byteCount, count + 1)
+        try checkSize(items: count)
+        return record
+      }
+      // A query has edits without an effect where its source has put an equal item in the place of one.
+      return try followers[list]?.finish(commit.info, reading: history).flatMap {
+        $0.isEmpty && !edited.contains(list) ? nil : $0
+      }
+    }
+    for position in changes.indices {
+      changes[position].isLast = position == changes.count - 1
+      transfers?.annotate(&changes[position])
+    }
+    bytes += size
+    return changes
   }
 }

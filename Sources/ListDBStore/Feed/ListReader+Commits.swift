@@ -9,13 +9,16 @@ extension ListReader {
 
   /// One of them, for a follower who goes along with any renames in it.
   package func commit(at cursor: Cursor, of name: String, watching watch: Watch) throws -> ListCommit? {
-    guard try continues(from: cursor), let commit = try session().feed.commit(cursor.revision) else { return nil }
-    let renames: [Rename] = try ListReader(session: session(), atRevision: cursor.revision).renames(
-      after: cursor.revision - 1)
-    let wider: Watch = watch.following(renames, in: name)
-    return try ListCommit.joined(Key(name), renames: renames) { list in
-      commit.previous(of: list) == nil ? nil : try session().listCommits(of: commit, watching: [list: wider]).first
-    }
+    let session: Session = try session()
+    guard try continues(from: cursor), let commit = try session.feed.commit(cursor.revision),
+      commit.previous(of: Key(name)) != nil
+    else { return nil }
+    let renames: [Rename] = try session.renameTable.renames(after: cursor.revision - 1, through: cursor.revision).map(
+      \.rename)
+    var result: ListCommit = try session.listCommit(
+      of: commit, following: Key(name), watching: watch.following(renames, in: name))
+    result.renames = renames
+    return result
   }
 }
 

@@ -110,7 +110,7 @@ package struct WindowState: Sendable {
     }
     let editor: ListEditor = try reader.editor(next.target.list)
     let effect: NetEffect? = try commits.map { try fold($0, in: session) }
-    (next.listRevision, next.layout) = (try reader.revision(of: next.target.list), editor.layout)
+    (next.listRevision, next.layout) = (try reader.revision(of: next.target.list, shownAt: listRevision), editor.layout)
     try next.place(request, from: self, in: editor, after: effect)
     let wanted: [Range<Int>] = next.flatIndices(of: next.range)
     let (rows, local): ([StoredItem], NetEffect) = try gather(wanted, from: editor, after: effect)
@@ -150,11 +150,11 @@ package struct WindowState: Sendable {
 
   private func fold(_ commits: [Commit], in session: Session) throws -> NetEffect {
     var layout: Layout = layout
-    var tracker: ChangeTracker = ChangeTracker(from: layout)
+    var tracker: ChangeTracker = .init(from: layout, watching: Watch([.whole]))
     for commit in commits {
       try session.feed.forEachEdit(of: commit) { if $0 == Key(target.list) { try tracker.apply($1, to: &layout) } }
     }
-    return tracker.finish(at: layout)
+    return try tracker.finishUnlisted(at: layout)
   }
 
   /// Settles `range` and `total` for the new layout.

@@ -35,7 +35,7 @@ extension FileConnection {
     try db.exclusively {
       guard isCurrent else { return }
       // Reading makes SQLite rebuild an index that it cannot use.
-      if db.indexedPosition == nil { _ = try Migrator.format(of: db) }
+      if db.indexedPosition == nil { _ = try db.format() }
       guard let end = db.indexedPosition, try isEndOfWAL(end, writing) else { return try deleteIndex(writing) }
       self.writing?.start = end
       isReady = true

@@ -28,7 +28,7 @@ final class FileConnection {
   init(_ db: Connection, to file: StoreFile, status: FileStatus, sharing: Sharing = .normal) throws {
     try FileConnection.closeOutdated(connectionsTo: status, of: file)
     // The first read opens the WAL, which from then on stays until this connection closes.
-    try file.migrator.refuse(ifNewer: Migrator.format(of: db), path: file.path)
+    try file.migrator.refuse(ifNewer: db.format(), path: file.path)
     self.db = db
     self.file = file
     self.sharing = sharing

@@ -19,7 +19,7 @@ extension StoreFile {
       let db: Connection = sharing == .normal ? found.db : try connectUnshared(sharing, for: call)
       if toleratingDamage { db.tolerateDamage() }
       let connection: FileConnection = try .init(db, to: self, status: found.status, sharing: sharing)
-      guard try Migrator.format(of: db) > 0 else { throw missing }
+      guard try db.format() > 0 else { throw missing }
       copyAccess(from: found.status)
       return connection
     }
@@ -40,9 +40,17 @@ extension StoreFile {
   func connectWriter(for call: StoreCall) throws -> FileConnection {
     while true {
       let connection: FileConnection = try connectWriterInAnyFormat(for: call)
-      guard try Migrator.format(of: connection.db) < migrator.currentFormat else { return connection }
+      guard try connection.db.format() < migrator.currentFormat || Migrator.needsVacuum(connection.db) else {
+        return connection
+      }
       guard try connection.lock(for: call) else { continue }
       try migrator.migrate(connection.db, path: path)
+      if Migrator.needsVacuum(connection.db) {
+        // The upgrade is safe by now. What follows only gives space back, and is tried again if it is cut short.
+        connection.truncateWAL(waiting: 0)
+        try? Migrator.vacuum(connection.db)
+        connection.truncateWAL(waiting: 0)
+      }
       try connection.unlock()
       return connection
     }
@@ -79,7 +87,7 @@ extension StoreFile {
     if try FileStatus(path: path) == nil { _ = try OpenFile(path: path, .createNew) }
     guard let found = try inspect(for: call) else { throw missing }
     try FileConnection.closeOutdated(connectionsTo: found.status, of: self)
-    let format: Int = try Migrator.format(of: found.db)
+    let format: Int = try found.db.format()
     try migrator.refuse(ifNewer: format, path: path)
     if format == 0 { try migrator.migrate(found.db, path: path) }
     try enableWAL(found.db, until: call.deadline)

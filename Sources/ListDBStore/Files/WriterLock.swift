@@ -63,8 +63,8 @@ final class WriterLock {
   }
 
   /// Wakes followers. It is only a hint, so a failure is ignored: their slow poll finds the commit.
-  func announce(_ commit: Commit, after previous: Cursor, isAbridged: Bool) {
-    try? signal.write(Announcement.signal(for: commit, after: previous, isAbridged: isAbridged), at: 0)
+  func announce(_ info: CommitInfo, _ commit: SmallCommit?, after previous: Cursor) {
+    try? signal.write(Announcement.signal(for: info, commit, after: previous), at: 0)
     hasAnnounced = true
   }
 

@@ -112,7 +112,7 @@ public class ListReader {
     let editor: ListEditor = try editor(target.list)
     let (count, reorderCount): (Int, Int) = (editor.layout.count, editor.reorderCount)
     // An update can move a query's rows, which its caller would not expect.
-    let isQuery: Bool = try session().catalog?.queries[Key(target.list)] != nil
+    let isQuery: Bool = try session().list(target.list).rows.contents.source != nil
     try editor.forEachRun(in: wanted) { spot, records in
       // A move that shifts the items which are yet to be read would have some passed over, and others visited twice.
       let unread: Range<Int> = self is ListWriter ? spot.index + records.count..<wanted.upperBound : 0..<0
@@ -200,6 +200,11 @@ public class ListReader {
       try past[$0] == nil && list($0.text).rows.revision > revision
     }
     guard !changed.isEmpty else { return }
-    past.merge(try PastItems.rewind(changed, to: revision, in: session())) { $1 }
+    let session: Session = try session()
+    for (name, rewinder) in try session.rewinders(of: changed, at: revision, tracksOrder: true).lists {
+      past[name] = (
+        PastItems(of: name.text, at: revision, rewoundBy: rewinder, in: session).editor, rewinder.lastChange
+      )
+    }
   }
 }

@@ -28,7 +28,7 @@ extension ListStore {
       return try StoreInfo(
         cursor: head.cursor, oldestRevision: base.cursor.revision, retention: retention,
         feedBytes: head.totalBytes - base.totalBytes, bytes: size.total, freeBytes: size.free,
-        format: Migrator.format(of: session.fileConnection?.db ?? session.db), sqliteVersion: session.db.sqliteVersion()
+        format: (session.fileConnection?.db ?? session.db).format(), sqliteVersion: session.db.sqliteVersion()
       )
     }
   }

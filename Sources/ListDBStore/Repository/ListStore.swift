@@ -153,6 +153,7 @@ public final class ListStore: Sendable {
   public func resume() {
     sessions.resume()
     listeners.setPaused(false)
+    if let follower, isOnMainActor { MainActor.assumeIsolated { follower.storeDidResume() } }
     Wakeups.poke(channel)
   }
 

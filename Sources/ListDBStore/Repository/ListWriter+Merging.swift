@@ -13,9 +13,9 @@ extension ListWriter: Present {
 
   package func move(_ indices: IndexRuns, of list: String, to position: Position, into destination: Target) throws {
     guard indices.count > 0 else { return }
-    let (origin, holder): (ListEditor, String) = (try editor(list), source(ofQuery: list) ?? list)
+    let (origin, holder): (ListEditor, String) = try (editor(list), source(ofQuery: list) ?? list)
     // A query and its source have the same items, so between those they only change places.
-    guard Key(holder) != Key(source(ofQuery: destination.list) ?? destination.list) else {
+    guard try Key(holder) != Key(source(ofQuery: destination.list) ?? destination.list) else {
       let ids: [ItemReference] = try indices.ranges.flatMap(origin.ids(at:)).map { .id($0) }
       let inSource: IndexRuns = .init(try editor(holder).indices(of: ids, ranges: [], in: .whole))
       return try edit(destination.list) { try $0.moveFromSource(inSource, into: destination.part, at: position) }
@@ -24,7 +24,7 @@ extension ListWriter: Present {
     try transaction.atomically { try edit(list) { try $0.remove(indices.ranges) } }
   }
 
-  package func source(ofQuery list: String) -> String? { transaction.session.catalog?.queries[Key(list)]?.source }
+  package func source(ofQuery list: String) throws -> String? { try transaction.catalog.query(named: list)?.source }
 
   package func forEachEdit(of list: String, after revision: Int, commitLimit: Int, _ body: (ResolvedEdit, Int?) -> Void)
     throws
@@ -33,7 +33,14 @@ extension ListWriter: Present {
     do {
       for commit in try session.commits(of: session.list(list), after: revision, while: { $1 <= commitLimit }) ?? [] {
         let sharedCommit: Int? = commit.editedLists.count > 1 ? commit.revision : nil
-        try session.feed.forEachEdit(of: commit) { if $0 == Key(list) { body($1, sharedCommit) } }
+        try session.feed.forEachEdit(of: commit) { name, edit in
+          guard name == Key(list) else { return }
+          switch edit {
+          case .update: break
+          case .insert(let spot, let keys, _): body(.resize(spot, by: keys.count), sharedCommit)
+          default: body(try session.resolve(edit, ofCommit: commit.revision), sharedCommit)
+          }
+        }
       }
     } catch ListDBError.Code.corrupt {
       // A damaged entry is as good as trimmed, and must not keep the list from being edited.
@@ -44,18 +51,10 @@ extension ListWriter: Present {
     guard let commit = try session().feed.commit(revision) else { return [] }
     var arrivals: [Arrival] = []
     try session().feed.forEachEdit(of: commit) { list, edit in
-      guard case .insert(_, let records, .plain) = edit, commit.editedLists.contains(where: { $0.name == list }) else {
+      guard case .insert(_, let keys, .plain) = edit, commit.editedLists.contains(where: { $0.name == list }) else {
         return
       }
-      arrivals += records.map { Arrival(of: $0, in: list.text) }
-    }
-    guard arrivals.contains(where: \.record.isHollow) else { return arrivals }
-    // A large entry leaves out the items that it brings. Its reversal has them, at the cost of all commits since.
-    arrivals = []
-    try Reversal(of: commit, during: transaction).forEachEdit { edit in
-      if case .remove(let items) = edit.action {
-        arrivals += items.compactMap(\.base).map { Arrival(of: $0, in: edit.target.list) }
-      }
+      arrivals += try session().items.records(of: keys, at: revision - 1).map { Arrival(of: $0, in: list.text) }
     }
     return arrivals
   }
@@ -67,6 +66,6 @@ extension ListReader {
   package func renames(after revision: Int) throws -> [Rename] {
     guard revision < self.revision else { return [] }
     let last: Int = self is ListWriter ? .max : self.revision
-    return try session().renameTable.renames(after: revision).filter { $0.revision <= last }.map(\.rename)
+    return try session().renameTable.renames(after: revision, through: last).map(\.rename)
   }
 }

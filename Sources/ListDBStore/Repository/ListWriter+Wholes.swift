@@ -1,6 +1,6 @@
 /// Renaming, copying, and moving many items.
 extension ListWriter {
-  /// Gives a list, section, slice or stored query another name. O(items), and O(1) for a slice.
+  /// Gives a list, section, slice or stored query another name. It costs nothing for its items.
   ///
   /// It keeps its headers, sections, folds and slices, the stored queries on it, and its search index. Adapters follow it.
   /// To a feed, the old name goes and the new one comes.
@@ -10,31 +10,8 @@ extension ListWriter {
     let new: Target = try old.named(name)
     guard new != old else { return }
     try requireFree(new)
-    let mark: ResolvedEdit = .rename(from: old, to: new)
-    if !old.isList {
-      // As one edit it plainly changes something, which saves the transaction from comparing all the items.
-      try edit(old.list) { editor in
-        try editor.emit(mark)
-        if case .section(let id) = old.part { try editor.renameSection(id, to: Key(name)) }
-        if case .slice(let slice) = old.part { try editor.renameSlice(slice, to: Key(name)) }
-        try editor.emit(mark)
-      }
-    }
-    try transaction.atomically {
-      if old.isList, let query = try query(named: old.list) {
-        try transaction.derive(old.list) { try $0.emit(mark) }
-        try store(query, as: name)
-        try removeQuery(old.list)
-        try transaction.derive(name) { try $0.emit(mark) }
-      } else if old.isList {
-        try edit(old.list) { try $0.emit(mark) }
-        try copy(old.list, to: name)
-        try drop(old.list)
-        try edit(name) { try $0.emit(mark) }
-      }
-      try transaction.repointCatalog(from: old, to: new)
-      try transaction.session.renameTable.add(Rename(from: old, to: new), at: transaction.cursor.revision)
-    }
+    if old.isList, let query = try query(named: old.list) { try checkNames(ofQuery: name, from: query.source) }
+    try transaction.rename(old, to: new)
   }
 
   /// Makes a new list with the header, sections, folds, slices and items of another, or of a stored query. O(items).

@@ -219,13 +219,13 @@ public final class ListWriter: ListReader {
   override func list(_ name: String) throws -> Session.List {
     let list: Session.List = try super.list(name)
     if let precondition { try check(list, unchangedSince: precondition) }
-    if let query = transaction.session.catalog?.queries[Key(name)] { try transaction.catchUp(query) }
+    if let query = transaction.queriesBehind[Key(name)] { try transaction.catchUp(query) }
     return list
   }
 
   package func edit<Value>(_ name: String, _ body: (ListEditor) throws -> Value) throws -> Value {
     let list: Session.List = try list(name)
-    guard let query = transaction.session.catalog?.queries[Key(name)] else { return try transaction.edit(list, body) }
+    guard let query = try transaction.catalog.query(named: name) else { return try transaction.edit(list, body) }
     return try transaction.edit(list, through: query, body)
   }
 

@@ -133,12 +133,15 @@ final class Recovery {
 
   /// Returns whether the item could be copied.
   private func copyItem(_ key: Int, to section: Key, editor: ListEditor) throws -> Bool {
-    let item: (id: String, record: Record?)? = try salvage.item(key)
+    let item: Salvage.Item? = try salvage.item(key)
     guard let record = item?.record, try editor.table.record(id: record.id) == nil else {
       lost[key] = .some(item?.id)
       return false
     }
     try editor.insert([record], into: .section(section), at: .end)
+    if item?.failsChecksum == true {
+      note("item \(quoted(record.id)) does not match its checksum, and is saved as {\"damaged\":TEXT}", in: editor.name)
+    }
     report.items += 1
     return true
   }
@@ -174,7 +177,8 @@ final class Recovery {
   /// Returns false if the slice does not fit, which is tried on a copy since a failed edit fails the transaction.
   private func addSlice(_ span: SliceSpan, to editor: ListEditor) throws -> Bool {
     var trial: Layout = editor.layout
-    guard (try? Limits.check(name: span.name.text, "slice name")) != nil, (try? trial.apply(.addSlice(span))) != nil
+    guard (try? Limits.check(name: span.name.text, "slice name")) != nil,
+      (try? trial.apply(FeedEdit.addSlice(span))) != nil
     else { return false }
     try editor.emit(.addSlice(span))
     return true

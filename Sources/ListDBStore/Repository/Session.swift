@@ -1,24 +1,34 @@
 /// A connection with what it remembers of the store between transactions. One thread uses it at a time.
 final class Session {
   /// A list as of the current transaction.
-  final class List {
+  final class List: QuerySource {
     let editor: ListEditor
     let rows: ListRows
     /// The store's revision when this was last known to be current.
     var checkedAt: Int = -1
+    /// Whether the editor has the list's layout. A stored query is kept up to date without it.
+    var isLoaded: Bool = false
+    private let table: any KeyedTable
 
     init(rows: ListRows) {
-      self.rows = rows
+      (self.rows, table) = (rows, rows)
       editor = ListEditor(name: rows.name, layout: Layout(), table: rows)
     }
 
     /// The list as it was before a transaction that is still open.
     init(_ name: String, before transaction: Transaction) throws {
-      let present: List = try transaction.session.list(name)
-      let items: CommittedItems = try .init(of: present.editor, before: transaction)
-      rows = present.rows
+      let items: CommittedItems = try .init(of: name, before: transaction)
+      (rows, table, isLoaded) = (try transaction.session.list(name).rows, items, true)
       editor = ListEditor(name: name, layout: items.layout, table: items)
     }
+
+    func keys(at indices: Range<Int>) throws -> [ItemKey] {
+      let runs: [(section: Key, keys: [ItemKey])] = try table.keys(at: indices, in: editor.layout)
+      return runs.count == 1 ? runs[0].keys : runs.flatMap(\.keys)
+    }
+
+    func index(ofKey key: ItemKey) throws -> Int? { try rows.index(ofKey: key, in: editor.layout) }
+    func record(ofKey key: ItemKey) throws -> Record { try rows.items.records(of: [key])[0] }
   }
 
   /// `nil` for a store in memory.
@@ -27,9 +37,11 @@ final class Session {
   let feed: FeedTable
   let nodes: NodeTable
   let ids: IDTable
-  /// A feed entry copies its items up to this size. A follower then needs nothing but the entry, which the signal file
-  /// can carry, and the commits that a store keeps by default fit into the bytes that it keeps.
-  var verbatimLimit: Int = Announcement.size
+  /// A commit is small while its edits and its items come to no more than this, so that the signal file can carry it.
+  var smallCommitLimit: Int = Announcement.size
+  /// The pool that it is from, which has other connections to help with a scan.
+  weak var pool: SessionPool?
+  var items: ItemRows { ItemRows(db: db) }
   var listTable: ListTable { ListTable(db: db) }
   var bookmarks: BookmarkTable { BookmarkTable(db: db) }
   var renameTable: RenameTable { RenameTable(db: db) }
@@ -44,10 +56,9 @@ final class Session {
   private var lists: [Key: List] = [:]
   /// If `db` is an upgraded copy of a store in an older format, the data version of the store when it was copied.
   private var copiedVersion: Int?
-  /// The list that was last asked for as it was at some commit, for as long as the head stays.
-  var pastList: (at: ListRevision, editor: ListEditor)?
-  /// What followers that are behind have yet to read, by list.
-  var backtracks: [Key: Backtrack] = [:]
+  /// The list that was last asked for as it was at some commit, if that could be read, for as long as the head stays.
+  var pastList: (at: ListRevision, editor: ListEditor?)?
+  var keptRewinders: [Key: KeptRewinder] = [:]
   /// The write transaction that it is in, which clears this when it ends. A weak reference would slow every commit.
   var write: Transaction?
   /// The write that shares its connection, and whose edits it must not show.
@@ -72,7 +83,7 @@ final class Session {
     let migrator: Migrator = fileConnection.file.migrator
     try fileConnection.db.beginReading()
     defer { fileConnection.db.rollBack() }
-    guard try Migrator.format(of: fileConnection.db) < migrator.currentFormat else {
+    guard try fileConnection.db.format() < migrator.currentFormat else {
       self.init(over: fileConnection)
       return
     }
@@ -85,7 +96,9 @@ final class Session {
   /// A new store in memory, or a copy of one.
   static func inMemory(copying original: Connection? = nil) throws -> Session {
     let session: Session = .init(db: try .inMemory(copying: original), fileConnection: nil)
-    if original == nil { try session.feed.setRetention(commits: 10_000, bytes: 8 << 20) }
+    guard original == nil else { return session }
+    try Migrator().migrate(session.db, path: ":memory:")
+    try session.feed.setRetention(commits: 10_000, bytes: 8 << 20)
     return session
   }
 
@@ -110,7 +123,7 @@ final class Session {
 
   /// Throws if another process has upgraded the store past what this version knows. Every transaction starts with it.
   func checkFormat() throws {
-    if let file = fileConnection?.file { try file.migrator.refuse(ifNewer: Migrator.format(of: db), path: file.path) }
+    if let file = fileConnection?.file { try file.migrator.refuse(ifNewer: db.format(), path: file.path) }
   }
 
   func beginReading() throws {
@@ -151,17 +164,12 @@ final class Session {
       // Erasing the history forgets dropped lists without taking a revision.
       headLists = nil
       try refresh()
-      if try catalog?.version != catalogTable.version() { try loadCatalog() }
+      if try catalog?.version != catalogTable.version() { catalog = try Catalog(in: catalogTable) }
       return try feed.base()
     } catch {
       db.rollBack()
       throw error
     }
-  }
-
-  func loadCatalog() throws {
-    catalog = try Catalog(from: catalogTable, after: catalog)
-    nodes.isSearched = catalog?.queries.isEmpty == false
   }
 
   /// Ends a write transaction.
@@ -176,7 +184,7 @@ final class Session {
   func forget() {
     afterCommit = nil
     catalog = nil
-    (backtracks, pastList) = ([:], nil)
+    (keptRewinders, pastList) = ([:], nil)
     ids.forget()
     lists = [:]
     nodes.forget()
@@ -197,31 +205,43 @@ final class Session {
   /// Bounds the cache. Called between transactions.
   func trimCache() {
     if lists.count > 256 { lists = [:] }
+    catalog?.trimCache()
     // Trimming deletes a dropped list's row without taking a revision, so such a list is never remembered.
-    if lists.values.contains(where: { !$0.editor.layout.exists }) { lists = lists.filter { $1.editor.layout.exists } }
+    if lists.values.contains(where: { !$0.rows.exists }) { lists = lists.filter { $1.rows.exists } }
   }
 
-  func list(_ name: String) throws -> List {
+  /// Without `loading`, its editor may lack the layout, which costs all its sections to load.
+  func list(_ name: String, loading: Bool = true) throws -> List {
     try db.checkUsable()
     let key: Key = Key(name)
     let cached: List? = lists[key]
-    if let cached, cached.checkedAt == head.cursor.revision { return cached }
+    if let cached, cached.checkedAt == head.cursor.revision, cached.isLoaded || !loading { return cached }
     try Limits.check(listName: name)
-    lists[key] = nil
-    let list: List = try enclosingWrite.map { try List(name, before: $0) } ?? load(name, reusing: cached)
-    list.checkedAt = head.cursor.revision
-    lists[key] = list
+    let list: List = try enclosingWrite.map { try List(name, before: $0) } ?? cached ?? makeList(name)
+    if enclosingWrite == nil && list.checkedAt != head.cursor.revision {
+      lists[key] = nil
+      try refresh(list)
+    }
+    (list.checkedAt, lists[key]) = (head.cursor.revision, list)
+    guard loading && !list.isLoaded else { return list }
+    // The transaction may have edited a stored query's trees already.
+    try nodes.save()
+    (list.editor.layout, list.isLoaded) = (try list.rows.loadLayout(), true)
     return list
   }
 
-  private func load(_ name: String, reusing cached: List?) throws -> List {
-    let list: List = cached ?? List(rows: ListRows(name: name, db: db, nodes: nodes, ids: ids))
+  private func makeList(_ name: String) -> List {
+    let rows: ListRows = .init(name: name, db: db, nodes: nodes, ids: ids)
+    rows.helper = self
+    return List(rows: rows)
+  }
+
+  /// Reads its own row again, and lets go of its layout if that is out of date.
+  private func refresh(_ list: List) throws {
     let known: Int = list.rows.revision
-    let (exists, header): (Bool, JSON?) = try list.rows.loadSummary(head: head.cursor.revision)
-    if try cached == nil || (known != list.rows.revision && !catchUp(list, from: known)) {
-      list.editor.layout = try list.rows.loadLayout(exists: exists, header: header)
-    }
-    return list
+    try list.rows.loadSummary(head: head.cursor.revision)
+    guard list.isLoaded, known != list.rows.revision, try !catchUp(list, from: known) else { return }
+    (list.editor.layout, list.isLoaded) = (Layout(), false)
   }
 
   /// A list's commits after `revision`, oldest first, or `nil` if any is not kept, is damaged or fails `isAffordable`.

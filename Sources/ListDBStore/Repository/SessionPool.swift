@@ -220,6 +220,7 @@ final class SessionPool: Sendable {
   }
 
   private func markReady(_ call: StoreCall, with session: Session) throws {
+    if session.pool == nil { session.pool = self }
     state.publish { state in
       if let position = state.uses.firstIndex(where: { $0.call === call }) { state.uses[position].session = session }
     }

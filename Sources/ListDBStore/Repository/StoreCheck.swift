@@ -5,6 +5,7 @@ final class StoreCheck {
   private var problems: [String] = []
   private var nodeCount: Int = 0
   private var itemCount: Int = 0
+  private var queryRowCount: Int = 0
 
   private static let problemLimit: Int = 100
 
@@ -24,6 +25,7 @@ final class StoreCheck {
         try attempt("query \(quoted(name))") { try checkQuery(StoredQuery(name: name, text: text)) }
       }
       try attempt("the search index", checkSearchIndex)
+      try attempt("the history", checkFormerItems)
       try attempt("the feed") { try checkFeed(of: names) }
     }
     return problems
@@ -51,9 +53,37 @@ final class StoreCheck {
         try list.rows.tree.checkInvariants(under: list.rows.root(of: section.heading.id)) { node in
           nodeCount += 1
           try session.nodes.trimCache()
-          if node.height == 0 { try checkItems(inLeaf: node, of: list.rows) }
+          guard node.height == 0 else { return }
+          try list.rows.contents.groupRoot == nil
+            ? checkItems(inLeaf: node, of: list.rows) : checkRows(inLeaf: node, of: list.rows)
         }
       }
+    }
+    guard list.rows.contents.groupRoot != nil else { return }
+    let rows: QueryRows = .init(of: list.rows)
+    try rows.checkGroupTree { _ in nodeCount += 1 }
+    let sections: [SectionInfo] = list.editor.layout.sectionInfos
+    guard try rows.sectionCount == sections.count, try sections.allSatisfy({ try rows.section($0.heading.id) == $0 })
+    else {
+      throw ListDBError.corrupt("its sections are not where its tree of sections has them")
+    }
+  }
+
+  private func checkRows(inLeaf node: OrderNode, of query: ListRows) throws {
+    queryRowCount += node.children.count
+    for key in node.children where try query.leaf(of: key) != node.id {
+      throw ListDBError.corrupt("a row (key \(key)) is not where the order tree has it")
+    }
+  }
+
+  private func checkFormerItems() throws {
+    var damaged: [String] = []
+    try session.items.visitFormer(Int.min...Int.max) { row in
+      if !row.isSound { damaged.append(row.record.id) }
+      return damaged.count < Self.problemLimit
+    }
+    for id in damaged {
+      note("a former value of item \(quoted(id)) does not match its checksum; compact --keep 0 erases the history")
     }
   }
 
@@ -67,13 +97,20 @@ final class StoreCheck {
         note("item \(quoted(item.id)) is not where the order tree has it")
       }
       if !item.isFoundByID { note("item \(quoted(item.id)) cannot be found by its id") }
-      if !item.hasJSONValue { note("the value of item \(quoted(item.id)) is not JSON") }
+    }
+    try session.items.visit(node.children) { row in
+      if !row.isSound {
+        note("item \(quoted(row.record.id)) of list \(quoted(rows.name)) does not match its checksum")
+      } else if (try? JSON(bytes: row.item.value)) == nil {
+        note("the value of item \(quoted(row.record.id)) is not JSON")
+      }
+      return true
     }
   }
 
   private func checkQuery(_ query: StoredQuery) throws {
     let update: QueryUpdate = try .init(
-      of: session.list(query.name).editor, by: query.evaluator, from: session.list(query.source).editor)
+      of: StoredResult(session.list(query.name), in: nil), by: query.evaluator, from: session.list(query.source))
     if let difference = try update.firstDifference() {
       throw ListDBError.corrupt("\(difference); remove the query and add it again")
     }
@@ -94,7 +131,8 @@ final class StoreCheck {
   }
 
   private func checkForStrayRows() throws {
-    for (table, count) in try audit.strayRows(besidesItems: itemCount, nodes: nodeCount) where count > 0 {
+    for (table, count) in try audit.strayRows(besidesItems: itemCount, queryRows: queryRowCount, nodes: nodeCount)
+    where count > 0 {
       note("the table \(table) has \(counted(count, "row")) that nothing refers to")
     }
   }
@@ -126,7 +164,11 @@ final class StoreCheck {
         }
         if latest[name] != nil { latest[name] = previous }
       }
+      let edited: Set<Key> = .init(commit.editedLists.map(\.name))
       try session.feed.forEachEdit(of: commit, reversed: true) { name, edit in
+        for key in edited.contains(name) ? edit.retiredKeys : [] where try !session.items.isRetired(key, by: revision) {
+          throw ListDBError.corrupt("an item that revision \(revision) overwrote or removed is missing")
+        }
         guard (try? layouts[name]?.apply(edit.inverse)) != nil || layouts[name] == nil else {
           throw ListDBError.corrupt(
             "revision \(revision) does not fit the sections and slices of list \(quoted(name.text))")
@@ -135,6 +177,16 @@ final class StoreCheck {
     }
     for (name, revision) in latest where revision > base.cursor.revision {
       note("list \(quoted(name.text)) claims revision \(revision), which did not change it")
+    }
+  }
+}
+
+extension FeedEdit {
+  fileprivate var retiredKeys: [ItemKey] {
+    switch self {
+    case .remove(_, let keys, let motion) where !motion.keepsItem: keys
+    case .update(_, let old, _): [old]
+    default: []
     }
   }
 }

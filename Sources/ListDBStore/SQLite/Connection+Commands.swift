@@ -8,10 +8,12 @@ extension Connection {
   /// An empty database in memory, or a copy of one.
   static func inMemory(copying original: Connection?) throws -> Connection {
     let db: Connection = try original?.copy(at: ":memory:") ?? Connection(path: ":memory:")
-    if original == nil { try Migrator().migrate(db, path: ":memory:") }
     try db.execute("PRAGMA secure_delete = OFF")
     return db
   }
+
+  /// The version of the store's format, or 0 for a database that is no store yet.
+  func format() throws -> Int { try sql("PRAGMA user_version").first { $0.int(0) } ?? 0 }
 
   func beginReading() throws { try sql("BEGIN").run() }
 

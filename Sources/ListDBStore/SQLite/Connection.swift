@@ -16,6 +16,8 @@ package final class Connection {
   var hasLargeCache: Bool = false
   /// Called as SQL runs, with how many more steps its virtual machine has taken.
   var onProgress: ((Int) -> Void)?
+  /// What `listdb_visit` calls. It is on the heap, where the function finds it for each row without going through this object.
+  let visitor: UnsafeMutablePointer<RowVisitor?> = .allocate(capacity: 1)
   private var isStoppable: Bool = true
   /// Takes the place of the call's deadline during a checkpoint.
   private var checkpointDeadline: Deadline?
@@ -24,6 +26,7 @@ package final class Connection {
   private static let stepsPerCheck: Int32 = 10_000
 
   package init(path: String, flags: Int32 = SQLITE_OPEN_READWRITE) throws {
+    visitor.initialize(to: nil)
     var handle: OpaquePointer?
     let result: Int32 = sqlite3_open_v2(path, &handle, flags | SQLITE_OPEN_NOMUTEX, nil)
     guard result == SQLITE_OK, let handle else {
@@ -39,9 +42,13 @@ package final class Connection {
     sqlite3_busy_handler(handle, { Connection.from($0)?.waitForLock(attempt: Int($1)) == true ? 1 : 0 }, context)
     sqlite3_progress_handler(
       handle, Connection.stepsPerCheck, { Connection.from($0)?.goesOn() == false ? 1 : 0 }, context)
+    addVisitFunction(to: handle)
   }
 
-  deinit { close() }
+  deinit {
+    close()
+    visitor.deallocate()
+  }
 
   /// Rolls back any transaction, and closes the files.
   func close() {

@@ -34,16 +34,17 @@ package struct Statement: ~Copyable {
       text.withCString { sqlite3_bind_text(handle, position, $0, Int32(clamping: text.utf8.count), Statement.copying) })
   }
 
-  consuming func bind(text bytes: [UInt8]) -> Statement {
+  /// The bytes are not copied, so they must last until the statement has run, and be bound afresh for each run.
+  consuming func bind(borrowing text: Bytes?) -> Statement {
+    guard let text else { return bind(Int?.none) }
     let (handle, position): (OpaquePointer, Int32) = (handle, position)
+    guard let start = UnsafeRawPointer(text.baseAddress) else { return bind("") }
     return advanced(
-      bytes.withUnsafeBytes {
-        sqlite3_bind_text(
-          handle, position, $0.bindMemory(to: CChar.self).baseAddress, Int32($0.count), Statement.copying)
-      })
+      sqlite3_bind_text(handle, position, start.assumingMemoryBound(to: CChar.self), Int32(clamping: text.count), nil))
   }
 
-  consuming func bind(blob bytes: [UInt8]) -> Statement {
+  consuming func bind(blob bytes: [UInt8]?) -> Statement {
+    guard let bytes else { return bind(Int?.none) }
     let (handle, position): (OpaquePointer, Int32) = (handle, position)
     if bytes.isEmpty { return advanced(sqlite3_bind_zeroblob(handle, position, 0)) }
     return advanced(sqlite3_bind_blob64(handle, position, bytes, UInt64(bytes.count), Statement.copying))

@@ -12,7 +12,8 @@ struct CutOffRows {
     // Where SQLite can look a key up, its answer holds, even if that is that the row was deleted.
     func isCutOff(_ key: Int, _ query: StaticString) -> Bool { (try? db.sql(query).bind(key).run()) == nil }
     try pages.forEachRow { key, values, cell in
-      guard values.count == 6 else { return }
+      // Format 3 added a column to each.
+      guard values.count == 6 || values.count == 7 else { return }
       switch (values[1], values[2], values[3], values[5]) {
       case (.int(let list), .int(let leaf), .text, .text) where isCutOff(key, "SELECT leaf FROM items WHERE key = ?"):
         items[key] = (list, leaf, cell)
@@ -26,11 +27,12 @@ struct CutOffRows {
   }
 
   /// The stored text of an item's columns.
-  func item(_ key: Int) -> (id: [UInt8], kind: [UInt8]?, value: [UInt8])? {
-    guard let cell = items[key]?.cell, let values = pages.values(in: cell), values.count == 6,
+  func item(_ key: Int) -> Salvage.Item.Columns? {
+    guard let cell = items[key]?.cell, let values = pages.values(in: cell), values.count >= 6,
       case (.text(let id), .text(let value)) = (values[3], values[5])
     else { return nil }
-    guard case .text(let kind) = values[4] else { return (id, nil, value) }
-    return (id, kind, value)
+    let kind: [UInt8]? = if case .text(let kind) = values[4] { kind } else { nil }
+    let checksum: Int = if case .int(let checksum)? = values.last { checksum } else { 0 }
+    return (id, kind, value, checksum)
   }
 }

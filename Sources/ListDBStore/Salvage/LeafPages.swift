@@ -112,8 +112,7 @@ struct LeafPages {
   private static func value(ofType type: Int, in bytes: ArraySlice<UInt8>) -> Value {
     switch type {
     case 0: .null
-    // No number that is wanted from here is negative.
-    case 1...6: .int(Array(bytes).bigEndian(at: 0, length: bytes.count))
+    case 1...6: .int(bytes.reduce(bytes.first ?? 0 < 0x80 ? 0 : -1) { $0 << 8 | Int($1) })
     case 8, 9: .int(type - 8)
     case 13... where !type.isMultiple(of: 2): .text(Array(bytes))
     default: .other

@@ -20,12 +20,41 @@ final class Salvage {
   struct Node {
     let parent: Int
     let isLeaf: Bool
-    let children: [Int]
+    private(set) var children: [Int] = []
 
     /// The children that are spelled rightly are kept, whatever has become of the rest.
     init(parent: Int, height: Int, children text: some Collection<UInt8>) {
       (self.parent, isLeaf) = (parent, height == 0)
-      children = text.split { !$0.isDigit }.compactMap { Int(String(decoding: $0, as: UTF8.self)) }
+      Array(text).withUnsafeBufferPointer { _ = ChildrenText.read($0, into: &children) }
+    }
+  }
+
+  struct Item {
+    typealias Columns = (id: [UInt8], kind: [UInt8]?, value: [UInt8], checksum: Int)
+
+    let id: String
+    /// `nil` if nothing of it can be saved.
+    private(set) var record: Record?
+    /// Whether it reads as an item, but is not what was written. Its value is then wrapped as a damaged one.
+    private(set) var failsChecksum: Bool = false
+
+    init(_ columns: Columns, hasChecksum: Bool) {
+      id = String(decoding: columns.id, as: UTF8.self)
+      guard String(exactly: columns.id) != nil else { return }
+      let all: [UInt8] = columns.id + (columns.kind ?? []) + columns.value
+      all.withUnsafeBufferPointer { all in
+        let valueStart: Int = all.count - columns.value.count
+        let stored: StoredValue = .init(text: all.part(valueStart..<all.count), checksum: columns.checksum)
+        withValueBuffer { buffer in
+          let (item, isSound): (BorrowedItem, Bool) = stored.item(
+            id: all.part(0..<columns.id.count), kind: columns.kind.map { _ in all.part(columns.id.count..<valueStart) },
+            using: buffer)
+          guard (try? JSON(bytes: item.value)) != nil else { return }
+          failsChecksum = hasChecksum && !isSound
+          record = ItemRows.Row(key: 0, item: item, isSound: !failsChecksum).record
+        }
+      }
+      if (try? record?.validate()) == nil { record = nil }
     }
   }
 
@@ -107,14 +136,15 @@ final class Salvage {
     }
   }
 
-  /// An item's id, and its record if that is sound. `nil` if its row cannot be read.
-  func item(_ key: Int) throws -> (id: String, record: Record?)? {
-    if let (id, kind, value) = cutOff?.item(key) {
-      return Self.item(id: id, kind: kind.map { String(decoding: $0, as: UTF8.self) }, value: value)
-    }
+  /// `nil` if its row cannot be read.
+  func item(_ key: Int) throws -> Item? {
+    let hasChecksum: Bool = try db.format() >= 3
+    if let row = cutOff?.item(key) { return Item(row, hasChecksum: hasChecksum) }
     return try tolerate("items") {
-      try db.sql("SELECT id, kind, value FROM items WHERE key = ?").bind(key).first { row in
-        Self.item(id: Array(row.bytes(0)), kind: row.optionalText(1), value: Array(row.bytes(2)))
+      try db.sql("SELECT * FROM items WHERE key = ?").bind(key).first { row in
+        let kind: [UInt8]? = row.isNull(4) ? nil : Array(row.bytes(4))
+        return Item(
+          (Array(row.bytes(3)), kind, Array(row.bytes(5)), hasChecksum ? row.int(6) : 0), hasChecksum: hasChecksum)
       }
     } ?? nil
   }
@@ -122,7 +152,7 @@ final class Salvage {
   /// Visits a list's ids by their index, which knows of items whose rows are lost.
   func forEachID(of list: Int, _ body: (_ key: Int, _ id: String) -> Void) throws {
     let query: StaticString =
-      try Migrator.format(of: db) > 1
+      try db.format() > 1
       ? "SELECT key, id FROM item_ids WHERE list = ?"
       : "SELECT key, id FROM items INDEXED BY sqlite_autoindex_items_1 WHERE list = ?"
     try tolerate("item_ids") { try db.sql(query).bind(list).each { body($0.int(0), $0.text(1)) } }
@@ -139,7 +169,7 @@ final class Salvage {
 
   /// The stored queries, and the lists that have a search index. Format 1 has neither.
   func catalog() throws -> (queries: [(name: String, text: QueryText)], indexedLists: [Key]) {
-    guard try Migrator.format(of: db) > 1 else { return ([], []) }
+    guard try db.format() > 1 else { return ([], []) }
     let table: CatalogTable = .init(db: db)
     return try (tolerate("queries", table.queries) ?? [], tolerate("search_indexes", table.indexedLists) ?? [])
   }
@@ -149,13 +179,6 @@ final class Salvage {
   func identity() throws -> Int? { try tolerate("store", FeedTable(db: db).identity) }
 
   func revision() throws -> Int? { try tolerate("commits") { try FeedTable(db: db).head().cursor.revision } }
-
-  private static func item(id: [UInt8], kind: String?, value: [UInt8]) -> (id: String, record: Record?) {
-    let record: Record? = try? id.withUnsafeBufferPointer(String.init(exactly:)).map { id in
-      Record(id: id, kind: kind, value: try value.withUnsafeBufferPointer { try JSON(bytes: $0) })
-    }
-    return (String(decoding: id, as: UTF8.self), (try? record?.validate()) == nil ? nil : record)
-  }
 
   private func cutOffRows(of table: String) throws -> CutOffRows? {
     guard damagedTables.contains(table) else { return nil }

@@ -15,6 +15,18 @@ struct CatalogTable {
       .first(Self.query)?.text
   }
 
+  /// The queries that start from exactly this target or, with `slices`, from it or any slice of that list.
+  func queries(from target: Target, orItsSlices slices: Bool) throws -> [(name: String, text: QueryText)] {
+    try db.sql("SELECT name, source, condition, search, sort, grouping FROM queries WHERE source = ?").bind(
+      target.description
+    ).all(Self.query) + (slices ? queries(under: target.list, "@") : [])
+  }
+
+  /// The queries that start from a list or any part of it.
+  func queries(fromAnyPartOf list: String) throws -> [(name: String, text: QueryText)] {
+    try queries(from: Target(list: list), orItsSlices: true) + queries(under: list, "/")
+  }
+
   /// `nil` deletes the query.
   func setQuery(_ name: String, to text: QueryText?) throws {
     try changeVersion()
@@ -43,6 +55,12 @@ struct CatalogTable {
     try indexedLists().isEmpty ? SearchTable(db: db).drop() : SearchTable(db: db).removeAll(of: list)
   }
 
+  /// The index goes by its items' keys, so only its name changes.
+  func renameIndex(of old: String, to new: String) throws {
+    try changeVersion()
+    try db.sql("UPDATE search_indexes SET list = ? WHERE list = ?").bind(new).bind(old).run()
+  }
+
   /// Leaves no word of a removed item in the index, and no name of a dropped list. Until then a dropped list keeps its
   /// index, for an undo to fill again.
   func erase() throws {
@@ -50,6 +68,13 @@ struct CatalogTable {
     try changeVersion()
     try db.sql("DELETE FROM search_indexes WHERE list NOT IN (SELECT name FROM lists WHERE NOT dropped)").run()
     try indexedLists().isEmpty ? SearchTable(db: db).drop() : SearchTable(db: db).rebuild()
+  }
+
+  /// Those whose source is the list, the separator and any name.
+  private func queries(under list: String, _ separator: String) throws -> [(name: String, text: QueryText)] {
+    try db.sql(
+      "SELECT name, source, condition, search, sort, grouping FROM queries WHERE source >= ?1 AND source < ?1 || CAST(x'ff' AS TEXT)"
+    ).bind(list + separator).all(Self.query)
   }
 
   private func changeVersion() throws { try db.sql("UPDATE store SET catalog = random()").run() }

@@ -2,9 +2,6 @@
 struct EditDecoder {
   private let bytes: Bytes
   private var offset: Int = 0
-  /// By their number. A few bytes stand for a whole run of a load, so the runs share them.
-  private var standIns: [Int: [Record]] = [:]
-
   init(_ bytes: Bytes) { self.bytes = bytes }
 
   /// Checks a sealed blob's checksum and reads what precedes it.
@@ -18,20 +15,24 @@ struct EditDecoder {
 
   var isAtEnd: Bool { offset == bytes.count }
 
-  private static var malformed: ListDBError { .corrupt("a feed entry is malformed") }
+  var remainingCount: Int { bytes.count - offset }
 
-  mutating func edits() throws -> [(list: Key, edit: ResolvedEdit)] {
-    var edits: [(list: Key, edit: ResolvedEdit)] = []
+  static var malformed: ListDBError { .corrupt("a feed entry is malformed") }
+
+  /// `other` reads an entry whose tag is not in today's format, and gives its edit if it is one.
+  mutating func edits<Item: EncodableItem>(
+    other: (_ tag: Int, inout EditDecoder) throws -> ListEdit<Item>? = { _, _ in throw malformed }
+  ) throws -> [(list: Key, edit: ListEdit<Item>)] {
+    var edits: [(list: Key, edit: ListEdit<Item>)] = []
     var list: Key?
     while !isAtEnd {
-      guard let tag = try EditEncoder.Tag(rawValue: number()) else { throw EditDecoder.malformed }
-      if tag == .list {
+      let tag: Int = try number()
+      if tag == EditEncoder.Tag.list.rawValue {
         list = try key()
-      } else if tag == .listing {
-        _ = try (spot(), records())
-      } else {
+      } else if let edit: ListEdit<Item> = try EditEncoder.Tag(rawValue: tag).map({ try edit($0) }) ?? other(tag, &self)
+      {
         guard let list else { throw EditDecoder.malformed }
-        edits.append((list, try edit(tag)))
+        edits.append((list, edit))
       }
     }
     return edits
@@ -52,24 +53,28 @@ struct EditDecoder {
 
   mutating func optionalText() throws -> String? { try optionalBytes().map { String(decoding: $0, as: UTF8.self) } }
 
-  private mutating func edit(_ tag: EditEncoder.Tag) throws -> ResolvedEdit {
+  /// A value that is left out makes it a placeholder.
+  mutating func record() throws -> Record {
+    let (id, kind, value): (String, String?, Bytes) = try (key().text, optionalText(), take(number()))
+    return value.isEmpty ? Record(placeholderFor: id) : Record(id: id, kind: kind, value: try EditDecoder.json(value))
+  }
+
+  private mutating func edit<Item: EncodableItem>(_ tag: EditEncoder.Tag) throws -> ListEdit<Item> {
     switch tag {
-    case .list, .listing: throw EditDecoder.malformed
+    case .list: throw EditDecoder.malformed
     case .create: return .create
     case .drop: return .drop
     case .setHeader: return try .setHeader(old: optionalJSON(), new: optionalJSON())
-    case .insert: return try .insert(spot(), records(), motion())
-    case .remove: return try .remove(spot(), records(), motion())
-    case .hollowInsert:
-      let (spot, count): (Spot, Int) = try (spot(), number())
-      guard (1...ListEditor.runLength).contains(count) else { throw EditDecoder.malformed }
-      let records: [Record] = standIns[count] ?? Record.unknown(count: count)
-      standIns[count] = records
-      return try .insert(spot, records, motion())
+    case .insert: return try .insert(spot(), Item.read(from: &self), motion())
+    case .remove: return try .remove(spot(), Item.read(from: &self), motion())
     case .update:
-      let (spot, pair): (Spot, [Record]) = try (spot(), records())
-      guard pair.count == 2, !pair[0].isHollow else { throw EditDecoder.malformed }
+      let (spot, pair): (Spot, [Item]) = try (spot(), Item.read(from: &self))
+      guard pair.count == 2 else { throw EditDecoder.malformed }
       return .update(spot, old: pair[0], new: pair[1])
+    case .grow, .shrink:
+      let (spot, count): (Spot, Int) = try (spot(), number())
+      guard (1..<1 << 31).contains(count) else { throw EditDecoder.malformed }
+      return .resize(spot, by: tag == .grow ? count : -count)
     case .addSection: return try .addSection(number(), heading())
     case .removeSection: return try .removeSection(number(), heading())
     case .setSection: return try .setSection(old: heading(), new: heading())
@@ -100,22 +105,13 @@ struct EditDecoder {
 
   private mutating func optionalJSON() throws -> JSON? { try optionalBytes().map(EditDecoder.json) }
 
-  private mutating func motion() throws -> Motion {
+  mutating func motion() throws -> Motion {
     guard let motion = try Motion(rawValue: number()) else { throw EditDecoder.malformed }
     return motion
   }
 
-  private mutating func spot() throws -> Spot {
+  mutating func spot() throws -> Spot {
     try Spot(section: key(), row: number(), slot: number(), index: number())
-  }
-
-  private mutating func records() throws -> [Record] {
-    let count: Int = try number()
-    guard count > 0, count <= bytes.count - offset else { throw EditDecoder.malformed }
-    return try (0..<count).map { _ in
-      let (id, kind, value): (String, String?, Bytes) = try (key().text, optionalText(), take(number()))
-      return value.isEmpty ? Record(hollow: id) : Record(id: id, kind: kind, value: try EditDecoder.json(value))
-    }
   }
 
   private mutating func heading() throws -> Heading {

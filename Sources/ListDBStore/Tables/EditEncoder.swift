@@ -1,6 +1,13 @@
-/// Writes resolved edits in the feed's binary format, which docs/architecture.md describes.
+/// What an edit can have of its items when it is written as bytes.
+protocol EncodableItem: EditedItem {
+  static func put(_ items: [Self], to encoder: inout EditEncoder)
+  /// There is at least one.
+  static func read(from decoder: inout EditDecoder) throws -> [Self]
+}
+
+/// Writes edits in the feed's binary format, which docs/architecture.md describes.
 struct EditEncoder {
-  /// The first byte of an entry. The raw values are part of the file format.
+  /// The first byte of an entry. The raw values are part of the file format, in which 7 and 14 were once used.
   enum Tag: Int {
     case list = 0
     case create = 1
@@ -9,16 +16,16 @@ struct EditEncoder {
     case insert = 4
     case remove = 5
     case update = 6
-    /// Only format 1 wrote these.
-    case listing = 7
+
     case addSection = 8
     case removeSection = 9
     case setSection = 10
     case moveSection = 11
     case addSlice = 12
     case removeSlice = 13
-    case hollowInsert = 14
     case rename = 15
+    case grow = 16
+    case shrink = 17
   }
 
   private(set) var bytes: [UInt8] = []
@@ -46,7 +53,7 @@ struct EditEncoder {
     bytes.removeAll(keepingCapacity: bytes.count < ListEditor.runBytes)
   }
 
-  mutating func add(_ edit: ResolvedEdit, in name: Key) {
+  mutating func add<Item: EncodableItem>(_ edit: ListEdit<Item>, in name: Key) {
     if list != name {
       put(.list)
       put(name.text)
@@ -59,18 +66,20 @@ struct EditEncoder {
       put(.setHeader)
       put(optional: old?.text)
       put(optional: new?.text)
-    case .insert(let spot, let records, let motion) where records[0].id.isEmpty:
-      put(.hollowInsert, spot)
-      put(records.count)
+    case .insert(let spot, let items, let motion):
+      put(.insert, spot)
+      Item.put(items, to: &self)
       put(motion.rawValue)
-    case .insert(let spot, let records, let motion):
-      put(.insert, spot, records)
+    case .remove(let spot, let items, let motion):
+      put(.remove, spot)
+      Item.put(items, to: &self)
       put(motion.rawValue)
-    case .remove(let spot, let records, let motion):
-      put(.remove, spot, records)
-      put(motion.rawValue)
-    case .update(let spot, let old, let new): put(.update, spot, [old, new])
-    case .listing, .unlisted: preconditionFailure("only a reader of the feed makes these")
+    case .update(let spot, let old, let new):
+      put(.update, spot)
+      Item.put([old, new], to: &self)
+    case .resize(let spot, let delta):
+      put(delta < 0 ? .shrink : .grow, spot)
+      put(abs(delta))
     case .addSection(let position, let heading):
       put(.addSection)
       put(position)
@@ -115,6 +124,14 @@ struct EditEncoder {
     if let text { bytes.append(text) }
   }
 
+  mutating func put(_ record: Record) {
+    put(record.id)
+    put(optional: record.kind)
+    put(record.value.text)
+  }
+
+  mutating func reserveRoom(for count: Int) { bytes.reserveCapacity(bytes.count + count) }
+
   private mutating func put(_ tag: Tag) { put(tag.rawValue) }
 
   private mutating func put(_ tag: Tag, _ spot: Spot) {
@@ -123,19 +140,6 @@ struct EditEncoder {
     put(spot.row)
     put(spot.slot)
     put(spot.index)
-  }
-
-  private mutating func put(_ tag: Tag, _ spot: Spot, _ records: [Record]) {
-    put(tag, spot)
-    put(records.count)
-    // Growing for the few bytes that follow a large value would copy it into a buffer of twice its size.
-    let size: Int = records.reduce(0) { $0 + $1.byteCount + 16 }
-    if size >= ListEditor.runBytes { bytes.reserveCapacity(bytes.count + size + 16) }
-    for record in records {
-      put(record.id)
-      put(optional: record.kind)
-      put(record.value.text)
-    }
   }
 
   private mutating func put(_ heading: Heading) {

@@ -11,6 +11,8 @@ struct Commit: Sendable {
   let lastChunk: [UInt8]
   /// How many of `lists`, at its end, are stored queries. Their edits only follow the user's.
   var queryCount: Int = 0
+  /// Whether it touched only a few small items, all of which it names. Each follower is then given them all.
+  var isSmall: Bool = false
 
   var revision: Int { info.cursor.revision }
 
@@ -18,11 +20,6 @@ struct Commit: Sendable {
   var editedLists: ArraySlice<(name: Key, previous: Int)> { lists.dropLast(queryCount) }
 
   func previous(of list: Key) -> Int? { lists.first { $0.name == list }?.previous }
-
-  /// The edits in its last chunk.
-  func lastEdits() throws -> [(list: Key, edit: ResolvedEdit)] {
-    try lastChunk.withUnsafeBufferPointer { try FeedTable.decode($0, revision, chunkCount) }
-  }
 
   /// The error for a list whose history leads here, though this commit did not change it.
   func lacking(_ list: Key) -> ListDBError {
@@ -71,7 +68,7 @@ struct FeedTable {
 
   /// What tells the store, with its backups, from all others. In an older format, it is what the upgrade will take.
   func identity() throws -> Int {
-    guard try Migrator.format(of: db) >= 3 else { return try base().mark.cursor.token ?? 0 }
+    guard try db.format() >= 3 else { return try base().mark.cursor.token ?? 0 }
     guard let identity = try db.sql("SELECT identity FROM store").first({ $0.int(0) }) else { throw Self.noSettings }
     return identity
   }
@@ -158,38 +155,44 @@ struct FeedTable {
   }
 
   /// Visits a commit's edits as they are stored, holding one chunk at a time.
-  func forEachEdit(of commit: Commit, reversed: Bool = false, _ body: (Key, ResolvedEdit) throws -> Void) throws {
+  func forEachEdit(of commit: Commit, reversed: Bool = false, _ body: (Key, FeedEdit) throws -> Void) throws {
     for step in 0...commit.chunkCount {
       let number: Int = reversed ? commit.chunkCount - step : step
-      var edits: [(list: Key, edit: ResolvedEdit)]? =
-        number == commit.chunkCount
-        ? try commit.lastEdits()
-        : try db.sql("SELECT edits FROM commit_chunks WHERE revision = ? AND number = ?").bind(commit.revision).bind(
-          number
-        )
-        .first { try FeedTable.decode($0.bytes(0), commit.revision, number) }
-      if reversed { edits?.reverse() }
-      guard let edits else { throw ListDBError.corrupt("the feed entry of revision \(commit.revision) lacks a chunk") }
-      for (list, edit) in edits { try body(list, edit) }
+      let edits: [(list: Key, edit: FeedEdit)] = try read(chunk: number, of: commit) { try $0.edits() }
+      for (list, edit) in reversed ? edits.reversed() : edits { try body(list, edit) }
     }
   }
 
-  static func decode(_ chunk: Bytes, _ revision: Int, _ number: Int) throws -> [(list: Key, edit: ResolvedEdit)] {
-    var decoder: EditDecoder = try EditDecoder(sealed: chunk, revision: revision, number: number)
-    return try decoder.edits()
+  func read<Value>(chunk number: Int, of commit: Commit, by read: (inout EditDecoder) throws -> Value) throws -> Value {
+    func decode(_ chunk: Bytes) throws -> Value {
+      var decoder: EditDecoder = try .init(sealed: chunk, revision: commit.revision, number: number)
+      return try read(&decoder)
+    }
+    guard number < commit.chunkCount else { return try commit.lastChunk.withUnsafeBufferPointer(decode) }
+    let value: Value? = try db.sql("SELECT edits FROM commit_chunks WHERE revision = ? AND number = ?").bind(
+      commit.revision
+    ).bind(number)
+      .first { try decode($0.bytes(0)) }
+    guard let value else { throw ListDBError.corrupt("the feed entry of revision \(commit.revision) lacks a chunk") }
+    return value
   }
 
   func append(_ commit: Commit) throws {
     let info: CommitInfo = commit.info
     try db.sql(
       """
-      INSERT INTO commits (revision, token, total_bytes, time, author, pid, process, reverts, chunks, lists, edits)
-      VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+      INSERT INTO commits (revision, token, total_bytes, time, author, pid, process, reverts, chunks, lists, edits, small)
+      VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
       """
     )
     .bind(commit.revision).bind(info.cursor.token).bind(commit.totalBytes).bind(info.time).bind(info.author)
     .bind(info.pid).bind(info.process).bind(info.reverts).bind(commit.chunkCount)
-    .bind(blob: FeedTable.encodeLists(of: commit)).bind(blob: commit.lastChunk).run()
+    .bind(blob: FeedTable.encodeLists(of: commit)).bind(blob: commit.lastChunk).bind(commit.isSmall ? 1 : 0).run()
+  }
+
+  /// Stores a chunk that comes before its commit's last.
+  func append(chunk: [UInt8], revision: Int, number: Int) throws {
+    try db.sql("INSERT INTO commit_chunks VALUES (?, ?, ?)").bind(revision).bind(number).bind(blob: chunk).run()
   }
 
   /// Drops old commits if the feed is past `retention`. Unless `isExact`, it drops up to 1% more, so that most
@@ -245,7 +248,8 @@ struct FeedTable {
 
   private static var noSettings: ListDBError { .corrupt("its settings are missing") }
 
-  private func moveBase(to mark: Mark) throws {
+  /// Drops the commits up to a mark.
+  func moveBase(to mark: Mark) throws {
     let last: Int = mark.cursor.revision
     try db.sql("UPDATE store SET oldest_revision = ?, base_token = ?, base_bytes = ?").bind(last).bind(
       mark.cursor.token
@@ -253,6 +257,7 @@ struct FeedTable {
     .bind(mark.totalBytes).run()
     try db.sql("DELETE FROM commits WHERE revision <= ?").bind(last).run()
     try db.sql("DELETE FROM commit_chunks WHERE revision <= ?").bind(last).run()
+    try ItemRows(db: db).forget(through: last)
     try db.sql("DELETE FROM lists WHERE dropped AND revision <= ?").bind(last).run()
   }
 
@@ -295,6 +300,6 @@ struct FeedTable {
     }
     return try Commit(
       info: info, totalBytes: mark.totalBytes, chunkCount: row.number(8), lists: lists, lastChunk: Array(row.bytes(10)),
-      queryCount: queryCount)
+      queryCount: queryCount, isSmall: row.int(11) != 0)
   }
 }

@@ -1,17 +1,55 @@
 /// Loads a list's ``Layout`` from `lists`, `sections` and `slices`, and writes back the rows that edits changed.
 extension ListRows {
   /// Reads the list's own row. `head` is the store's revision.
-  func loadSummary(head: Int) throws -> (exists: Bool, header: JSON?) {
-    (id, revision) = (nil, 0)
-    return try db.sql("SELECT id, revision, dropped, header FROM lists WHERE name = ?").bind(name).first { row in
-      id = row.int(0)
+  func loadSummary(head: Int) throws {
+    (contents.id, contents.groupRoot, contents.source, revision, exists, header) = (nil, nil, nil, 0, false, nil)
+    try db.sql(
+      """
+      SELECT id, revision, dropped, header, group_root, (SELECT source FROM queries WHERE group_root NOTNULL AND name = ?1)
+      FROM lists WHERE name = ?1
+      """
+    ).bind(name).each { row in
+      contents.id = row.int(0)
       revision = row.isNull(1) ? head : try row.number(1)
-      return (row.int(2) == 0, try row.optionalJSON(3))
-    } ?? (false, nil)
+      (exists, header) = (row.int(2) == 0, try row.optionalJSON(3))
+      contents.groupRoot = row.isNull(4) ? nil : row.int(4)
+      contents.source = row.optionalText(5).map { Target($0).list }
+    }
   }
 
-  func loadLayout(exists: Bool, header: JSON?) throws -> Layout {
-    (roots, sectionsByRoot) = ([:], [:])
+  /// Writes the list's own row, and makes it if there is none.
+  func saveSummary() throws {
+    if id == nil {
+      try db.sql("INSERT INTO lists (name, dropped, revision) VALUES (?, 0, 0)").bind(name).run()
+      contents.id = db.lastRowID
+    }
+    try db.sql("UPDATE lists SET dropped = ?, header = ?, group_root = ? WHERE id = ?").bind(exists ? 0 : 1)
+      .bind(header?.text).bind(contents.groupRoot).bind(id).run()
+  }
+
+  /// Gives all that it has to a list of another name, which does not exist, and is left as if it had been dropped.
+  func rename(to new: ListRows) throws {
+    try db.sql("DELETE FROM lists WHERE name = ?").bind(new.name).run()
+    try db.sql("UPDATE lists SET name = ?, revision = NULL WHERE id = ?").bind(new.name).bind(id).run()
+    try db.sql("INSERT INTO lists (name, dropped) VALUES (?, 1)").bind(name).run()
+    new.contents = exchange(&contents, with: Contents(id: db.lastRowID))
+    (new.exists, new.header, exists, header) = (true, header, false, nil)
+  }
+
+  func renameSection(_ old: Key, to new: Key) throws {
+    try setRoot(root(of: old), of: new)
+    contents.roots[old] = nil
+    contents.staleSections.insert(new)
+  }
+
+  /// `nil` for a section that has been removed.
+  func setRoot(_ root: Int?, of section: Key) {
+    if let old = exchange(&contents.roots[section], with: root) { contents.sectionsByRoot[old] = nil }
+    if let root { contents.sectionsByRoot[root] = section }
+  }
+
+  func loadLayout() throws -> Layout {
+    (contents.roots, contents.sectionsByRoot) = ([:], [:])
     var layout: Layout = Layout()
     guard exists else { return layout }
     layout.exists = true
@@ -23,7 +61,7 @@ extension ListRows {
         marks[row.int(1), default: []] += try [(row.int(2), row.number(3), name), (row.int(4), row.number(5), name)]
       }
     for (position, (root, heading, count)) in try loadSections().enumerated() {
-      try layout.apply(.addSection(position, heading))
+      try layout.apply(FeedEdit.addSection(position, heading))
       var markRow: Int = 0
       let ordered: [(rank: Int, gap: Int, name: Key)] = (marks.removeValue(forKey: root) ?? []).sorted {
         $0.rank < $1.rank
@@ -40,8 +78,7 @@ extension ListRows {
           markRow += mark.gap
           return (mark.name, markRow)
         })
-      roots[heading.id] = root
-      sectionsByRoot[root] = heading.id
+      setRoot(root, of: heading.id)
     }
     if let stray = marks.values.first?.first {
       throw damage("slice \(quoted(stray.name.text)) is in a section that is missing")
@@ -60,9 +97,7 @@ extension ListRows {
       FROM sections WHERE list = ?
       """
     ).bind(id).each { row in
-      let heading: Heading = try Heading(
-        id: Key(row.text(2)), header: row.optionalJSON(3), footer: row.optionalJSON(4), isCollapsed: row.int(5) != 0)
-      rows[row.int(0)] = try (row.int(1), heading, row.number(6))
+      rows[row.int(0)] = try (row.int(1), row.heading(from: 2), row.number(6))
       root ^= row.int(0) ^ row.int(1)
     }
     var sections: [(root: Int, heading: Heading, count: Int)] = []
@@ -79,48 +114,45 @@ extension ListRows {
 
   func applyToStructure(_ edit: ResolvedEdit, layout: Layout) throws {
     switch edit {
-    case .create where id == nil:
-      try db.sql("INSERT INTO lists (name, dropped, revision) VALUES (?, 0, 0)").bind(name).run()
-      id = db.lastRowID
     case .create, .drop, .setHeader:
-      try db.sql("UPDATE lists SET dropped = ?, header = ? WHERE id = ?").bind(layout.exists ? 0 : 1)
-        .bind(layout.header?.text).bind(id).run()
+      (exists, header) = (layout.exists, layout.header)
+      try saveSummary()
     case .insert(let spot, _, _), .remove(let spot, _, _):
       markSlices(ranks: spot.slot..<spot.slot + 1, in: spot.section, layout: layout)
     case .addSection(let position, let heading):
       let root: Int = try nodes.makeNode(parent: 0, height: 0).id
-      roots[heading.id] = root
-      sectionsByRoot[root] = heading.id
+      setRoot(root, of: heading.id)
       markSections(at: [position - 1, position], layout: layout)
     case .removeSection(let position, let heading):
       let root: Int = try root(of: heading.id)
       try nodes.discard(nodes.node(root))
       try db.sql("DELETE FROM sections WHERE list = ? AND root = ?").bind(id).bind(root).run()
-      roots[heading.id] = nil
-      sectionsByRoot[root] = nil
+      setRoot(nil, of: heading.id)
       markSections(at: [position - 1], layout: layout)
     case .moveSection(let move):
       // The section, the one that is before it now, and the one that was.
       markSections(at: [move.to, move.to - 1, move.from < move.to ? move.from - 1 : move.from], layout: layout)
     case .setSection(_, let new):
-      staleSections.insert(new.id)
+      contents.staleSections.insert(new.id)
     case .addSlice(let span), .removeSlice(let span):
-      staleSlices.insert(span.name)
+      contents.staleSlices.insert(span.name)
       markSlices(ranks: span.open..<Int.max, in: span.section, layout: layout)
-    case .update, .listing, .rename, .unlisted: break
+    case .update, .resize, .rename: break
     }
   }
 
   func saveLayout(_ layout: Layout) throws {
-    guard !staleSections.isEmpty || !staleSlices.isEmpty else { return }
-    for position in staleSections.compactMap(layout.position(ofSection:)).sorted() {
+    guard !contents.staleSections.isEmpty || !contents.staleSlices.isEmpty else { return }
+    for position in contents.staleSections.compactMap(layout.position(ofSection:)).sorted() {
       let heading: Heading = layout.sections[position].heading
       let next: Int = position + 1 < layout.sections.count ? try root(of: layout.sections[position + 1].heading.id) : 0
-      try db.sql("REPLACE INTO sections VALUES (?, ?, ?, ?, ?, ?, ?)").bind(id).bind(root(of: heading.id)).bind(next)
-        .bind(heading.id.text).bind(heading.header?.text).bind(heading.footer?.text).bind(heading.isCollapsed ? 1 : 0)
-        .run()
+      try db.sql("REPLACE INTO sections VALUES (?, ?, ?, ?, ?, ?, ?, NULL)").bind(id).bind(root(of: heading.id)).bind(
+        next
+      )
+      .bind(heading.id.text).bind(heading.header?.text).bind(heading.footer?.text).bind(heading.isCollapsed ? 1 : 0)
+      .run()
     }
-    for slice in staleSlices {
+    for slice in contents.staleSlices {
       guard let handle = layout.sliceHandles[slice] else {
         try db.sql("DELETE FROM slices WHERE list = ? AND name = ?").bind(id).bind(slice.text).run()
         continue
@@ -133,17 +165,28 @@ extension ListRows {
       )
       .bind(span.open).bind(gap(span.open)).bind(span.close).bind(gap(span.close)).run()
     }
-    staleSections = []
-    staleSlices = []
+    contents.staleSections = []
+    contents.staleSlices = []
   }
 
   private func markSections(at positions: [Int], layout: Layout) {
-    for position in positions where position >= 0 { staleSections.insert(layout.sections[position].heading.id) }
+    for position in positions where position >= 0 {
+      contents.staleSections.insert(layout.sections[position].heading.id)
+    }
   }
 
   private func markSlices(ranks: Range<Int>, in section: Key, layout: Layout) {
     guard !layout.sliceHandles.isEmpty, let position = layout.position(ofSection: section) else { return }
     let handles: [Int] = layout.sections[position].markSlices
-    for rank in ranks.clamped(to: handles.indices) { staleSlices.insert(layout.slices[handles[rank]].name) }
+    for rank in ranks.clamped(to: handles.indices) { contents.staleSlices.insert(layout.slices[handles[rank]].name) }
+  }
+}
+
+extension SQLRow {
+  /// A section's name, header, footer and fold, in four columns.
+  func heading(from column: Int32) throws -> Heading {
+    try Heading(
+      id: Key(text(column)), header: optionalJSON(column + 1), footer: optionalJSON(column + 2),
+      isCollapsed: int(column + 3) != 0)
   }
 }

@@ -1,69 +1,91 @@
+/// Runs a part of a scan on another thread and connection.
+protocol ScanHelper: AnyObject {
+  /// Begins `scan` on the list as this connection has it, if it can. The result waits for the scan, or gives `nil` if that
+  /// has not been done and now will not be.
+  func begin<Result: Sendable>(on list: ListRows, _ scan: @escaping @Sendable (ListEditor) throws -> Result) -> (
+    () -> Result?
+  )?
+}
+
 /// Looking at many of a list's items, for a query. They are read as they lie in the file, whatever their order in the
 /// list, and a place's handle is the item's key.
 extension ListRows {
+  /// Items with consecutive keys at consecutive flat indices.
+  private struct Stretch {
+    var keys: Range<ItemKey>
+    let index: Int
+  }
+
   /// Stepping over this many rows costs about as much as seeking past them.
   private static let seekDistance: Int = 8
-  /// How many keys are taken from the tree between two trims of its cache.
-  private static let keysAtOnce: Int = 1 << 16
+  /// A scan of fewer items is over before another thread has connected.
+  static let itemsWorthAThread: Int = 1 << 14
 
   func scan(
     _ range: Range<Int>, of editor: ListEditor, narrowedBy search: TextSearch?,
     _ visit: (ItemPlace, BorrowedItem) throws -> Void
   ) throws {
-    var places: [ItemPlace] =
-      try search.flatMap { try indexedPlaces(for: $0, in: range, of: editor.layout) }
-      ?? allPlaces(in: range, of: editor.layout)
-    places.sort { $0.handle < $1.handle }
+    var stretches: [Stretch] =
+      try search.flatMap { try indexedStretches(for: $0, in: range, of: editor.layout) }
+      ?? allStretches(in: range, of: editor.layout)
+    stretches.sort { $0.keys.lowerBound < $1.keys.lowerBound }
     var next: Int = 0
-    while next < places.count {
-      let first: Int = next
-      try db.sql("SELECT id, kind, value, key FROM items WHERE key >= ? AND +list = ?").bind(places[next].handle)
-        .bind(id).eachWhile { row in
-          let key: Int = row.int(3)
-          guard key == places[next].handle else { return key < places[next].handle }
-          try borrow(row) { try visit(places[next], $0) }
-          next += 1
-          return next < places.count && places[next].handle - key <= Self.seekDistance
+    while next < stretches.count {
+      var (stretch, wanted): (Stretch, ItemKey) = (stretches[next], stretches[next].keys.lowerBound)
+      var isComplete: Bool = false
+      try items.visitPresent(wanted...ItemKey.max) { row in
+        guard row.key == wanted else { return row.key < wanted }
+        try requireSound(row)
+        try visit(ItemPlace(index: stretch.index + wanted - stretch.keys.lowerBound, handle: wanted), row.item)
+        wanted += 1
+        guard wanted == stretch.keys.upperBound else { return true }
+        next += 1
+        isComplete =
+          next == stretches.count || !(0...Self.seekDistance).contains(stretches[next].keys.lowerBound - wanted)
+        if !isComplete { (stretch, wanted) = (stretches[next], stretches[next].keys.lowerBound) }
+        return !isComplete
+      }
+      guard isComplete else { throw ItemRows.missing }
+    }
+  }
+
+  /// The second half goes to the helper, if there is one that can take it.
+  func divide<Result: Sendable>(
+    _ range: Range<Int>, of editor: ListEditor, narrowedBy search: TextSearch?,
+    _ scan: @escaping @Sendable (ListEditor, Range<Int>) throws -> Result
+  ) throws -> [Result] {
+    let (first, second): (Range<Int>, Range<Int>) = (range.prefix(range.count / 2), range.dropFirst(range.count / 2))
+    guard range.count >= Self.itemsWorthAThread, try search == nil || !hasSearchIndex(),
+      let finish = helper?.begin(on: self, { try scan($0, second) })
+    else { return [try scan(editor, range)] }
+    return try [scan(editor, first), finish() ?? scan(editor, second)]
+  }
+
+  func record(at place: ItemPlace, in layout: Layout) throws -> Record { try soundRecord(ofKey: place.handle) }
+
+  private func hasSearchIndex() throws -> Bool { try CatalogTable(db: db).isIndexed(contents.source ?? name) }
+
+  private func allStretches(in range: Range<Int>, of layout: Layout) throws -> [Stretch] {
+    var stretches: [Stretch] = []
+    for start in stride(from: range.lowerBound, to: range.upperBound, by: 1 << 14) {
+      var index: Int = start
+      for (_, keys) in try keys(at: (start..<range.upperBound).prefix(1 << 14), in: layout) {
+        keys.forEachRun { run in
+          stretches.append(Stretch(keys: run, index: index))
+          index += run.count
         }
-      guard next > first else { throw missingItem }
+      }
     }
-  }
-
-  func record(at place: ItemPlace, in layout: Layout) throws -> Record {
-    let found: Record? = try db.sql("SELECT id, kind, value FROM items WHERE key = ?").bind(place.handle).first {
-      try record(from: $0, allowsDamage: false)
-    }
-    guard let found else { throw missingItem }
-    return found
-  }
-
-  private func allPlaces(in range: Range<Int>, of layout: Layout) throws -> [ItemPlace] {
-    var places: [ItemPlace] = []
-    places.reserveCapacity(min(range.count, 1 << 22))
-    while places.count < range.count {
-      try nodes.trimCache()
-      let (spot, length): (Spot, Int) = layout.run(at: range.lowerBound + places.count)
-      let rows: Range<Int> = spot.row..<spot.row + min(length, range.count - places.count, Self.keysAtOnce)
-      places += try zip(spot.index..., tree.keys(in: rows, under: root(of: spot.section))).map(ItemPlace.init)
-    }
-    return places
+    return stretches
   }
 
   /// `nil` if the list has no search index, or that leaves so many items that finding each one's place is no gain.
-  private func indexedPlaces(for search: TextSearch, in range: Range<Int>, of layout: Layout) throws -> [ItemPlace]? {
-    guard try CatalogTable(db: db).isIndexed(name) else { return nil }
-    return try SearchTable(db: db).candidates(for: search, in: id, limit: 64 + range.count / 8)?.compactMap {
-      try nodes.trimCache()
-      guard let index = try index(ofKey: $0.key, inLeaf: $0.leaf, of: layout) else { throw missingItem }
-      return range.contains(index) ? ItemPlace(index: index, handle: $0.key) : nil
+  private func indexedStretches(for search: TextSearch, in range: Range<Int>, of layout: Layout) throws -> [Stretch]? {
+    guard try hasSearchIndex() else { return nil }
+    return try SearchTable(db: db).candidates(for: search, in: holderID(), limit: 64 + range.count / 8)?.compactMap {
+      key in
+      guard let index = try index(ofKey: key, in: layout), range.contains(index) else { return nil }
+      return Stretch(keys: key..<key + 1, index: index)
     }
-  }
-
-  /// Only a value that another program has written can need a copy, in our own spelling.
-  @inline(__always)
-  private func borrow(_ row: SQLRow, _ body: (BorrowedItem) throws -> Void) throws {
-    let value: Bytes = row.bytes(2)
-    guard JSON.isCompact(value) else { return try record(from: row, allowsDamage: false).borrowed(body) }
-    try body(BorrowedItem(id: row.bytes(0), kind: row.isNull(1) ? nil : row.bytes(1), value: value))
   }
 }

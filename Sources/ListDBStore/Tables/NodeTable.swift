@@ -17,8 +17,10 @@ final class NodeTable: NodeStore {
 
   func node(_ id: Int) throws -> OrderNode {
     if let node = cache[id] { return node }
-    let loaded: OrderNode? = try db.sql("SELECT parent, height, count, counts, children FROM nodes WHERE id = ?")
-      .bind(id).first { try NodeTable.node(id, from: $0) }
+    let loaded: OrderNode? = try db.sql(
+      "SELECT parent, height, count, counts, children, weights FROM nodes WHERE id = ?"
+    )
+    .bind(id).first { try NodeTable.node(id, from: $0) }
     guard let loaded else { throw ListDBError.corrupt("node \(id) of the order tree is missing") }
     cache[id] = loaded
     return loaded
@@ -35,7 +37,7 @@ final class NodeTable: NodeStore {
 
   /// The first of some consecutive keys for new items.
   func makeKeys(count: Int) throws -> Int {
-    let last: Int = try lastItemKey ?? db.sql("SELECT max(key) FROM items").number()
+    let last: Int = try lastItemKey ?? ItemRows(db: db).lastKey()
     lastItemKey = last + count
     return last + 1
   }
@@ -58,22 +60,25 @@ final class NodeTable: NodeStore {
 
   func save() throws {
     for node in stale where node.staleness != .none {
-      let counts: [UInt8] = node.counts.map { UInt32(truncatingIfNeeded: $0).littleEndian }.withUnsafeBytes {
-        Array($0)
-      }
+      let (counts, weights): ([UInt8], [UInt8]?) = (
+        Self.blob(node.counts), node.weights.isEmpty ? nil : Self.blob(node.weights)
+      )
       if node.staleness == .counts {
-        try db.sql("UPDATE nodes SET count = ?, counts = ? WHERE id = ?").bind(node.count).bind(blob: counts).bind(
-          node.id
-        ).run()
+        try db.sql("UPDATE nodes SET count = ?, counts = ?, weights = ? WHERE id = ?").bind(node.count).bind(
+          blob: counts
+        )
+        .bind(blob: weights).bind(node.id).run()
       } else {
-        NodeTable.format(node.children, into: &text)
+        // The view of all items takes runs only in a leaf.
+        ChildrenText.write(node.children, joiningRuns: node.height == 0, into: &text)
         let sql: StaticString =
           node.staleness == .new
-          ? "INSERT INTO nodes (parent, height, count, counts, children, id) VALUES (?, ?, ?, ?, ?, ?)"
-          : "UPDATE nodes SET parent = ?, height = ?, count = ?, counts = ?, children = ? WHERE id = ?"
-        try db.sql(sql).bind(node.parent).bind(node.height).bind(node.count).bind(blob: counts).bind(text: text).bind(
-          node.id
-        ).run()
+          ? "INSERT INTO nodes (parent, height, count, counts, weights, children, id) VALUES (?, ?, ?, ?, ?, ?, ?)"
+          : "UPDATE nodes SET parent = ?, height = ?, count = ?, counts = ?, weights = ?, children = ? WHERE id = ?"
+        try text.withUnsafeBufferPointer { text in
+          try db.sql(sql).bind(node.parent).bind(node.height).bind(node.count).bind(blob: counts).bind(blob: weights)
+            .bind(borrowing: text).bind(node.id).run()
+        }
       }
       node.staleness = .none
     }
@@ -106,61 +111,37 @@ final class NodeTable: NodeStore {
   private static func node(_ id: Int, from row: SQLRow) throws -> OrderNode {
     let node: OrderNode = try OrderNode(id: id, parent: row.number(0), height: row.number(1))
     node.count = try row.number(2)
-    let counts: UnsafeRawBufferPointer = UnsafeRawBufferPointer(row.bytes(3))
-    node.counts = (0..<counts.count / 4).map {
-      Int(counts.loadUnaligned(fromByteOffset: 4 * $0, as: UInt32.self).littleEndian)
-    }
-    let isWhole: Bool = parse(row.bytes(4), into: &node.children)
+    (node.counts, node.weights) = (numbers(in: row.bytes(3)), numbers(in: row.bytes(5)))
+    let isWhole: Bool = ChildrenText.read(row.bytes(4), into: &node.children)
     guard isWhole, node.hasConsistentCounts, node.height < 16, node.count < 1 << 31 else {
       throw node.damage("has counts that do not match its children")
     }
     return node
   }
 
-  /// Reads a JSON array of positive integers.
-  private static func parse(_ text: Bytes, into keys: inout [Int]) -> Bool {
-    guard text.count >= 2, text[0] == .openBracket, text[text.count - 1] == .closeBracket else { return false }
-    guard text.count > 2 else { return true }
-    var isWhole: Bool = true
-    // A key takes at least a digit and a comma, so `count` stays in bounds.
-    withUnsafeTemporaryAllocation(of: Int.self, capacity: text.count / 2) { buffer in
-      var (key, count): (Int, Int) = (0, 0)
-      for offset in 1..<text.count {
-        let digit: UInt8 = text[offset] &- 0x30
-        if digit < 10 && key < 1 << 52 {
-          key = key &* 10 &+ Int(digit)
-          continue
-        }
-        isWhole = key > 0 && (text[offset] == .comma || offset == text.count - 1)
-        guard isWhole else { return }
-        buffer[count] = key
-        (key, count) = (0, count &+ 1)
-      }
-      keys.reserveCapacity(count + 8)
-      keys.append(contentsOf: UnsafeBufferPointer(rebasing: buffer[..<count]))
-    }
-    return isWhole
+  private static func blob(_ numbers: [Int]) -> [UInt8] {
+    numbers.isEmpty ? [] : numbers.map { UInt32(truncatingIfNeeded: $0).littleEndian }.withUnsafeBytes { Array($0) }
   }
 
-  private static func format(_ keys: [Int], into text: inout [UInt8]) {
-    // Written backwards, as digits come. A key takes at most 19 digits and a comma, so `start` stays in bounds.
-    withUnsafeTemporaryAllocation(of: UInt8.self, capacity: 20 * keys.count + 2) { buffer in
-      var start: Int = buffer.count - 1
-      buffer[start] = .closeBracket
-      for key in keys.reversed() {
-        var rest: UInt = UInt(truncatingIfNeeded: key)
-        repeat {
-          start &-= 1
-          buffer[start] = 0x30 &+ UInt8(truncatingIfNeeded: rest % 10)
-          rest /= 10
-        } while rest > 0
-        start &-= 1
-        buffer[start] = .comma
-      }
-      if keys.isEmpty { start -= 1 }
-      buffer[start] = .openBracket
-      text.removeAll(keepingCapacity: true)
-      text.append(contentsOf: Bytes(rebasing: buffer[start...]))
+  private static func numbers(in blob: Bytes) -> [Int] {
+    (0..<blob.count / 4).map {
+      Int(UnsafeRawBufferPointer(blob).loadUnaligned(fromByteOffset: 4 * $0, as: UInt32.self).littleEndian)
     }
   }
+}
+
+/// The same nodes for a tree whose keys have their leaves noted elsewhere than in `items`.
+final class NodesWithOwnLeaves: NodeStore {
+  private let nodes: NodeTable
+  private let note: (ArraySlice<Int>, _ leaf: Int) throws -> Void
+
+  init(_ nodes: NodeTable, noting note: @escaping (ArraySlice<Int>, _ leaf: Int) throws -> Void) {
+    (self.nodes, self.note) = (nodes, note)
+  }
+
+  func node(_ id: Int) throws -> OrderNode { try nodes.node(id) }
+  func makeNode(parent: Int, height: Int) throws -> OrderNode { try nodes.makeNode(parent: parent, height: height) }
+  func discard(_ node: OrderNode) throws { try nodes.discard(node) }
+  func changed(_ node: OrderNode, _ staleness: OrderNode.Staleness) { nodes.changed(node, staleness) }
+  func setLeaf(of keys: ArraySlice<Int>, to leaf: Int) throws { try note(keys, leaf) }
 }

@@ -27,17 +27,17 @@ struct SearchTable {
   func rebuild() throws { try db.execute("INSERT INTO search_terms (search_terms) VALUES ('rebuild')") }
 
   /// The items of a list that a search may find, or `nil` if the index cannot tell or gives more than `limit`.
-  func candidates(for search: TextSearch, in list: Int?, limit: Int) throws -> [(key: Int, leaf: Int)]? {
+  func candidates(for search: TextSearch, in list: Int?, limit: Int) throws -> [ItemKey]? {
     // A term has no quote or other ASCII punctuation, so nothing in it is syntax to FTS5.
     let prefixes: String = search.terms.prefix(Self.termLimit).map { "\"\($0)\"*" }.joined(separator: " ")
     guard !prefixes.isEmpty else { return nil }
-    let found: [(key: Int, leaf: Int)] = try db.sql(
+    let found: [ItemKey] = try db.sql(
       """
-      SELECT key, leaf FROM search_terms CROSS JOIN items ON key = search_terms.rowid
+      SELECT key FROM search_terms CROSS JOIN items ON key = search_terms.rowid
       WHERE search_terms MATCH ? AND +list = ? LIMIT ?
       """
     )
-    .bind(prefixes).bind(list).bind(limit + 1).all { ($0.int(0), $0.int(1)) }
+    .bind(prefixes).bind(list).bind(limit + 1).all { try $0.number(0) }
     return found.count > limit ? nil : found
   }
 
@@ -53,8 +53,12 @@ struct SearchTable {
 
   /// A damaged value has none.
   private func terms(ofItem key: Int) throws -> String {
-    let value: JSON? = try db.sql("SELECT value FROM items WHERE key = ?").bind(key).first { try? $0.json(0) } ?? nil
-    return value?.text.withBytes(TextSearch.terms) ?? ""
+    var terms: String = ""
+    try ItemRows(db: db).visit([key]) { row in
+      if row.isSound { terms = TextSearch.terms(in: row.item.value) }
+      return true
+    }
+    return terms
   }
 
   private func set(terms: String, for key: Int) throws {

@@ -5,7 +5,7 @@ struct TableAudit {
     let id: String
     let list: Int
     let leaf: Int
-    let hasJSONValue: Bool
+
     let isFoundByID: Bool
   }
 
@@ -19,22 +19,20 @@ struct TableAudit {
   func item(_ key: Int) throws -> Item? {
     try db.sql(
       """
-      SELECT id, list, leaf, value, key = (SELECT key FROM item_ids WHERE (list, id) = (items.list, items.id))
+      SELECT id, list, leaf, key = (SELECT key FROM item_ids WHERE (list, id) = (items.list, items.id))
       FROM items WHERE key = ?
       """
-    ).bind(key).first { row in
-      Item(
-        id: row.text(0), list: row.int(1), leaf: row.int(2), hasJSONValue: (try? row.json(3)) != nil,
-        isFoundByID: row.int(4) == 1)
-    }
+    ).bind(key).first { Item(id: $0.text(0), list: $0.int(1), leaf: $0.int(2), isFoundByID: $0.int(3) == 1) }
   }
 
-  /// How many rows of each table nothing refers to, given how many items and nodes the order trees lead to.
-  func strayRows(besidesItems items: Int, nodes: Int) throws -> [(table: String, count: Int)] {
+  /// How many rows of each table nothing refers to, given how many items, rows of queries and nodes the order trees lead to.
+  func strayRows(besidesItems items: Int, queryRows: Int, nodes: Int) throws -> [(table: String, count: Int)] {
     func count(_ query: StaticString) throws -> Int { try db.sql(query).number() }
     return try [
       ("items", count("SELECT count(*) FROM items") - items),
       ("item_ids", count("SELECT count(*) FROM item_ids") - items),
+      ("query_rows", count("SELECT count(*) FROM query_rows") - queryRows),
+      ("former_items", count("SELECT count(*) FROM former_items, store WHERE until <= oldest_revision")),
       ("nodes", count("SELECT count(*) FROM nodes") - nodes),
       ("sections", count("SELECT count(*) FROM sections WHERE list NOT IN (SELECT id FROM lists WHERE NOT dropped)")),
       ("slices", count("SELECT count(*) FROM slices WHERE list NOT IN (SELECT id FROM lists WHERE NOT dropped)")),

@@ -28,7 +28,7 @@ struct LazyAdapterTests {
   @Test(arguments: 0..<scaled(6, 100)) func everyTargetShowsWhatTheModelSays(seed: Int) throws {
     let backend = Backend.allCases[seed % 2]
     let store = try backend.store(in: sandbox)
-    if seed % 3 > 0 { try store.copyIntoFeed(upTo: 0) }
+    if seed % 3 > 0 { try store.limitSmallCommits(to: 0) }
     func own() throws -> ListStore { backend == .file ? try sandbox.store() : store }
     let targets: [Target] = ["l", "l/a", "l@p"]
     let heard = try targets.map { try LazyListAdapter<Row>(store: own(), target: $0) }
@@ -121,7 +121,8 @@ struct LazyAdapterTests {
 
   @Test func aRowThatCannotBeReadIsReportedAndItsNeighboursAreNot() async throws {
     let (store, list) = try filled(200)
-    try sandbox.tamper("UPDATE items SET value = '{' WHERE id = '50'; UPDATE items SET value = '1' WHERE id = '90'")
+    try sandbox.tamper("UPDATE items SET value = '{' WHERE id = '50'")
+    try await store.write { try $0.update(.id("90"), in: "l", value: 1) }
     var errors: [ListDBError.Code] = []
     list.subscribe(owner, onError: { errors.append($0.code) })
     #expect(list.entries.compactMap(\.error?.code) == [.corrupt, .undecodable] && list.items.count == 198)

@@ -13,7 +13,7 @@ struct RandomEditTests {
     let sandbox = try Sandbox()
     let store = try backend.store(in: sandbox)
     let other = backend == .file ? try sandbox.store() : store
-    if seed % 2 == 1 { try other.copyIntoFeed(upTo: 0) }
+    if seed % 2 == 1 { try other.limitSmallCommits(to: 0) }
     let list = try ListAdapter<Row>(store: store, list: "l")
     var subscribers: [(Target, Subscriber)] = [("l", Subscriber(list))]
     for id in ["", "a", "b"] {

@@ -12,7 +12,7 @@ struct UndoStackTests {
 
   @Test(arguments: 0..<scaled(6, 100)) func oneAuthorGetsEveryStateBackExactly(seed: Int) throws {
     let store = ListStore.inMemory()
-    try store.copyIntoFeed(upTo: seed % 2 * 2048)
+    try store.limitSmallCommits(to: seed % 2 * 2048)
     try store.setRetention(commits: 1)
     let (history, subscriber) = (ListUndoStack(store: store), Subscriber(try ListAdapter<Row>(store: store, list: "l")))
     var (generator, model, states) = (EditGenerator(seed: seed), Model(), [Model()])

@@ -35,7 +35,7 @@ final class World {
     sandbox = try Sandbox()
     store = try backend.store(in: sandbox)
     racer = backend == .file ? try sandbox.store() : store
-    if seed % 5 < 2 { for writer in [store, racer] { try writer.copyIntoFeed(upTo: 0) } }
+    if seed % 5 < 2 { for writer in [store, racer] { try writer.limitSmallCommits(to: 0) } }
     (generator, random, log) = (EditGenerator(seed: seed), Random(seed: ~seed), ["seed \(seed), \(backend):"])
   }
 

@@ -6,7 +6,7 @@ import ListDB
 
 /// Each parser with what must hold of its result. Bad input may throw; anything else that goes wrong traps.
 enum FuzzTarget: String, CaseIterable {
-  case json, model, edits, entries, signal, targets, csv, markdown, records, replay, editor, query
+  case json, model, edits, entries, nodes, signal, targets, csv, markdown, records, replay, editor, query
 
   struct Model: Codable, Equatable {
     let n: Int16?
@@ -25,6 +25,7 @@ enum FuzzTarget: String, CaseIterable {
       case .model: [#"{"n":-12,"text":"a\n\u0001é","inner":[{"ratio":1.5e3,"map":{"k":[true,null]}},{}],"on":true}"#]
       case .edits: FuzzTarget.sampleEdits
       case .entries, .signal: []
+      case .nodes: ["[7,[1,3],9,10,[100,195]]", "[]"]
       case .targets: ["l/a", "l@s", "1..<3", "7-00000000000000ff"]
       case .csv:
         [
@@ -49,8 +50,13 @@ enum FuzzTarget: String, CaseIterable {
     guard texts.isEmpty else { return texts.map { Array($0.utf8) } }
     let store = FuzzTarget.store()
     return FuzzTarget.sampleEdits.map { edit in
-      let (commit, previous) = try! store.commit { try $0.apply(JSON(parsing: edit)) }.entry!
-      return self == .signal ? Announcement.signal(for: commit, after: previous) : commit.lastChunk.dropLast(8)
+      let receipt = try! store.commit { try $0.apply(JSON(parsing: edit)) }
+      let (commit, previous) = receipt.entry!
+      guard self == .entries else { return Announcement.signal(for: commit.info, receipt.small, after: previous) }
+      return
+        (receipt.small
+        ?? SmallCommit(edits: try! store.sessions.read { try $0.feed.read(chunk: 0, of: commit) { try $0.edits() } }))
+        .bytes
     }
   }
 
@@ -113,10 +119,8 @@ enum FuzzTarget: String, CaseIterable {
       let evaluator = try QueryEvaluator(search.parse())
       var decoder = ModelDecoder(coding: .standard)
       let decoded = bytes.withUnsafeBufferPointer { value in
-        let item = BorrowedItem(id: value, kind: nil, value: value)
-        var key: [UInt8] = []
-        _ = (evaluator.matches(item, in: Key("")), evaluator.heading(of: item, in: Key(""), of: Layout()))
-        evaluator.appendKey(of: item, in: Key(""), to: &key)
+        let fields = evaluator.fields(of: BorrowedItem(id: value, kind: nil, value: value), in: Key(""))
+        _ = (evaluator.matches(fields), evaluator.heading(of: fields, from: Layout()), evaluator.key(of: fields))
         return try? decoder.decode(Model.self, from: value)
       }
       let json = try bytes.withUnsafeBufferPointer { try JSON(bytes: $0) }
@@ -131,18 +135,24 @@ enum FuzzTarget: String, CaseIterable {
       try FuzzTarget.checking { try $0.write { try $0.apply(edits) } }
     case .entries:
       // The checksum is left out, so that the fuzzer gets past it.
-      let edits = try bytes.withUnsafeBufferPointer { buffer in
-        var decoder = EditDecoder(buffer)
-        return try decoder.edits()
-      }
+      let commit = try bytes.withUnsafeBufferPointer(SmallCommit.init)
+      let info = CommitInfo(cursor: Cursor(revision: 2))
+      _ = try? ListCommit.all(of: info, withEdits: commit.edits, watching: [Key("l"): Watch()], reading: commit.items)
       let follower = TargetFollower(target: bytes.count % 2 == 0 ? "l" : "l@s", layout: FuzzTarget.layout)
-      for (_, edit) in edits { try follower.apply(edit) }
-      _ = follower.finish(CommitInfo(cursor: Cursor(revision: 2)))?.json
+      for (_, edit) in commit.edits { try follower.apply(edit) }
+      _ = try follower.finish(info, reading: commit.items)?.json
+    case .nodes:
+      var (numbers, text, again) = ([Int](), [UInt8](), [Int]())
+      guard bytes.withUnsafeBufferPointer({ ChildrenText.read($0, into: &numbers) }), numbers.count <= 160 else {
+        throw ListDBError(.invalidInput, "not a node's children")
+      }
+      ChildrenText.write(numbers, joiningRuns: true, into: &text)
+      precondition(text.withUnsafeBufferPointer { ChildrenText.read($0, into: &again) } && again == numbers)
     case .signal:
       guard let commit = bytes.withUnsafeBufferPointer(Announcement.init) else {
         throw ListDBError(.invalidInput, "not an announcement")
       }
-      precondition(commit.previous.revision + 1 == commit.info.cursor.revision && !commit.chunk.isEmpty)
+      precondition(commit.previous.revision + 1 == commit.info.cursor.revision && !commit.content.isEmpty)
     case .targets:
       precondition(Key(Target(text).description) == Key(text))
       if let range = parseRange(text) { precondition(parseRange("\(range)") == range) }

@@ -14,18 +14,6 @@ extension Bytes {
     return order == 0 ? count - other.count : Int(order)
   }
 
-  /// Whether `part` stands at some offset that passes a test.
-  func contains(_ part: Bytes, at isAllowed: (Int) -> Bool = { _ in true }) -> Bool {
-    firstOffset(of: part, where: isAllowed) != nil
-  }
-
-  package func firstOffset(of part: Bytes, where isAllowed: (Int) -> Bool = { _ in true }) -> Int? {
-    guard let first = part.first else { return 0 }
-    guard part.count <= count else { return nil }
-    return (0..<count - part.count + 1).first { offset in
-      self[offset] == first && sameBytes(self.part(offset..<offset + part.count), part) && isAllowed(offset)
-    }
-  }
 }
 
 extension [UInt8] {

@@ -5,22 +5,24 @@ indirect enum ConditionMatcher {
   case not(ConditionMatcher)
   case test(FieldReader, FieldTest)
 
-  init(_ condition: ListCondition) throws {
+  init(_ condition: ListCondition, finder: FieldFinder) throws {
     switch condition.node {
-    case .all(let parts): self = .all(try parts.map(ConditionMatcher.init))
-    case .any(let parts): self = .any(try parts.map(ConditionMatcher.init))
-    case .not(let inner): self = .not(try ConditionMatcher(inner))
-    case .test(let field, let test): self = .test(FieldReader(field), FieldTest(test))
+    case .all(let parts): self = .all(try parts.map { try ConditionMatcher($0, finder: finder) })
+    case .any(let parts): self = .any(try parts.map { try ConditionMatcher($0, finder: finder) })
+    case .not(let inner): self = .not(try ConditionMatcher(inner, finder: finder))
+    case .test(let field, let test): self = .test(FieldReader(field, foundBy: finder), FieldTest(test))
     case .invalid(let error): throw error
     }
   }
 
-  func matches(_ item: BorrowedItem, in section: Key, using scratch: inout [UInt8]) -> Bool {
+  func matches(_ fields: ItemFields, using scratch: inout [UInt8]) -> Bool {
     switch self {
-    case .all(let parts): parts.allSatisfy { $0.matches(item, in: section, using: &scratch) }
-    case .any(let parts): parts.contains { $0.matches(item, in: section, using: &scratch) }
-    case .not(let inner): !inner.matches(item, in: section, using: &scratch)
-    case .test(let field, let test): field.read(from: item, in: section) { test.passes($0, using: &scratch) }
+    case .all(let parts): parts.allSatisfy { $0.matches(fields, using: &scratch) }
+    case .any(let parts): parts.contains { $0.matches(fields, using: &scratch) }
+    case .not(let inner): !inner.matches(fields, using: &scratch)
+    case .test(let field, let test):
+      (field.root == .value ? field.part(of: fields.item.value).flatMap(test.quickAnswer) : nil)
+        ?? field.read(from: fields) { test.passes($0, using: &scratch) }
     }
   }
 
@@ -42,25 +44,51 @@ final class FieldTest {
   private var numbers: [[UInt8]] = []
   /// The numbers, and the texts that are spelled as numbers: what a field that is a number is compared with.
   private var numerics: [[UInt8]] = []
-  /// The text that is compared with as a sort key, or the one that is looked for, folded.
-  private var pattern: [UInt8]?
+  /// The text that is compared with, as a sort key.
+  private var textKey: [UInt8]?
+  /// The text that is looked for, folded.
+  private var pattern: BytePattern?
+  /// The test's value and the order that passes, if it compares with one small integer. `nil` for the order means equal.
+  private let integerTest: (value: Int, comparison: ListCondition.Comparison?)?
+  /// Whether true passes, and whether false does.
+  private let booleanAnswers: (Bool, Bool)
 
   init(_ test: ListCondition.Test) {
     self.test = test
+    (integerTest, booleanAnswers) =
+      switch test {
+      case .isIn(let values):
+        (
+          values.count == 1 ? values[0].text.withBytes(\.shortInteger).map { ($0, nil) } : nil,
+          (values.contains(true), values.contains(false))
+        )
+      case .compare(let comparison, let value):
+        (value.text.withBytes(\.shortInteger).map { ($0, comparison) }, (false, false))
+      case .isNull, .contains: (nil, (false, false))
+      }
     switch test {
     case .isNull: break
     case .isIn(let values): for value in values { add(value) }
     case .compare(_, let value):
       add(value)
-      pattern = value.string?.withBytes { Self.key(of: .text($0)) }
+      textKey = value.string?.withBytes { Self.key(of: .text($0)) }
     case .contains(let value):
       add(value)
-      pattern = value.string.map(TextFolding.fold)
+      pattern = value.string.map { BytePattern(TextFolding.fold($0)) }
     }
     (texts, numbers, numerics) = (Self.sorted(texts), Self.sorted(numbers), Self.sorted(numerics))
   }
 
-  var foldsText: Bool { pattern != nil }
+  var foldsText: Bool { textKey != nil || pattern != nil }
+
+  /// What ``passes(_:using:)`` would say of a Boolean or a small integer, without making a sort key of it.
+  @inline(__always)
+  func quickAnswer(for json: Bytes) -> Bool? {
+    if json[0] == UInt8(ascii: "t") { return booleanAnswers.0 }
+    if json[0] == UInt8(ascii: "f") { return booleanAnswers.1 }
+    guard let (own, comparison) = integerTest, let value = json.shortInteger else { return nil }
+    return comparison?.holds(for: value - own) ?? (value == own)
+  }
 
   func passes(_ value: FieldValue, using scratch: inout [UInt8]) -> Bool {
     switch (test, value) {
@@ -71,7 +99,7 @@ final class FieldTest {
       guard let pattern else { return false }
       scratch.removeAll(keepingCapacity: true)
       TextFolding.append(text, to: &scratch)
-      return scratch.withUnsafeBufferPointer { text in pattern.withUnsafeBufferPointer { text.contains($0) } }
+      return scratch.withUnsafeBufferPointer { pattern.occurs(in: $0) }
     case (.contains, .compound(let json)) where json[0] == .openBracket:
       var isFound: Bool = false
       JSON.forEachPart(of: json) { _, element in
@@ -117,8 +145,8 @@ final class FieldTest {
     if let (number, others) = numbers(beside: value) {
       return Self.withKey(of: number, using: &scratch) { others[0].withUnsafeBufferPointer($0.compare) }
     }
-    guard case .text = value, let pattern else { return nil }
-    return Self.withKey(of: value, using: &scratch) { pattern.withUnsafeBufferPointer($0.compare) }
+    guard case .text = value, let textKey else { return nil }
+    return Self.withKey(of: value, using: &scratch) { textKey.withUnsafeBufferPointer($0.compare) }
   }
 
   /// A value as a number, with the numbers to compare it with, if there are any. Text counts as a number only beside one.

@@ -10,7 +10,7 @@ extension Heading {
       case .bool(let isTrue): JSON(bool: isTrue)
       case .number(let number): number.json
       case .text(let text): text.isEmpty ? nil : JSON(string: String(decoding: text, as: UTF8.self))
-      case .compound(let json): JSON(trusted: JSON(trusted: json).sortedText)
+      case .compound(let json): (try? JSON(bytes: json)).map { JSON(trusted: $0.sortedText) }
       }
     self.init(id: Self.id(for: header.map { $0.string ?? $0.text } ?? ""), header: header)
   }

@@ -6,23 +6,26 @@ package final class QueryEvaluator {
   package let query: ListQuery
   package let search: TextSearch?
   /// Whether `section` counts in any method here. If not, a caller need not find it out.
-  let readsSection: Bool
+  package let readsSection: Bool
   let sortsBySection: Bool
   /// Whether it groups by `$section`.
   let keepsSections: Bool
   private let matcher: ConditionMatcher?
-  private let sorts: [(field: FieldReader, order: ListSort)]
+  private let sorts: [(field: FieldReader, isNumeric: Bool, isDescending: Bool)]
   private let groupField: FieldReader?
   private let foldsText: Bool
-  private var scratch: [UInt8] = []
+  private let finder: FieldFinder
+  @exclusivity(unchecked) private var scratch: [UInt8] = []
 
   package init(_ query: ListQuery) throws {
     try Limits.check(queryText: query.search, "search")
     self.query = query
     search = TextSearch(query.search)
-    matcher = try query.condition.map(ConditionMatcher.init)
-    sorts = query.sort.map { (FieldReader($0.field), $0) }
-    groupField = query.group.map { FieldReader($0.field) }
+    let finder: FieldFinder = .init()
+    self.finder = finder
+    matcher = try query.condition.map { try ConditionMatcher($0, finder: finder) }
+    sorts = query.sort.map { (FieldReader($0.field, foundBy: finder), $0.isNumeric, $0.isDescending) }
+    groupField = query.group.map { FieldReader($0.field, foundBy: finder) }
     sortsBySection = query.sort.contains { $0.field.root == .section }
     keepsSections = groupField?.root == .section
     readsSection =
@@ -30,33 +33,51 @@ package final class QueryEvaluator {
     foldsText = search != nil || matcher?.containsTest { _, test in test.foldsText } == true
   }
 
-  func matches(_ item: BorrowedItem, in section: Key) -> Bool {
-    matcher?.matches(item, in: section, using: &scratch) != false
-      && search?.matches(item.value, using: &scratch) != false
+  /// Finds an item's fields. The methods below take the result of the last call, and no earlier one.
+  func fields(of item: BorrowedItem, in section: Key) -> ItemFields {
+    finder.find(in: item.value)
+    return ItemFields(item: item, section: section)
   }
 
-  /// Whether any process would pick the item. One that was built with another version of Swift may fold a letter
-  /// otherwise, but only outside ASCII. And of a damaged value, nobody knows what it was.
-  func mayMatch(_ item: BorrowedItem, in section: Key) -> Bool {
-    if matches(item, in: section) || JSON.standsForDamage(item.value) { return true }
+  func withFields<Result>(of record: Record, in section: Key, _ body: (ItemFields) -> Result) -> Result {
+    record.borrowed { body(fields(of: $0, in: section)) }
+  }
+
+  func matches(_ fields: ItemFields) -> Bool {
+    matcher?.matches(fields, using: &scratch) != false && search?.matches(fields.item.value, using: &scratch) != false
+  }
+
+  /// Whether another process may have picked an item that this one does not. One that was built with another version of
+  /// Swift may fold a letter otherwise, but only outside ASCII. And of a damaged value, nobody knows what it was.
+  func mayHaveMatched(_ fields: ItemFields) -> Bool {
+    let item: BorrowedItem = fields.item
+    if JSON.standsForDamage(item.value) { return true }
     guard foldsText else { return false }
-    return !(item.value.isASCII && item.id.isASCII && item.kind?.isASCII != false && section.text.withBytes(\.isASCII))
+    return
+      !(item.value.isASCII && item.id.isASCII && item.kind?.isASCII != false
+      && fields.section.text.withBytes(\.isASCII))
   }
 
   /// Appends bytes that sort as the items do within their group, but for ties.
-  func appendKey(of item: BorrowedItem, in section: Key, to key: inout [UInt8]) {
-    for (field, order) in sorts {
+  func appendKey(of fields: ItemFields, to key: inout [UInt8]) {
+    for (field, isNumeric, isDescending) in sorts {
       let start: Int = key.count
-      field.read(from: item, in: section) { (order.isNumeric ? $0.numeric : $0).appendKey(to: &key) }
-      if order.isDescending { key.invert(from: start) }
+      field.read(from: fields) { (isNumeric ? $0.numeric : $0).appendKey(to: &key) }
+      if isDescending { key.invert(from: start) }
     }
   }
 
+  func key(of fields: ItemFields) -> [UInt8] {
+    var key: [UInt8] = []
+    appendKey(of: fields, to: &key)
+    return key
+  }
+
   /// The section of the result that an item belongs in. `source` is the layout of the list that it is from.
-  func heading(of item: BorrowedItem, in section: Key, of source: Layout) -> Heading {
+  func heading(of fields: ItemFields, from source: Layout) -> Heading {
     guard let groupField, let group = query.group else { return Heading(id: Key("")) }
-    if keepsSections { return source.heading(ofSection: section) }
-    return groupField.read(from: item, in: section) { Heading(grouping: group.isNumeric ? $0.numeric : $0) }
+    if keepsSections { return source.heading(ofSection: fields.section) }
+    return groupField.read(from: fields) { Heading(grouping: group.isNumeric ? $0.numeric : $0) }
   }
 
   /// Bytes that sort as the result's sections do, once ``precedes(_:_:)`` has said which way.

@@ -7,7 +7,7 @@
 /// gives every item that matches, and maybe a few more, so it only narrows down what ``matches(_:using:)`` looks at.
 package struct TextSearch {
   /// Folded.
-  private let words: [[UInt8]]
+  private let words: [BytePattern]
   /// False if the search has only punctuation, which is then looked for as it is, anywhere.
   private let hasWords: Bool
 
@@ -20,14 +20,14 @@ package struct TextSearch {
     hasWords = scalars.contains { $0.searchRole != .separator }
     let pieces: [Substring.UnicodeScalarView] =
       hasWords ? scalars.split { $0.searchRole == .separator } : scalars.split { $0.properties.isWhitespace }
-    words = Set(pieces.map { Array(String($0).utf8) }).sorted { $0.count > $1.count }
+    words = Set(pieces.map { Array(String($0).utf8) }).sorted { $0.count > $1.count }.map(BytePattern.init)
     if words.isEmpty { return nil }
   }
 
   /// What to ask an index, from the longest word on. With none, it cannot help.
   package var terms: [String] {
     var terms: [UInt8] = []
-    for word in words { word.withUnsafeBufferPointer { Self.appendTerms(of: $0, to: &terms) } }
+    for word in words { word.bytes.withUnsafeBufferPointer { Self.appendTerms(of: $0, to: &terms) } }
     return terms.split(separator: .space).map { String(decoding: $0, as: UTF8.self) }
   }
 
@@ -50,7 +50,7 @@ package struct TextSearch {
     Self.foldStrings(of: value, into: &scratch)
     return scratch.withUnsafeBufferPointer { text in
       words.allSatisfy { word in
-        word.withUnsafeBufferPointer { text.contains($0) { !hasWords || Self.startsWord(at: $0, in: text) } }
+        word.occurs(in: text) { !hasWords || Self.startsWord(at: $0, in: text) }
       }
     }
   }

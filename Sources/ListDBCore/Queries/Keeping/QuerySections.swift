@@ -1,32 +1,63 @@
 /// Keeps the sections of a stored query's list, as a ``QueryUpdate`` moves its rows.
 struct QuerySections {
   let evaluator: QueryEvaluator
-  let source: ListEditor
-  let result: ListEditor
+  let source: any QuerySource
+  let result: any QueryResult
 
   /// A section goes with its last item, unless another is about to come.
   func removeEmpty(among touched: [Key], keeping needed: [Key]) throws {
-    let isNeeded: Set<Key> = .init(needed)
-    for id in touched where !isNeeded.contains(id) && result.layout.region(of: .section(id))?.range.isEmpty == true {
-      try result.removeSection(id)
+    var passed: Set<Key> = .init(needed)
+    for id in touched where passed.insert(id).inserted {
+      if let section = try result.section(id), section.range.isEmpty {
+        try result.apply(.removeSection(section.index, section.heading))
+      }
     }
   }
 
   func ensure(_ heading: Heading) throws {
-    guard result.layout.position(ofSection: heading.id) == nil else { return }
-    try result.addSection(heading, at: position(for: heading, passingOver: result.layout.sections.count))
+    guard try result.section(heading.id) == nil else { return }
+    try result.apply(.addSection(position(for: heading, passingOver: result.sectionCount), heading))
   }
 
-  /// Gives the sections the order and the headings that they have in the source. O(sections).
-  func followSource(moving lifted: Set<Key>) throws {
-    let shown: [Heading] = source.layout.sections.map(\.heading).filter {
-      result.layout.position(ofSection: $0.id) != nil
+  /// Gives some sections the headings that they have in the source and, where `changed` says so, their places too.
+  func followSource(in changed: [Key: Bool]) throws {
+    guard !changed.isEmpty else { return }
+    let (layout, step): (Layout, Int) = (source.editor.layout, evaluator.query.group?.isDescending == true ? -1 : 1)
+    // In the result's order, so that the section which each is to follow has its place already.
+    for position in changed.keys.compactMap(layout.position(ofSection:)).sorted(by: { $0 * step < $1 * step }) {
+      let heading: Heading = layout.sections[position].heading
+      guard let own = try result.section(heading.id) else { continue }
+      if own.heading != heading { try result.apply(.setSection(old: own.heading, new: heading)) }
+      guard changed[heading.id] == true else { continue }
+      var next: Int = 0
+      for earlier in stride(from: position - step, through: step > 0 ? 0 : layout.sections.count - 1, by: -step) {
+        guard let shown = try result.section(layout.sections[earlier].heading.id) else { continue }
+        next = shown.index + 1
+        break
+      }
+      try result.placeSection(heading.id, before: next)
     }
-    let order: [Key] = evaluator.query.group?.isDescending == true ? shown.reversed().map(\.id) : shown.map(\.id)
-    if !order.elementsEqual(result.layout.sections.lazy.map(\.heading.id)) {
-      try result.arrangeSections(order, prune: false, moving: Set(order.indices.filter { lifted.contains(order[$0]) }))
+  }
+
+  /// Gives the result these sections in this order, with the fewest moves. O(sections).
+  func arrange(as headings: [Heading]) throws {
+    let present: [SectionInfo] = try result.sections()
+    let positions: [Key: Int] = .init(present.map { ($0.heading.id, $0.index) }) { $1 }
+    let settled: [Int] = longestIncreasingSubsequence(of: headings.compactMap { positions[$0.id] })
+    let isSettled: Set<Int> = .init(settled)
+    var next: Int = settled.first ?? present.count
+    for heading in headings {
+      guard let origin = positions[heading.id] else {
+        try result.apply(.addSection(next, heading))
+        next += 1
+        continue
+      }
+      if !isSettled.contains(origin) { try result.placeSection(heading.id, before: next) }
+      if present[origin].heading != heading {
+        try result.apply(.setSection(old: present[origin].heading, new: heading))
+      }
+      next = try result.existingSection(heading.id).index + 1
     }
-    for heading in shown { try result.updateSection(heading.id) { $0 = heading } }
   }
 
   /// Where text shares a section with a value of another type, the header, and so the section's place, depend on
@@ -36,34 +67,33 @@ struct QuerySections {
     let certain: [Key: Heading] = .init(arrivals.filter { !$0.mayGiveWay }.map { ($0.id, $0) }) { $1 }
     var seen: Set<Key> = []
     for id in touched + arrivals.map(\.id) where seen.insert(id).inserted {
-      guard let region = result.layout.region(of: .section(id)), let current = region.section else { continue }
-      let old: Heading = result.layout.sections[current].heading
-      guard let new = try certain[id] ?? (old.mayGiveWay ? nil : heading(ofRows: region.range)), new.id == id,
-        new != old
+      guard let section = try result.section(id),
+        let new = try certain[id] ?? (section.heading.mayGiveWay ? nil : heading(ofRowsIn: section)), new.id == id,
+        new != section.heading
       else { continue }
-      try result.updateSection(id) { $0 = new }
-      try result.moveSection(id, to: position(for: new, passingOver: current))
+      try result.apply(.setSection(old: section.heading, new: new))
+      try result.moveSection(id, to: position(for: new, passingOver: section.index))
     }
   }
 
   /// Unless types are mixed, the first row tells.
-  private func heading(ofRows rows: Range<Int>) throws -> Heading? {
+  private func heading(ofRowsIn section: SectionInfo) throws -> Heading? {
     var heading: Heading?
-    for index in rows {
-      let record: Record = try result.outgoingItem(at: index).record
-      heading = record.borrowed { evaluator.heading(of: $0, in: Key(""), of: source.layout) }
+    for row in 0..<section.count {
+      let record: Record = try source.record(ofKey: result.keys(at: row..<row + 1, in: section.heading.id)[0])
+      heading = evaluator.withFields(of: record, in: Key("")) { evaluator.heading(of: $0, from: source.editor.layout) }
       if heading?.mayGiveWay == false { break }
     }
     return heading
   }
 
   /// Counted without the section at `own`.
-  private func position(for heading: Heading, passingOver own: Int) -> Int {
-    let key: [UInt8] = evaluator.groupKey(of: heading, in: source.layout)
-    let sections: SectionList = result.layout.sections
-    return (0..<sections.count - (own < sections.count ? 1 : 0)).partitionPoint { position in
-      let other: Heading = sections[position < own ? position : position + 1].heading
-      return evaluator.precedes(key, evaluator.groupKey(of: other, in: source.layout))
+  private func position(for heading: Heading, passingOver own: Int) throws -> Int {
+    let key: [UInt8] = evaluator.groupKey(of: heading, in: source.editor.layout)
+    let count: Int = try result.sectionCount
+    return try (0..<count - (own < count ? 1 : 0)).partitionPoint { position in
+      let other: Heading = try result.section(at: position < own ? position : position + 1).heading
+      return evaluator.precedes(key, evaluator.groupKey(of: other, in: source.editor.layout))
     }
   }
 }

@@ -24,11 +24,28 @@ extension ListReader {
 
   /// `nil` if the list can no longer be read as it was.
   package func editor(at past: ListRevision) throws -> ListEditor? {
-    // Commits to other lists push a quiet list's last one out of the history.
-    let start: Int = try continues(from: past.cursor) ? past.cursor.revision : oldestRevision()
-    guard try start > past.cursor.revision || continues(from: past.cursor) else { return nil }
-    let reader: ListReader = try .init(session: session(), atRevision: start)
-    return try reader.revision(of: past.list.text) == past.revision ? reader.editor(past.list.text) : nil
+    let (session, present): (Session, Session.List) = try (session(), list(past.list.text))
+    var revision: Int = past.cursor.revision
+    if try !continues(from: past.cursor) {
+      // Commits to other lists push a quiet list's last one out of the history. Only the list's commits that are kept can
+      // tell that from its having lost some of its own, and if they are many it is not worth the wait.
+      revision = try oldestRevision()
+      guard revision > past.cursor.revision,
+        try session.commits(of: present, after: past.revision, while: { $1 <= 256 }) != nil
+      else { return nil }
+    }
+    guard present.rows.revision > revision else { return present.rows.revision == past.revision ? present.editor : nil }
+    let rewinder: Rewinder = try session.rewinder(
+      of: past.list, at: revision, lastChange: past.revision, tracksOrder: true)
+    guard rewinder.lastChange == past.revision else { return nil }
+    return PastItems(of: past.list.text, at: revision, rewoundBy: rewinder, in: session).editor
+  }
+
+  /// The revision of the last commit that changed a list, for someone who has shown it at an earlier one. A list that was
+  /// dropped is forgotten with that commit, and has then been gone at least since the oldest revision.
+  package func revision(of list: String, shownAt shown: Int) throws -> Int {
+    let known: Int = try revision(of: list)
+    return known == 0 && shown > 0 ? max(shown, try oldestRevision()) : known
   }
 }
 
@@ -49,13 +66,13 @@ extension ListStore {
 
 extension Session {
   fileprivate func editor(at past: ListRevision) throws -> ListEditor {
-    if let known = pastList, known.at == past { return known.editor }
-    guard let editor = try ListReader(session: self).editor(at: past) else {
+    if pastList?.at != past { pastList = (past, try ListReader(session: self).editor(at: past)) }
+    guard let editor = pastList?.editor else {
       throw ListDBError(
         .historyUnavailable,
         "list \(quoted(past.list.text)) can no longer be read as it was at revision \(past.revision)")
     }
-    pastList = (past, editor)
+
     return editor
   }
 }

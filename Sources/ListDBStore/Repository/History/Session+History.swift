@@ -1,5 +1,13 @@
 /// Going back in time, by applying the feed's edits in reverse.
 extension Session {
+  /// A rewinder that is kept for a reader who is behind, so that reading a long history does not cost its square.
+  struct KeptRewinder {
+    var rewinder: Rewinder
+    let revision: Int
+    /// The store's latest commit when it was made, which its order is in terms of.
+    let head: Cursor
+  }
+
   func cursor(at revision: Int) throws -> Cursor {
     guard let cursor = try feed.resolve(Cursor(revision: revision)) else { throw try unavailable(revision) }
     return cursor
@@ -12,84 +20,89 @@ extension Session {
       .historyUnavailable, "revision \(revision) \(reason): the store has revisions \(oldest) to \(latest)")
   }
 
-  /// Visits these lists' edits after `revision`, newest first, reading each commit once. Returns the last revision
-  /// that had changed each list by then.
-  @discardableResult
-  func rewind(_ names: [Key], to revision: Int, _ body: (Commit, Key, ResolvedEdit) throws -> Void) throws -> [Key: Int]
-  {
-    var latest: [Key: Int] = [:]
-    for name in names { latest[name] = try list(name.text).rows.revision }
-    var pending: [Int] = Set(latest.values).sorted()
+  /// Some lists as they were at a revision. Each commit since is read once, however many of them it spans. In a write, the
+  /// revision after the latest stands for the lists with the edits so far.
+  func rewinders(of names: [Key], at revision: Int, tracksOrder: Bool) throws -> Rewinders {
+    var lists: [Key: Rewinder] = [:]
+    func add(_ name: Key) throws {
+      lists[name] = try lists[name] ?? Rewinder(from: list(name.text), tracksOrder: tracksOrder)
+    }
+    try names.forEach(add)
+    for (_, rename) in tracksOrder ? try renameTable.renames(after: revision) : [] where rename.old.isList {
+      if lists[Key(rename.old.list)] != nil { try add(Key(rename.new.list)) }
+    }
+    var all: Rewinders = .init(exchange(&lists, with: [:]))
+    guard revision <= head.cursor.revision else { return all }
+    try write?.rewind(Array(all.lists.keys)) { try all.takeBack($1, in: $0) }
+    var pending: [Int] = Set(all.lists.values.map(\.lastChange)).sorted()
     while let next = pending.popLast(), next > revision {
       guard let commit = try feed.commit(next) else { throw try unavailable(revision) }
-      try feed.forEachEdit(of: commit, reversed: true) { if latest[$0] == next { try body(commit, $0, $1) } }
-      for (name, previous) in commit.lists where latest[name] == next {
-        latest[name] = previous
+      try feed.forEachEdit(of: commit, reversed: true) {
+        if all.lists[$0]?.lastChange == next { try all.takeBack($1, in: $0) }
+      }
+      for (name, previous) in commit.lists where all.lists[name]?.lastChange == next {
+        all.lists[name]?.lastChange = previous
         let position: Int = pending.partitionPoint { $0 >= previous }
         if position == pending.count || pending[position] != previous { pending.insert(previous, at: position) }
       }
     }
-    return latest
+    return all
   }
 
-  func layouts(of names: [Key]) throws -> [Key: Layout] {
-    Dictionary(try names.map { ($0, try list($0.text).editor.layout) }) { $1 }
-  }
-
-  func layouts(of names: [Key], at revision: Int) throws -> [Key: Layout] {
-    var layouts: [Key: Layout] = try layouts(of: names)
-    try rewind(names, to: revision) { try layouts[$1]?.apply($2.inverse) }
-    return layouts
-  }
-
-  /// The net change to a target between two revisions, in either direction.
-  func difference(in target: Target, from start: Int, to end: Int) throws -> ListChange {
-    _ = try cursor(at: start)
-    let info: CommitInfo = try feed.commit(end)?.info ?? CommitInfo(cursor: cursor(at: end))
-    let present: ListEditor = try committedEditor(of: target.list)
-    let (trail, layout): (Trail, Layout) = try Trail.laying { begin, former in
-      var trail: Trail = begin(Watch([target.part]))
-      var rewinder: Rewinder = .init(from: present.layout, keepingItemsIn: former)
-      var laterLayout: Layout?
-      try rewind([Key(target.list)], to: min(start, end)) { commit, _, edit in
-        guard commit.revision <= max(start, end) else { return try trail.pass(edit, with: &rewinder) }
-        if laterLayout == nil { laterLayout = rewinder.layout }
-        try trail.prepend(edit, takenBackBy: &rewinder)
-      }
-      return (trail, start > end ? laterLayout ?? rewinder.layout : rewinder.layout)
+  /// One list as it was at a revision. Given the last revision that had changed it by then, it goes on from where the last
+  /// such call left off, if that is nearer than the present.
+  func rewinder(of name: Key, at revision: Int, lastChange: Int? = nil, tracksOrder: Bool) throws -> Rewinder {
+    let latestChange: Int = try list(name.text).rows.revision
+    let isWorthKeeping: Bool = lastChange != nil && latestChange > revision + 1 && write?.touched.isEmpty != false
+    var rewinder: Rewinder?
+    if var kept = keptRewinders.removeValue(forKey: name), isWorthKeeping, let lastChange, kept.revision <= revision,
+      revision - kept.revision < latestChange - revision, kept.rewinder.order != nil || !tracksOrder,
+      try advance(&kept, of: name, to: revision, lastChange: lastChange)
+    {
+      rewinder = kept.rewinder
     }
-    let follower: TargetFollower = .init(target: target, layout: layout)
-    try trail.follow(in: present, backwards: start > end, follower.apply)
-    return follower.finish(info) ?? ListChange(target: target, info: info, count: follower.count)
+    guard let rewinder = try rewinder ?? rewinders(of: [name], at: revision, tracksOrder: tracksOrder).lists[name]
+    else {
+      preconditionFailure("a list that was asked for has no rewinder")
+    }
+    if keptRewinders.count >= 256 { keptRewinders = [:] }
+    if isWorthKeeping { keptRewinders[name] = KeptRewinder(rewinder: rewinder, revision: revision, head: head.cursor) }
+    return rewinder
   }
 
-  /// What the open transaction's entry does to targets in different lists, each edit passing through `transform`. The entry
-  /// is read once, however many targets there are.
-  func changes(by commit: Commit, to targets: [Target], transform: (ResolvedEdit) throws -> ResolvedEdit) throws
-    -> [ListChange]
+  /// The revisions that changed a list after one, up to `lastChange`, which is one of them. Newest first.
+  func revisions(changing name: Key, after revision: Int, through lastChange: Int) throws -> [Int] {
+    var (revisions, next): ([Int], Int) = ([], lastChange)
+    while next > revision {
+      guard let commit = try feed.commit(next) else { throw try unavailable(revision) }
+      guard let previous = commit.previous(of: name) else { throw commit.lacking(name) }
+      revisions.append(exchange(&next, with: previous))
+    }
+    return revisions
+  }
+
+  func forEachEdit(of name: Key, inCommit revision: Int, reversed: Bool = false, _ body: (FeedEdit) throws -> Void)
+    throws
   {
-    let trails: [Key: (trail: Trail, layout: Layout)] = try Trail.laying { begin, former in
-      var rewinders: [Key: Rewinder] = try layouts(of: targets.map { Key($0.list) }).mapValues {
-        Rewinder(from: $0, keepingItemsIn: former)
-      }
-      var trails: [Key: Trail] = .init(targets.map { (Key($0.list), begin(Watch([$0.part]))) }) { $1 }
-      try feed.forEachEdit(of: commit, reversed: true) { list, edit in
-        guard let position = rewinders.index(forKey: list) else { return }
-        try trails[list]?.prepend(edit, takenBackBy: &rewinders.values[position])
-      }
-      return Dictionary(trails.map { ($0, ($1, rewinders[$0]?.layout ?? Layout())) }) { $1 }
-    }
-    return try targets.compactMap { target in
-      guard let (trail, layout) = trails[Key(target.list)] else { return nil }
-      let follower: TargetFollower = .init(target: target, layout: layout)
-      try trail.follow(in: self.list(target.list).editor) { try follower.apply(transform($0)) }
-      return follower.finish(commit.info)
-    }
+    guard let commit = try feed.commit(revision) else { throw try unavailable(revision) }
+    try feed.forEachEdit(of: commit, reversed: reversed) { if $0 == name { try body($1) } }
   }
 
-  /// The list as the latest commit left it, even in the middle of a write.
-  private func committedEditor(of name: String) throws -> ListEditor {
-    let present: ListEditor = try list(name).editor
-    return try write.map { try PastItems.rewind(present, toBefore: $0) } ?? present
+  /// Returns false if the feed does not lead there from what was kept, or a rename is in the way.
+  private func advance(_ kept: inout KeptRewinder, of name: Key, to revision: Int, lastChange: Int) throws -> Bool {
+    guard try kept.head == head.cursor || feed.resolve(kept.head) != nil,
+      try kept.revision >= feed.base().mark.cursor.revision,
+      try renameTable.renames(after: kept.revision, through: revision).isEmpty
+    else { return false }
+    if kept.head != head.cursor, let base = kept.rewinder.order?.base,
+      let start = try rewinders(of: [base], at: kept.head.revision, tracksOrder: true).lists[base]
+    {
+      kept.rewinder.rebase(on: start)
+    }
+    for commit in try revisions(changing: name, after: kept.revision, through: lastChange).reversed() {
+      try forEachEdit(of: name, inCommit: commit) { try kept.rewinder.apply($0) }
+      kept.rewinder.lastChange = commit
+    }
+    return true
   }
 }

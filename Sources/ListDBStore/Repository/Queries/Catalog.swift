@@ -1,20 +1,55 @@
-/// A store's queries and search indexes, as a writer remembers them between transactions.
-struct Catalog {
-  let version: Int
-  let queries: [Key: StoredQuery]
-  /// By the name of the list that they start from.
-  let queriesBySource: [Key: [StoredQuery]]
-  let indexedLists: Set<Key>
+/// A store's queries and search indexes, as a writer remembers them between transactions. It reads each when it is first
+/// asked for, so that a write pays only for the queries on what it edits.
+final class Catalog {
+  private(set) var version: Int
+  private let table: CatalogTable
+  /// `nil` for a name that is no query's.
+  private var byName: [Key: StoredQuery?] = [:]
+  private var bySource: [Target: [StoredQuery]] = [:]
+  private var indexed: [Key: Bool] = [:]
 
-  /// Those of `earlier`'s queries that are still the same are kept, with their backlogs.
-  init(from table: CatalogTable, after earlier: Catalog?) throws {
-    let all: [StoredQuery] = try table.queries().map { name, text in
-      earlier?.queries[Key(name)].flatMap { $0.text == text ? $0 : nil } ?? StoredQuery(name: name, text: text)
-    }
-    version = try table.version()
-    queries = Dictionary(all.map { (Key($0.name), $0) }) { $1 }
-    queriesBySource = Dictionary(grouping: all) { Key($0.source) }
-    indexedLists = Set(try table.indexedLists())
+  init(in table: CatalogTable) throws { (self.table, version) = (table, try table.version()) }
+
+  func query(named name: String) throws -> StoredQuery? {
+    if let known = byName[Key(name)] { return known }
+    let query: StoredQuery? = try table.query(named: name).map { StoredQuery(name: name, text: $0) }
+    byName[Key(name)] = .some(query)
+    return query
+  }
+
+  /// The queries that start from a section or else from a whole list, which takes in those that start from its slices.
+  func queries(from target: Target) throws -> [StoredQuery] {
+    if let known = bySource[target] { return known }
+    let queries: [StoredQuery] = try table.queries(from: target, orItsSlices: target.isList).map(remember)
+    bySource[target] = queries
+    return queries
+  }
+
+  func queries(fromAnyPartOf list: String) throws -> [StoredQuery] {
+    try table.queries(fromAnyPartOf: list).map(remember)
+  }
+
+  func isIndexed(_ list: String) throws -> Bool {
+    if indexed[Key(list)] == nil { indexed[Key(list)] = try table.isIndexed(list) }
+    return indexed[Key(list)] == true
+  }
+
+  /// Called when this writer has changed the tables. `query` is the name of one that came, changed or went.
+  func didChange(query: String?) throws {
+    if let query { byName.removeValue(forKey: Key(query))??.backlog = QueryBacklog() }
+    (version, bySource, indexed) = (try table.version(), [:], [:])
+  }
+
+  /// Bounds what it remembers. Called between transactions, when no query has a backlog.
+  func trimCache() {
+    if byName.count + bySource.count + indexed.count > 1 << 16 { (byName, bySource, indexed) = ([:], [:], [:]) }
+  }
+
+  /// A name has one object, which has the backlog.
+  private func remember(_ name: String, _ text: QueryText) -> StoredQuery {
+    let query: StoredQuery = byName[Key(name)].flatMap { $0 } ?? StoredQuery(name: name, text: text)
+    byName[Key(name)] = query
+    return query
   }
 }
 
@@ -27,14 +62,9 @@ final class StoredQuery {
   /// What the open transaction has done to the source, and the query's list does not show yet.
   var backlog: QueryBacklog = .init()
   /// A definition that is damaged fails only the work that needs it, so it can still be replaced or removed.
-  private let compiled: Result<QueryEvaluator, any Error>
+  private lazy var compiled: Result<QueryEvaluator, any Error> = .init { try QueryEvaluator(text.definition(of: name)) }
 
-  init(name: String, text: QueryText) {
-    self.name = name
-    self.text = text
-    source = text.sourceList
-    compiled = Result { try QueryEvaluator(text.definition(of: name)) }
-  }
+  init(name: String, text: QueryText) { (self.name, self.text, source) = (name, text, text.sourceList) }
 
   var evaluator: QueryEvaluator { get throws { try compiled.get() } }
 }

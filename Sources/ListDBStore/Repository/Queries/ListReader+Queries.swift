@@ -16,11 +16,7 @@ extension ListReader {
 
   /// The number of items that a query picks.
   public func count(matching query: ListQuery) throws -> Int {
-    var count: Int = 0
-    try editor(query.source.list).forEachMatch(of: QueryEvaluator(query), in: range(of: query.source)) { _, _, _ in
-      count += 1
-    }
-    return count
+    try editor(query.source.list).countMatches(of: query, in: range(of: query.source))
   }
 
   /// Every stored query, ordered by the bytes of its name. Definitions have no history.
@@ -33,7 +29,7 @@ extension ListReader {
 
   /// Whether a list has a search index.
   public func hasSearchIndex(_ list: some TargetConvertible) throws -> Bool {
-    try session().catalogTable.isIndexed(list.wholeList())
+    try session().catalogTable.isIndexed(listWithItems(of: Target(list: list.wholeList())))
   }
 
   package func queryTexts() throws -> [(name: String, text: QueryText)] { try session().catalogTable.queries() }

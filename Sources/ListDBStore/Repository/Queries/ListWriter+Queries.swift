@@ -42,7 +42,7 @@ extension ListWriter {
     }
     return try edit(query.source.list) { editor in
       var indices: [Int] = []
-      try editor.forEachMatch(of: evaluator, in: editor.region(of: query.source.part).range) { place, _, _ in
+      try editor.forEachMatch(of: evaluator, in: editor.region(of: query.source.part).range) { place, _ in
         indices.append(place.index)
       }
       try refuseBlindPicks(of: query, count: indices.count)
@@ -93,16 +93,18 @@ extension ListWriter {
   public func removeQuery(_ name: String) throws {
     _ = try existingQuery(name)
     try transaction.changeCatalog(for: name) { try $0.setQuery(name, to: nil) }
-    try transaction.derive(name) { if $0.layout.exists { try $0.drop() } }
+    try transaction.derive(name, from: nil) { try $0.drop() }
   }
 
   /// Gives a list an index of its words, unless it has one. Searches then give the same results, and for a word that
   /// few items have they no longer look at the others. Each edit keeps the index up to date.
+  ///
+  /// A stored query shares its source's index.
   public func addSearchIndex(_ list: some TargetConvertible) throws {
     let list: String = try list.wholeList()
     _ = try range(of: Target(list: list))
     guard try !hasSearchIndex(list) else { return }
-    try transaction.changeCatalog { try $0.addIndex(of: self.list(list).rows) }
+    try transaction.changeCatalog { try $0.addIndex(of: self.list(listWithItems(of: Target(list: list))).rows) }
   }
 
   /// Removes a list's search index, if it has one.
@@ -112,7 +114,7 @@ extension ListWriter {
       _ = try range(of: Target(list: list))
       return
     }
-    try transaction.changeCatalog { try $0.removeIndex(of: self.list(list).rows) }
+    try transaction.changeCatalog { try $0.removeIndex(of: self.list(listWithItems(of: Target(list: list))).rows) }
   }
 
   package func existingQuery(_ name: String) throws -> QueryText {
@@ -133,12 +135,12 @@ extension ListWriter {
     try transaction.define(name, as: text)
   }
 
-  private func checkNames(ofQuery name: String, from source: Target) throws {
+  func checkNames(ofQuery name: String, from source: Target) throws {
     try Limits.check(listName: source.list)
     if try exists(Target(list: name)), try queryText(named: name) == nil {
       throw ListDBError(.alreadyExists, "there is already a list \(quoted(name)), so a query cannot have that name")
     }
-    if let other = try session().catalog?.queriesBySource[Key(name)]?.first {
+    if let other = try transaction.catalog.queries(fromAnyPartOf: name).first {
       throw ListDBError(
         .alreadyExists, "the name \(quoted(name)) is taken by the source of query \(quoted(other.name))")
     }

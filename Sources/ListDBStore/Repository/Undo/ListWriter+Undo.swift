@@ -52,7 +52,7 @@ extension ListWriter {
   private func reverseLatest(in name: String, _ direction: UndoLedger.Direction) throws -> Int {
     guard transaction.changed.isEmpty, !transaction.hasChangedCatalog else { throw Transaction.revertsAlone }
     guard try list(name).rows.revision > 0 else { throw Target(list: name).missing }
-    if let source = source(ofQuery: name) {
+    if let source = try source(ofQuery: name) {
       throw ListDBError(
         .invalidInput,
         "\(quoted(name)) is a query, which has no edits of its own; \(direction) in its source, \(quoted(source))")

@@ -18,26 +18,25 @@ final class Reversal: EditSequence, @unchecked Sendable {
   /// The reversal of an earlier commit, made from the feed in the middle of a transaction.
   convenience init(of commit: Commit, during transaction: Transaction) throws {
     self.init(base: commit.revision, isAddedNewestFirst: true)
-    let (session, names, former): (Session, [Key], FormerItems) = (
-      transaction.session, commit.editedLists.map(\.name), .init()
-    )
-    var rewinders: [Key: Rewinder] = try session.layouts(of: names).mapValues {
-      Rewinder(from: $0, keepingItemsIn: former)
-    }
+    let (session, names): (Session, [Key]) = (transaction.session, commit.editedLists.map(\.name))
+    // With nothing written since, every place is still where it was, and needs no neighbours to be found by.
     let isLatest: Bool =
       try transaction.changed.isEmpty && names.allSatisfy { try session.list($0.text).rows.revision == commit.revision }
-    for name in names { try transaction.rewind(name) { try rewinders[name]?.takeBack($0) } }
-    try session.rewind(names, to: commit.revision) { try rewinders[$1]?.takeBack($2) }
+    var past: Rewinders = try session.rewinders(of: names, at: commit.revision, tracksOrder: !isLatest)
+    let edited: Set<Key> = .init(names)
     var rename: RenameSpan = .init()
     try session.feed.forEachEdit(of: commit, reversed: true) { list, edit in
-      guard let position = rewinders.index(forKey: list) else { return }
-      if rename.contains(edit) {
-        try rewinders.values[position].takeBack(edit)
-      } else {
-        let present: ListEditor = try session.list(list.text).editor
-        let gaps: [Gap] = try rewinders.values[position].gaps(for: edit.inverse, in: isLatest ? nil : present)
-        try add(RecordedEdit(list: list, edit: rewinders.values[position].inverse(of: edit, in: present), gaps: gaps))
+      guard edited.contains(list) else { return }
+      if !rename.contains(edit), let rewinder = past.lists[list] {
+        // The edit comes from the feed, so it must be shown to fit before anything is read by it.
+        try rewinder.layout.check(edit.inverse)
+        let gaps: [Gap] = try RecordedEdit.gaps(for: edit.inverse, in: rewinder.layout, withNeighbours: !isLatest) {
+          try session.items.ids(
+            of: rewinder.keys(from: $0.lowerBound, count: $0.count, in: session), at: commit.revision - 1)
+        }
+        try add(RecordedEdit(list: list, edit: session.resolve(edit, ofCommit: commit.revision).inverse, gaps: gaps))
       }
+      try past.takeBack(edit, in: list)
     }
   }
 
@@ -48,7 +47,9 @@ final class Reversal: EditSequence, @unchecked Sendable {
     encoder.put(inverse.gaps.count)
     for gap in inverse.gaps { encoder.put(gap) }
     // An item that moves keeps whatever value it has by then.
-    encoder.add(inverse.edit.isHalfOfMove ? inverse.edit.hollowed : inverse.edit, in: inverse.list)
+    let edit: ResolvedEdit = inverse.edit
+    encoder.add(
+      edit.isHalfOfMove ? edit.naming(edit.items.map { Record(placeholderFor: $0.id) }) : edit, in: inverse.list)
     try encoder.drain(spool.append)
     offsets.append(spool.count)
   }
@@ -75,33 +76,8 @@ struct RenameSpan {
   private var isOpen: Bool = false
 
   /// Takes each edit in turn, and says whether it comes after a rename's first mark and up to its second.
-  mutating func contains(_ edit: ResolvedEdit) -> Bool { exchange(&isOpen, with: isOpen != edit.isRenameMark) }
-}
-
-/// `present` is the list where the rewinding began.
-extension Rewinder {
-  /// Without `present`, they are bare offsets.
-  fileprivate mutating func gaps(for edit: ResolvedEdit, in present: ListEditor?) throws -> [Gap] {
-    // The edit comes from the feed, so it must be shown to fit before anything is read by it.
-    try layout.check(edit)
-    let layout: Layout = layout
-    return try RecordedEdit.gaps(for: edit, in: layout, withNeighbours: present != nil) { range in
-      var ids: [String] = []
-      if let present { try former.forEachRun(of: pieces(in: range), base: present) { ids += $0.map(\.id) } }
-      return ids
-    }
-  }
-
-  /// Takes back an edit, and gives its inverse with the items that the feed leaves out.
-  fileprivate mutating func inverse(of edit: ResolvedEdit, in present: ListEditor) throws -> ResolvedEdit {
-    let pieces: [PieceTable.Piece] = try takeBack(edit)
-    switch edit {
-    case .insert(let spot, _, let motion) where edit.isHollow && !motion.keepsItem:
-      return .remove(spot, try former.records(of: pieces, base: present), motion)
-    case .update(let spot, let old, _) where edit.isHollow:
-      return .update(spot, old: try former.records(of: [pieces[1]], base: present)[0], new: old)
-    default: return edit.inverse
-    }
+  mutating func contains(_ edit: ListEdit<some EditedItem>) -> Bool {
+    exchange(&isOpen, with: isOpen != edit.isRenameMark)
   }
 }
 

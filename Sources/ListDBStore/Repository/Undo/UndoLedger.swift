@@ -101,7 +101,7 @@ package final class UndoLedger: Sendable {
     // The commit is done, so an error must not fail it.
     let renames: [Rename] = (try? session.renameTable.renames(after: filter.revision).map(\.rename)) ?? []
     let names: Set<Key> = .init(filter.lists.flatMap { [Key($0.list), Key($0.following(renames).list)] })
-    let sources: [Key] = names.compactMap { session.catalog?.queries[$0]?.source }.map(Key.init)
+    let sources: [Key] = names.compactMap { try? session.catalog?.query(named: $0.text)?.source }.map(Key.init)
     return step.reversals[0].targets.contains { names.contains(Key($0.list)) || sources.contains(Key($0.list)) }
   }
 }

@@ -1,36 +1,50 @@
 /// Builds a transaction's feed entry as its edits are made, and stores each chunk as soon as it is full.
 struct FeedEntryWriter {
-  /// The edits so far, until they outgrow ``Session/verbatimLimit``. The rest are then stored hollow.
-  private(set) var verbatim: [(list: Key, edit: ResolvedEdit)]? = []
+  /// The commit so far, until it outgrows ``Session/smallCommitLimit`` or touches items without naming them.
+  private(set) var small: SmallCommit? = .init()
   private let session: Session
   private let revision: Int
   private var encoder: EditEncoder = .init()
   private var chunkCount: Int = 0
-  private var chunkBytes: Int = 0
+  /// How many keys the chunk that is being written has.
+  private var keyCount: Int = 0
+  /// The size of the chunks that are stored, and of the former items that the edits leave.
+  private var keptBytes: Int = 0
+  /// The size of the items that the edits have named, with a little for each.
+  private var itemBytes: Int = 0
+  private var finished: Commit?
 
   private static let chunkSize: Int = 1 << 18
+  /// A run of keys takes a few bytes in a chunk, and eight a key once that is read.
+  private static let chunkKeys: Int = 1 << 16
   /// What a feed row costs besides its edits, for retention by bytes.
   private static let rowOverhead: Int = 64
 
   init(revision: Int, in session: Session) { (self.revision, self.session) = (revision, session) }
 
-  mutating func add(_ edit: ResolvedEdit, in list: Key) throws {
-    if encoder.bytes.count + edit.byteCount > session.verbatimLimit { verbatim = nil }
-    verbatim?.append((list, edit))
-    encoder.add(verbatim == nil ? edit.hollowed : edit, in: list)
-    guard encoder.bytes.count >= Self.chunkSize else { return }
+  mutating func add(_ edit: FeedEdit, resolvedAs resolved: ResolvedEdit?, in list: Key) throws {
+    let keys: [ItemKey] = edit.items
+    encoder.add(edit, in: list)
+    keyCount += keys.count
+    itemBytes += 16 * keys.count + (resolved?.byteCount ?? 0)
+    keptBytes += resolved.map(Self.retiredBytes) ?? 0
+    if encoder.bytes.count + itemBytes > session.smallCommitLimit || edit.touchesUnnamedItems { small = nil }
+    small?.edits.append((list, edit))
+    if let resolved { small?.items.note(resolved, keys: keys) }
+    guard encoder.bytes.count >= Self.chunkSize || keyCount >= Self.chunkKeys else { return }
     let chunk: [UInt8] = encoder.seal(revision: revision, number: chunkCount)
     try session.feed.append(chunk: chunk, revision: revision, number: chunkCount)
-    chunkCount += 1
-    chunkBytes += chunk.count
+    (chunkCount, keyCount, keptBytes, small) = (chunkCount + 1, 0, keptBytes + chunk.count, nil)
   }
 
   /// Visits the edits so far, newest first.
-  func rewind(_ body: (Key, ResolvedEdit) throws -> Void) throws {
+  func rewind(_ body: (Key, FeedEdit) throws -> Void) throws {
     var unsealed: EditEncoder = encoder
-    let soFar: Commit = .init(
-      info: CommitInfo(cursor: Cursor(revision: revision)), totalBytes: 0, chunkCount: chunkCount, lists: [],
-      lastChunk: unsealed.seal(revision: revision, number: chunkCount))
+    let soFar: Commit =
+      finished
+      ?? Commit(
+        info: CommitInfo(cursor: Cursor(revision: revision)), totalBytes: 0, chunkCount: chunkCount, lists: [],
+        lastChunk: unsealed.seal(revision: revision, number: chunkCount))
     try session.feed.forEachEdit(of: soFar, reversed: true, body)
   }
 
@@ -39,10 +53,32 @@ struct FeedEntryWriter {
     let chunk: [UInt8] = encoder.seal(revision: revision, number: chunkCount)
     let commit: Commit = .init(
       info: info,
-      totalBytes: session.head.totalBytes + chunkBytes + chunk.count + info.author.utf8.count + Self.rowOverhead,
+      totalBytes: session.head.totalBytes + keptBytes + chunk.count + info.author.utf8.count + Self.rowOverhead,
       chunkCount: chunkCount, lists: (lists + queries).map { (Key($0.rows.name), $0.rows.revision) }, lastChunk: chunk,
-      queryCount: queries.count)
+      queryCount: queries.count, isSmall: small != nil)
     try session.feed.append(commit)
+    finished = commit
     return commit
+  }
+
+  private static func retiredBytes(by edit: ResolvedEdit) -> Int {
+    switch edit {
+    case .remove(_, let records, let motion) where !motion.keepsItem:
+      edit.byteCount + records.count * ItemRows.formerOverhead
+    case .update(_, let old, _): old.byteCount + ItemRows.formerOverhead
+    default: 0
+    }
+  }
+}
+
+extension FeedEdit {
+  /// Whether some follower needs items that it does not name, or has to go along with a rename.
+  fileprivate var touchesUnnamedItems: Bool {
+    switch self {
+    case .moveSection(let move): move.count > 0
+    case .addSlice(let span), .removeSlice(let span): !span.rows.isEmpty
+    case .resize, .rename: true
+    default: false
+    }
   }
 }

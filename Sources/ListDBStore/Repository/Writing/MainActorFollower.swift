@@ -4,6 +4,8 @@ package protocol MainActorFollower: AnyObject, Sendable {
   @MainActor func storeWillWrite() throws
   /// Shows all commits up to the write's.
   @MainActor func storeDidWrite(_ receipt: Receipt)
+  /// Has its followers read their lists again if the history has moved on past them.
+  @MainActor func storeDidResume()
   /// Shows all commits up to an async write's, reading them off the main actor.
   @MainActor func catchUp(with receipt: Receipt) async
 }

@@ -24,8 +24,8 @@ public struct Receipt: Sendable {
   package internal(set) var changesOfLists: [ListChange] = []
   /// The feed entry, and the cursor that it follows.
   var entry: (commit: Commit, after: Cursor)?
-  /// The entry's edits if it is small, which spares this process's followers decoding it.
-  var edits: [(list: Key, edit: ResolvedEdit)]?
+  /// Set if it is small, which spares this process's followers reading it.
+  var small: SmallCommit?
   /// The size of the items that ``change`` would be made from.
   var reportBytes: Int = 0
   /// If ``change`` is a query's, how many items the edits of queries touched.
@@ -45,12 +45,14 @@ public struct Receipt: Sendable {
 
   var itemCount: Int { inserted + removed + moved + updated }
 
-  mutating func count(_ edit: ResolvedEdit) {
-    reportBytes += edit.byteCount
+  /// `isRenamingSection` tells items that change sections from those that change lists.
+  mutating func count(_ edit: FeedEdit, isRenamingSection: Bool) {
     switch edit {
     case .insert(_, let records, let motion):
       if motion.keepsItem { moved += records.count } else { inserted += records.count }
     case .remove(_, let records, let motion) where !motion.keepsItem: removed += records.count
+    case .resize(_, let delta) where isRenamingSection: moved += max(0, delta)
+    case .resize(_, let delta): (inserted, removed) = (inserted + max(0, delta), removed + max(0, -delta))
     case .update: updated += 1
     case .moveSection(let move): moved += move.count
     default: break

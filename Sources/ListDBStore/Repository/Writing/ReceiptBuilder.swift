@@ -5,20 +5,28 @@ struct ReceiptBuilder {
   /// What the caller's edits amount to, and those of the queries that follow them.
   private var own: Receipt
   private var followed: Receipt
-  private var movesSections: Bool = false
+  /// Whether any edit has touched items without reading them, as a section's move does.
+  private var touchesUnread: Bool = false
+  private var isRenamingSection: Bool = false
 
   private struct TooLarge: Error {}
 
   init(after head: Cursor) { (own, followed) = (Receipt(cursor: head), Receipt(cursor: head)) }
 
-  var itemCount: Int { own.itemCount + followed.itemCount }
+  var ownItemCount: Int { own.itemCount }
   /// Whether the items that the caller's edits touched may be too large to hold.
-  var mayBeLarge: Bool { movesSections || own.reportBytes > ResolvedEdit.digestThreshold }
+  var mayBeLarge: Bool { touchesUnread || own.reportBytes > Record.digestThreshold }
 
-  mutating func count(_ edit: ResolvedEdit, ofQuery: Bool) {
-    guard !ofQuery else { return followed.count(edit) }
-    own.count(edit)
-    if case .moveSection = edit { movesSections = true }
+  /// `bytes` is the size of the edit's items.
+  mutating func count(_ edit: FeedEdit, bytes: Int, ofQuery: Bool) {
+    guard !ofQuery else { return followed.count(edit, isRenamingSection: false) }
+    own.count(edit, isRenamingSection: isRenamingSection)
+    own.reportBytes += bytes
+    switch edit {
+    case .rename(let old, _): isRenamingSection = old.section != nil && !isRenamingSection
+    case .moveSection, .resize: touchesUnread = true
+    default: break
+    }
   }
 
   func receipt(for commit: Commit, of transaction: Transaction, reporting target: Target?) throws -> Receipt {
@@ -26,15 +34,15 @@ struct ReceiptBuilder {
     receipt.changed = true
     let touched: Transaction.Touched? = target.flatMap { transaction.touched[Key($0.list)] }
     guard touched != nil || reportsEveryList else { return receipt }
-    if touched?.isQuery == true {
-      (receipt.reportBytes, receipt.queryItemCount) = (followed.reportBytes, followed.itemCount)
-    }
-    // The size of the items that a change only passes on, as of a section that moves, is not known until they are read.
+    if touched?.isQuery == true { (receipt.reportBytes, receipt.queryItemCount) = (0, followed.itemCount) }
+    // The size of the items that no edit has read, as of a section that moves, is not known until they are read here.
+    var readBytes: Int = 0
     func changes(to targets: [Target]) throws -> [ListChange] {
-      try transaction.session.changes(by: commit, to: targets) { edit in
-        if case .listing = edit { receipt.reportBytes += edit.byteCount }
+      try transaction.session.changes(by: commit, to: targets) { record in
+        readBytes += record.byteCount
+        receipt.reportBytes = max(receipt.reportBytes, readBytes)
         guard !receipt.isTooLargeToReport else { throw TooLarge() }
-        return edit
+        return record
       }
     }
     guard !receipt.isTooLargeToReport else { return receipt }

@@ -4,7 +4,7 @@ extension Transaction {
   func finish(for writer: ListWriter, reporting target: Target?, dryRun: Bool) throws -> Receipt {
     for observer in observers { try observer.transactionWillCommit(writer) }
     try checkHealth()
-    for list in changed { try catchUpQueries(on: list) }
+    try catchUpQueries()
     let head: Cursor = session.head.cursor
     if !changed.isEmpty || hasChangedCatalog {
       let info: CommitInfo = .init(
@@ -14,7 +14,7 @@ extension Transaction {
         var receipt: Receipt = try report.receipt(for: commit, of: self, reporting: target)
         guard !dryRun else { return receipt }
         try complete(commit, after: head)
-        (receipt.entry, receipt.edits, receipt.cursor) = ((commit, head), entry.verbatim, cursor)
+        (receipt.entry, receipt.small, receipt.cursor) = ((commit, head), entry.small, cursor)
         return receipt
       }
     }
@@ -25,17 +25,16 @@ extension Transaction {
   /// Edits can cancel out. Most transactions plainly do not, and only the rest pay for a closer look.
   private func hasNetEffect(_ commit: Commit) throws -> Bool {
     if reverts != 0 || hasChangedCatalog || (effectiveEditCount == 1 && !changed[0].editor.mayCancelOut) { return true }
-    if touched.values.contains(where: { $0.oldCount != $0.list.editor.layout.count }) { return true }
-    let isLarge: Bool = report.mayBeLarge
-    return try session.changes(by: commit, to: changed.map { Target(list: $0.rows.name) }) {
-      isLarge ? $0.digested : $0
+    if touched.values.contains(where: { !$0.isQuery && $0.oldCount != $0.list.editor.layout.count }) { return true }
+    let lists: [Target] = changed.map { Target(list: $0.rows.name) }
+    return try session.changes(by: commit, to: lists, transform: report.mayBeLarge ? { $0.digested } : nil).contains {
+      !$0.isEmpty
     }
-    .contains { !$0.isEmpty }
   }
 
   private func complete(_ commit: Commit, after head: Cursor) throws {
     let lists: [Session.List] = changed + changedQueries
-    for list in lists { try list.rows.saveLayout(list.editor.layout) }
+    for list in changed { try list.rows.saveLayout(list.editor.layout) }
     try session.nodes.save()
     try session.ids.save()
     try session.listTable.advanceHead(
@@ -45,7 +44,7 @@ extension Transaction {
       to: feedBase.retention, base: feedBase.mark, head: FeedTable.Mark(cursor: cursor, totalBytes: commit.totalBytes))
     if place.isLast {
       try session.commit()
-      session.fileConnection?.lock?.announce(commit, after: head, isAbridged: entry.verbatim == nil)
+      session.fileConnection?.lock?.announce(commit.info, entry.small, after: head)
     }
     isSettled = true
     session.didCommit(commit, base: feedBase)

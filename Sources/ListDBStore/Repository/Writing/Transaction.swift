@@ -1,6 +1,6 @@
 /// One SQLite write transaction, from its first edit to its end.
 ///
-/// 1. ``edit(_:_:)`` runs each of the caller's edits. The list's editor changes the rows, and ``record(_:in:)`` passes each
+/// 1. ``edit(_:_:)`` runs each of the caller's edits. The list's editor changes the rows, and ``record(_:keys:in:)`` passes each
 ///    resolved edit on: to the feed entry, the receipt, the undo stacks, the stored queries and any observer.
 /// 2. `Transaction+Commit` commits, if the edits have a net effect.
 /// 3. ``end()`` rolls back whatever was not committed.
@@ -22,6 +22,7 @@ final class Transaction: EditJournal {
   }
 
   let session: Session
+  let catalog: Catalog
   let place: GroupPlace
   /// The cursor that it has if it commits.
   let cursor: Cursor
@@ -42,13 +43,16 @@ final class Transaction: EditJournal {
   private(set) var touched: [Key: Touched] = [:]
   /// The lists that the caller has changed, and the queries that have followed.
   private(set) var changed: [Session.List] = []
-  var changedQueries: [Session.List] = []
+  private(set) var changedQueries: [Session.List] = []
+  /// The stored queries that have a backlog, by name.
+  var queriesBehind: [Key: StoredQuery] = [:]
+  /// How many edits all its lists have had.
+  private(set) var editCount: Int = 0
   /// How many of the caller's edits have changed anything.
   private(set) var effectiveEditCount: Int = 0
   private(set) var hasFailedEdits: Bool = false
   var hasChangedCatalog: Bool = false
-  /// Whether the edits that are being recorded are a query's.
-  var isDeriving: Bool = false
+  var isRenaming: Bool = false
   /// Whether it has committed or rolled back.
   var isSettled: Bool = false
   var feedBase: FeedTable.Base
@@ -60,6 +64,7 @@ final class Transaction: EditJournal {
 
   init(session: Session, author: String, place: GroupPlace = .init()) throws {
     feedBase = try session.beginWriting(isContinued: !place.isFirst)
+    catalog = try session.catalog ?? Catalog(in: session.catalogTable)
     (self.session, self.place, self.author) = (session, place, author)
     cursor = Cursor(revision: session.head.cursor.revision + 1, token: Int(truncatingIfNeeded: nextRandom()))
     entry = FeedEntryWriter(revision: cursor.revision, in: session)
@@ -75,7 +80,7 @@ final class Transaction: EditJournal {
     if !mayEditCopies && touched[name] == nil { try refuseIfCopy(list.rows.name) }
     let editor: ListEditor = list.editor
     let before: Int = editor.editCount
-    _ = try touch(list, asQuery: false)
+    try touch(list, asQuery: false)
     defer {
       if editor.editCount != before {
         effectiveEditCount += 1
@@ -103,38 +108,42 @@ final class Transaction: EditJournal {
     }
   }
 
-  /// Makes a list ready to be edited, and returns whether it is still as it was before the transaction.
-  func touch(_ list: Session.List, asQuery isQuery: Bool) throws -> Bool {
+  /// Makes a list ready to be edited.
+  func touch(_ list: Session.List, asQuery isQuery: Bool) throws {
     let (editor, name): (ListEditor, Key) = (list.editor, Key(list.rows.name))
-    list.rows.isIndexed = session.catalog?.indexedLists.contains(name) == true
+    (list.rows.isIndexed, list.rows.nextRevision) = (try !isQuery && catalog.isIndexed(name.text), cursor.revision)
     if let known = touched[name], known.hasChanged {
-      guard known.isQuery != isQuery else { return false }
+      guard known.isQuery != isQuery else { return }
       // Undo could not take such a commit apart.
       throw ListDBError(.invalidInput, "\(quoted(name.text)) cannot be both a list and a query in one transaction")
     }
     touched[name] = Touched(list: list, oldCount: editor.layout.count, oldEditCount: editor.editCount, isQuery: isQuery)
-    if !isQuery { editor.mayCancelOut = false }
-    editor.journal = self
-    return true
+    guard !isQuery else { return }
+    (editor.mayCancelOut, editor.journal, list.rows.contents.source) = (false, self, nil)
   }
 
-  func record(_ edit: ResolvedEdit, in editor: ListEditor) throws {
-    let list: Key = .init(editor.name)
-    for observer in observers { observer.transactionDidApply(edit, in: list) }
-    try entry.add(edit, in: list)
-    report.count(edit, ofQuery: isDeriving)
-    if !isDeriving {
-      try undoRecorder?.record(edit, in: editor)
-      try noteForQueries(edit, in: editor)
+  func record(_ edit: ResolvedEdit, keys: [ItemKey], in editor: ListEditor) throws {
+    guard let list = touched[Key(editor.name)]?.list else {
+      preconditionFailure("only a list that is touched has this journal")
     }
-    let scatteredCount: Int = report.itemCount - session.ids.deferredCount
-    if scatteredCount >= Transaction.bulkItemCount && session.fileConnection != nil { try session.db.enlargeCache() }
+    try pass(edit.naming(keys), resolvedAs: edit, in: Key(editor.name), isQuery: false)
+    try undoRecorder?.record(edit, in: editor)
+    try noteForQueries(edit, keys: keys, in: list)
   }
 
-  /// Visits the edits that have been made to a list so far, newest first.
-  func rewind(_ list: Key, _ body: (ResolvedEdit) throws -> Void) throws {
+  /// Takes in an edit that was made in the tables by keys: a stored query's, or one between the marks of a rename.
+  func record(keyed edit: FeedEdit, in list: Session.List) throws {
+    guard let known = touched[Key(list.rows.name)] else { preconditionFailure("a list is edited before it is touched") }
+    if known.isQuery && !known.hasChanged { changedQueries.append(list) }
+    if list.isLoaded { try list.editor.layout.apply(edit) }
+    list.editor.count(reordering: edit.reorders)
+    try pass(edit, resolvedAs: nil, in: Key(list.rows.name), isQuery: known.isQuery)
+  }
+
+  /// Visits the edits so far, newest first, if any of some lists has had one.
+  func rewind(_ lists: [Key], _ body: (Key, FeedEdit) throws -> Void) throws {
     try checkHealth()
-    if touched[list] != nil { try entry.rewind { if $0 == list { try body($1) } } }
+    if lists.contains(where: { touched[$0]?.hasChanged == true }) { try entry.rewind(body) }
   }
 
   func end() {
@@ -155,6 +164,21 @@ final class Transaction: EditJournal {
   func abandon() {
     session.db.rollBack()
     session.forget()
+  }
+
+  private func pass(_ edit: FeedEdit, resolvedAs resolved: ResolvedEdit?, in list: Key, isQuery: Bool) throws {
+    editCount += 1
+    if !observers.isEmpty {
+      // An item that a query takes out may be gone from its source, but its id is the same in all that it ever was.
+      let ids: [String] = try resolved?.items.map(\.id) ?? session.items.ids(of: edit.items, at: cursor.revision - 1)
+      for observer in observers { observer.transactionDidApply(edit.naming(ids.map(Key.init)), in: list) }
+    }
+    try entry.add(edit, resolvedAs: resolved, in: list)
+    report.count(edit, bytes: resolved?.byteCount ?? 0, ofQuery: isQuery)
+    guard !isQuery, report.ownItemCount - session.ids.deferredCount >= Transaction.bulkItemCount, !isRenaming else {
+      return
+    }
+    if session.fileConnection != nil { try session.db.enlargeCache() }
   }
 
   static var revertsAlone: ListDBError {

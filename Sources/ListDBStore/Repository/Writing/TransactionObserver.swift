@@ -1,7 +1,7 @@
 /// Takes part in one write transaction. Both methods run under the write lock, on the writer's thread.
 package protocol TransactionObserver: AnyObject {
-  /// Called with each edit as it is made, those of observers included.
-  func transactionDidApply(_ edit: ResolvedEdit, in list: Key)
+  /// Called with each edit as it is made, those of observers included. It names its items by their ids.
+  func transactionDidApply(_ edit: ListEdit<Key>, in list: Key)
 
   /// The one place for work that must commit together with the caller's edits.
   ///

@@ -1,24 +1,12 @@
-extension ResolvedEdit {
+extension Record {
   /// Past this many bytes of edits, holding their values costs more than hashing them.
   package static let digestThreshold: Int = 4 << 20
 
-  /// The edit with a short digest in the place of each long value. It serves to tell whether edits cancel out.
-  package var digested: ResolvedEdit {
-    switch self {
-    case .insert(let spot, let records, let motion): .insert(spot, records.map(\.digested), motion)
-    case .remove(let spot, let records, let motion): .remove(spot, records.map(\.digested), motion)
-    case .listing(let index, let section, let records):
-      .listing(index: index, section: section, records.map(\.digested))
-    case .update(let spot, let old, let new): .update(spot, old: old.digested, new: new.digested)
-    default: self
-    }
-  }
-}
-
-extension Record {
+  /// The record with a short digest in the place of a long value. It serves to tell whether edits cancel out.
+  ///
   /// A collision would lose a commit, so the digest is two runs of `Hasher`, whose key is random in each process.
   /// Equal values have the same length, so either both are digested or neither is.
-  fileprivate var digested: Record {
+  package var digested: Record {
     guard value.text.utf8.count > 128 else { return self }
     let text: Key = .init(value.sortedText)
     let halves: [JSON] = [0, 1].map { (salt: Int) in

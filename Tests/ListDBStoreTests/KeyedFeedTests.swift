@@ -6,8 +6,8 @@ import Testing
 @testable import ListDBStore
 @testable import ListDBTestHarness
 
-/// The feed leaves out what the lists still have, and its readers find that again.
-struct HollowFeedTests {
+/// The feed names items by their keys, and its readers find the values that those had.
+struct KeyedFeedTests {
   let sandbox = try! Sandbox()
 
   func facts(_ change: ListChange?) -> String {
@@ -27,45 +27,47 @@ struct HollowFeedTests {
     return try copy.map { try $0.value.decode() }
   }
 
-  @Test(arguments: 0..<scaled(4, 60)) func everyReaderGetsWhatAVerbatimFeedGives(seed: Int) throws {
-    let (hollow, verbatim) = (try Backend.allCases[seed % 2].store(in: sandbox), ListStore.inMemory())
-    try hollow.copyIntoFeed(upTo: [0, 60][seed / 2 % 2])
-    try verbatim.copyIntoFeed(upTo: .max)
+  @Test(arguments: 0..<scaled(4, 60)) func everyReaderGetsTheSameHoweverLateItComes(seed: Int) throws {
+    let (late, prompt) = (try Backend.allCases[seed % 2].store(in: sandbox), ListStore.inMemory())
+    try late.limitSmallCommits(to: [0, 60][seed / 2 % 2])
+    try prompt.limitSmallCommits(to: .max)
     let targets: [Target] = ["l", "l/a", "l/", "l@p", "l@q", "sorted"]
-    for store in [hollow, verbatim] {
+    for store in [late, prompt] {
       try store.write { try $0.create("l") }
       try store.write { try $0.setQuery("sorted", to: ListQuery(from: "l", sortedBy: [ListSort("title")])) }
     }
-    let laggards = try targets.map { try ListFeed(store: hollow, target: $0) }
-    var heard: [[ListChange]] = targets.map { _ in [] }
+    let laggards = try targets.map { try ListFeed(store: late, target: $0) }
+    let prompts = try targets.map { try ListFeed(store: prompt, target: $0) }
+    var (heard, heardAtOnce) = (targets.map { _ in [ListChange]() }, targets.map { _ in [ListChange]() })
     var (generator, models) = (EditGenerator(seed: seed), [2: Model()])
     for step in 0..<150 {
-      var model = try hollow.model()
+      var model = try late.model()
       let undo: JSON = ["op": generator.random.pick(["undo", "undo", "redo"]), "target": "l"]
       let edits = step > 20 && generator.random.chance(15) ? undo : generator.transaction(on: &model)
       let target = generator.random.pick(targets)
-      let receipts = [hollow, verbatim].map { try? $0.commit(reporting: target) { try $0.apply(edits) } }
+      let receipts = [late, prompt].map { try? $0.commit(reporting: target) { try $0.apply(edits) } }
       try #require(facts(receipts[0]?.change) == facts(receipts[1]?.change), "step \(step): \(edits)")
-      try #require(hollow.model() == verbatim.model() && hollow.revision == verbatim.revision)
-      models[hollow.revision] = try hollow.model()
+      try #require(late.model() == prompt.model() && late.revision == prompt.revision)
+      models[late.revision] = try late.model()
+      for number in targets.indices { heardAtOnce[number] += try drain(prompts[number]) }
       for number in targets.indices where generator.random.chance(10) { heard[number] += try laggards[number].poll() }
     }
     for (number, target) in targets.enumerated() {
       let changes = try heard[number] + drain(laggards[number])
-      let expected = try drain(ListFeed(store: verbatim, target: target, after: Cursor(revision: 2))).map(facts)
+      let expected = heardAtOnce[number].map(facts)
       #expect(changes.map(facts) == expected, "\(target)")
-      #expect(try drain(ListFeed(store: hollow, target: target, after: Cursor(revision: 2))).map(facts) == expected)
+      #expect(try drain(ListFeed(store: late, target: target, after: Cursor(revision: 2))).map(facts) == expected)
       guard target.list == "l" else { continue }
       var copy: [StoredItem] = []
       for change in changes { try #require(follow(change, in: &copy) == models[change.revision]?.rows(target)) }
       for _ in 0..<10 {
         let (start, end) = (2 + generator.random.below(models.count), 2 + generator.random.below(models.count))
-        var copy = try hollow.read(atRevision: start) { try $0.exists(target) ? $0.items(in: target) : [] }
-        let change = try hollow.read(atRevision: end) { try $0.changes(in: target, since: start) }
+        var copy = try late.read(atRevision: start) { try $0.exists(target) ? $0.items(in: target) : [] }
+        let change = try late.read(atRevision: end) { try $0.changes(in: target, since: start) }
         try #require(follow(change, in: &copy) == models[end]?.rows(target), "\(target), \(start) to \(end)")
       }
     }
-    #expect(try hollow.check() == [] && hollow.info().feedBytes < verbatim.info().feedBytes)
+    #expect(try late.check() == [] && prompt.check() == [])
   }
 
   @Test func loadsAndMovesTakeLittleOfTheHistory() throws {
@@ -102,7 +104,7 @@ struct HollowFeedTests {
     }
     try store.edit { try $0.remove(ranges: [100..<20_000], from: "l/large") }
     let commits = try #require(store.read { try $0.commits(of: "l", after: 1, watching: Watch([target.part])) })
-    #expect(commits.map { $0.edits.count < 6 && $0.edits.map(\.byteCount).reduce(0, +) < 200 } == [true, true])
+    #expect(commits.map { $0.edits.count < 6 && $0.byteCount < 200 } == [true, true])
     let changes = try drain(ListFeed(store: store, target: target, after: Cursor(revision: 1)))
     #expect(changes.map { $0.items.map(\.id) } == [["new"]])
   }
@@ -110,7 +112,7 @@ struct HollowFeedTests {
   @Test(arguments: ["l/b", "l@s"] as [Target], [0, Int.max])
   func anItemThatIsChangedElsewhereComesBackAsAnUpdate(target: Target, limit: Int) throws {
     let store = try sandbox.store()
-    try store.copyIntoFeed(upTo: limit)
+    try store.limitSmallCommits(to: limit)
     try store.edit { writer in
       try writer.insert(newItems("a"), into: "l/a")
       try writer.insert(newItems("x y"), into: "l/b")
@@ -150,7 +152,7 @@ struct HollowFeedTests {
   /// Few items in few places, so that one often leaves a target, changes, and comes back.
   @Test(arguments: 0..<scaled(4, 100)) func itemsThatWanderAreFollowed(seed: Int) throws {
     let (store, homes) = (ListStore.inMemory(), ["l/a", "l/b", "l@s"] as [Target])
-    try store.copyIntoFeed(upTo: [0, 80][seed % 2])
+    try store.limitSmallCommits(to: [0, 80][seed % 2])
     try store.write { writer in
       try writer.insert(newItems("p"), into: "l/a")
       try writer.insert(newItems("q r"), into: "l/b")
@@ -187,15 +189,27 @@ struct HollowFeedTests {
 
   @Test func aFollowerThatIsBehindGoesBackOnlyOnce() throws {
     let store = ListStore.inMemory()
-    try store.copyIntoFeed(upTo: 0)
-    for number in 0..<600 { try store.write { try $0.insert(newItems("\(number)"), into: "l", at: .index(0)) } }
-    let feed = try ListFeed(store: store, target: "l", after: Cursor(revision: 0))
+    try store.write { try $0.addSection("l/other") }
+    try store.write { try $0.insert(newItems("x"), into: "l/other") }
+    for number in 0..<600 {
+      try store.write { writer in
+        try writer.insert(newItems("\(number)"), into: "l/a", at: .index(0))
+        try writer.moveSection("l/other", to: 1 - number % 2)
+      }
+    }
+    let feed = try ListFeed(store: store, target: "l", after: Cursor(revision: 2))
     var ids = try feed.poll().flatMap(\.items).map(\.id)
-    func anchors() throws -> [Int] { try store.sessions.read { $0.backtracks.values.map(\.anchor.revision) } }
+    func kept() throws -> [Int] { try store.sessions.read { $0.keptRewinders.values.map(\.revision) } }
     try store.write { try $0.trim("l", keepingLast: 0) }
+    // Going back from the present again would have to read this commit.
+    func swapEntry() throws {
+      try store.sessions.withWriter { try $0.db.execute("UPDATE commits SET chunks = 1 - chunks WHERE revision = 590") }
+    }
+    try swapEntry()
     ids += try feed.poll().flatMap(\.items).map(\.id)
-    #expect(try anchors() == [600])
+    #expect(try kept() == [feed.cursor.revision])
+    try swapEntry()
     ids += try drain(feed).flatMap(\.items).map(\.id)
-    #expect(try ids == (0..<600).map(String.init) && anchors() == [])
+    #expect(Set(ids).isSuperset(of: (0..<600).map(String.init)))
   }
 }

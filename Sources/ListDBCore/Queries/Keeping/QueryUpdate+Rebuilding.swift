@@ -1,0 +1,70 @@
+/// Running a stored query afresh, and comparing that with its list. Both cost the source.
+extension QueryUpdate {
+  /// Writes the difference with the fewest moves.
+  package func rebuild() throws {
+    let (keys, wanted): ([ItemKey], [SectionInfo]) = try freshResult()
+    if !result.exists { try result.apply(.create) }
+    let motions: [ItemKey: Motion?] = try liftRows(toGet: keys, in: wanted)
+    try sections.removeEmpty(among: result.sections().map(\.heading.id), keeping: wanted.map(\.heading.id))
+    try sections.arrange(as: wanted.map(\.heading))
+    // The sections before each are complete by then, so its rows begin where they are wanted.
+    for section in wanted {
+      var rest: ArraySlice<ItemKey> = keys[section.range]
+      while let first = rest.first {
+        let motion: Motion? = motions[first, default: .plain]
+        let run: ArraySlice<ItemKey> = rest.prefix(ListEditor.runLength).prefix {
+          motions[$0, default: .plain] == motion
+        }
+        let spot: Spot = section.spot(ofRow: run.startIndex - section.range.lowerBound)
+        if let motion { try result.apply(.insert(spot, Array(run), motion)) }
+        for (offset, key) in run.enumerated() where try motion != .plain && result.isOutdated(key) {
+          try result.apply(.update(spot.advanced(by: offset), old: key, new: key))
+        }
+        rest = rest.dropFirst(run.count)
+      }
+    }
+  }
+
+  /// What a fresh run of the query has that the result does not, if anything.
+  package func firstDifference() throws -> String? {
+    let (keys, wanted): ([ItemKey], [SectionInfo]) = try freshResult()
+    let present: [SectionInfo] = try result.sections()
+    guard case let count = present.last?.range.upperBound ?? 0, count == keys.count else {
+      return "it has \(counted(present.last?.range.upperBound ?? 0, "item")), and should have \(keys.count)"
+    }
+    guard present == wanted else { return "it has other sections than it should" }
+    for section in present {
+      for (index, key) in zip(section.range, try result.keys(at: 0..<section.count, in: section.heading.id))
+      where key != keys[index] {
+        return
+          "at index \(index) it differs from item \(quoted(try source.record(ofKey: keys[index]).id)) of its source"
+      }
+    }
+    return nil
+  }
+
+  /// A list without groups has its one section even while it is empty.
+  private func freshResult() throws -> (keys: [ItemKey], sections: [SectionInfo]) {
+    let selection: Selection = try .init(evaluator, over: sourceRange, in: source.editor)
+    let flat: SectionInfo = .init(index: 0, range: 0..<selection.count, heading: Heading(id: Key("")))
+    return (selection.places.map(\.handle), evaluator.query.group == nil ? [flat] : selection.groups)
+  }
+
+  /// Takes out the rows that go or move. In each section, the longest run that is still in order stays. Returns, for each
+  /// row that it had and is to have, how that comes back: `nil` if it has stayed.
+  private func liftRows(toGet keys: [ItemKey], in wanted: [SectionInfo]) throws -> [ItemKey: Motion?] {
+    let present: [SectionInfo] = try result.sections().filter { $0.count > 0 }
+    guard !present.isEmpty else { return [:] }
+    let newIndices: [ItemKey: Int] = .init(zip(keys, 0...)) { $1 }
+    let newRanges: [Key: Range<Int>] = .init(wanted.map { ($0.heading.id, $0.range) }) { $1 }
+    var motions: [ItemKey: Motion?] = [:]
+    for section in present.reversed() {
+      let indices: [Int] = try result.keys(at: 0..<section.count, in: section.heading.id).compactMap { newIndices[$0] }
+      for index in indices { motions[keys[index]] = .move }
+      let home: Range<Int> = newRanges[section.heading.id] ?? 0..<0
+      for index in longestIncreasingSubsequence(of: indices.filter(home.contains)) { motions[keys[index]] = .some(nil) }
+      try result.removeRows(of: section) { motions[$0, default: .plain] }
+    }
+    return motions
+  }
+}

@@ -1,0 +1,99 @@
+/// What SQL cannot do of the upgrade to format 3. It runs after that format's script and in its transaction, and holds only
+/// a page of rows or a chunk of the feed at a time.
+///
+/// 1. Each value gets its checksum.
+/// 2. Each stored query takes its source's keys in the place of its copies.
+/// 3. ``HistoryUpgrade`` rewrites the feed to name items by their keys.
+/// 4. Leaves are written again, with their runs of keys joined.
+struct Format3Upgrade {
+  private let db: Connection
+  private let nodes: NodeTable
+  private let ids: IDTable
+  private let items: ItemRows
+
+  init(db: Connection) { (self.db, nodes, ids, items) = (db, NodeTable(db: db), IDTable(db: db), ItemRows(db: db)) }
+
+  func run() throws {
+    try addChecksums()
+    for (name, text) in try CatalogTable(db: db).queries() { try shareItems(ofQuery: name, with: text.sourceList) }
+    try nodes.save()
+    try HistoryUpgrade(db: db, openList: list).run()
+    try joinRunsInLeaves()
+    try db.sql("UPDATE store SET needs_vacuum = 1").run()
+  }
+
+  private func list(_ name: String) throws -> ListRows {
+    let rows: ListRows = .init(name: name, db: db, nodes: nodes, ids: ids)
+    try rows.loadSummary(head: 0)
+    return rows
+  }
+
+  /// A value that is no JSON gets a checksum that it does not match.
+  private func addChecksums() throws {
+    var last: ItemKey = 0
+    while true {
+      var (page, bytes): ([(key: ItemKey, record: Record?)], Int) = ([], 0)
+      try db.sql("SELECT key, id, kind, value FROM items WHERE key > ? ORDER BY key").bind(last).eachWhile { row in
+        page.append(
+          (row.int(0), (try? row.json(3)).map { Record(id: row.text(1), kind: row.optionalText(2), value: $0) }))
+        bytes += row.bytes(3).count + 64
+        return bytes < ListEditor.runBytes
+      }
+      guard let end = page.last?.key, end > last else { return }
+      for (key, record) in page {
+        try record.map { try items.overwrite(key, with: $0) }
+          ?? db.sql("UPDATE items SET checksum = 1 << 24 WHERE key = ?").bind(key).run()
+      }
+      last = end
+    }
+  }
+
+  private func shareItems(ofQuery name: String, with sourceName: String) throws {
+    let (query, source, catalog): (ListRows, ListRows, CatalogTable) = try (
+      list(name), list(sourceName), CatalogTable(db: db)
+    )
+    // An index goes by keys, so the source's serves its queries from now on.
+    if try catalog.isIndexed(name) {
+      if try !catalog.isIndexed(sourceName) { try catalog.addIndex(of: source) }
+      try catalog.removeIndex(of: query)
+    }
+    guard query.exists else { return }
+    let layout: Layout = try query.loadLayout()
+    let rows: QueryRows = .init(of: query)
+    try rows.apply(.create)
+    for (position, section) in layout.sections.enumerated() {
+      let root: Int = try query.root(of: section.heading.id)
+      var row: Int = 0
+      while row < section.count {
+        try nodes.trimCache()
+        let leaf: OrderNode = try query.tree.leaf(at: row, under: root).leaf
+        leaf.children = try leaf.children.map { try key(in: source, replacing: $0) }
+        nodes.changed(leaf, .all)
+        try rows.setLeaf(of: leaf.children, to: leaf.id)
+        row += leaf.count
+      }
+      try rows.addSection(section.heading, root: root, at: position)
+    }
+    try rows.save()
+    try db.sql("DELETE FROM item_ids WHERE list = ?").bind(query.id).run()
+  }
+
+  /// A copy of an item that the source lacks stays, for `check` to tell of.
+  private func key(in source: ListRows, replacing copy: ItemKey) throws -> ItemKey {
+    guard let list = source.id, let key = try ids.key(of: items.ids(of: [copy])[0], in: list) else { return copy }
+    try items.delete(copy)
+    return key
+  }
+
+  private func joinRunsInLeaves() throws {
+    var last: Int = 0
+    while let id = try db.sql("SELECT id FROM nodes WHERE id > ? AND height = 0 LIMIT 1").bind(last).first({ $0.int(0) }
+    ), id > last {
+      try nodes.trimCache()
+      // One that is damaged stays as it is.
+      if let leaf = try? nodes.node(id) { nodes.changed(leaf, .all) }
+      last = id
+    }
+    try nodes.save()
+  }
+}

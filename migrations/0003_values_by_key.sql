@@ -1,0 +1,127 @@
+-- Format 3. docs/architecture.md explains each table.
+
+-- Every version reads this column as it begins a write, so under its new name no older one can write, even if it has
+-- the store open and has not noticed the format.
+ALTER TABLE store RENAME COLUMN base_revision TO oldest_revision;
+
+-- identity tells a store, with its backups, from all others. It is taken from a random number that the store has
+-- already, so that a reader, which upgrades only a temporary copy, finds the same.
+ALTER TABLE store ADD COLUMN identity INTEGER NOT NULL DEFAULT 0;
+UPDATE store SET identity = base_token;
+
+-- A random number that changes whenever the history is erased, or 0 if it never was.
+ALTER TABLE store ADD COLUMN erasure INTEGER NOT NULL DEFAULT 0;
+
+-- A replica used to note the revision of each list that it had copied, and now it marks the list. One that has been
+-- edited since gets no mark, and so stays the store's own. Its replica then needs a snapshot.
+CREATE TEMP TABLE copied AS
+SELECT substr(bookmarks.name, length('listdb.replay.') + 1) AS replica, entry.key AS list, EXISTS (
+  SELECT 1 FROM lists
+  WHERE lists.name = entry.key AND NOT lists.dropped
+    AND coalesce(lists.revision, (SELECT max(revision) FROM commits)) <= entry.value
+) AS is_exact
+FROM bookmarks, json_each(CASE WHEN json_valid(bookmarks.value) THEN bookmarks.value END, '$.revisions') AS entry
+WHERE bookmarks.name GLOB 'listdb.replay.*';
+
+REPLACE INTO bookmarks
+SELECT 'listdb.copy.' || list, json_object('replica', replica, 'source', CASE
+  WHEN replica GLOB 'relay.*' THEN 'stream ' || json_quote(substr(replica, length('relay.') + 1))
+  ELSE 'the feed ' || json_quote(replica)
+END)
+FROM copied WHERE is_exact;
+
+UPDATE bookmarks SET value = json_set(value, '$.needsSnapshot', json('true'))
+WHERE name IN (SELECT 'listdb.replay.' || replica FROM copied WHERE NOT is_exact);
+DROP TABLE copied;
+
+-- The latest renames of lists, sections, slices and queries. They outlast the history, so that an edit or an adapter that
+-- knows an old name finds the new one however late it comes.
+CREATE TABLE renames (
+  revision INTEGER NOT NULL,
+  old      TEXT NOT NULL,
+  new      TEXT NOT NULL
+);
+CREATE INDEX renames_by_revision ON renames (revision);
+
+-- From here on, a value is stored once, and the feed and stored queries name it by its item's key. Format3Upgrade takes
+-- the rows of an older store there, in the same transaction.
+
+-- checksum covers the item's id, kind and value as they are stored. In a small value, the byte 1 stands for the member
+-- that repeats the id.
+ALTER TABLE items ADD COLUMN checksum INTEGER NOT NULL DEFAULT 0;
+
+-- What an item was until a commit overwrote or removed it. The rows are in the order in which that happened, and go with
+-- their commits.
+CREATE TABLE former_items (
+  key      INTEGER NOT NULL,
+  until    INTEGER NOT NULL,
+  id       TEXT NOT NULL,
+  kind     TEXT,
+  checksum INTEGER NOT NULL,
+  value    TEXT NOT NULL
+);
+CREATE INDEX former_items_by_key ON former_items (key, until);
+
+-- Whether the commit touched so little that each follower is given all its items.
+ALTER TABLE commits ADD COLUMN small INTEGER NOT NULL DEFAULT 0;
+
+-- The leaves of a stored query's trees have the keys of its source's items, and this leads back from a key to its leaf.
+CREATE TABLE query_rows (
+  list INTEGER NOT NULL,
+  key  INTEGER NOT NULL,
+  leaf INTEGER NOT NULL,
+  PRIMARY KEY (list, key)
+) WITHOUT ROWID;
+CREATE INDEX queries_by_source ON queries (source);
+
+-- A stored query also has a tree of its sections' roots, under group_root, so that a writer finds the place of one without
+-- loading all. weights has the number of items under each child of such a node, and leaf the node that has the section.
+ALTER TABLE lists ADD COLUMN group_root INTEGER;
+ALTER TABLE nodes ADD COLUMN weights BLOB;
+ALTER TABLE sections ADD COLUMN leaf INTEGER;
+CREATE INDEX groups_by_name ON sections (list, name) WHERE leaf IS NOT NULL;
+
+-- Set from an upgrade until the space that it freed has been given back.
+ALTER TABLE store ADD COLUMN needs_vacuum INTEGER NOT NULL DEFAULT 0;
+
+-- Every item in order, for reading the file from any language. A list's trees are walked in a subquery of its own row,
+-- so a condition on `list` spares all the others. That gives the list's leaves, each with its first item's position.
+-- Among a leaf's children, [first, last] now stands for a run of consecutive keys.
+DROP VIEW list_items;
+CREATE VIEW list_items (list, position, section, id, kind, value) AS
+SELECT lists.name,
+       json_extract(leaf.value, '$[0]') + json_extract(run.value, '$[0]') + items.key - json_extract(run.value, '$[1]'),
+       sections.name, items.id, items.kind, replace(items.value, char(1), '"id":"' || items.id || '"')
+FROM lists
+CROSS JOIN json_each((
+  WITH RECURSIVE chain (root, next, position) AS (
+    SELECT root, next, 0 FROM sections
+    WHERE list = lists.id AND root NOT IN (SELECT next FROM sections WHERE list = lists.id)
+    UNION ALL
+    SELECT sections.root, sections.next, chain.position + 1
+    FROM chain JOIN sections ON sections.list = lists.id AND sections.root = chain.next
+  ),
+  walk (root, path, node) AS (
+    SELECT root, printf('%09d', position), root FROM chain
+    UNION ALL
+    SELECT walk.root, walk.path || printf('%03d', child.key), child.value
+    FROM walk JOIN nodes ON nodes.id = walk.node AND nodes.height > 0 JOIN json_each(nodes.children) AS child
+  )
+  SELECT json_group_array(json_array(start, root, node)) FROM (
+    SELECT sum(nodes.count) OVER (ORDER BY walk.path) - nodes.count AS start, walk.root, walk.node
+    FROM walk JOIN nodes ON nodes.id = walk.node AND nodes.height = 0
+  )
+)) AS leaf
+CROSS JOIN sections ON sections.list = lists.id AND sections.root = json_extract(leaf.value, '$[1]')
+CROSS JOIN nodes ON nodes.id = json_extract(leaf.value, '$[2]')
+CROSS JOIN json_each((
+  SELECT json_group_array(json_array(start, low, high)) FROM (
+    SELECT sum(high - low + 1) OVER (ORDER BY place) - (high - low + 1) AS start, low, high FROM (
+      SELECT key AS place, coalesce(atom, json_extract(value, '$[0]')) AS low,
+             coalesce(atom, json_extract(value, '$[1]')) AS high
+      FROM json_each(nodes.children)
+    )
+  )
+)) AS run
+CROSS JOIN items ON items.key BETWEEN json_extract(run.value, '$[1]') AND json_extract(run.value, '$[2]')
+ORDER BY 1, 2;
