@@ -5,7 +5,9 @@
 extension RowCodec: ItemModel {
   /// The records for items that are not stored yet.
   func newRecords(for items: [Item]) throws -> [Record] {
-    let (encode, decode): ((Item) throws -> Record, Decoder) = (coding.makeEncoder(), makeDecoder())
+    let (encode, decode): ((Item) throws -> Record, Decoder?) = (
+      coding.makeEncoder(), items.count > 1 ? makeDecoder() : nil
+    )
     return try items.map { try checked(encode($0), by: decode) }
   }
 

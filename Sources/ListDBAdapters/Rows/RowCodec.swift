@@ -48,9 +48,16 @@ final class RowCodec<Item: ListElement>: RowDecoder {
 
   let coding: any RowCoding<Item>
 
+  /// The row that was last decoded to check a write, kept so that showing it does not decode it again.
+  private let lastChecked: Locked<HeldRow?> = .init(nil)
+
   init(_ coding: some RowCoding<Item>) { self.coding = coding }
 
   func hold(_ record: Record) -> HeldRow {
+    func isOwn(_ row: HeldRow?) -> Bool {
+      row?.record == record && row?.record.value.text.hasSameBytes(as: record.value.text) == true
+    }
+    if let row = lastChecked.withLock({ isOwn($0) ? exchange(&$0, with: nil) : nil }) { return row }
     do {
       return HeldRow(record, value: try read(record))
     } catch {
@@ -110,10 +117,11 @@ final class RowCodec<Item: ListElement>: RowDecoder {
     return items
   }
 
-  /// Returns a record that is about to be written, or throws if it could not be read again.
+  /// Returns a record that is about to be written, or throws if it could not be read again. `decode` is for one of many.
   func checked(_ record: Record, by decode: Decoder? = nil) throws -> Record {
     do {
-      _ = try record.borrowed(decode ?? makeDecoder())
+      let item: Item = try record.borrowed(decode ?? makeDecoder())
+      if decode == nil { lastChecked.withLock { $0 = HeldRow(record, value: item) } }
       return record
     } catch {
       throw ListDBError(

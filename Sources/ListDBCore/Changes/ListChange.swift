@@ -152,7 +152,7 @@ extension NetEffect {
       if !sections.isEmpty { change.sections = layout.sectionInfos }
       change.headerChanged = headerChanged
       if headerChanged { change.header = layout.header }
-      return change
+      if !isOfQuery { return change }
     case .section(let id) where count != nil && (change.isCreated || updatedSections.contains(id)):
       change.sectionChanges = change.isCreated ? ChangeSet(insertions: [0]) : ChangeSet(updates: [0])
       change.sections = layout.sections(in: target.part, range: layout.region(of: target.part)?.range ?? 0..<0)

@@ -20,6 +20,9 @@ package struct NetEffect: Sendable {
   package var movedSections: Set<Key> = []
   var updatedSections: Set<Key> = []
   var removedSections: [String] = []
+  /// Whether the edits are a stored query's. They may have no effect, where its source has put an equal item in the place of
+  /// one, and that is no change to tell of.
+  package var isOfQuery: Bool = false
   var headerChanged: Bool = false
   var existenceChanged: Bool = false
 

@@ -23,8 +23,11 @@ package final class TargetFollower {
   }
 
   /// The net change of the edits since the last call, if the target gets one.
-  package func finish(_ info: CommitInfo, reading history: some ItemHistory) throws -> ListChange? {
-    guard let effect = try tracker?.finish(at: layout, reading: history) else { return nil }
+  package func finish(_ info: CommitInfo, ofQuery: Bool = false, reading history: some ItemHistory) throws
+    -> ListChange?
+  {
+    guard var effect = try tracker?.finish(at: layout, reading: history) else { return nil }
+    effect.isOfQuery = ofQuery
     let old: Range<Int>? = range
     tracker = nil
     range = layout.region(of: target.part)?.range

@@ -71,6 +71,15 @@ package enum ListEdit<Item: EditedItem>: Sendable, Equatable {
     }
   }
 
+  /// The section that it edits, or edits the items of.
+  package var section: Key? {
+    switch self {
+    case .addSection(_, let heading), .removeSection(_, let heading), .setSection(_, let heading): heading.id
+    case .moveSection(let move): move.id
+    default: growth?.spot.section
+    }
+  }
+
   /// The items that it names. An update has the old one, and then the new.
   package var items: [Item] {
     switch self {

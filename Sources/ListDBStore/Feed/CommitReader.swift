@@ -108,7 +108,7 @@ package struct CommitReader: Sendable, Equatable {
   /// `nil` leaves it to the feed, as when a query has taken in an item that the commit did not touch.
   private func batch(of info: CommitInfo, _ commit: SmallCommit) -> Batch? {
     guard unconfirmed == nil,
-      let commits = try? ListCommit.all(of: info, withEdits: commit.edits, watching: watches, reading: commit.items)
+      let commits = try? ListCommit.all(of: info, commit, watching: watches, reading: commit.items)
     else { return nil }
     return Batch(end: info.cursor, commits: commits + bareCommits(of: info, to: commit.edits.lazy.map(\.list)))
   }

@@ -32,17 +32,18 @@ package struct ListCommit: Sendable {
   /// A small commit's parts, with all their items, for those of its lists that are watched. They are in the order of their
   /// first edits.
   static func all(
-    of info: CommitInfo, withEdits edits: [(list: Key, edit: FeedEdit)], watching watches: [Key: Watch],
+    of info: CommitInfo, _ small: SmallCommit, watching watches: [Key: Watch],
     reading history: some ItemHistory
   ) throws -> [ListCommit] {
     var commits: [ListCommit] = []
-    for (list, _) in edits where watches[list] != nil && !commits.contains(where: { $0.list == list }) {
+    for (list, _) in small.edits where watches[list] != nil && !commits.contains(where: { $0.list == list }) {
       var (commit, items): (ListCommit, ItemFold) = (ListCommit(list: list, info: info), ItemFold())
-      for (number, (_, edit)) in edits.lazy.filter({ $0.list == list }).enumerated() {
+      for (number, (_, edit)) in small.edits.lazy.filter({ $0.list == list }).enumerated() {
         items.apply(edit)
         if case .update = edit {} else { commit.edits.append(NumberedEdit(number: number, edit: edit)) }
       }
       commit.effect = try items.effect(listing: nil, from: history)
+      commit.effect.isOfQuery = small.queries.contains(list)
       commits.append(commit)
     }
     return commits
@@ -73,7 +74,7 @@ private final class ListCommitBuilder {
     result.effect = try tracker.finish(
       at: layout, reading: RevisionSpan(of: commit, list: list, newName: newName, in: session))
     result.effect.prepareChanges(of: watch, from: oldLayout, to: layout)
-    (result.edits, result.watch) = (tracker.edits, watch)
+    (result.edits, result.watch, result.effect.isOfQuery) = (tracker.edits, watch, commit.queries.contains(list))
     return result
   }
 }
@@ -84,10 +85,11 @@ extension Session {
     let lists: [Key] = commit.lists.map(\.name).filter { watches[$0] != nil }
     guard let first = lists.first else { return [] }
     guard !commit.isSmall else {
-      let edits: [(list: Key, edit: FeedEdit)] = try feed.read(chunk: commit.chunkCount, of: commit) { try $0.edits() }
+      let small: SmallCommit = .init(
+        edits: try feed.read(chunk: commit.chunkCount, of: commit) { try $0.edits() }, queries: commit.queries)
       let history: RevisionSpan = .init(of: commit, list: first, in: self)
       let parts: [ListCommit] = try ListCommit.all(
-        of: commit.info, withEdits: edits, watching: watches, reading: history)
+        of: commit.info, small, watching: watches, reading: history)
       return lists.compactMap { list in parts.first { $0.list == list } }
     }
     // In a write, the head is known.

@@ -139,10 +139,7 @@ public final class ListFeed {
         try checkSize(items: count)
         return record
       }
-      // A query has edits without an effect where its source has put an equal item in the place of one.
-      return try followers[list]?.finish(commit.info, reading: history).flatMap {
-        $0.isEmpty && !edited.contains(list) ? nil : $0
-      }
+      return try followers[list]?.finish(commit.info, ofQuery: !edited.contains(list), reading: history)
     }
     for position in changes.indices {
       changes[position].isLast = position == changes.count - 1

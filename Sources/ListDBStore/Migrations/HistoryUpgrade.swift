@@ -54,7 +54,7 @@ final class HistoryUpgrade {
 
   private func rewrite(chunk number: Int, of commit: Commit) throws {
     let isLast: Bool = number == commit.chunkCount
-    let queries: Set<Key> = .init(commit.lists.suffix(commit.queryCount).map(\.name))
+    let queries: Set<Key> = .init(commit.queries)
     var edits: [(list: Key, edit: FeedEdit)] = []
     for (list, old) in try feed.read(chunk: number, of: commit, by: { try $0.edits(other: Self.retiredEntry) })
       .reversed()

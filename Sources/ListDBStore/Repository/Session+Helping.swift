@@ -11,7 +11,8 @@ extension Session: ScanHelper {
     () -> Value?
   )? {
     // Another connection sees only what has been committed.
-    guard let pool, fileConnection?.db === db, fileConnection?.sharing == .normal, write?.changed.isEmpty != false,
+    guard let pool, fileConnection?.db === db, fileConnection?.sharing == .normal,
+      write?.touched.values.allSatisfy(\.isQuery) != false,
       write?.touched[Key(list.name)] == nil, let call = db.exclusively({ db.call })
     else { return nil }
     let (name, revision, head): (String, Int, Cursor) = (list.name, list.revision, head.cursor)

@@ -19,6 +19,9 @@ struct Commit: Sendable {
   /// The lists that the user edited.
   var editedLists: ArraySlice<(name: Key, previous: Int)> { lists.dropLast(queryCount) }
 
+  /// The stored queries that followed.
+  var queries: [Key] { lists.suffix(queryCount).map(\.name) }
+
   func previous(of list: Key) -> Int? { lists.first { $0.name == list }?.previous }
 
   /// The error for a list whose history leads here, though this commit did not change it.

@@ -3,9 +3,12 @@
 struct SmallCommit: Sendable {
   var edits: [(list: Key, edit: FeedEdit)] = []
   var items: TouchedItems = .init()
+  /// Those of its lists that are stored queries.
+  var queries: [Key] = []
 }
 
-/// As bytes: the number of items, each with its key and the records that it has, and then the edits as the feed has them.
+/// As bytes: the number of items, each with its key and the records that it has; the number of queries, and their names;
+/// and then the edits as the feed has them.
 extension SmallCommit {
   init(_ bytes: Bytes) throws {
     var decoder: EditDecoder = .init(bytes)
@@ -18,6 +21,7 @@ extension SmallCommit {
     guard count <= bytes.count else { throw EditDecoder.malformed }
     items = TouchedItems(
       try (0..<count).map { _ in try TouchedItems.Item(key: decoder.number(), before: record(), after: record()) })
+    for _ in try 0..<min(decoder.number(), bytes.count) { queries.append(try decoder.key()) }
     edits = try decoder.edits()
   }
 
@@ -31,6 +35,8 @@ extension SmallCommit {
         if let record { encoder.put(record) }
       }
     }
+    encoder.put(queries.count)
+    for name in queries { encoder.put(name.text) }
     for (list, edit) in edits { encoder.add(edit, in: list) }
     return encoder.bytes
   }

@@ -137,7 +137,7 @@ enum FuzzTarget: String, CaseIterable {
       // The checksum is left out, so that the fuzzer gets past it.
       let commit = try bytes.withUnsafeBufferPointer(SmallCommit.init)
       let info = CommitInfo(cursor: Cursor(revision: 2))
-      _ = try? ListCommit.all(of: info, withEdits: commit.edits, watching: [Key("l"): Watch()], reading: commit.items)
+      _ = try? ListCommit.all(of: info, commit, watching: [Key("l"): Watch()], reading: commit.items)
       let follower = TargetFollower(target: bytes.count % 2 == 0 ? "l" : "l@s", layout: FuzzTarget.layout)
       for (_, edit) in commit.edits { try follower.apply(edit) }
       _ = try follower.finish(info, reading: commit.items)?.json

@@ -28,7 +28,7 @@ struct StoredResult: QueryResult {
   /// A value that is back to what was committed is no news, unless the query may have told of one in between.
   func isOutdated(_ key: ItemKey) throws -> Bool {
     let items: ItemRows = list.rows.items
-    guard let transaction, !transaction.changed.isEmpty, case let revision = transaction.cursor.revision,
+    guard let transaction, transaction.report.ownItemCount > 0, case let revision = transaction.cursor.revision,
       try items.isRetired(key, by: revision)
     else { return false }
     return try wasEdited || items.records(of: [key], at: revision - 1) != items.records(of: [key])

@@ -14,7 +14,7 @@ extension Transaction {
       }
     }
     try note(for: Target(list: source.rows.name))
-    if let section = edit.growth?.spot.section {
+    if let section = edit.section {
       try note(for: Target(list: source.rows.name, part: .section(section)))
     }
   }

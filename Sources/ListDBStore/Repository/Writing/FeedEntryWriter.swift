@@ -58,6 +58,7 @@ struct FeedEntryWriter {
       queryCount: queries.count, isSmall: small != nil)
     try session.feed.append(commit)
     finished = commit
+    small?.queries = commit.queries
     return commit
   }
 
