@@ -61,10 +61,11 @@ public struct StoredItem: Sendable, Equatable {
 }
 
 /// An item without its place.
+@usableFromInline
 package struct Record: Sendable, Equatable {
-  package let id: String
-  package var kind: String?
-  package var value: JSON
+  @usableFromInline package let id: String
+  @usableFromInline package var kind: String?
+  @usableFromInline package var value: JSON
 
   package init(id: String, kind: String? = nil, value: JSON) {
     self.id = id
@@ -72,6 +73,7 @@ package struct Record: Sendable, Equatable {
     self.value = value
   }
 
+  @usableFromInline
   package static func == (left: Record, right: Record) -> Bool {
     left.id.hasSameBytes(as: right.id) && left.hasSameKind(as: right) && left.value == right.value
   }

@@ -1,14 +1,17 @@
 /// An item whose bytes are borrowed, so that a scan or a decoder makes no strings of it.
+@usableFromInline
 package struct BorrowedItem {
-  package let id: Bytes
-  package let kind: Bytes?
+  @usableFromInline package let id: Bytes
+  @usableFromInline package let kind: Bytes?
   /// Compact JSON, unless a file was made to deceive: only a checksum may have been looked at. Whatever reads it has to
   /// stay within it in any case.
-  package let value: Bytes
+  @usableFromInline package let value: Bytes
 
-  package init(id: Bytes, kind: Bytes?, value: Bytes) { (self.id, self.kind, self.value) = (id, kind, value) }
+  @inlinable package init(id: Bytes, kind: Bytes?, value: Bytes) {
+    (self.id, self.kind, self.value) = (id, kind, value)
+  }
 
-  package var byteCount: Int { id.count + (kind?.count ?? 0) + value.count }
+  @inlinable package var byteCount: Int { id.count + (kind?.count ?? 0) + value.count }
 
   /// Copies it. A value that is no JSON is taken as a damaged one.
   package var record: Record {
@@ -19,7 +22,7 @@ package struct BorrowedItem {
 }
 
 extension Record {
-  @inline(__always)
+  @inlinable @inline(__always)
   package func borrowed<Result>(_ body: (BorrowedItem) throws -> Result) rethrows -> Result {
     try id.withBytes { id in
       try value.text.withBytes { value in

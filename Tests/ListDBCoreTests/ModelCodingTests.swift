@@ -223,7 +223,7 @@ struct ModelCodingTests {
       let decoder: any Decoder
       init(from decoder: any Decoder) { self.decoder = decoder }
     }
-    var decoder = ModelDecoder(coding: .standard)
+    let decoder = ModelDecoder(coding: .standard)
     let kept = try ["[1]", "[2,3]"].map { try $0.withBytes { try decoder.decode(Deferred.self, from: $0) } }
     #expect(try kept.map { try [Int](from: $0.decoder) } == [[1], [2, 3]])
   }

@@ -82,7 +82,7 @@ private struct MixedCoding: RowCoding {
       throw ListDBError(.undecodable, kind.map { "its kind \(quoted($0)) is unknown" } ?? "it has no kind")
     }
     func decode<Model: ListModel>(_ type: Model.Type) throws -> AnyListItem {
-      var decoder: ModelDecoder = .init(coding: type.listCoding)
+      let decoder: ModelDecoder = .init(coding: type.listCoding)
       return AnyListItem(try decoder.decode(type, from: stored.value))
     }
     return try decode(type)

@@ -94,7 +94,7 @@ extension ListAdapter {
         let heading: Heading = .init(
           id: Key(section.id), header: section.header, footer: section.footer, isCollapsed: section.isCollapsed ?? false
         )
-        let items: [NewItem] = try handle.codec.newRecords(for: section.items).map { NewItem($0) }
+        let items: [NewItem] = try handle.codec.newItems(for: section.items)
         return [.addSection(heading), .insert(items)].map { handle.step($0, on: .section(heading.id)) }
       })
   }

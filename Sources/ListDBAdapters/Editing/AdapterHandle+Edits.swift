@@ -41,7 +41,7 @@ extension AdapterHandle {
 
   func insert(_ items: [Item], at position: Position, ifExists policy: ExistingItemPolicy) throws {
     let (new, position): ([NewItem], Position) = (
-      try codec.newRecords(for: items).map { NewItem($0) }, spelledAsShown(position)
+      try codec.newItems(for: items), spelledAsShown(position)
     )
     if new.isEmpty, case .index(let index) = position { try check(position: index) }
     guard !new.isEmpty else { return }
@@ -154,6 +154,9 @@ extension AdapterHandle {
     let id: String = shownID(for: id)
     guard !isFilteredOut(id) else {
       throw ListDBError(.notFound, "there is no item with id \(quoted(id)) in these results")
+    }
+    if let (position, record) = try? (source.rows as? LazyRows)?.recordToEdit(id: id) {
+      return Edit.Item(record, at: source.flatIndex(ofRow: position, in: scope))
     }
     // In a batch, the results' own row may be older than their base's.
     return try root.index(of: id).map(root.itemWithBase(at:)) ?? Edit.Item(id: id)

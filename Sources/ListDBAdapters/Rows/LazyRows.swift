@@ -59,6 +59,13 @@ final class LazyRows: RowLookup, Sendable {
     return try origin.store.readBeforeEditing(at: list) { try $0.ids(at: positions.shifted(by: range.lowerBound)) }
   }
 
+  /// An item that is about to be edited, with its position.
+  func recordToEdit(id: String) throws -> (position: Int, record: Record)? {
+    try origin.store.readBeforeEditing(at: list) { editor in
+      try editor.index(of: id, within: range).map { ($0 - range.lowerBound, try editor.item(at: $0).record) }
+    }
+  }
+
   func position(of id: String) -> Int? {
     guard !range.isEmpty else { return nil }
     do {

@@ -3,12 +3,15 @@
 /// Whether an item has changed goes by what it encodes to, and never by its `==`, which may compare only ids. The
 /// order of a `Set` or a dictionary is no part of that.
 extension RowCodec: ItemModel {
-  /// The records for items that are not stored yet.
-  func newRecords(for items: [Item]) throws -> [Record] {
-    let (encode, decode): ((Item) throws -> Record, Decoder?) = (
-      coding.makeEncoder(), items.count > 1 ? makeDecoder() : nil
-    )
-    return try items.map { try checked(encode($0), by: decode) }
+  /// What to store for items that are not stored yet.
+  func newItems(for items: [Item]) throws -> [NewItem] {
+    guard items.count > 1 else { return try items.map { NewItem(try checked(coding.encode($0))) } }
+    let pipeline: RunPipeline<ArraySlice<Item>, Result<[NewItem], any Error>> = .init { [self] run in
+      let (encode, decode): ((Item) throws -> Record, Decoder) = (coding.makeEncoder(), makeDecoder())
+      return Result { try run.map { NewItem(try checked(encode($0), by: decode)) } }
+    }
+    for run in items.runs { pipeline.add(run) }
+    return try pipeline.finish(count: items.count) { try $0.get() }
   }
 
   func isDecodable(_ record: Record) -> Bool { (try? read(record)) != nil }
@@ -25,9 +28,10 @@ extension RowCodec: ItemModel {
   /// The record after a change to its item.
   func record(modifying old: Record, _ change: (inout Item) throws -> Void) throws -> Record {
     var item: Item = try item(of: old)
-    let before: Record = try coding.encode(item)
+    let encode: (Item) throws -> Record = coding.makeEncoder()
+    let before: Record = try encode(item)
     try change(&item)
-    return try record(coding.encode(item), of: item, over: old, encodedAs: before)
+    return try record(encode(item), of: item, over: old, encodedAs: before)
   }
 
   /// Whatever has not changed stays as it is stored, and so do the fields that the model lacks, unless `old` cannot be
@@ -59,9 +63,8 @@ extension RowCodec: ItemModel {
     _ item: @autoclosure () -> Item?, _ encoded: Record, from before: Record, storedAs old: Record
   ) -> Bool {
     if encoded == before { return true }
-    // Another order has the same bytes, so their sum tells most real changes without building a tree.
-    func sum(_ record: Record) -> Int { record.value.text.utf8.reduce(0) { $0 + Int($1) } }
-    guard encoded.id.hasSameBytes(as: before.id), encoded.hasSameKind(as: before), sum(encoded) == sum(before),
+    guard encoded.id.hasSameBytes(as: before.id), encoded.hasSameKind(as: before),
+      encoded.value.byteSum == before.value.byteSum,
       let base = tree(of: old)
     else { return false }
     return item().flatMap(tree(of:))?.meansTheSame(as: base) ?? false

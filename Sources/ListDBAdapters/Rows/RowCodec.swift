@@ -34,11 +34,11 @@ protocol RowDecoder: AnyObject, Sendable {
 extension RowDecoder {
   func hold(_ records: [Record]) -> [HeldRow] {
     guard records.count >= 8 else { return records.map(hold) }
-    let loader: RowLoader = .init(count: records.count, for: self)
-    for start in stride(from: 0, to: records.count, by: ListEditor.runLength) {
-      loader.add(records[start...].prefix(ListEditor.runLength))
+    let pipeline: RunPipeline<ArraySlice<Record>, [HeldRow]> = .init { [self] run in
+      run.reduce(0) { $0 + $1.byteCount } > HeldRow.sharedBytes ? run.map(hold) : hold(PackedRecords(run))
     }
-    return loader.finish()
+    for run in records.runs { pipeline.add(run) }
+    return pipeline.finish(count: records.count) { $0 }
   }
 }
 
@@ -67,11 +67,8 @@ final class RowCodec<Item: ListElement>: RowDecoder {
 
   func hold(_ records: PackedRecords) -> [HeldRow] {
     guard records.byteCount <= HeldRow.sharedBytes else { return records.map(hold) }
-    let decode: Decoder = makeDecoder()
     // If any of them is wrong, each is held by itself, and so with its own error.
-    guard let items = try? records.indices.map({ try records.withItem(at: $0, decode) }) else {
-      return records.map(hold)
-    }
+    guard let items = try? items(of: records) else { return records.map(hold) }
     return HeldRow.all(of: records, values: items)
   }
 
@@ -99,22 +96,36 @@ final class RowCodec<Item: ListElement>: RowDecoder {
     }
   }
 
-  /// Decodes the items at some flat indices, or throws an error that names one that cannot be.
-  func items(in range: Range<Int>, of editor: ListEditor) throws -> [Item] {
+  /// Decodes records, or throws an error that names one that cannot be.
+  func items(of records: PackedRecords) throws -> [Item] {
     let decode: Decoder = makeDecoder()
     var items: [Item] = []
-    items.reserveCapacity(min(range.count, 1 << 22))
-    try editor.forEachPackedRun(in: range) { records in
+    items.reserveCapacity(records.count)
+    try records.withItems { stored in
       for slot in records.indices {
         do {
-          items.append(try records.withItem(at: slot, decode))
+          items.append(try decode(stored(slot)))
         } catch {
           throw records[slot].undecodable(error)
         }
       }
-      return true
     }
     return items
+  }
+
+  /// The same for the items at some flat indices.
+  func items(in range: Range<Int>, of editor: ListEditor) throws -> [Item] {
+    if range.count == 1 {
+      return try items(of: editor.table.packedRecords(at: editor.layout.run(at: range.lowerBound).spot, count: 1))
+    }
+    let pipeline: RunPipeline<PackedRecords, Result<[Item], any Error>> = .init { run in
+      Result { try self.items(of: run) }
+    }
+    try editor.forEachPackedRun(in: range) {
+      pipeline.add($0)
+      return true
+    }
+    return try pipeline.finish(count: range.count) { try $0.get() }
   }
 
   /// Returns a record that is about to be written, or throws if it could not be read again. `decode` is for one of many.
@@ -167,12 +178,12 @@ private struct CodableCoding<Item: ListItem>: RowCoding {
   private let coding: ListCoding = Item.listCoding
 
   func makeEncoder() -> (Item) throws -> Record {
-    var encoder: ModelEncoder = .init(coding: coding)
+    let encoder: ModelEncoder = .init(coding: coding)
     return { Record(id: $0.id.idText, value: try encoder.encode($0)) }
   }
 
   func makeDecoder() -> (BorrowedItem) throws -> Item {
-    var decoder: ModelDecoder = .init(coding: coding)
+    let decoder: ModelDecoder = .init(coding: coding)
     return { try decoder.decode(Item.self, from: $0.value) }
   }
 

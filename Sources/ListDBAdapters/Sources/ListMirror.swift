@@ -15,18 +15,17 @@ final class ListMirror: RowSource, CommitFollower {
     let rows: RowTable
 
     init(store: ListStore, target: Target, decoder: any RowDecoder) throws {
-      let loader: RowLoader
-      (cursor, listRevision, layout, loader) = try store.read { reader in
+      let pipeline: RunPipeline<PackedRecords, [HeldRow]> = .init { decoder.hold($0) }
+      (cursor, listRevision, layout) = try store.read { reader in
         let editor: ListEditor = try reader.editor(target.list)
-        let range: Range<Int> = editor.layout.region(of: target.part)?.range ?? 0..<0
-        let loader: RowLoader = .init(count: range.count, for: decoder)
-        try editor.forEachPackedRun(in: range) {
-          loader.add($0)
+        try editor.forEachPackedRun(in: editor.layout.region(of: target.part)?.range ?? 0..<0) {
+          pipeline.add($0)
           return true
         }
-        return (reader.cursor, try reader.revision(of: target.list), editor.layout, loader)
+        return (reader.cursor, try reader.revision(of: target.list), editor.layout)
       }
-      rows = RowTable(loader.finish(), at: layout.region(of: target.part)?.range ?? 0..<0, decoder: decoder)
+      let range: Range<Int> = layout.region(of: target.part)?.range ?? 0..<0
+      rows = RowTable(pipeline.finish(count: range.count) { $0 }, at: range, decoder: decoder)
     }
 
     /// A store in memory that nothing has been written to.

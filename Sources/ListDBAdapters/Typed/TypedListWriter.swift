@@ -35,7 +35,7 @@ public final class TypedListWriter<Item: ListElement>: TypedListReader<Item> {
   public func insert(
     _ items: [Item], at position: some PositionConvertible = Position.end, ifExists policy: ExistingItemPolicy = .fail
   ) throws {
-    try apply(.insert(codec.newRecords(for: items).map { NewItem($0) }, ifExists: policy), at: position)
+    try apply(.insert(codec.newItems(for: items), ifExists: policy), at: position)
   }
 
   /// Updates the item with this item's id where it stands in the list, or else inserts it.
@@ -59,16 +59,27 @@ public final class TypedListWriter<Item: ListElement>: TypedListReader<Item> {
   /// Changes an item, and returns it as it is then. It throws ``ListDBError/Code/notFound`` if the item is not here.
   @discardableResult
   public func modify(id: Item.ID, _ change: (inout Item) throws -> Void) throws -> Item {
-    let old: Record = try writer.item(.id(storedID(for: id.idText)), in: target).record
-    let new: Record = try codec.record(modifying: old, change)
-    // `change` may have used the writer too.
     let editor: ListEditor = try writer.editor(target.list)
-    let index: Int = try editor.index(of: .id(old.id), in: .whole)
-    guard try editor.outgoingItem(at: index).record == old else {
-      throw ListDBError(.misuse, "item \(quoted(old.id)) was updated from inside its own modify, which would undo that")
+    var old: (spot: Spot, record: Record) = try editor.item(
+      at: editor.index(of: .id(storedID(for: id.idText)), in: target.part))
+    let editCount: Int = writer.editCount
+    let new: Record = try codec.record(modifying: old.record, change)
+    // `change` may have used the writer too.
+    if writer.editCount != editCount {
+      let present: (spot: Spot, record: Record) = try writer.editor(target.list).outgoingItem(
+        at: editor.index(of: .id(old.record.id), in: .whole))
+      guard present.record == old.record else {
+        throw ListDBError(
+          .misuse, "item \(quoted(old.record.id)) was updated from inside its own modify, which would undo that")
+      }
+      old = present
     }
-    try apply(.update([(Edit.Item(old, at: index), new)]))
-    return try codec.item(of: new)
+    if new.id.hasSameBytes(as: old.record.id) {
+      try writer.edit(target.list) { try $0.update(old, to: new) }
+    } else {
+      try apply(.update([(Edit.Item(old.record, at: old.spot.index), new)]))
+    }
+    return try codec.hold(new).item() ?? codec.item(of: new)
   }
 
   /// Changes each of some items, which must all be here.

@@ -30,6 +30,7 @@ final class DecoderInput {
     var names: some Collection<String> { (byName ?? indexNames()).keys }
 
     /// As in Foundation, the first of several members with one key counts.
+    @inline(__always)
     func member(named name: String) -> ValueDecoder? {
       let part: Int? = if let byName { byName[name] } else { search(for: name) }
       return part.map { ValueDecoder(input: object.input, part: $0) }
@@ -38,8 +39,8 @@ final class DecoderInput {
     private func search(for name: String) -> Int? {
       name.withBytes { spelled in
         // Other names may be stored with escapes, or with their accents composed otherwise.
-        guard spelled.allSatisfy({ $0 < 0x80 && !JSONString.needsEscape($0) }) else { return indexNames()[name] }
-        return object.input.firstPart(among: parts, withKey: spelled)
+        let isPlain: Bool = spelled.allSatisfy { $0 < 0x80 && !JSONString.needsEscape($0) }
+        return isPlain ? object.input.firstPart(among: parts, withKey: spelled) : indexNames()[name]
       }
     }
 

@@ -20,12 +20,12 @@ extension JSON {
 /// A *part* is any value in a model. The defaults and the upgrade apply only to the model as a whole.
 extension ListCoding {
   package func encode(_ model: some Codable) throws -> JSON {
-    var encoder: ModelEncoder = .init(coding: self)
+    let encoder: ModelEncoder = .init(coding: self)
     return try encoder.encode(model)
   }
 
   package func decode<Model: Decodable>(_ type: Model.Type, from stored: JSON) throws -> Model {
-    var decoder: ModelDecoder = .init(coding: self)
+    let decoder: ModelDecoder = .init(coding: self)
     return try stored.text.withBytes { try decoder.decode(type, from: $0) }
   }
 
@@ -34,12 +34,12 @@ extension ListCoding {
   }
 
   func encodePart(_ value: some Encodable) throws -> JSON {
-    var encoder: ModelEncoder = .init(coding: self)
+    let encoder: ModelEncoder = .init(coding: self)
     return try encoder.encodePart(value)
   }
 
   func decodePart<Value: Decodable>(_ type: Value.Type, from json: JSON) throws -> Value {
-    var decoder: ModelDecoder = .init(coding: self)
+    let decoder: ModelDecoder = .init(coding: self)
     return try json.text.withBytes { try decoder.decodePart(type, from: $0) }
   }
 }

@@ -7,18 +7,18 @@
 /// Decodes models straight from compact JSON, and gives what `JSONDecoder` would. One thread may use it at a time.
 ///
 /// It does not validate the text. Bytes that are no JSON give an error or a meaningless model, but never a trap.
-package struct ModelDecoder {
-  private var input: DecoderInput
+package final class ModelDecoder {
+  @exclusivity(unchecked) private var input: DecoderInput
 
   package init(coding: ListCoding) { input = DecoderInput(coding: coding) }
 
   /// Decodes a whole model, to which the coding's upgrade and defaults apply.
-  package mutating func decode<Model: Decodable>(_ type: Model.Type, from json: Bytes) throws -> Model {
+  package func decode<Model: Decodable>(_ type: Model.Type, from json: Bytes) throws -> Model {
     guard input.coding.hasUpgrades else { return try decodePart(type, from: json) }
     return try input.coding.upgraded(JSON(bytes: json)).text.withBytes { try decodePart(type, from: $0) }
   }
 
-  mutating func decodePart<Value: Decodable>(_ type: Value.Type, from json: Bytes) throws -> Value {
+  func decodePart<Value: Decodable>(_ type: Value.Type, from json: Bytes) throws -> Value {
     // A model may keep its `Decoder` to read from later, and then the buffers cannot be used again.
     if !isKnownUniquelyReferenced(&input) { input = DecoderInput(coding: input.coding) }
     input.load(json)

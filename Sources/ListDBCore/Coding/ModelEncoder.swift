@@ -6,13 +6,13 @@
 
 /// Encodes models straight to compact JSON with sorted keys, and gives what `JSONEncoder` would. One thread may use it at
 /// a time.
-package struct ModelEncoder {
-  private var output: EncoderOutput
+package final class ModelEncoder {
+  @exclusivity(unchecked) private var output: EncoderOutput
 
   package init(coding: ListCoding) { output = EncoderOutput(coding: coding) }
 
   /// Encodes a whole model, to which the coding's defaults apply.
-  package mutating func encode<Model: Codable>(_ model: Model) throws -> JSON {
+  package func encode<Model: Codable>(_ model: Model) throws -> JSON {
     var json: JSON = try encodePart(model)
     // An optional that is `nil` is left out, and would be read back as its default.
     if output.coding.hasUpgrades {
@@ -22,7 +22,7 @@ package struct ModelEncoder {
     return json
   }
 
-  mutating func encodePart(_ value: some Encodable) throws -> JSON {
+  func encodePart(_ value: some Encodable) throws -> JSON {
     // A model may have kept its `Encoder`, and must not write into the next one's text.
     if !isKnownUniquelyReferenced(&output) { output = EncoderOutput(coding: output.coding) }
     try output.record(value)
@@ -30,7 +30,7 @@ package struct ModelEncoder {
   }
 
   /// Foundation writes `imageURL` as `image_url`, and reads that as `imageUrl`. An optional would be lost without a word.
-  private mutating func checkKeys<Model: Codable>(of json: JSON, as type: Model.Type) throws {
+  private func checkKeys<Model: Codable>(of json: JSON, as type: Model.Type) throws {
     func lostKey(of written: JSON, in reread: JSON?) -> String? {
       for (element, again) in zip(written.elements ?? [], reread?.elements ?? []) {
         if let key = lostKey(of: element, in: again) { return key }

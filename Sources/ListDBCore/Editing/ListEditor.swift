@@ -240,3 +240,10 @@ package final class ListEditor {
     ListDBError(.duplicateID, "duplicate id \(quoted(id)): ids are unique in a list")
   }
 }
+
+extension Array {
+  /// Its elements, ``ListEditor/runLength`` at a time.
+  package var runs: [ArraySlice<Element>] {
+    stride(from: 0, to: count, by: ListEditor.runLength).map { self[$0...].prefix(ListEditor.runLength) }
+  }
+}

@@ -83,11 +83,15 @@ public struct JSON: Sendable, Hashable, CustomStringConvertible {
   /// Compares values, ignoring the order of keys.
   public static func == (left: JSON, right: JSON) -> Bool {
     if left.text.utf8.count != right.text.utf8.count { return false }
-    return left.text.hasSameBytes(as: right.text) || left.sortedText.hasSameBytes(as: right.sortedText)
+    if left.text.hasSameBytes(as: right.text) { return true }
+    return left.byteSum == right.byteSum && left.sortedText.hasSameBytes(as: right.sortedText)
   }
 
   /// Hashes the value, ignoring the order of keys.
   public func hash(into hasher: inout Hasher) { hasher.combine(Key(sortedText)) }
+
+  /// Another order of the same parts has the same sum, so this tells most values apart without sorting them.
+  package var byteSum: Int { text.withBytes { $0.reduce(0) { $0 &+ Int($1) } } }
 
   /// The text with every object's keys in byte order.
   package var sortedText: String {

@@ -43,12 +43,28 @@ package enum JSONString {
   static func end(ofLiteralAt start: Int, in bytes: Bytes) -> Int {
     var offset: Int = start &+ 1
     while offset < bytes.count {
+      if offset &+ 8 <= bytes.count {
+        let plainCount: Int = countBeforeQuoteOrBackslash(in: bytes.word(at: offset))
+        offset &+= plainCount
+        if plainCount == 8 { continue }
+      }
       let byte: UInt8 = bytes[offset]
       offset &+= 1
       if byte == .quote { return offset }
       if byte == .backslash { offset &+= 1 }
     }
     return bytes.count
+  }
+
+  /// Looks at eight bytes at once. Subtracting 1 from each sets the top bit of the first that is 0.
+  @inline(__always)
+  private static func countBeforeQuoteOrBackslash(in word: UInt64) -> Int {
+    let ones: UInt64 = 0x0101_0101_0101_0101
+    let (quotes, backslashes): (UInt64, UInt64) = (
+      word ^ ones &* UInt64(UInt8.quote), word ^ ones &* UInt64(UInt8.backslash)
+    )
+    return ((((quotes &- ones) & ~quotes) | ((backslashes &- ones) & ~backslashes)) & (ones << 7)).trailingZeroBitCount
+      / 8
   }
 
   @inline(__always)

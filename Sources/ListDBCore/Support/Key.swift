@@ -50,12 +50,19 @@ extension String {
 @inlinable @inline(__always)
 package func sameBytes(_ left: Bytes, _ right: Bytes) -> Bool {
   guard left.count == right.count else { return false }
+  // Keys and ids are mostly short, and calling out would take longer than comparing them.
+  if left.count <= 8 { return left.indices.allSatisfy { left[$0] == right[$0] } }
   guard let first = left.baseAddress, let second = right.baseAddress else { return true }
   return memcmp(first, second, left.count) == 0
 }
 
 extension Bytes {
   @inlinable package func part(_ range: Range<Int>) -> Bytes { Bytes(rebasing: self[range]) }
+
+  /// Eight bytes that it has, with the first as the lowest.
+  @inlinable package func word(at offset: Int) -> UInt64 {
+    UnsafeRawBufferPointer(self).loadUnaligned(fromByteOffset: offset, as: UInt64.self).littleEndian
+  }
 
   @inlinable package func firstOffset(of byte: UInt8) -> Int? {
     baseAddress.flatMap { start in
@@ -64,19 +71,25 @@ extension Bytes {
   }
 
   /// A quick hash, eight bytes at a time. Stored checksums depend on it, so it must never change.
-  @inlinable package func fingerprint(seed: UInt64) -> UInt64 {
-    func mix(_ state: UInt64, _ word: UInt64) -> UInt64 {
+  @inlinable @inline(__always)
+  package func fingerprint(seed: UInt64) -> UInt64 {
+    @inline(__always) func mix(_ state: UInt64, _ word: UInt64) -> UInt64 {
       let product: (high: UInt64, low: UInt64) = (state ^ word).multipliedFullWidth(by: 0x9E37_79B9_7F4A_7C15)
       return (product.high ^ product.low) &+ state
     }
-    let raw: UnsafeRawBufferPointer = UnsafeRawBufferPointer(self)
+
     var state: UInt64 = mix(seed, UInt64(count) &+ 1)
     var offset: Int = 0
     while offset + 8 <= count {
-      state = mix(state, raw.loadUnaligned(fromByteOffset: offset, as: UInt64.self).littleEndian)
+      state = mix(state, word(at: offset))
       offset += 8
     }
     var tail: UInt64 = 0
+    if offset < count && count >= 8 {
+      // The same as the loop gives, without a branch for each byte.
+      tail = word(at: count - 8).byteSwapped & ~(.max &<< UInt64(8 * (count - offset)))
+      offset = count
+    }
     while offset < count {
       tail = tail << 8 | UInt64(self[offset])
       offset += 1

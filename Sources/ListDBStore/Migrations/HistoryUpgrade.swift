@@ -100,13 +100,13 @@ final class HistoryUpgrade {
       for (record, key) in zip(records, keys) where motion.keepsItem {
         try scratch.sql("REPLACE INTO lifted VALUES (?, ?, ?)").bind(list.text).bind(record.id).bind(key).run()
       }
-      return Self.runs(of: keys).map { .insert(spot.advanced(by: $0.startIndex), Array($0), motion) }
+      return keys.runs.map { .insert(spot.advanced(by: $0.startIndex), Array($0), motion) }
     case .remove(let spot, let records, let motion):
       let keys: [ItemKey] =
         try motion.keepsItem
         ? records.map { try liftedKey(of: $0.id, in: list) } : newKeys(for: records, until: revision)
       _ = try tree.insert(keys, at: spot.row, under: root(of: spot.section, in: list))
-      return Self.runs(of: keys).map { .remove(spot, Array($0), motion) }
+      return keys.runs.map { .remove(spot, Array($0), motion) }
     case .update(let spot, let old, _):
       let (leaf, offset): (OrderNode, Int) = try tree.leaf(at: spot.row, under: root(of: spot.section, in: list))
       let key: ItemKey = leaf.children[offset]
@@ -124,10 +124,6 @@ final class HistoryUpgrade {
     default: break
     }
     return [edit.naming([])]
-  }
-
-  private static func runs(of keys: [ItemKey]) -> [ArraySlice<ItemKey>] {
-    stride(from: 0, to: keys.count, by: ListEditor.runLength).map { keys[$0...].prefix(ListEditor.runLength) }
   }
 
   /// The root of a section's copy. One that has none yet is as the store has it.

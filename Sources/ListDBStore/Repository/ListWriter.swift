@@ -193,6 +193,9 @@ public final class ListWriter: ListReader {
 
   /// The lists that this transaction has changed so far, directly or through a query.
   package var editedLists: [Key] { transaction.changed.map { Key($0.rows.name) } }
+  /// How many edits the transaction has made so far.
+  package var editCount: Int { transaction.editCount }
+
   /// The cursor that the transaction has if it commits.
   package var nextCursor: Cursor { transaction.cursor }
 

@@ -31,7 +31,7 @@ final class ListRows: KeyedTable {
   var isIndexed: Bool = false
   var nextRevision: Int = 0
   /// Who may take over a part of a long scan.
-  weak var helper: (any ScanHelper)?
+  unowned var helper: (any ScanHelper)?
   /// The item that a move has just lifted, which saves looking it up to put it back.
   private var lifted: (id: Key, key: ItemKey)?
 

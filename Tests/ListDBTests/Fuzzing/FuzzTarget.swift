@@ -117,7 +117,7 @@ enum FuzzTarget: String, CaseIterable {
       let search = QueryText(
         source: "l", condition: "inner.0.map contains 1 or text > 'a'", search: "a", sort: "n", group: "inner")
       let evaluator = try QueryEvaluator(search.parse())
-      var decoder = ModelDecoder(coding: .standard)
+      let decoder = ModelDecoder(coding: .standard)
       let decoded = bytes.withUnsafeBufferPointer { value in
         let fields = evaluator.fields(of: BorrowedItem(id: value, kind: nil, value: value), in: Key(""))
         _ = (evaluator.matches(fields), evaluator.heading(of: fields, from: Layout()), evaluator.key(of: fields))

@@ -1,37 +1,53 @@
-/// A condition, made ready to be tried on many items.
-indirect enum ConditionMatcher {
-  case all([ConditionMatcher])
-  case any([ConditionMatcher])
-  case not(ConditionMatcher)
-  case test(FieldReader, FieldTest)
+/// A condition, made ready to be tried on many items. It is a list of its tests, each of which says where to go on.
+struct ConditionMatcher {
+  private struct Step {
+    let field: FieldReader
+    let test: FieldTest
+    /// The step that comes next, or a verdict.
+    let ifPassed: Int
+    let ifFailed: Int
+  }
+
+  private static let accept: Int = -1
+  private static let reject: Int = -2
+
+  private var steps: [Step] = []
+  private var first: Int = accept
 
   init(_ condition: ListCondition, finder: FieldFinder) throws {
-    switch condition.node {
-    case .all(let parts): self = .all(try parts.map { try ConditionMatcher($0, finder: finder) })
-    case .any(let parts): self = .any(try parts.map { try ConditionMatcher($0, finder: finder) })
-    case .not(let inner): self = .not(try ConditionMatcher(inner, finder: finder))
-    case .test(let field, let test): self = .test(FieldReader(field, foundBy: finder), FieldTest(test))
-    case .invalid(let error): throw error
+    /// Adds a condition's steps, from the last back, and returns the one to begin with.
+    func add(_ condition: ListCondition, ifTrue: Int, ifFalse: Int) throws -> Int {
+      switch condition.node {
+      case .all(let parts): return try parts.reversed().reduce(ifTrue) { try add($1, ifTrue: $0, ifFalse: ifFalse) }
+      case .any(let parts): return try parts.reversed().reduce(ifFalse) { try add($1, ifTrue: ifTrue, ifFalse: $0) }
+      case .not(let inner): return try add(inner, ifTrue: ifFalse, ifFalse: ifTrue)
+      case .invalid(let error): throw error
+      case .test(let field, let test):
+        steps.append(
+          Step(field: FieldReader(field, foundBy: finder), test: FieldTest(test), ifPassed: ifTrue, ifFailed: ifFalse))
+        return steps.count - 1
+      }
     }
+    first = try add(condition, ifTrue: Self.accept, ifFalse: Self.reject)
   }
 
   func matches(_ fields: ItemFields, using scratch: inout [UInt8]) -> Bool {
-    switch self {
-    case .all(let parts): parts.allSatisfy { $0.matches(fields, using: &scratch) }
-    case .any(let parts): parts.contains { $0.matches(fields, using: &scratch) }
-    case .not(let inner): !inner.matches(fields, using: &scratch)
-    case .test(let field, let test):
-      (field.root == .value ? field.part(of: fields.item.value).flatMap(test.quickAnswer) : nil)
-        ?? field.read(from: fields) { test.passes($0, using: &scratch) }
+    var next: Int = first
+    while next >= 0 {
+      let step: Step = steps[next]
+      var answer: Bool?
+      if step.field.root == .value, let json = step.field.part(of: fields.item.value) {
+        answer = step.test.quickAnswer(for: json)
+      }
+      next =
+        answer ?? step.field.read(from: fields) { step.test.passes($0, using: &scratch) }
+        ? step.ifPassed : step.ifFailed
     }
+    return next == Self.accept
   }
 
   func containsTest(where isWanted: (FieldReader, FieldTest) -> Bool) -> Bool {
-    switch self {
-    case .all(let parts), .any(let parts): parts.contains { $0.containsTest(where: isWanted) }
-    case .not(let inner): inner.containsTest(where: isWanted)
-    case .test(let field, let test): isWanted(field, test)
-    }
+    steps.contains { isWanted($0.field, $0.test) }
   }
 }
 
