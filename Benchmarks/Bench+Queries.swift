@@ -134,15 +134,17 @@ extension Bench {
       "From a write to a window on a query, in another process", samples[0], with: samples[1], "on a list", limit: 3)
   }
 
-  /// Both are whole processes, on one file.
+  /// Both are whole processes, on the same values.
   private func counting(in store: ListStore) throws {
-    let path: String = store.path ?? ""
+    let (path, bare): (String, String) = (store.path ?? "", freshPath())
+    defer { discard(bare) }
+    try Baseline(path: bare).load(store.read { try $0.items(in: "l") }.map { NewItem(id: $0.id, value: $0.value) })
     let commands: [[String]] = [
       [command, "--db", path, "count", "l", "--where", "played = false"],
-      ["sqlite3", "-readonly", path, "SELECT count(*) FROM items WHERE json_extract(value, '$.played') = false"],
+      ["sqlite3", bare, "SELECT count(*) FROM rows WHERE json_extract(value, '$.played') = false"],
     ]
     var (samples, answers): ([Samples], Set<[UInt8]>) = ([Samples(), Samples()], [])
-    try warm(path)
+    try warm(path, bare)
     for round in 0..<14 { try samples[round % 2].time { answers.insert(try Subprocess(commands[round % 2]).finish()) } }
     guard answers.count == 1 else { throw ListDBError(.io, "count --where and SQLite disagree") }
     compare("`count --where` on \(name(large))", samples[0], with: samples[1], "`json_extract`", limit: 2)

@@ -2,7 +2,7 @@ import Foundation
 import ListDB
 
 extension Bench {
-  /// What an undo stack adds to a commit, and whether reversing and renaming stay linear.
+  /// What an undo stack adds to a commit, and whether reversing stays linear.
   func undoing() throws {
     let stores: [ListStore] = try (0..<2).map { _ in
       let store: ListStore = try .init(path: freshPath(), durability: .normal)
@@ -27,10 +27,7 @@ extension Bench {
       for contents in [all, all.reversed()] { try store.write { try $0.reload("l", with: contents) } }
       return try seconds { try store.write { try $0.revert(2) } }
     }
-    try grow("Renaming a list of N items", large) { store, size in
-      try store.write { try $0.insert(Items(seed: 2).prefix(size), into: "l") }
-      return try seconds { try store.write { try $0.rename("l", to: "m") } }
-    }
+
   }
 
   /// No adapter is open, so none of the main thread's time goes to delivering.
@@ -40,18 +37,13 @@ extension Bench {
     try store.write { try $0.insert(Items(seed: 2).prefix(count), into: "l") }
     let history: ListUndoStack = .init(store: store)
     try store.write { try $0.merge(["seen": true], matching: ListQuery(from: "l", where: .all([]))) }
-    func threadSeconds() -> Double {
-      var time: timespec = .init()
-      clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time)
-      return Double(time.tv_sec) + Double(time.tv_nsec) / 1e9
-    }
     var outcome: Result<Bool, any Error>?
     let before: Double = threadSeconds()
     let total: Double = seconds {
       Task {
         do { outcome = .success(try await history.undo()) } catch { outcome = .failure(error) }
       }
-      while outcome == nil { _ = RunLoop.main.run(mode: .default, before: Date(timeIntervalSinceNow: 0.05)) }
+      runMainLoop { outcome != nil }
     }
     let spent: Double = threadSeconds() - before
     _ = try outcome?.get()

@@ -22,6 +22,20 @@ func seconds(_ body: () throws -> Void) rethrows -> Double {
   return monotonicSeconds() - start
 }
 
+/// The processor time that this thread has had.
+func threadSeconds() -> Double {
+  var time: timespec = .init()
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time)
+  return Double(time.tv_sec) + Double(time.tv_nsec) / 1e9
+}
+
+/// Lets the main actor work until something has come about.
+func runMainLoop(until isDone: () -> Bool) {
+  while !isDone() { _ = RunLoop.main.run(mode: .default, before: Date(timeIntervalSinceNow: 1)) }
+}
+
+func size(_ bytes: Int) -> String { String(format: "%.1f MB", Double(bytes) / 1e6) }
+
 func duration(_ seconds: Double) -> String {
   seconds < 1e-3
     ? String(format: "%.1f µs", seconds * 1e6)
@@ -73,6 +87,13 @@ final class Bench {
   func warm(_ paths: String?...) throws { try Subprocess(["cksum"] + paths.compactMap { $0 }).finish() }
 
   func store(_ count: Int) throws -> ListStore { try ListStore(path: storePath(count), durability: .normal) }
+
+  /// The pages in use, also those that are still in the write-ahead log.
+  func fileBytes(_ path: String) throws -> Int {
+    try Connection(path: path).sql(
+      "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+    ).number()
+  }
 
   func freshPath() -> String { "\(folder)/\(items.id()).db" }
 

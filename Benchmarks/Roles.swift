@@ -50,6 +50,20 @@ func play(role: String, arguments: [String]) throws -> Never {
   case "make-query":
     let store: ListStore = try .init(path: path, durability: .normal)
     say(String(try seconds { try store.write { try $0.setQuery("q", to: Episode.unplayedByDay) } }))
+  case "committer":
+    let store: ListStore = try .init(path: path, durability: .normal)
+    let (count, start): (Int, Double) = (try store.read { try $0.count(of: "l") }, monotonicSeconds())
+    var items: Items = .init(seed: 5)
+    for number in 1... {
+      try store.write { try $0.merge(["title": JSON(string: items.id())], into: .index(items.below(count)), in: "l") }
+      if number == 1 { say("ready") }
+      usleep(UInt32(max(0, (start + Double(number) / 1000 - monotonicSeconds()) * 1e6)))
+    }
+  case "updater":
+    try ListStore(path: path, durability: .normal).write { writer in
+      let patch: JSON = ["title": JSON(string: UUID().uuidString)]
+      for index in 0..<(Int(arguments[1]) ?? 0) { try writer.merge(patch, into: .index(index), in: "l") }
+    }
   case "bare-follower":
     let (db, events): (Baseline, Int32) = (try Baseline(path: path), inotify_init())
     var (buffer, seen): ([UInt8], Int) = ([UInt8](repeating: 0, count: 4096), db.newestKey())

@@ -22,10 +22,11 @@ func runBenchmarks() throws {
     "scaling": bench.scaling, "history": bench.history, "undo": bench.undoing, "values": bench.largeValues,
     "stalls": bench.stalls, "scripts": bench.scripting,
     "shrink": bench.shrinking, "queries": bench.queries, "results": bench.liveResults, "relay": bench.relaying,
-    "huge": bench.tenTimesLarger,
+    "columns": bench.besideColumns, "bounds": { try bench.bounds(times: 1) },
+    "huge": bench.tenTimesLarger, "huge-bounds": { try bench.bounds(times: 10) },
   ]
   let chosen: [String] =
-    option("--only")?.split(separator: ",").map(String.init) ?? all.map(\.key).filter { $0 != "huge" }
+    option("--only")?.split(separator: ",").map(String.init) ?? all.map(\.key).filter { !$0.hasPrefix("huge") }
   if let unknown = chosen.first(where: { name in !all.contains { $0.key == name } }) {
     throw ListDBError(
       .invalidInput, "there is no benchmark \(quoted(unknown)); there are \(all.map(\.key).joined(separator: ", "))")

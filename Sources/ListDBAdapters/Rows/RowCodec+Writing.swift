@@ -3,6 +3,8 @@
 /// Whether an item has changed goes by what it encodes to, and never by its `==`, which may compare only ids. The
 /// order of a `Set` or a dictionary is no part of that.
 extension RowCodec: ItemModel {
+  var mayHaveUUIDs: Bool { coding.mayHaveUUIDs }
+
   /// What to store for items that are not stored yet.
   func newItems(for items: [Item]) throws -> [NewItem] {
     guard items.count > 1 else { return try items.map { NewItem(try checked(coding.encode($0))) } }

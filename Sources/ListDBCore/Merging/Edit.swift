@@ -130,6 +130,7 @@ extension Edit {
 
 /// What a merge must know of a typed model.
 package protocol ItemModel: Sendable {
+  var mayHaveUUIDs: Bool { get }
   /// The id under which an item is stored, or would be. A UUID may be there in lower case.
   func storedID(for id: String, in lookup: (String) throws -> Record?) throws -> String
   /// The id that a stored record's item gives.

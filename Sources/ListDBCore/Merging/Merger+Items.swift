@@ -13,7 +13,9 @@ extension Merger {
   func insert(_ items: [NewItem], ifExists: ExistingItemPolicy, by edit: Edit, at site: Site, with editor: ListEditor)
     throws
   {
-    let admitted: [NewItem] = try items.compactMap { try admit($0, ifExists: ifExists, by: edit, with: editor) }
+    let admitted: [NewItem] =
+      try admitsAll(ifExists: ifExists, by: edit)
+      ? items : items.compactMap { try admit($0, ifExists: ifExists, by: edit, with: editor) }
     guard !admitted.isEmpty || items.isEmpty else { return }
     if case .exact(let gap) = edit.place {
       return try put(admitted.map { try $0.record() }, in: gap, by: edit, with: editor)
@@ -171,6 +173,12 @@ extension Merger {
   /// Edits a list, which is nearly always the one that is being edited already.
   private func edit(_ list: String, inside editor: ListEditor, _ body: (ListEditor) throws -> Void) throws {
     try list.hasSameBytes(as: editor.name) ? body(editor) : present.edit(list, body)
+  }
+
+  /// Whether ``admit(_:ifExists:by:with:)`` would pass any item as it is, which spares a large load a pass over its items.
+  private func admitsAll(ifExists: ExistingItemPolicy, by edit: Edit) -> Bool {
+    let needsModel: Bool = edit.model.map { ifExists == .update || $0.mayHaveUUIDs } ?? false
+    return policy == .editWins && !needsModel && takenNames.isEmpty && !sequence.hasStrandedArrivals
   }
 
   /// The item to hand to the editor, or `nil` if its id is taken and that has been settled here.

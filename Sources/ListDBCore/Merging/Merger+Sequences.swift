@@ -32,6 +32,8 @@ extension Merger {
     /// The items on their way between lists that others have changed, or with `nil` removed.
     fileprivate var changed: [Key: (base: Record, present: Record?)] = [:]
 
+    var hasStrandedArrivals: Bool { !strandedArrivals.isEmpty }
+
     func isStranded(_ record: Record, in list: String) -> Bool {
       strandedArrivals[Key(record.id)]?.contains { $0.isOf(record, from: list) } ?? false
     }

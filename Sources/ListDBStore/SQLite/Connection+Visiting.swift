@@ -15,8 +15,11 @@ struct SQLArguments {
   }
 }
 
-/// Returns whether it wants more rows.
-typealias RowVisitor = (SQLArguments) -> Bool
+/// It is wrapped, because a bare closure that is read through a pointer gets a thunk allocated, here for every row.
+struct RowVisitor {
+  /// Returns whether it wants more rows.
+  let visit: (SQLArguments) -> Bool
+}
 
 /// Reading many rows through an SQL function. Stepping out of a statement for each row, and asking for each column, takes
 /// half as long again.
@@ -26,7 +29,7 @@ extension Connection {
   func visit(by statement: () throws -> Void, _ body: (SQLArguments) throws -> Bool) throws {
     var failure: (any Error)?
     try withoutActuallyEscaping(body) { body in
-      visitor.pointee = { arguments in
+      visitor.pointee = RowVisitor { arguments in
         do {
           return try body(arguments)
         } catch {
@@ -47,7 +50,7 @@ extension Connection {
       { context, _, values in
         let visitor: RowVisitor? = sqlite3_user_data(context).assumingMemoryBound(to: RowVisitor?.self).pointee
         // Its result is NULL unless one is set, and the statement then goes on to the next row.
-        if values.flatMap({ visitor?(SQLArguments(values: $0)) }) != true { sqlite3_result_int(context, 1) }
+        if values.flatMap({ visitor?.visit(SQLArguments(values: $0)) }) != true { sqlite3_result_int(context, 1) }
       }, nil, nil)
   }
 }
