@@ -144,19 +144,18 @@ extension Bench {
 
   private func writingBesideQueries(count: Int) throws {
     var firstWrites: [Double] = []
-    try grow("Adding N queries, each to its own list, a commit at a time", count) { store, size in
-      try store.write { for list in 0..<size { try $0.insert([items.item()], into: "l\(list)") } }
+    try grow("Adding N queries, a commit at a time", count) { store, size in
+      try store.write { try $0.insert([items.item()], into: "m") }
       let adding: Double = try seconds {
-        for list in 0..<size {
-          try store.write {
-            try $0.setQuery("q\(list)", to: ListQuery(from: "l\(list)", where: ListField("title") != ""))
-          }
+        for number in 0..<size {
+          try store.write { try $0.setQuery("q\(number)", to: ListQuery(from: "m", where: ListField("day") != number)) }
         }
       }
       firstWrites.append(try firstWriteSeconds(to: store))
       return adding
     }
-    compare("… a store's first write then", firstWrites[1], with: firstWrites[0], "with a tenth", limit: 2)
+    compare(
+      "… a store's first write to another list then", firstWrites[1], with: firstWrites[0], "with a tenth", limit: 2)
   }
 
   private func writingBesideGroups(count: Int) throws {
