@@ -210,6 +210,31 @@ struct ModelCodingTests {
     }
   }
 
+  @Test func aModelMayTryOneTypeAndThenAnother() throws {
+    struct Plays: Codable, Equatable {
+      var playCount: Int?
+      var rating: Double?
+    }
+    struct Either: Codable, Equatable {
+      var plays: Plays?
+
+      init(_ plays: Plays) { self.plays = plays }
+
+      init(from decoder: any Decoder) throws {
+        let container = try decoder.singleValueContainer()
+        if (try? container.decode([String: String].self)) == nil { plays = try container.decode(Plays.self) }
+      }
+
+      func encode(to encoder: any Encoder) throws {
+        var container = encoder.singleValueContainer()
+        do { try container.encode(plays) } catch { try container.encodeNil() }
+      }
+    }
+    #expect(try Style(1).coding.decodePart(Either.self, from: ["play_count": 1]) == Either(Plays(playCount: 1)))
+    try Style(1).requireAgreement(on: ["play_count": 1], as: Either.self)
+    #expect(try JSON(encoding: [Either(Plays(playCount: 1, rating: .nan))]) == [.null])
+  }
+
   @Test func anErrorNamesItsPlace() throws {
     let decoding = failure { try JSON(parsing: #"{"a":[1,"two"]}"#).decode([String: [Int]].self) }
     #expect(decoding?.message.hasSuffix(#"at "a.1": expected a number, but found "two""#) == true)

@@ -35,7 +35,7 @@ struct UpgradeTests {
       for revision in try 1...session.feed.head().cursor.revision {
         var encoder = EditEncoder()
         try session.feed.forEachEdit(of: session.feed.commit(revision)!) {
-          encoder.add(try session.resolve($1, ofCommit: revision), in: $0)
+          encoder.add(try session.withValues($1, ofCommit: revision), in: $0)
         }
         try db.sql("UPDATE commits SET edits = ? WHERE revision = ?").bind(
           blob: encoder.seal(revision: revision, number: 0)
@@ -98,6 +98,31 @@ struct UpgradeTests {
       try upgraded.check() == [#"item "e" of list "l" does not match its checksum"#]
         && upgraded.info().oldestRevision == 3)
     #expect(try upgraded.read(atRevision: 4) { try $0.items(in: "l") }.map(\.id) == ["a", "b", "c", "d"])
+  }
+
+  func copyFixture() throws {
+    try FileManager.default.copyItem(atPath: projectRoot + "/Tests/Fixtures/format-2.db", toPath: sandbox.db)
+  }
+
+  /// The fixture's `draft` became `menu` in revision 11.
+  @Test func aNameThatBothFormatsHaveRenamedKeepsItsPast() throws {
+    try copyFixture()
+    let store = try sandbox.store()
+    func draft() throws -> [StoredItem] { try store.read(atRevision: 10) { try $0.items(in: "draft") } }
+    let before = try draft()
+    try store.write { try $0.insert(newItems("u v w x y z"), into: "draft") }
+    try store.write { try $0.rename("draft", to: "other") }
+    #expect(try !before.isEmpty && draft() == before)
+  }
+
+  @Test func aDamagedQueryIsNamedAndLeftToRecovery() throws {
+    try copyFixture()
+    try sandbox.tamper("DELETE FROM nodes WHERE id = 3")
+    let error = failure { try sandbox.store() }
+    #expect(error?.code == .corrupt && error?.message.contains(#"stored query "open""#) == true)
+    try ListStore.recover(sandbox.db, to: sandbox.path("saved.db"))
+    let saved = try ListStore(path: sandbox.path("saved.db"))
+    #expect(try saved.check() == [] && saved.read { try $0.count(of: "open") } > 0)
   }
 
   @Test func itLeavesTheFileNoLargerEvenIfItIsCutShortAfterItsCommit() throws {

@@ -2,8 +2,9 @@ import Dispatch
 
 /// Decodes or encodes runs of items. Once thousands of items are waiting, another thread works on them while more are added.
 ///
-/// That runs users' code, which a thread must not do inside a transaction that an adapter has begun. So the thread that adds
-/// only joins in at the end, and never waits for a helper that has not begun.
+/// That runs users' code, which may itself read the store, and so must not run on a thread that is in the middle of a scan.
+/// So ``add(_:)`` never runs any, and may be called from a scan. ``finish(count:_:)`` does, and is called after it. The helper
+/// is one of Dispatch's threads, since it only computes, and is not waited for unless it has begun.
 final class RunPipeline<Run: Sendable, Output: Sendable>: Sendable {
   private struct State {
     var waiting: ArraySlice<Run?> = []

@@ -69,7 +69,8 @@ package struct ChangeTracker {
     }
     for (start, count, growth, _) in segments.sorted(by: { ($0.section, $0.start.slot) < ($1.section, $1.start.slot) })
     {
-      for delta in [growth - count, count] where delta != 0 { fold(.resize(start, by: delta)) }
+      let oldCount: Int = count - growth
+      for delta in [-oldCount, count] where delta != 0 { fold(.resize(start, by: delta)) }
     }
   }
 }

@@ -26,6 +26,8 @@ package struct TouchedItems: ItemHistory, Sendable {
     }
   }
 
+  package func has(_ key: ItemKey) -> Bool { items.contains { $0.key == key } }
+
   package func records(of keys: [ItemKey], _ moment: Moment) throws -> [Record] {
     try keys.map { key in
       guard let item = items.first(where: { $0.key == key }), let record = moment == .before ? item.before : item.after

@@ -79,6 +79,13 @@ final class EncoderOutput {
     nodes[parent].childCount += 1
   }
 
+  /// Forgets the value that was last begun there.
+  func unset(_ node: Int) {
+    (nodes[node].kind, nodes[node].lastChild, nodes[node].childCount, nodes[node].keepsKeys) = (.unset, 0, 0, false)
+    containers[node] = nil
+    _ = sources?[node]?.popLast()
+  }
+
   func open(_ node: Int, as kind: Kind) {
     if nodes[node].kind != kind && nodes[node].kind != .unset { hasClash = true }
     nodes[node].kind = kind

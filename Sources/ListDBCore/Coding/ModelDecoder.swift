@@ -93,7 +93,10 @@ struct ValueDecoder: Decoder, SingleValueDecodingContainer {
     if type == Data.self { return sameValue(try data()) }
     if type == URL.self { return sameValue(try text(as: "a URL") { URL(string: $0) }) }
     if type == Decimal.self { return sameValue(try decimal()) }
-    if input.coding.keys.isSnakeCase && type is any StringKeyed.Type { input.parts[part].keepsKeys = true }
+    guard input.coding.keys.isSnakeCase && type is any StringKeyed.Type else { return try Value(from: self) }
+    // Only for now: the model may go on to read the same object as something else.
+    input.parts[part].keepsKeys = true
+    defer { input.parts[part].keepsKeys = false }
     return try Value(from: self)
   }
 

@@ -85,9 +85,16 @@ struct ValueEncoder: Encoder, SingleValueEncodingContainer {
     if Value.self == URL.self { return encode((sameValue(value) as URL).absoluteString) }
     if Value.self == Decimal.self { return try write(decimal: sameValue(value)) }
     guard output.nodes[node].depth <= Limits.valueDepth else { throw Limits.tooDeep }
+    let wasUnset: Bool = output.nodes[node].kind == .unset
     if output.coding.keys.isSnakeCase && Value.self is any StringKeyed.Type { output.nodes[node].keepsKeys = true }
     output.sources?[node, default: []].append(value)
-    try value.encode(to: self)
+    do {
+      try value.encode(to: self)
+    } catch {
+      // A model may catch this, and write something else.
+      if wasUnset { output.unset(node) }
+      throw error
+    }
   }
 
   func write(_ json: String) { output.setScalar(node) { $0.append(json) } }

@@ -37,8 +37,10 @@ package enum ListEdit<Item: EditedItem>: Sendable, Equatable {
   case insert(Spot, [Item], Motion)
   /// Removes items that have no slice mark between them.
   case remove(Spot, [Item], Motion)
+  /// As keys the two are the same, except in a query's history from format 2, whose copy of the old value has its own.
   case update(Spot, old: Item, new: Item)
-  /// So many items come or, below zero, go without being named. That is how a rename takes them along at no cost.
+  /// So many items come or, below zero, go without being named. That is how a rename takes them along at no cost, and
+  /// how a ``ChangeTracker`` passes over what is not watched.
   case resize(Spot, by: Int)
   case addSection(Int, Heading)
   /// Removes a section that has been emptied of items and slices.

@@ -20,8 +20,6 @@ package struct PieceTable: Sendable {
     /// Items of which nothing is known but their number.
     package static func unknown(length: Int) -> Piece { Piece(origin: nil, known: nil, length: length) }
 
-    package var isUnknown: Bool { origin == nil && known == nil }
-
     package func dropFirst(_ count: Int) -> Piece {
       Piece(origin: origin.map { $0 + count }, known: known.map { $0 + count }, length: length - count)
     }

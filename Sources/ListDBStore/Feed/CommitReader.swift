@@ -105,7 +105,7 @@ package struct CommitReader: Sendable, Equatable {
     }
   }
 
-  /// `nil` leaves it to the feed, as when a query has taken in an item that the commit did not touch.
+  /// `nil` leaves it to the feed.
   private func batch(of info: CommitInfo, _ commit: SmallCommit) -> Batch? {
     guard unconfirmed == nil,
       let commits = try? ListCommit.all(of: info, commit, watching: watches, reading: commit.items)

@@ -126,7 +126,7 @@ public final class ListFeed {
       try checkSize(items: count)
       try followers[list]?.apply(edit)
       if edited.contains(list) {
-        try transfers?.note(edit, in: list) { try session.resolve(edit, ofCommit: commit.revision).items }
+        try transfers?.note(edit, in: list) { try session.withValues(edit, ofCommit: commit.revision).items }
       }
     }
     // Only a commit that is not small can need the lists themselves.

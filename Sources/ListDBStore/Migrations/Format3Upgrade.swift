@@ -5,6 +5,8 @@
 /// 2. Each stored query takes its source's keys in the place of its copies.
 /// 3. ``HistoryUpgrade`` rewrites the feed to name items by their keys.
 /// 4. Leaves are written again, with their runs of keys joined.
+///
+/// It uses today's types for the tables. A later format that changes those must leave this step a way to write format 3.
 struct Format3Upgrade {
   private let db: Connection
   private let nodes: NodeTable
@@ -15,7 +17,13 @@ struct Format3Upgrade {
 
   func run() throws {
     try addChecksums()
-    for (name, text) in try CatalogTable(db: db).queries() { try shareItems(ofQuery: name, with: text.sourceList) }
+    for (name, text) in try CatalogTable(db: db).queries() {
+      do {
+        try shareItems(ofQuery: name, with: text.sourceList)
+      } catch let error as ListDBError where error.code == .corrupt {
+        throw ListDBError(.corrupt, "stored query \(quoted(name)) cannot be upgraded: \(error.message)")
+      }
+    }
     try nodes.save()
     try HistoryUpgrade(db: db, openList: list).run()
     try joinRunsInLeaves()

@@ -48,6 +48,7 @@ final class HistoryUpgrade {
     }
     try copyFormerItems()
     guard !isWhole else { return }
+    // The history must begin at a cursor that is known, so the oldest sound commit becomes its base.
     guard let oldest, oldest.revision < head else { return try feed.erase() }
     try feed.moveBase(to: FeedTable.Mark(cursor: oldest.info.cursor, totalBytes: oldest.totalBytes))
   }

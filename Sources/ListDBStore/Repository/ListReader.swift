@@ -112,7 +112,7 @@ public class ListReader {
     let editor: ListEditor = try editor(target.list)
     let (count, reorderCount): (Int, Int) = (editor.layout.count, editor.reorderCount)
     // An update can move a query's rows, which its caller would not expect.
-    let isQuery: Bool = try session().list(target.list).rows.contents.source != nil
+    let isQuery: Bool = try session().list(target.list).rows.isQuery
     try editor.forEachRun(in: wanted) { spot, records in
       // A move that shifts the items which are yet to be read would have some passed over, and others visited twice.
       let unread: Range<Int> = self is ListWriter ? spot.index + records.count..<wanted.upperBound : 0..<0

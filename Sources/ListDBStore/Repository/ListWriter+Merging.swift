@@ -38,7 +38,7 @@ extension ListWriter: Present {
           switch edit {
           case .update: break
           case .insert(let spot, let keys, _): body(.resize(spot, by: keys.count), sharedCommit)
-          default: body(try session.resolve(edit, ofCommit: commit.revision), sharedCommit)
+          default: body(try session.withValues(edit, ofCommit: commit.revision), sharedCommit)
           }
         }
       }

@@ -53,7 +53,7 @@ struct EditDecoder {
 
   mutating func optionalText() throws -> String? { try optionalBytes().map { String(decoding: $0, as: UTF8.self) } }
 
-  /// A value that is left out makes it a placeholder.
+  /// An undo step and the feed of format 2 can leave a value out, which makes it a placeholder.
   mutating func record() throws -> Record {
     let (id, kind, value): (String, String?, Bytes) = try (key().text, optionalText(), take(number()))
     return value.isEmpty ? Record(placeholderFor: id) : Record(id: id, kind: kind, value: try EditDecoder.json(value))

@@ -54,7 +54,7 @@ struct FeedTable {
 
   unowned let db: Connection
 
-  /// A batch of commits ends once it has this much. Readers count the items that they fill in too.
+  /// A batch of commits ends once it has this much. Readers count the items that they look up too.
   static let batchBytes: Int = 1 << 20
 
   /// The point just before the oldest commit, and the setting that moves it.

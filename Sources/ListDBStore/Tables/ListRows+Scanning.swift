@@ -58,7 +58,9 @@ extension ListRows {
     guard range.count >= Self.itemsWorthAThread, try search == nil || !hasSearchIndex(),
       let finish = helper?.begin(on: self, { try scan($0, second) })
     else { return [try scan(editor, range)] }
-    return try [scan(editor, first), finish() ?? scan(editor, second)]
+    // The helper is waited for even if this half fails, so that it does not outlast the call.
+    let (own, helped): (Swift.Result<Result, any Error>, Result?) = (.init { try scan(editor, first) }, finish())
+    return try [own.get(), helped ?? scan(editor, second)]
   }
 
   func record(at place: ItemPlace, in layout: Layout) throws -> Record { try soundRecord(ofKey: place.handle) }

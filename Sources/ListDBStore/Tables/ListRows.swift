@@ -44,6 +44,8 @@ final class ListRows: KeyedTable {
   }
 
   var id: Int? { contents.id }
+  /// A stored query's trees have the keys of its source's items.
+  var isQuery: Bool { contents.source != nil }
   var items: ItemRows { ItemRows(db: db) }
   var pastRevision: Int? { nil }
 
@@ -65,7 +67,7 @@ final class ListRows: KeyedTable {
   }
 
   func index(of itemID: String, in layout: Layout) throws -> Int? {
-    guard contents.source == nil else { return try key(of: itemID).flatMap { try index(ofKey: $0, in: layout) } }
+    if isQuery { return try key(of: itemID).flatMap { try index(ofKey: $0, in: layout) } }
     guard let (key, leaf) = try id.flatMap({ try ids.place(of: itemID, in: $0) }) else { return nil }
     guard let leaf else { throw ItemRows.missing }
     guard let index = try index(ofKey: key, inLeaf: leaf, of: layout) else {
@@ -80,7 +82,7 @@ final class ListRows: KeyedTable {
   }
 
   func leaf(of key: ItemKey) throws -> Int? {
-    guard contents.source != nil else { return try items.leaf(of: key) }
+    guard isQuery else { return try items.leaf(of: key) }
     return try db.sql("SELECT leaf FROM query_rows WHERE list = ? AND key = ?").bind(id).bind(key).first { $0.int(0) }
   }
 

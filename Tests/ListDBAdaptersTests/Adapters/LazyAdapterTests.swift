@@ -220,6 +220,46 @@ struct LazyAdapterTests {
     #expect(list.text == "2" && changes[0].items.map(\.id) == ["2"])
   }
 
+  @Test func rowsCanBeReadAsSoonAsItResumesBehindTheHistory() throws {
+    let (store, list) = try filled(100)
+    let other = try sandbox.store()
+    store.suspend()
+    for _ in 0..<3 { try other.edit { try $0.remove(.index(0), from: "l") } }
+    try other.compact(keepingCommits: 1)
+    store.resume()
+    #expect(list.count == 97 && list[0] == Row("3") && list.revision == 4)
+  }
+
+  @Test func itsRevisionDoesNotGoBackWhenItsListIsDroppedAndForgotten() throws {
+    let (store, list) = try filled(3)
+    let other = try sandbox.store()
+    store.suspend()
+    try other.edit { try $0.drop("l") }
+    for id in ["x", "y"] { try other.edit { try $0.insert(newItems(id), into: "m") } }
+    try other.compact(keepingCommits: 1)
+    store.resume()
+    try list.refresh()
+    #expect(!list.exists && list.revision >= 2)
+  }
+
+  /// So many are coded on several threads.
+  @Test func thousandsOfItemsKeepTheirOrderAndTheirErrors() throws {
+    struct Reading: ListItem {
+      let id: Int
+      var level: Double
+    }
+    let (store, typed) = (try sandbox.store(), TypedList<Reading>("l"))
+    let readings = (0..<10_000).map { Reading(id: $0, level: 0.5) }
+    #expect(
+      failure { try store.write { try $0[typed].insert(readings + [Reading(id: -1, level: .nan)]) } }?.code
+        == .invalidInput)
+    try store.write { try $0[typed].insert(readings) }
+    #expect(try store.read { try $0[typed].items() } == readings)
+    let list = try LazyListAdapter<Reading>(store: store, target: "l")
+    try store.edit { try $0.merge(["level": "high"], into: .index(9000), in: "l") }
+    #expect(list.items == readings && failure { try store.read { try $0[typed].items() } }?.code == .undecodable)
+  }
+
   @Test func readingLeavesNoTransactionOpenForLong() throws {
     let (_, list) = try filled(10)
     #expect(list[5] != nil)

@@ -120,7 +120,7 @@ enum FuzzTarget: String, CaseIterable {
       let decoder = ModelDecoder(coding: .standard)
       let decoded = bytes.withUnsafeBufferPointer { value in
         let fields = evaluator.fields(of: BorrowedItem(id: value, kind: nil, value: value), in: Key(""))
-        _ = (evaluator.matches(fields), evaluator.heading(of: fields, from: Layout()), evaluator.key(of: fields))
+        _ = (evaluator.matches(fields), evaluator.heading(of: fields, from: Layout()), evaluator.sortKey(of: fields))
         return try? decoder.decode(Model.self, from: value)
       }
       let json = try bytes.withUnsafeBufferPointer { try JSON(bytes: $0) }

@@ -67,7 +67,7 @@ package final class QueryEvaluator {
     }
   }
 
-  func key(of fields: ItemFields) -> [UInt8] {
+  func sortKey(of fields: ItemFields) -> [UInt8] {
     var key: [UInt8] = []
     appendKey(of: fields, to: &key)
     return key

@@ -30,7 +30,7 @@ package struct QueryBacklog {
     func standing(of record: Record, at spot: Spot) -> (key: [UInt8], heading: Heading)? {
       evaluator.withFields(of: record, in: spot.section) { fields in
         guard evaluator.matches(fields), !JSON.standsForDamage(fields.item.value) else { return nil }
-        return (evaluator.key(of: fields), evaluator.heading(of: fields, from: layout))
+        return (evaluator.sortKey(of: fields), evaluator.heading(of: fields, from: layout))
       }
     }
     func noteLifting(_ range: Range<Int>) throws {

@@ -1,23 +1,33 @@
 /// Running a stored query afresh, and comparing that with its list. Both cost the source.
 extension QueryUpdate {
+  /// What a rebuild does with a row that the result had or is to have.
+  private enum Fate {
+    case stays
+    case moves
+    case comesOrGoes
+
+    /// That of the edits that it takes, if any.
+    var motion: Motion? { self == .stays ? nil : self == .moves ? .move : .plain }
+  }
+
   /// Writes the difference with the fewest moves.
   package func rebuild() throws {
     let (keys, wanted): ([ItemKey], [SectionInfo]) = try freshResult()
     if !result.exists { try result.apply(.create) }
-    let motions: [ItemKey: Motion?] = try liftRows(toGet: keys, in: wanted)
+    let fates: [ItemKey: Fate] = try liftRows(toGet: keys, in: wanted)
     try sections.removeEmpty(among: result.sections().map(\.heading.id), keeping: wanted.map(\.heading.id))
     try sections.arrange(as: wanted.map(\.heading))
     // The sections before each are complete by then, so its rows begin where they are wanted.
     for section in wanted {
       var rest: ArraySlice<ItemKey> = keys[section.range]
       while let first = rest.first {
-        let motion: Motion? = motions[first, default: .plain]
+        let fate: Fate = fates[first, default: .comesOrGoes]
         let run: ArraySlice<ItemKey> = rest.prefix(ListEditor.runLength).prefix {
-          motions[$0, default: .plain] == motion
+          fates[$0, default: .comesOrGoes] == fate
         }
         let spot: Spot = section.spot(ofRow: run.startIndex - section.range.lowerBound)
-        if let motion { try result.apply(.insert(spot, Array(run), motion)) }
-        for (offset, key) in run.enumerated() where try motion != .plain && result.isOutdated(key) {
+        if let motion = fate.motion { try result.apply(.insert(spot, Array(run), motion)) }
+        for (offset, key) in run.enumerated() where try fate != .comesOrGoes && result.isOutdated(key) {
           try result.apply(.update(spot.advanced(by: offset), old: key, new: key))
         }
         rest = rest.dropFirst(run.count)
@@ -50,21 +60,21 @@ extension QueryUpdate {
     return (selection.places.map(\.handle), evaluator.query.group == nil ? [flat] : selection.groups)
   }
 
-  /// Takes out the rows that go or move. In each section, the longest run that is still in order stays. Returns, for each
-  /// row that it had and is to have, how that comes back: `nil` if it has stayed.
-  private func liftRows(toGet keys: [ItemKey], in wanted: [SectionInfo]) throws -> [ItemKey: Motion?] {
+  /// Takes out the rows that go or move. In each section, the longest run that is still in order stays. Returns the fates
+  /// of the rows that it had and is to have.
+  private func liftRows(toGet keys: [ItemKey], in wanted: [SectionInfo]) throws -> [ItemKey: Fate] {
     let present: [SectionInfo] = try result.sections().filter { $0.count > 0 }
     guard !present.isEmpty else { return [:] }
     let newIndices: [ItemKey: Int] = .init(zip(keys, 0...)) { $1 }
     let newRanges: [Key: Range<Int>] = .init(wanted.map { ($0.heading.id, $0.range) }) { $1 }
-    var motions: [ItemKey: Motion?] = [:]
+    var fates: [ItemKey: Fate] = [:]
     for section in present.reversed() {
       let indices: [Int] = try result.keys(at: 0..<section.count, in: section.heading.id).compactMap { newIndices[$0] }
-      for index in indices { motions[keys[index]] = .move }
+      for index in indices { fates[keys[index]] = .moves }
       let home: Range<Int> = newRanges[section.heading.id] ?? 0..<0
-      for index in longestIncreasingSubsequence(of: indices.filter(home.contains)) { motions[keys[index]] = .some(nil) }
-      try result.removeRows(of: section) { motions[$0, default: .plain] }
+      for index in longestIncreasingSubsequence(of: indices.filter(home.contains)) { fates[keys[index]] = .stays }
+      try result.removeRows(of: section) { fates[$0, default: .comesOrGoes].motion }
     }
-    return motions
+    return fates
   }
 }

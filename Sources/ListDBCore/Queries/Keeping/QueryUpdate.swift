@@ -69,7 +69,7 @@ package struct QueryUpdate {
         let heading: Heading = evaluator.heading(of: fields, from: source.editor.layout)
         groups[heading.id, default: []].append(
           Entry(
-            key: key, sourceIndex: index, sortKey: evaluator.key(of: fields), heading: heading, held: held,
+            key: key, sourceIndex: index, sortKey: evaluator.sortKey(of: fields), heading: heading, held: held,
             keepsPlace: !mayMove && held?.section == heading.id))
       }
     }
@@ -135,7 +135,7 @@ package struct QueryUpdate {
       let row: Probe =
         try search.guess.map { try settledRow(at: $0, of: section) } ?? settledRow(inMiddleOf: search.rest, of: section)
       let home: Key? = evaluator.sortsBySection ? try source.index(ofKey: row.key).map(source.editor.section(at:)) : nil
-      switch entry.sortKey.compare(evaluator.withFields(of: row.record, in: home ?? Key(""), evaluator.key(of:))) {
+      switch entry.sortKey.compare(evaluator.withFields(of: row.record, in: home ?? Key(""), evaluator.sortKey(of:))) {
       case 0: search.narrow(at: row.rank, tyingAtIndex: try source.index(ofKey: row.key) ?? 0)
       case let order: search.narrow(at: row.rank, itemComesFirst: order < 0)
       }

@@ -84,12 +84,13 @@ extension Session {
 
   /// A list's edit with its items' values. If its commit changed an item several times, an insertion has the first value, a
   /// removal the last, and each update goes from the one to the other.
-  func resolve(_ edit: FeedEdit, ofCommit revision: Int) throws -> ResolvedEdit {
+  func withValues(_ edit: FeedEdit, ofCommit revision: Int) throws -> ResolvedEdit {
     switch edit {
     case .remove(_, let keys, let motion) where !motion.keepsItem:
       edit.naming(try keys.map { try items.lastRecord(of: $0, in: revision) })
     case .update(_, let old, let new):
       edit.naming(try items.records(of: [old], at: revision - 1) + [items.lastRecord(of: new, in: revision)])
+    // At a revision before an item came, a lookup gives its first value.
     default: edit.naming(try items.records(of: edit.items, at: revision - 1))
     }
   }

@@ -38,24 +38,33 @@ struct Rewinder {
 }
 
 /// Takes several lists back together, since a rename hands its items from one to another.
+///
+/// A list's rename is, in the feed: a mark in the old list, the edits that take that apart, those that build the new one, and a
+/// mark in the new list. Going back, the old list gets at its mark the order that the new one had at its own.
 struct Rewinders {
+  private struct Handover {
+    let rename: Rename
+    let order: (items: ItemOrder<ItemKey>, base: Key)?
+    /// Whether the items went along unnamed. A rename that format 2 wrote names them, and so needs no handover.
+    var hasUnnamedItems: Bool = false
+  }
+
   var lists: [Key: Rewinder]
-  /// Between the marks of a list's rename, the order that it has under its new name.
-  private var renamed: (items: ItemOrder<ItemKey>, base: Key)?
-  /// Whether the rename took the items along unnamed. One that format 2 wrote names them, and they got new keys.
-  private var takesItemsAlong: Bool = false
+  /// Set between a rename's marks.
+  private var handover: Handover?
 
   init(_ lists: [Key: Rewinder]) { self.lists = lists }
 
   mutating func takeBack(_ edit: FeedEdit, in list: Key) throws {
     try lists[list]?.apply(edit.inverse)
-    if case .resize = edit { takesItemsAlong = true }
+    if case .resize = edit { handover?.hasUnnamedItems = true }
     guard case .rename(let old, let new) = edit, old.isList else { return }
-    // The mark in the new list is the later one, and so comes first.
+    let rename: Rename = .init(from: old, to: new)
     if list == Key(new.list) {
-      (renamed, takesItemsAlong) = (lists[list]?.order, false)
-    } else if let renamed, takesItemsAlong {
-      lists[list]?.order = renamed
+      handover = Handover(rename: rename, order: lists[list]?.order)
+    } else if let handover = exchange(&handover, with: nil), handover.rename == rename, handover.hasUnnamedItems {
+      // It is another rename's if only one of that one's two lists is being taken back.
+      lists[list]?.order = handover.order
     }
   }
 }

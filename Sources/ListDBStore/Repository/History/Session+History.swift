@@ -28,6 +28,9 @@ extension Session {
       lists[name] = try lists[name] ?? Rewinder(from: list(name.text), tracksOrder: tracksOrder)
     }
     try names.forEach(add)
+    let wanted: Set<Key> = .init(lists.keys)
+    // The lists that they were renamed to come along. Those are right only back to that rename, so they are not returned.
+
     for (_, rename) in tracksOrder ? try renameTable.renames(after: revision) : [] where rename.old.isList {
       if lists[Key(rename.old.list)] != nil { try add(Key(rename.new.list)) }
     }
@@ -46,6 +49,7 @@ extension Session {
         if position == pending.count || pending[position] != previous { pending.insert(previous, at: position) }
       }
     }
+    all.lists = all.lists.filter { wanted.contains($0.key) }
     return all
   }
 
@@ -54,15 +58,15 @@ extension Session {
   func rewinder(of name: Key, at revision: Int, lastChange: Int? = nil, tracksOrder: Bool) throws -> Rewinder {
     let latestChange: Int = try list(name.text).rows.revision
     let isWorthKeeping: Bool = lastChange != nil && latestChange > revision + 1 && write?.touched.isEmpty != false
-    var rewinder: Rewinder?
-    if var kept = keptRewinders.removeValue(forKey: name), isWorthKeeping, let lastChange, kept.revision <= revision,
-      revision - kept.revision < latestChange - revision, kept.rewinder.order != nil || !tracksOrder,
-      try advance(&kept, of: name, to: revision, lastChange: lastChange)
-    {
-      rewinder = kept.rewinder
+    var resumed: Rewinder?
+    if var kept = keptRewinders.removeValue(forKey: name), isWorthKeeping, let lastChange {
+      let isNearer: Bool = kept.revision <= revision && revision - kept.revision < latestChange - revision
+      let isEnough: Bool = kept.rewinder.order != nil || !tracksOrder
+      if isNearer, isEnough, try advance(&kept, of: name, to: revision, lastChange: lastChange) {
+        resumed = kept.rewinder
+      }
     }
-    guard let rewinder = try rewinder ?? rewinders(of: [name], at: revision, tracksOrder: tracksOrder).lists[name]
-    else {
+    guard let rewinder = try resumed ?? rewinders(of: [name], at: revision, tracksOrder: tracksOrder).lists[name] else {
       preconditionFailure("a list that was asked for has no rewinder")
     }
     if keptRewinders.count >= 256 { keptRewinders = [:] }

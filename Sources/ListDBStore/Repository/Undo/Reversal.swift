@@ -34,7 +34,7 @@ final class Reversal: EditSequence, @unchecked Sendable {
           try session.items.ids(
             of: rewinder.keys(from: $0.lowerBound, count: $0.count, in: session), at: commit.revision - 1)
         }
-        try add(RecordedEdit(list: list, edit: session.resolve(edit, ofCommit: commit.revision).inverse, gaps: gaps))
+        try add(RecordedEdit(list: list, edit: session.withValues(edit, ofCommit: commit.revision).inverse, gaps: gaps))
       }
       try past.takeBack(edit, in: list)
     }

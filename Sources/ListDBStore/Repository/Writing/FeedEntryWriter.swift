@@ -31,6 +31,8 @@ struct FeedEntryWriter {
     if encoder.bytes.count + itemBytes > session.smallCommitLimit || edit.touchesUnnamedItems { small = nil }
     small?.edits.append((list, edit))
     if let resolved { small?.items.note(resolved, keys: keys) }
+    // A query can take in items that the commit did not touch, and those may be of any size.
+    if resolved == nil && !keys.allSatisfy({ small?.items.has($0) == true }) { small = nil }
     guard encoder.bytes.count >= Self.chunkSize || keyCount >= Self.chunkKeys else { return }
     let chunk: [UInt8] = encoder.seal(revision: revision, number: chunkCount)
     try session.feed.append(chunk: chunk, revision: revision, number: chunkCount)
