@@ -5,11 +5,16 @@ import ListDBCommandLine
 extension Invocation {
   var target: Target { Target(positionals[0]) }
 
-  /// Commits an edit, unless `--dry-run` is given, and prints what it did to `target`.
-  func edit(_ target: Target?, _ access: Access = .write, _ body: (ListWriter) throws -> Void) throws {
+  /// Commits an edit, unless `--dry-run` is given, and prints what it did to `target`. People get the `summary` instead, if
+  /// there is one.
+  func edit(_ target: Target?, _ access: Access = .write, summary: String? = nil, _ body: (ListWriter) throws -> Void)
+    throws
+  {
     let isDryRun: Bool = arguments.has("dry-run")
-    let receipt: Receipt = try store(access).commit(ifRevision: precondition, reporting: target, dryRun: isDryRun, body)
-    try report(receipt, isDryRun: isDryRun)
+    let reported: Target? = summary == nil || console.wantsJSON ? target : nil
+    let receipt: Receipt = try store(access).commit(
+      ifRevision: precondition, reporting: reported, dryRun: isDryRun, body)
+    try report(receipt, isDryRun: isDryRun, summary: summary)
   }
 
   /// For a command that changes the store and cannot keep that guard, which must not be passed over.
@@ -24,9 +29,9 @@ extension Invocation {
   }
 
   /// Status 1 would say that nothing changed, so failing to print a commit is only remarked on.
-  func report(_ receipt: Receipt, isDryRun: Bool = false) throws {
+  func report(_ receipt: Receipt, isDryRun: Bool = false, summary: String? = nil) throws {
     do {
-      try console.receipt(receipt, isDryRun: isDryRun)
+      try console.receipt(receipt, isDryRun: isDryRun, summary: summary)
       try console.flush()
     } catch  where receipt.changed && !isDryRun {
       console.note("committed revision \(receipt.revision), but \(error)")

@@ -32,6 +32,11 @@ struct WholeThingsCommandTests {
       again.status == 1 && again.errors.jsonLines[0]["error"] == "conflict" && again.errors.contains(#"item \"b\""#))
   }
 
+  @Test func aRenameSaysSoAndListsNoItem() throws {
+    #expect(try sandbox.listdb("rename", "l/s", "t").hasSuffix(": renamed l/s to l/t\n"))
+    #expect(try sandbox.listdb("rename", "l", "m").split(separator: "\n").count == 1)
+  }
+
   @Test func aCopyInAnotherStoreFollowsRenames() throws {
     try sandbox.shell(
       """

@@ -104,7 +104,12 @@ struct StoredOnceTests {
   @Test func aChangedByteInTheHistoryIsFoundToo() throws {
     let store = try storeWithAChangedByte(isFormer: true)
     #expect(try store.check().map { $0.contains(#"a former value of item "a""#) } == [true])
-    #expect(failure { try store.read(atRevision: 2) { try $0.items(in: "l") } }?.code == .corrupt)
+    let uses: [() throws -> Any] = [
+      { try store.read(atRevision: 2) { try $0.items(in: "l") } }, { try store.write { try $0.revert(3) } },
+      { try ListFeed(store: store, after: Cursor(revision: 0)).poll() },
+    ]
+    #expect(uses.map { failure($0)?.message.contains("a former value") } == [true, true, true])
+    try store.write { try $0.merge(["saved": 8], into: .id("a"), in: "l") }
     try store.compact(keepingCommits: 0)
     #expect(try store.check() == [])
   }

@@ -77,7 +77,7 @@ let structureCommands: [Command] = [
     let (old, new): (Target, Target) = (call.target, Target(call.positionals[1]))
     let ownName: String? = old.section != nil ? new.section : old.slice != nil ? new.slice : nil
     let name: String = (Key(new.list) == Key(old.list) ? ownName : nil) ?? call.positionals[1]
-    try call.edit(old.named(name)) { try $0.rename(old, to: name) }
+    try call.edit(old.named(name), summary: "renamed \(old) to \(old.named(name))") { try $0.rename(old, to: name) }
   },
   Command(
     name: "copy", usage: "LIST NEW-NAME", summary: "Copy a list with its header, sections, folds and slices",

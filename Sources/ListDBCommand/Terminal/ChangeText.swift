@@ -30,8 +30,10 @@ struct ChangeText {
     for (text, ink) in lines { try console.line("  " + console.palette(text, ink)) }
   }
 
-  func write(_ receipt: Receipt, isDryRun: Bool) throws {
+  func write(_ receipt: Receipt, isDryRun: Bool, summary: String?) throws {
     guard receipt.changed else { return try console.line("no change (revision \(receipt.revision))") }
+    let outcome: String = isDryRun ? "dry run, nothing written" : "revision \(receipt.revision)"
+    if let summary { return try console.line(console.palette("\(outcome): \(summary.escaped())", .dim)) }
     if let change = receipt.change { try write(body: change, limit: isDryRun ? .max : 20) }
     for change in receipt.changesOfLists {
       try console.line(console.palette(change.target.description.escaped(), .bold))
@@ -43,7 +45,7 @@ struct ChangeText {
       (receipt.updated, "updated"),
     ]
     .filter { $0.0 > 0 }.map { "\($0) \($1)" }
-    let outcome: String = isDryRun ? "dry run, nothing written" : "revision \(receipt.revision)"
+
     try console.line(console.palette(outcome + (counts.isEmpty ? "" : ": " + counts.joined(separator: ", ")), .dim))
   }
 

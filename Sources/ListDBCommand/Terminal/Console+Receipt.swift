@@ -3,8 +3,8 @@ import ListDBCommandLine
 
 extension Console {
   /// Prints what an edit did, for people or as one line of JSON.
-  func receipt(_ receipt: Receipt, isDryRun: Bool = false) throws {
-    guard wantsJSON else { return try ChangeText(console: self).write(receipt, isDryRun: isDryRun) }
+  func receipt(_ receipt: Receipt, isDryRun: Bool = false, summary: String? = nil) throws {
+    guard wantsJSON else { return try ChangeText(console: self).write(receipt, isDryRun: isDryRun, summary: summary) }
     // The items go out one by one, since building the whole line would hold them several times over.
     try data(Array(#"{"revision":\#(receipt.revision),"changed":\#(receipt.changed),"items":["#.utf8))
     var isFirst: Bool = true

@@ -10,12 +10,14 @@ struct AnyKey: CodingKey {
   let intValue: Int?
 
   init(stringValue: String) { (self.stringValue, intValue) = (stringValue, nil) }
-  init(intValue: Int) { (stringValue, self.intValue) = (String(intValue), intValue) }
+  /// It is spelled as Foundation spells it.
+  init(intValue: Int) { (stringValue, self.intValue) = ("Index \(intValue)", intValue) }
 }
 
 /// The cause of an error in coding, with the place in the value that it is about.
 func explain(_ cause: String, at path: [any CodingKey]) -> String {
-  path.isEmpty ? cause : "at \(quoted(path.map(\.stringValue).joined(separator: "."))): \(cause)"
+  let steps: [String] = path.map { ($0 as? AnyKey)?.intValue?.description ?? $0.stringValue }
+  return path.isEmpty ? cause : "at \(quoted(steps.joined(separator: "."))): \(cause)"
 }
 
 /// A dictionary whose keys are stored as they are, whatever the key style.

@@ -82,9 +82,7 @@ final class StoreCheck {
       if !row.isSound { damaged.append(row.record.id) }
       return damaged.count < Self.problemLimit
     }
-    for id in damaged {
-      note("a former value of item \(quoted(id)) does not match its checksum; compact --keep 0 erases the history")
-    }
+    for id in damaged { note(ItemRows.damage(toFormer: id)) }
   }
 
   private func checkItems(inLeaf node: OrderNode, of rows: ListRows) throws {

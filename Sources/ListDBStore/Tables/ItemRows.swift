@@ -24,6 +24,10 @@ struct ItemRows {
   static let formerOverhead: Int = 32
   static var missing: ListDBError { .corrupt("an item is missing") }
 
+  static func damage(toFormer id: String) -> String {
+    "a former value of item \(quoted(id)) does not match its checksum; compact --keep 0 erases the history"
+  }
+
   /// The highest key that anything may still name.
   func lastKey() throws -> ItemKey {
     try max(db.sql("SELECT max(key) FROM items").number(), db.sql("SELECT max(key) FROM former_items").number())
@@ -48,7 +52,7 @@ struct ItemRows {
       }
       var count: Int = 1
       if let changed, changed.key == first {
-        try visitFormer(changed.row...changed.row, take)
+        try visitSoundFormer(changed.row, take)
       } else {
         // Items that were written together have consecutive keys, and one scan reads them all.
         while start + count < keys.count, keys[start + count] == first + count, first + count != changed?.key {
@@ -60,7 +64,7 @@ struct ItemRows {
     }
   }
 
-  /// Damaged ones too.
+  /// Those that are damaged now too.
   func records(of keys: [ItemKey], at revision: Int? = nil) throws -> [Record] {
     var records: [Record] = []
     records.reserveCapacity(keys.count)
@@ -108,7 +112,7 @@ struct ItemRows {
       revision
     ).number()
     var record: Record?
-    try visitFormer(row...row) {
+    try visitSoundFormer(row) {
       record = $0.record
       return false
     }
@@ -194,6 +198,14 @@ struct ItemRows {
     let kept: Int? = try db.sql("SELECT rowid FROM former_items WHERE +until > ? ORDER BY rowid LIMIT 1").bind(revision)
       .first { $0.int(0) }
     try db.sql("DELETE FROM former_items WHERE rowid < ?").bind(kept ?? .max).run()
+  }
+
+  /// A damaged one is refused like a damaged feed entry, so that no undo or copy takes it for what the item was.
+  private func visitSoundFormer(_ number: Int, _ body: (Row) throws -> Bool) throws {
+    try visitFormer(number...number) { row in
+      guard row.isSound else { throw ListDBError.corrupt(Self.damage(toFormer: row.record.id)) }
+      return try body(row)
+    }
   }
 
   /// The first former item from a key on. If it has that very key, it is the first that lasted beyond the revision.
