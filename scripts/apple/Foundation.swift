@@ -22,9 +22,18 @@ public struct Date: Hashable, Codable, Sendable {
   }
 }
 
-public struct Decimal: Hashable, Codable, Sendable {}
+public struct Locale: Sendable {}
 
-public struct URL: Hashable, Codable, Sendable {}
+public struct Decimal: Hashable, Codable, CustomStringConvertible, Sendable {
+  public init?(string: String, locale: Locale? = nil) {}
+  public var description: String { fatalError() }
+  public var isNaN: Bool { fatalError() }
+}
+
+public struct URL: Hashable, Codable, Sendable {
+  public init?(string: String) {}
+  public var absoluteString: String { fatalError() }
+}
 
 public struct UUID: Hashable, Codable, Sendable {
   public init() {}
@@ -32,9 +41,15 @@ public struct UUID: Hashable, Codable, Sendable {
   public var uuidString: String { fatalError() }
 }
 
-public struct Data: Hashable, Codable, Sendable {
+public struct Data: Hashable, Codable, RandomAccessCollection, Sendable {
   public init<SourceType>(buffer: UnsafeBufferPointer<SourceType>) {}
   public init(_ elements: some Sequence<UInt8>) {}
+  public init?(base64Encoded base64String: String) {}
+
+  public var startIndex: Int { fatalError() }
+  public var endIndex: Int { fatalError() }
+  public subscript(index: Int) -> UInt8 { fatalError() }
+  public func base64EncodedString() -> String { fatalError() }
 
   public func withUnsafeBytes<ResultType>(_ body: (UnsafeRawBufferPointer) throws -> ResultType) rethrows -> ResultType
   {
@@ -51,12 +66,14 @@ public struct IndexSet: Sequence, Sendable {
 
 open class JSONDecoder: @unchecked Sendable {
   public enum DateDecodingStrategy: Sendable {
-    case deferredToDate, secondsSince1970, millisecondsSince1970
+    case deferredToDate, secondsSince1970, millisecondsSince1970, iso8601
+
     case custom(@Sendable (any Decoder) throws -> Date)
   }
 
   public enum DataDecodingStrategy: Sendable {
     case deferredToData, base64
+    case custom(@Sendable (any Decoder) throws -> Data)
   }
 
   public enum KeyDecodingStrategy: Sendable {
@@ -87,12 +104,13 @@ open class JSONEncoder: @unchecked Sendable {
   }
 
   public enum DateEncodingStrategy: Sendable {
-    case deferredToDate, secondsSince1970
+    case deferredToDate, secondsSince1970, millisecondsSince1970, iso8601
     case custom(@Sendable (Date, any Encoder) throws -> Void)
   }
 
   public enum DataEncodingStrategy: Sendable {
     case deferredToData, base64
+    case custom(@Sendable (Data, any Encoder) throws -> Void)
   }
 
   public enum KeyEncodingStrategy: Sendable {
