@@ -8,12 +8,12 @@ extension RowCodec: ItemModel {
   /// What to store for items that are not stored yet.
   func newItems(for items: [Item]) throws -> [NewItem] {
     guard items.count > 1 else { return try items.map { NewItem(try checked(coding.encode($0))) } }
-    let pipeline: RunPipeline<ArraySlice<Item>, Result<[NewItem], any Error>> = .init { [self] run in
+    let pipeline: RunPipeline<ArraySlice<Item>, NewItem, any Error> = .init(count: items.count) { [self] run in
       let (encode, decode): ((Item) throws -> Record, Decoder) = (coding.makeEncoder(), makeDecoder())
       return Result { try run.map { NewItem(try checked(encode($0), by: decode)) } }
     }
     for run in items.runs { pipeline.add(run) }
-    return try pipeline.finish(count: items.count) { try $0.get() }
+    return try pipeline.finish().get()
   }
 
   func isDecodable(_ record: Record) -> Bool { (try? read(record)) != nil }

@@ -34,11 +34,11 @@ protocol RowDecoder: AnyObject, Sendable {
 extension RowDecoder {
   func hold(_ records: [Record]) -> [HeldRow] {
     guard records.count >= 8 else { return records.map(hold) }
-    let pipeline: RunPipeline<ArraySlice<Record>, [HeldRow]> = .init { [self] run in
-      run.reduce(0) { $0 + $1.byteCount } > HeldRow.sharedBytes ? run.map(hold) : hold(PackedRecords(run))
+    let pipeline: RunPipeline<ArraySlice<Record>, HeldRow, Never> = .init(count: records.count) { [self] run in
+      .success(run.reduce(0) { $0 + $1.byteCount } > HeldRow.sharedBytes ? run.map(hold) : hold(PackedRecords(run)))
     }
     for run in records.runs { pipeline.add(run) }
-    return pipeline.finish(count: records.count) { $0 }
+    return pipeline.finish().get()
   }
 }
 
@@ -118,14 +118,14 @@ final class RowCodec<Item: ListElement>: RowDecoder {
     if range.count == 1 {
       return try items(of: editor.table.packedRecords(at: editor.layout.run(at: range.lowerBound).spot, count: 1))
     }
-    let pipeline: RunPipeline<PackedRecords, Result<[Item], any Error>> = .init { run in
+    let pipeline: RunPipeline<PackedRecords, Item, any Error> = .init(count: range.count) { run in
       Result { try self.items(of: run) }
     }
     try editor.forEachPackedRun(in: range) {
       pipeline.add($0)
       return true
     }
-    return try pipeline.finish(count: range.count) { try $0.get() }
+    return try pipeline.finish().get()
   }
 
   /// Returns a record that is about to be written, or throws if it could not be read again. `decode` is for one of many.

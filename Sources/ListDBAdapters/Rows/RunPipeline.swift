@@ -3,15 +3,32 @@ import Dispatch
 /// Decodes or encodes runs of items. Once thousands of items are waiting, another thread works on them while more are added.
 ///
 /// That runs users' code, which may itself read the store, and so must not run on a thread that is in the middle of a scan.
-/// So ``add(_:)`` never runs any, and may be called from a scan. ``finish(count:_:)`` does, and is called after it. The helper
+/// So ``add(_:)`` never runs any, and may be called from a scan. ``finish()`` does, and is called after it. The helper
 /// is one of Dispatch's threads, since it only computes, and is not waited for unless it has begun.
-final class RunPipeline<Run: Sendable, Output: Sendable>: Sendable {
+final class RunPipeline<Run: Sendable, Element: Sendable, Failure: Error>: Sendable {
+  typealias Output = Result<[Element], Failure>
+
   private struct State {
     var waiting: ArraySlice<Run?> = []
-    /// For the runs that have been taken, in order. Each is `nil` while it is being worked on.
-    var outputs: [Output?] = []
-    var busyCount: Int = 0
+    /// How many runs have been taken, and how many of those, from the first on, have been gathered.
+    var takenCount: Int = 0
+    var gatheredCount: Int = 0
+    var gathered: [Element] = []
+    var firstFailure: Failure?
+    /// By their numbers, the runs that are done before an earlier one.
+    var early: [Int: Output] = [:]
     var hasHelper: Bool = false
+
+    mutating func gather(_ output: Output, ofRun number: Int) {
+      early[number] = output
+      while let next = early.removeValue(forKey: gatheredCount) {
+        switch next {
+        case .success(let elements): gathered += elements
+        case .failure(let error): firstFailure = firstFailure ?? error
+        }
+        gatheredCount += 1
+      }
+    }
   }
 
   private let work: @Sendable (Run) -> Output
@@ -20,7 +37,11 @@ final class RunPipeline<Run: Sendable, Output: Sendable>: Sendable {
   /// Fewer runs are done before a thread has started.
   private static var runsWorthAThread: Int { 32 }
 
-  init(_ work: @escaping @Sendable (Run) -> Output) { self.work = work }
+  /// `count` is how many elements all the runs will give.
+  init(count: Int, _ work: @escaping @Sendable (Run) -> Output) {
+    self.work = work
+    state.withLock { $0.gathered.reserveCapacity(count) }
+  }
 
   /// A run has at most ``ListEditor/runLength`` items.
   func add(_ run: Run) {
@@ -35,36 +56,31 @@ final class RunPipeline<Run: Sendable, Output: Sendable>: Sendable {
     }
   }
 
-  /// All the runs' elements, in order. `count` is how many they are.
-  func finish<Element>(count: Int, _ elements: (Output) throws -> [Element]) rethrows -> [Element] {
+  /// All the runs' elements in order, or the first failure.
+  func finish() -> Output {
     let shares: Int = state.withLock { $0.waiting.count } / Self.runsWorthAThread
     if shares > 1 { DispatchQueue.concurrentPerform(iterations: shares) { _ in workOnWaiting() } }
     workOnWaiting()
-    _ = state.wait(until: Deadline(seconds: .infinity)) { $0.busyCount == 0 }
-    var (outputs, all): ([Output?], [Element]) = (state.withLock { exchange(&$0.outputs, with: []) }, [])
-    all.reserveCapacity(count)
-    // Each is let go of as it is taken, so that they are not all held twice.
-    for position in outputs.indices { all += try exchange(&outputs[position], with: nil).map(elements) ?? [] }
-    return all
+    _ = state.wait(until: Deadline(seconds: .infinity)) { $0.gatheredCount == $0.takenCount }
+    return state.withLock { $0.firstFailure.map(Output.failure) ?? .success(exchange(&$0.gathered, with: [])) }
   }
 
   private func workOnWaiting() {
-    while let (run, position) = takeRun() {
+    while let (run, number) = takeRun() {
       let output: Output = work(run)
-      state.publish { ($0.outputs[position], $0.busyCount) = (output, $0.busyCount - 1) }
+      state.publish { $0.gather(output, ofRun: number) }
     }
   }
 
-  private func takeRun() -> (run: Run, position: Int)? {
+  private func takeRun() -> (run: Run, number: Int)? {
     state.withLock { state in
       // An `ArraySlice` retains its whole buffer, so the run is taken out of that.
       guard !state.waiting.isEmpty, let run = exchange(&state.waiting[state.waiting.startIndex], with: nil) else {
         return nil
       }
       state.waiting.removeFirst()
-      state.outputs.append(nil)
-      state.busyCount += 1
-      return (run, state.outputs.count - 1)
+      state.takenCount += 1
+      return (run, state.takenCount - 1)
     }
   }
 }

@@ -15,17 +15,19 @@ final class ListMirror: RowSource, CommitFollower {
     let rows: RowTable
 
     init(store: ListStore, target: Target, decoder: any RowDecoder) throws {
-      let pipeline: RunPipeline<PackedRecords, [HeldRow]> = .init { decoder.hold($0) }
-      (cursor, listRevision, layout) = try store.read { reader in
+      typealias Pipeline = RunPipeline<PackedRecords, HeldRow, Never>
+      let pipeline: Pipeline
+      (cursor, listRevision, layout, pipeline) = try store.read { reader in
         let editor: ListEditor = try reader.editor(target.list)
-        try editor.forEachPackedRun(in: editor.layout.region(of: target.part)?.range ?? 0..<0) {
+        let range: Range<Int> = editor.layout.region(of: target.part)?.range ?? 0..<0
+        let pipeline: Pipeline = .init(count: range.count) { .success(decoder.hold($0)) }
+        try editor.forEachPackedRun(in: range) {
           pipeline.add($0)
           return true
         }
-        return (reader.cursor, try reader.revision(of: target.list), editor.layout)
+        return (reader.cursor, try reader.revision(of: target.list), editor.layout, pipeline)
       }
-      let range: Range<Int> = layout.region(of: target.part)?.range ?? 0..<0
-      rows = RowTable(pipeline.finish(count: range.count) { $0 }, at: range, decoder: decoder)
+      rows = RowTable(pipeline.finish().get(), at: layout.region(of: target.part)?.range ?? 0..<0, decoder: decoder)
     }
 
     /// A store in memory that nothing has been written to.
