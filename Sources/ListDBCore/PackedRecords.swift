@@ -35,8 +35,15 @@ extension Record {
 
 /// A run of records in one buffer, where a string each would double their memory and take longer than decoding them.
 package struct PackedRecords: RandomAccessCollection, Sendable {
-  /// Where a record's value is. Its kind follows that, and is never empty. Its id is within the value, or else comes last.
-  private typealias Slot = (value: Range<UInt32>, kindEnd: UInt32, id: Range<UInt32>)
+  /// A record's value starts where the record before it ends. Its kind follows that, and is never empty. Its id is within
+  /// the value, or else comes last.
+  private struct Slot {
+    let valueEnd: UInt32
+    let kindEnd: UInt32
+    let id: Range<UInt32>
+
+    var end: UInt32 { Swift.max(kindEnd, id.upperBound) }
+  }
 
   private var bytes: [UInt8] = []
   private var slots: [Slot] = []
@@ -68,7 +75,14 @@ package struct PackedRecords: RandomAccessCollection, Sendable {
     let id: Range<UInt32> =
       offset >= 0 && offset + item.id.count <= item.value.count
       ? value.dropFirst(offset).prefix(item.id.count) : add(item.id)
-    slots.append((value, kind.upperBound, id))
+    slots.append(Slot(valueEnd: value.upperBound, kindEnd: kind.upperBound, id: id))
+  }
+
+  /// A copy without the buffer's spare room, which may be half of it, for records that are kept for long.
+  package func trimmed() -> PackedRecords {
+    var copy: PackedRecords = self
+    copy.bytes = bytes.withUnsafeBufferPointer(Array.init)
+    return copy
   }
 
   package func withItem<Result>(at slot: Int, _ body: (BorrowedItem) throws -> Result) rethrows -> Result {
@@ -82,8 +96,8 @@ package struct PackedRecords: RandomAccessCollection, Sendable {
 
   private func item(at slot: Int, in bytes: Bytes) -> BorrowedItem {
     func part(_ range: Range<UInt32>) -> Bytes { bytes.part(Int(range.lowerBound)..<Int(range.upperBound)) }
-    let (value, kindEnd, id): Slot = slots[slot]
-    return BorrowedItem(
-      id: part(id), kind: kindEnd == value.upperBound ? nil : part(value.upperBound..<kindEnd), value: part(value))
+    let (start, place): (UInt32, Slot) = (slot == 0 ? 0 : slots[slot - 1].end, slots[slot])
+    let kind: Range<UInt32> = place.valueEnd..<place.kindEnd
+    return BorrowedItem(id: part(place.id), kind: kind.isEmpty ? nil : part(kind), value: part(start..<place.valueEnd))
   }
 }

@@ -35,7 +35,8 @@ extension RowDecoder {
   func hold(_ records: [Record]) -> [HeldRow] {
     guard records.count >= 8 else { return records.map(hold) }
     let pipeline: RunPipeline<ArraySlice<Record>, HeldRow, Never> = .init(count: records.count) { [self] run in
-      .success(run.reduce(0) { $0 + $1.byteCount } > HeldRow.sharedBytes ? run.map(hold) : hold(PackedRecords(run)))
+      let isTooLarge: Bool = run.reduce(0) { $0 + $1.byteCount } > HeldRow.sharedBytes
+      return .success(isTooLarge ? run.map(hold) : hold(PackedRecords(run).trimmed()))
     }
     for run in records.runs { pipeline.add(run) }
     return pipeline.finish().get()

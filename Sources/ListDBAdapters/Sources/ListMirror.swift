@@ -22,7 +22,7 @@ final class ListMirror: RowSource, CommitFollower {
         let range: Range<Int> = editor.layout.region(of: target.part)?.range ?? 0..<0
         let pipeline: Pipeline = .init(count: range.count) { .success(decoder.hold($0)) }
         try editor.forEachPackedRun(in: range) {
-          pipeline.add($0)
+          pipeline.add($0.trimmed())
           return true
         }
         return (reader.cursor, try reader.revision(of: target.list), editor.layout, pipeline)
