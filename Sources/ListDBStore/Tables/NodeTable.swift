@@ -43,6 +43,8 @@ final class NodeTable: NodeStore {
   }
 
   func discard(_ node: OrderNode) throws {
+    // A large removal never fills the cache, so no save would let go of the nodes that it has emptied.
+    if node.staleness != .none, let place = stale.lastIndex(where: { $0 === node }) { stale.remove(at: place) }
     node.staleness = .none
     cache[node.id] = nil
     try db.sql("DELETE FROM nodes WHERE id = ?").bind(node.id).run()
