@@ -52,6 +52,19 @@ need_test_tools() {
   python3 -m pip install --quiet --disable-pip-version-check --target .build/python nats-py==2.17.0 >&2
 }
 
+# LISTDB_BUILD_ONCE, which CI sets, is for builds that nobody will edit and repeat, or profile. A debug build then compiles
+# each module in one go, in little more than half the processor time, and an optimized one has no debug information.
+
+# build_debug ARGUMENT...: the scripts build with the same flags, and so share their build.
+build_debug() {
+  local flags=(-Xswiftc -warnings-as-errors) flag
+  if [[ -n ${LISTDB_BUILD_ONCE:-} ]]; then
+    # With threads there is an object for each file, which SwiftPM expects.
+    for flag in -whole-module-optimization -disable-batch-mode -num-threads 2; do flags+=(-Xswiftc "$flag"); done
+  fi
+  swift build "${flags[@]}" "$@"
+}
+
 # Optimized builds have a folder of their own, since SwiftPM locks .build for as long as the tests run.
 optimized=$PWD/.build/optimized
 
@@ -59,6 +72,7 @@ optimized=$PWD/.build/optimized
 build_release() {
   local flags=()
   [[ $(uname) == Linux ]] && flags=(--static-swift-stdlib -Xlinker --gc-sections)
+  [[ -z ${LISTDB_BUILD_ONCE:-} ]] || flags+=(-debug-info-format none)
   swift build -c release --scratch-path "$optimized" "${flags[@]}" --product "$1" >&2
 }
 

@@ -6,10 +6,10 @@ libraries=(ListDB ListDBTesting)
 # `package` declarations are visible only under the name that SwiftPM gives the package, made from its folder's.
 package_name=$(basename "$PWD" | tr -c 'A-Za-z0-9\n' _ | tr A-Z a-z)
 
-# build_libraries: a debug build of them. It has the flags of scripts/test, so that the two share their build.
+# build_libraries: a debug build of them.
 build_libraries() {
   local module
-  for module in "${libraries[@]}"; do swift build --target "$module" -Xswiftc -warnings-as-errors >&2; done
+  for module in "${libraries[@]}"; do build_debug --target "$module" >&2; done
 }
 
 # find_modules PACKAGE BINARIES: sets $search_paths to the flags that find a built package's Swift and C modules.

@@ -50,7 +50,7 @@ struct DebuggingTests {
       try sandbox.listdb("diff", "l", "2", "1", "--json").jsonLines[0]["items"]?.elements?[0]["previous"]?.text == new)
   }
 
-  @Test func previousIsOnUpdatedItemsAloneEvenWhereTheFeedIsHollow() throws {
+  @Test func previousIsOnUpdatedItemsAloneEvenWhereTheCommitIsNotSmall() throws {
     let store = try sandbox.store()
     try store.limitSmallCommits(to: 0)
     try store.edit { try $0.insert(["a", "b", "c"].map { NewItem(id: $0, value: JSON(string: $0)) }, into: "l") }

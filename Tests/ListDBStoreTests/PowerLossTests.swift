@@ -82,7 +82,7 @@ private final class Recording {
         var file = files[step.name] ?? []
         for sector in offset / 512...(offset + bytes.count - 1) / 512 where arrives() {
           let range = (sector * 512..<sector * 512 + 512).clamped(to: offset..<offset + bytes.count)
-          file += repeatElement(0, count: max(0, range.upperBound - file.count))
+          if range.upperBound > file.count { file += Data(count: range.upperBound - file.count) }
           file.replaceSubrange(range, with: bytes[range.shifted(by: -offset)])
         }
         files[step.name] = file

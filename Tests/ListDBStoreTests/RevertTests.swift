@@ -19,7 +19,7 @@ struct RevertTests {
     try store.edit { try $0.merge(patch, into: .id(id), in: list) }
   }
 
-  /// With a limit of 0, every entry is hollow. Each revert also has to look past the reverts before it.
+  /// With a limit of 0, no commit counts as small. Each revert also has to look past the reverts before it.
   @Test(arguments: 0..<scaled(6, 100), [0, 2048]) func revertingNewestFirstRetracesEveryState(seed: Int, limit: Int)
     throws
   {
@@ -115,7 +115,7 @@ struct RevertTests {
     #expect(try store.text() == "x a" && store.revision == 4)
   }
 
-  @Test func aLargeCommitIsRevertedFromItsHollowEntry() throws {
+  @Test func aLargeCommitIsRevertedFromItsKeys() throws {
     let many = (0..<30_000).map {
       NewItem(id: "\($0)", value: ["n": JSON(int: $0), "text": "some words to fill the spool"])
     }

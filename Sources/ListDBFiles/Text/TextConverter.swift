@@ -36,8 +36,9 @@ final class TextConverter {
     // An encoding with combining marks holds a letter back until it has seen what follows.
     if isLast && rest.isEmpty { error = step(&rest, through: &buffer, to: &text) }
     // glibc lets through code points beyond Unicode's last.
-    let beyond: Int? = text.indices.first { text[$0] > 0xF4 || (text[$0] == 0xF4 && text[$0 + 1] >= 0x90) }
-    if let beyond { return (Array(text[..<beyond]), [], false) }
+    var end: Int = 0
+    while end < text.count && (text[end] < 0xF4 || (text[end] == 0xF4 && text[end + 1] < 0x90)) { end += 1 }
+    if end < text.count { return (Array(text[..<end]), [], false) }
     return (text, Array(rest), error == 0 || (error == EINVAL && !isLast))
   }
 
