@@ -37,10 +37,11 @@ final class RunPipeline<Run: Sendable, Element: Sendable, Failure: Error>: Senda
   /// Fewer runs are done before a thread has started.
   private static var runsWorthAThread: Int { 32 }
 
-  /// `count` is how many elements all the runs will give.
+  /// `count` is how many elements all the runs should give. A damaged store may claim any number, so room is made for only
+  /// so many.
   init(count: Int, _ work: @escaping @Sendable (Run) -> Output) {
     self.work = work
-    state.withLock { $0.gathered.reserveCapacity(count) }
+    state.withLock { $0.gathered.reserveCapacity(min(count, 1 << 24)) }
   }
 
   /// A run has at most ``ListEditor/runLength`` items.

@@ -17,7 +17,8 @@ final class ListMirror: RowSource, CommitFollower {
     init(store: ListStore, target: Target, decoder: any RowDecoder) throws {
       typealias Pipeline = RunPipeline<PackedRecords, HeldRow, Never>
       let pipeline: Pipeline
-      (cursor, listRevision, layout, pipeline) = try store.read { reader in
+      let range: Range<Int>
+      (cursor, listRevision, layout, range, pipeline) = try store.read { reader in
         let editor: ListEditor = try reader.editor(target.list)
         let range: Range<Int> = editor.layout.region(of: target.part)?.range ?? 0..<0
         let pipeline: Pipeline = .init(count: range.count) { .success(decoder.hold($0)) }
@@ -25,9 +26,9 @@ final class ListMirror: RowSource, CommitFollower {
           pipeline.add($0.trimmed())
           return true
         }
-        return (reader.cursor, try reader.revision(of: target.list), editor.layout, pipeline)
+        return (reader.cursor, try reader.revision(of: target.list), editor.layout, range, pipeline)
       }
-      rows = RowTable(pipeline.finish().get(), at: layout.region(of: target.part)?.range ?? 0..<0, decoder: decoder)
+      rows = RowTable(pipeline.finish().get(), at: range, decoder: decoder)
     }
 
     /// A store in memory that nothing has been written to.

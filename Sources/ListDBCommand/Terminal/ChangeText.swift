@@ -45,7 +45,6 @@ struct ChangeText {
       (receipt.updated, "updated"),
     ]
     .filter { $0.0 > 0 }.map { "\($0) \($1)" }
-
     try console.line(console.palette(outcome + (counts.isEmpty ? "" : ": " + counts.joined(separator: ", ")), .dim))
   }
 

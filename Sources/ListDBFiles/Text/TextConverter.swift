@@ -35,7 +35,7 @@ final class TextConverter {
     }
     // An encoding with combining marks holds a letter back until it has seen what follows.
     if isLast && rest.isEmpty { error = step(&rest, through: &buffer, to: &text) }
-    // glibc lets through code points beyond Unicode's last.
+    // glibc lets through code points beyond Unicode's last. A search with a closure is far slower in a debug build.
     var end: Int = 0
     while end < text.count && (text[end] < 0xF4 || (text[end] == 0xF4 && text[end + 1] < 0x90)) { end += 1 }
     if end < text.count { return (Array(text[..<end]), [], false) }

@@ -30,7 +30,6 @@ extension Session {
     try names.forEach(add)
     let wanted: Set<Key> = .init(lists.keys)
     // The lists that they were renamed to come along. Those are right only back to that rename, so they are not returned.
-
     for (_, rename) in tracksOrder ? try renameTable.renames(after: revision) : [] where rename.old.isList {
       if lists[Key(rename.old.list)] != nil { try add(Key(rename.new.list)) }
     }
