@@ -45,6 +45,8 @@ need_test_tools() {
   need_relay
   need cmark-gfm command -v cmark-gfm
   need jq command -v jq
+  need perl perl -MUnicode::Collate -e 1
+  need tzdata test -f /usr/share/zoneinfo/Europe/Berlin
   need openssl command -v openssl
   need python3 python3 -c "import json"
   [[ -d .build/python/nats ]] && return

@@ -83,6 +83,8 @@ public struct ListDBError: Error, Sendable, Equatable, CustomStringConvertible, 
   public let sqliteCode: Int32?
   /// The line of input that caused the error, counted from 1.
   public let line: Int?
+  /// For a value that cannot be decoded.
+  package var misfit: ModelMisfit?
 
   /// Makes an error.
   public init(_ code: Code, _ message: String, sqliteCode: Int32? = nil, line: Int? = nil) {

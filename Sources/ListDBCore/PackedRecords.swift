@@ -6,9 +6,10 @@ package struct BorrowedItem {
   /// Compact JSON, unless a file was made to deceive: only a checksum may have been looked at. Whatever reads it has to
   /// stay within it in any case.
   @usableFromInline package let value: Bytes
+  @usableFromInline package let isLegacy: Bool
 
-  @inlinable package init(id: Bytes, kind: Bytes?, value: Bytes) {
-    (self.id, self.kind, self.value) = (id, kind, value)
+  @inlinable package init(id: Bytes, kind: Bytes?, value: Bytes, isLegacy: Bool = false) {
+    (self.id, self.kind, self.value, self.isLegacy) = (id, kind, value, isLegacy)
   }
 
   @inlinable package var byteCount: Int { id.count + (kind?.count ?? 0) + value.count }
@@ -17,17 +18,18 @@ package struct BorrowedItem {
   package var record: Record {
     Record(
       id: String(decoding: id, as: UTF8.self), kind: kind.map { String(decoding: $0, as: UTF8.self) },
-      value: (try? JSON(bytes: value)) ?? JSON(damaged: value))
+      value: (try? JSON(bytes: value))?.markedAsLegacy(if: isLegacy) ?? JSON(damaged: value))
   }
 }
 
 extension Record {
   @inlinable @inline(__always)
   package func borrowed<Result>(_ body: (BorrowedItem) throws -> Result) rethrows -> Result {
-    try id.withBytes { id in
+    let isLegacy: Bool = value.isLegacy
+    return try id.withBytes { id in
       try value.text.withBytes { value in
-        guard let kind else { return try body(BorrowedItem(id: id, kind: nil, value: value)) }
-        return try kind.withBytes { try body(BorrowedItem(id: id, kind: $0, value: value)) }
+        guard let kind else { return try body(BorrowedItem(id: id, kind: nil, value: value, isLegacy: isLegacy)) }
+        return try kind.withBytes { try body(BorrowedItem(id: id, kind: $0, value: value, isLegacy: isLegacy)) }
       }
     }
   }
@@ -47,6 +49,8 @@ package struct PackedRecords: RandomAccessCollection, Sendable {
 
   private var bytes: [UInt8] = []
   private var slots: [Slot] = []
+  /// By slot, as far as the last legacy value. Most stores have none.
+  private var areLegacy: [Bool] = []
 
   /// `count` is how many it is expected to get.
   package init(count: Int) { slots.reserveCapacity(count) }
@@ -75,6 +79,7 @@ package struct PackedRecords: RandomAccessCollection, Sendable {
     let id: Range<UInt32> =
       offset >= 0 && offset + item.id.count <= item.value.count
       ? value.dropFirst(offset).prefix(item.id.count) : add(item.id)
+    if item.isLegacy { areLegacy += repeatElement(false, count: slots.count - areLegacy.count) + [true] }
     slots.append(Slot(valueEnd: value.upperBound, kindEnd: kind.upperBound, id: id))
   }
 
@@ -98,6 +103,8 @@ package struct PackedRecords: RandomAccessCollection, Sendable {
     func part(_ range: Range<UInt32>) -> Bytes { bytes.part(Int(range.lowerBound)..<Int(range.upperBound)) }
     let (start, place): (UInt32, Slot) = (slot == 0 ? 0 : slots[slot - 1].end, slots[slot])
     let kind: Range<UInt32> = place.valueEnd..<place.kindEnd
-    return BorrowedItem(id: part(place.id), kind: kind.isEmpty ? nil : part(kind), value: part(start..<place.valueEnd))
+    return BorrowedItem(
+      id: part(place.id), kind: kind.isEmpty ? nil : part(kind), value: part(start..<place.valueEnd),
+      isLegacy: slot < areLegacy.count && areLegacy[slot])
   }
 }

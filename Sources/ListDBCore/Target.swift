@@ -63,6 +63,11 @@ public struct Target: Hashable, Sendable, ExpressibleByStringInterpolation, Cust
     hasher.combine(part)
   }
 
+  /// How the name begins of a query that the store keeps by its definition.
+  package static let automaticQueryPrefix: String = "listdb.query."
+  /// Such a query is no list of the user's, so it is left out wherever all lists are meant.
+  package var isAutomaticQuery: Bool { list.utf8.starts(with: Self.automaticQueryPrefix.utf8) }
+
   static func isSeparator(_ byte: UInt8) -> Bool { byte == UInt8(ascii: "/") || byte == UInt8(ascii: "@") }
 
   /// The same sort of target in the same place, under another name.

@@ -39,7 +39,7 @@ struct ModelCodingTests {
     /// Both give the same value, or both fail.
     func requireAgreement<Value: Decodable & Equatable>(on json: JSON, as type: Value.Type) throws {
       let (ours, theirs) = (
-        try? coding.decodePart(type, from: json), try? decoder.decode(type, from: Data(json.text.utf8))
+        try? coding.decode(type, from: json), try? decoder.decode(type, from: Data(json.text.utf8))
       )
       try #require(ours == theirs, "\(type) from \(json)")
     }
@@ -190,10 +190,10 @@ struct ModelCodingTests {
     let style = Style(seed)
     for _ in 0..<8 {
       let sample = Sample(&random)
-      let json = try style.coding.encodePart(sample)
+      let json = try style.coding.encode(sample)
       try #require(try json == style.foundation(sample) && Key(json.text) == Key(JSON(parsing: json.text).text))
       try #require(
-        try style.coding.decodePart(Sample.self, from: json)
+        try style.coding.decode(Sample.self, from: json)
           == style.decoder.decode(Sample.self, from: Data(json.text.utf8)))
       for _ in 0..<8 { try style.requireAgreement(on: spoiled(json, &random), as: Sample.self) }
     }
@@ -230,7 +230,7 @@ struct ModelCodingTests {
         do { try container.encode(plays) } catch { try container.encodeNil() }
       }
     }
-    #expect(try Style(1).coding.decodePart(Either.self, from: ["play_count": 1]) == Either(Plays(playCount: 1)))
+    #expect(try Style(1).coding.decode(Either.self, from: ["play_count": 1]) == Either(Plays(playCount: 1)))
     try Style(1).requireAgreement(on: ["play_count": 1], as: Either.self)
     #expect(try JSON(encoding: [Either(Plays(playCount: 1, rating: .nan))]) == [.null])
   }

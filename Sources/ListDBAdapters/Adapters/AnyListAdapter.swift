@@ -59,11 +59,9 @@ extension RowCodec where Item == AnyListItem {
 /// Codes each row as the model of its kind.
 private struct MixedCoding: RowCoding {
   private let types: [Key: any ListModel.Type]
-  let mayHaveUUIDs: Bool
 
   init(_ kinds: [any ListModel.Type]) {
     types = Dictionary(([StaticRow.self] + kinds).map { (Key($0.kind), $0) }) { $1 }
-    mayHaveUUIDs = kinds.contains { $0.hasUUIDs }
   }
 
   func makeEncoder() -> (AnyListItem) throws -> Record { record(of:) }
@@ -73,7 +71,7 @@ private struct MixedCoding: RowCoding {
     guard let known = types[Key(item.kind)], known == type(of: item.model) else {
       throw ListDBError(.invalidInput, "\(type(of: item.model)) is not among the kinds that the adapter was given")
     }
-    return Record(id: item.id, kind: item.kind, value: try known.listCoding.encode(item.model))
+    return Record(id: item.id, kind: item.kind, value: try JSON(encoding: item.model))
   }
 
   private func item(of stored: BorrowedItem) throws -> AnyListItem {
@@ -82,15 +80,13 @@ private struct MixedCoding: RowCoding {
       throw ListDBError(.undecodable, kind.map { "its kind \(quoted($0)) is unknown" } ?? "it has no kind")
     }
     func decode<Model: ListModel>(_ type: Model.Type) throws -> AnyListItem {
-      let decoder: ModelDecoder = .init(coding: type.listCoding)
-      return AnyListItem(try decoder.decode(type, from: stored.value))
+      let decoder: ModelDecoder = .init()
+      return AnyListItem(try decoder.decode(type, from: stored.value, isLegacy: stored.isLegacy))
     }
     return try decode(type)
   }
 
   func model(of item: AnyListItem) -> (any ListItem)? { item.model }
-
-  func hasUUIDs(kind: String?) -> Bool { kind.flatMap { types[Key($0)] }?.hasUUIDs ?? false }
 }
 
 extension ListAdapter where Item == AnyListItem {

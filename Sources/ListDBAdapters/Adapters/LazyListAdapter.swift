@@ -16,7 +16,7 @@ public final class LazyListAdapter<Item: ListElement>: ListAdapterEditing {
   public var _handle: AnyObject { handle }
   let handle: AdapterHandle<Item>
 
-  /// Opens a typed list, and reads none of its items. It is empty until that exists.
+  /// Opens a typed list, and reads only its first and last item, to see that the model fits. It is empty until that exists.
   public init(store: ListStore, target list: TypedList<Item>) throws {
     handle = AdapterHandle(
       root: try LazyMirror(store: store, target: list.target, decoder: list.codec), codec: list.codec)
@@ -31,7 +31,7 @@ public final class LazyListAdapter<Item: ListElement>: ListAdapterEditing {
 }
 
 extension LazyListAdapter where Item: ListItem {
-  /// Opens a target, and reads none of its items. It is empty until the target exists.
+  /// Opens a target. It is empty until that exists.
   public convenience init(store: ListStore, target: some TargetConvertible) throws {
     try self.init(store: store, target: TypedList(target))
   }

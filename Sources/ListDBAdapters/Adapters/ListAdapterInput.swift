@@ -34,13 +34,15 @@ extension ListAdapterEditing {
     try handle.insert(items, at: .end, ifExists: policy)
   }
 
-  /// Deletes the rows of its list, section or slice that cannot be decoded, shown or not. O(n).
+  /// Deletes those of the undecodable rows of its list, section or slice, shown or not, that `isUnwanted` picks. O(n).
   ///
-  /// Those may be rows that only a newer version of the app can read.
-  public func removeUndecodableItems() throws { try handle.perform([handle.step(.removeUndecodable)]) }
+  /// A row that this version cannot read may be a newer version's, so look at its ``ListEntry/value`` or error.
+  public func removeUndecodableItems(where isUnwanted: @escaping @Sendable (ListEntry<Item>) -> Bool) throws {
+    try handle.perform([handle.step(handle.codec.removalOfUndecodable(where: isUnwanted))])
+  }
 
   /// Deletes the item shown at an index, unless it is gone already. O(log n).
-  public func deleteItem(at index: Int) throws { try handle.delete(at: [index]) }
+  public func deleteItem(at index: Int) throws { try deleteItems(at: [index]) }
 
   /// Deletes the item with an id, if it is there. O(log n).
   public func deleteItem(id: Item.ID) throws { try handle.delete(ids: [id]) }
@@ -49,12 +51,14 @@ extension ListAdapterEditing {
   public func deleteItems(ids: some Sequence<Item.ID>) throws { try handle.delete(ids: ids) }
 
   /// Deletes the items shown at these indices.
-  public func deleteItems(at indices: some Sequence<Int>) throws { try handle.delete(at: indices) }
+  public func deleteItems(at indices: some Sequence<Int>) throws {
+    try handle.delete(at: handle.requireTrueIndices(indices))
+  }
 
   /// Deletes the items shown from an index on.
   public func deleteItems(at tail: PartialRangeFrom<Int>) throws {
     try handle.check(position: tail.lowerBound)
-    try handle.delete(at: tail.lowerBound..<count)
+    try deleteItems(at: tail.lowerBound..<count)
   }
 
   /// Deletes the item shown at an index, if the index is in range.
@@ -65,14 +69,16 @@ extension ListAdapterEditing {
   /// Deletes the items shown at those of the indices that are in range.
   public func deleteItemsIfNeeded(at range: some RangeExpression<Int>) throws {
     let indices: [Int] = (0..<count).filter(range.contains)
-    if !indices.isEmpty { try handle.delete(at: indices) }
+    if !indices.isEmpty { try deleteItems(at: indices) }
   }
 
   /// Changes the item shown at an index into this one. An item with another id takes its exact place. O(log n).
   ///
   /// Only what differs from the row that is shown is written. So fields that the model lacks stay, and so do those that
   /// another process has changed since.
-  public func updateItem(_ item: Item, at index: Int) throws { try handle.update([(index, item)]) }
+  public func updateItem(_ item: Item, at index: Int) throws {
+    try handle.update([(handle.requireTrueIndices([index])[0], item)])
+  }
 
   /// Changes the item with this item's id into this one, writing only what differs from the row that is shown. O(log n).
   public func updateItem(_ item: Item) throws { try handle.update([item]) }
@@ -98,7 +104,7 @@ extension ListAdapterEditing {
   /// Moves the item shown at an index to the index that it has afterwards. O(log n).
   public func moveItem(at source: Int, to destination: Int) throws {
     try handle.check(index: destination)
-    try handle.move([source], before: destination > source ? destination + 1 : destination)
+    try handle.move(handle.requireTrueIndices([source]), before: destination > source ? destination + 1 : destination)
   }
 
   /// Moves an item to the index that it has afterwards, or to a position such as `.after(id)`. O(log n).
@@ -128,13 +134,18 @@ extension ListAdapterEditing {
     try handle.move(ids: ids, to: position.position, into: other.handle)
   }
 
-  /// Moves items as SwiftUI's `onMove` asks: the offset counts before the move.
+  /// Moves items as SwiftUI's `onMove` asks: the offset counts before the move. It may be into `items` or `entries`.
   public func move(fromOffsets sources: some Sequence<Int>, toOffset destination: Int) throws {
-    try handle.move(sources, before: destination)
+    let (rows, before): ([Int], Int) = try handle.indices(atOffsets: sources, before: destination)
+    try handle.move(rows, before: before)
   }
 
-  /// Deletes items as SwiftUI's `onDelete` asks.
-  public func remove(atOffsets offsets: some Sequence<Int>) throws { try handle.delete(at: offsets) }
+  /// Deletes items as SwiftUI's `onDelete` asks, of a view of either `items` or `entries`.
+  ///
+  /// If the app reads both, and a row that cannot be decoded makes the offsets differ, it throws and deletes nothing.
+  public func remove(atOffsets offsets: some Sequence<Int>) throws {
+    try handle.delete(at: handle.indices(atOffsets: offsets).rows)
+  }
 }
 
 /// All that a list, a section and a slice have in common.
@@ -159,11 +170,13 @@ extension ListAdapterInput {
     guard items.count == indices.count else {
       throw ListDBError(.invalidInput, "\(counted(items.count, "item")) cannot replace \(indices.count)")
     }
-    try handle.update(zip(indices, items).map { ($0, $1) })
+    try handle.update(zip(handle.requireTrueIndices(indices), items).map { ($0, $1) })
   }
 
   /// Replaces the items shown at these indices.
-  public func reloadItems(_ replacements: [(index: Int, element: Item)]) throws { try handle.update(replacements) }
+  public func reloadItems(_ replacements: [(index: Int, element: Item)]) throws {
+    try reloadItems(replacements.map(\.element), at: replacements.map(\.index))
+  }
 
   /// Makes one commit of the edits through this adapter and any other of its store.
   ///

@@ -24,7 +24,12 @@ extension ListAdapterOutput {
   /// Iterates over ``items`` as they are now, whatever is edited meanwhile. A lazy adapter reads them as they are reached.
   public func makeIterator() -> AnyIterator<Item> {
     guard let rows = handle.source.rows as? LazyRows else { return AnyIterator(items.makeIterator()) }
-    return AnyIterator(handle.held.lazy.compactMap { rows[$0].item() }.makeIterator())
+    func item(at position: Int) -> Item? {
+      let row: HeldRow = rows[position]
+      if row.error != nil { handle.didLeaveOut(row) }
+      return row.item()
+    }
+    return AnyIterator(handle.held.lazy.compactMap(item).makeIterator())
   }
 
   /// Every row in order, decoded or not, so that indices line up. O(n) after a change, and O(1) until the next.
@@ -43,16 +48,22 @@ extension ListAdapterOutput {
   public var sections: [SectionInfo] { handle.sections }
 
   /// The item at an index, or `nil` if the index is out of range or the row cannot be decoded. O(log n).
-  public subscript(index: Int) -> Item? { handle.row(at: index)?.item() }
+  public subscript(index: Int) -> Item? { entry(at: index)?.item }
 
   /// The row at an index, or `nil` if the index is out of range. O(log n).
-  public func entry(at index: Int) -> ListEntry<Item>? { handle.row(at: index).map(ListEntry.init) }
+  public func entry(at index: Int) -> ListEntry<Item>? {
+    handle.numbering.hasShownRows = true
+    return handle.row(at: index).map(ListEntry.init)
+  }
 
   /// The item with an id, if it is in this adapter. O(log n).
-  public func item(id: Item.ID) -> Item? { index(of: id).flatMap { self[$0] } }
+  public func item(id: Item.ID) -> Item? { handle.index(of: id.idText).flatMap(handle.row)?.item() }
 
   /// The index of the item with an id, if it is in this adapter. O(log n).
-  public func index(of id: Item.ID) -> Int? { handle.index(of: handle.shownID(for: id)) }
+  public func index(of id: Item.ID) -> Int? {
+    handle.numbering.hasToldIndices = true
+    return handle.index(of: id.idText)
+  }
 
   /// The index of the item with this item's id, if it is in this adapter. O(log n).
   public func index(of item: Item) -> Int? { index(of: item.id) }

@@ -25,7 +25,7 @@ public final class ListWindow<Item: ListElement>: ListAdapterEditing {
   {
     let state: WindowState = try .init(
       store: store, target: list.target, extent: extent, skipsCollapsed: skippingCollapsed)
-    mirror = WindowMirror(store: store, state: state, decoder: list.codec)
+    mirror = try WindowMirror(store: store, state: state, decoder: list.codec)
     handle = AdapterHandle(root: mirror, codec: list.codec)
   }
 

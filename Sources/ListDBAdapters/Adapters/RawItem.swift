@@ -20,8 +20,6 @@ extension RowCodec where Item == RawItem {
 }
 
 private struct RawCoding: RowCoding {
-  let mayHaveUUIDs: Bool = false
-
   func makeEncoder() -> (RawItem) throws -> Record { { Record(id: $0.id, kind: $0.kind, value: $0.value) } }
 
   func makeDecoder() -> (BorrowedItem) throws -> RawItem {
@@ -32,7 +30,6 @@ private struct RawCoding: RowCoding {
   }
 
   func model(of item: RawItem) -> (any ListItem)? { nil }
-  func hasUUIDs(kind: String?) -> Bool { false }
 }
 
 extension ListAdapter where Item == RawItem {

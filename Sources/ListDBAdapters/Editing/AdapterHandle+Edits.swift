@@ -1,7 +1,7 @@
 /// Each of these makes an ``Edit`` from the rows that are shown, and commits it or adds it to the batch in progress.
 extension AdapterHandle {
   /// The id of the row that is shown for an item's id, or that id itself if there is none.
-  func shownID(for id: Item.ID) -> String { shownID(for: id.idText) }
+  func shownID(for id: Item.ID) -> String { source.rows.row(id: id.idText)?.id ?? id.idText }
 
   func step(_ action: Edit.Action, at destination: Destination? = nil, motion: Motion = .plain) -> EditStep {
     var edit: Edit = .init(
@@ -40,9 +40,7 @@ extension AdapterHandle {
   }
 
   func insert(_ items: [Item], at position: Position, ifExists policy: ExistingItemPolicy) throws {
-    let (new, position): ([NewItem], Position) = (
-      try codec.newItems(for: items), spelledAsShown(position)
-    )
+    let new: [NewItem] = try codec.newItems(for: items)
     if new.isEmpty, case .index(let index) = position { try check(position: index) }
     guard !new.isEmpty else { return }
     try perform([step(.insert(new, ifExists: policy), at: destination(at: position))])
@@ -51,7 +49,7 @@ extension AdapterHandle {
   func delete(at indices: some Sequence<Int>) throws { try perform([step(.remove(items(at: indices).map(\.item)))]) }
 
   func delete(ids: some Sequence<Item.ID>) throws {
-    let spellings: [String] = ids.map(\.idText).filter { !isFilteredOut(shownID(for: $0)) }.flatMap(codec.spellings)
+    let spellings: [String] = ids.filter { !isFilteredOut($0.idText) }.flatMap(\.spellings)
     try perform([step(.remove(spellings.map { Edit.Item(id: $0) }))])
   }
 
@@ -109,7 +107,7 @@ extension AdapterHandle {
     // A query and its source show the same items, but an id in any other list is another item's.
     let showsItems: Bool = try receiver.source === source || store.haveSameItems(target.list, receiver.target.list)
     let moving: Set<Int> = .init(showsItems ? items.compactMap { receiver.index(of: $0.id) } : [])
-    let destination: Destination = try receiver.destination(at: receiver.spelledAsShown(position), moving: moving)
+    let destination: Destination = try receiver.destination(at: position, moving: moving)
     let step: EditStep = receiver.step(move(items), at: destination, motion: other == nil ? .move : .transfer)
     try receiver.perform(
       [step],
@@ -138,12 +136,6 @@ extension AdapterHandle {
 
   private var store: ListStore { router.store }
 
-  private func shownID(for id: String) -> String { codec.storedID(for: id) { source.rows.row(id: $0)?.record } }
-
-  private func spelledAsShown(_ position: Position) -> Position {
-    position.neighbour.map { $1(shownID(for: $0)) } ?? position
-  }
-
   /// Whether live results know an item, and do not show it. One that they do not know yet may be edited by its id.
   private func isFilteredOut(_ id: String) -> Bool {
     derivedSource != nil && source.rows.row(id: id) != nil && index(of: id) == nil
@@ -151,7 +143,7 @@ extension AdapterHandle {
 
   /// The row with an id. If that is not shown, the store may have it all the same.
   private func itemWithBase(id: Item.ID) throws -> Edit.Item {
-    let id: String = shownID(for: id)
+    let id: String = id.idText
     guard !isFilteredOut(id) else {
       throw ListDBError(.notFound, "there is no item with id \(quoted(id)) in these results")
     }
@@ -165,10 +157,10 @@ extension AdapterHandle {
   private func update(_ updates: [(row: Edit.Item, item: Item)]) throws {
     let records: [(item: Edit.Item, new: Record)] = try updates.map { row, item in
       // An item that trades places with another is compared with its own row.
-      let isInPlace: Bool = row.base.map { codec.idText(of: $0).hasSameBytes(as: item.id.idText) } ?? true
+      let isInPlace: Bool = row.base.map { $0.id.isSameID(as: item.id.idText) } ?? true
       return (
         row,
-        try codec.record(for: item, over: isInPlace ? row.base : source.rows.row(id: shownID(for: item.id))?.record)
+        try codec.record(for: item, over: isInPlace ? row.base : source.rows.row(id: item.id.idText)?.record)
       )
     }
     // What an earlier update has changed, and this one changes back, differs from that update and not from the row.

@@ -2,6 +2,7 @@
 @MainActor
 final class AdapterHandle<Item: ListElement>: AdapterCore {
   let codec: RowCodec<Item>
+  var numbering: RowNumbering = .init()
   private var itemCache: Cached<[Item]>?
   private var entryCache: Cached<[ListEntry<Item>]>?
 
@@ -26,9 +27,18 @@ final class AdapterHandle<Item: ListElement>: AdapterCore {
 
   func sibling(_ scope: Scope) -> AdapterHandle { AdapterHandle(source: source, scope: scope, codec: codec) }
 
-  var items: [Item] { cached(in: \.itemCache) { $0.compactMap { $0.item() } } }
+  var items: [Item] {
+    cached(in: \.itemCache) { rows in
+      let items: [Item] = rows.compactMap { $0.item() }
+      if items.count < rows.count { didLeaveOut(rows.first { $0.error != nil }) }
+      return items
+    }
+  }
 
-  var entries: [ListEntry<Item>] { cached(in: \.entryCache) { $0.map(ListEntry.init) } }
+  var entries: [ListEntry<Item>] {
+    numbering.hasShownRows = true
+    return cached(in: \.entryCache) { $0.map(ListEntry.init) }
+  }
 
   /// What `make` gives for all the rows. It is kept until they change, except by a lazy adapter.
   private func cached<Value>(

@@ -1,3 +1,9 @@
+#if canImport(FoundationEssentials)
+  import FoundationEssentials
+#else
+  import Foundation
+#endif
+
 /// Those of an adapter's items that pass a filter, sorted and grouped by Swift closures, and kept in step with it.
 ///
 /// ```swift
@@ -32,10 +38,10 @@ public final class ListResults<Item: ListElement>: ListAdapterEditing {
 
   fileprivate init(
     of base: AdapterHandle<Item>, filter: ((Item) -> Bool)?, sort: ((Item, Item) -> Bool)?,
-    grouping: ResultGrouping<Item>?
+    grouping: ResultGrouping<Item>?, query: QueryEvaluator? = nil
   ) {
     (self.filter, self.sort) = (filter, sort)
-    source = ResultSource(of: base, rules: ResultRules(filter: filter, sort: sort, grouping: grouping))
+    source = ResultSource(of: base, rules: ResultRules(filter: filter, sort: sort, grouping: grouping, query: query))
     handle = AdapterHandle(source: source, scope: .part(.whole), codec: base.codec)
   }
 }
@@ -58,5 +64,32 @@ extension ListAdapterOutput {
     groupedBy group: @escaping (Item) -> Group, groupsSortedBy groupOrder: ((Group, Group) -> Bool)? = nil
   ) -> ListResults<Item> {
     ListResults(of: handle, filter: filter, sort: sort, grouping: .values(of: group, orderedBy: groupOrder))
+  }
+}
+
+extension ListAdapterOutput where Item: ListItem {
+  /// Live results of the adapter's rows, whatever the query's source, with its condition, search, order and groups. A
+  /// ``ListResults/filter`` narrows them further, and a ``ListResults/sort`` takes the place of its order.
+  public func results(matching query: TypedQuery<Item>) throws -> ListResults<Item> {
+    let evaluator: QueryEvaluator = try .init(query.listQuery)
+    guard !evaluator.usesClock else {
+      throw ListDBError(.invalidInput, "live results do not follow the clock; open an adapter on the query instead")
+    }
+    let layout: Layout = handle.layout
+    if Item.listCoding.hasUpgrade {
+      for row in handle.source.rows[handle.held] {
+        try query.requireUpgraded(row.record, in: Key(""), of: layout, for: evaluator)
+      }
+    }
+    return ListResults(of: handle, filter: nil, sort: nil, grouping: .groups(of: evaluator), query: evaluator)
+  }
+
+  /// Live results of the items of which a predicate is true, in a query's order of one property.
+  @_disfavoredOverload
+  public func results(where predicate: Predicate<Item>? = nil, sortedBy sort: PartialKeyPath<Item>? = nil) throws
+    -> ListResults<Item>
+  {
+    try results(
+      matching: TypedList(handle.target).query(where: predicate, sortedBy: sort.map { [.ascending($0)] } ?? []))
   }
 }

@@ -27,7 +27,9 @@ extension ResultRows {
     buckets = inOrder(buckets, ofWhichAreOld: oldSections.count, from: base)
     var new: [Int] = []
     for bucket in buckets {
-      new += Self.merge(bucket.staying, sorted(bucket.arriving)) { precedes($0, $1) { baseIndices[$0] } }
+      new += Self.merge(bucket.staying, sorted(bucket.arriving)) {
+        (order($0, $1), baseIndices[$0]) < (0, baseIndices[$1])
+      }
     }
     show(new, in: buckets.map { ($0.heading, $0.staying.count + $0.arriving.count) })
 
@@ -44,8 +46,8 @@ extension ResultRows {
   private func passing() -> [Bool] {
     var passes: [Bool] = []
     passes.reserveCapacity(rows.count)
-    let filter: (Item) -> Bool = rules.filter ?? { _ in true }
-    for row in rows { if let row { passes.append(filter(row.value)) } else { passes.append(false) } }
+    let rules: ResultRules<Item> = rules
+    for (row, home) in zip(rows, homes) { passes.append(row.map { rules.picks($0, in: home) } ?? false) }
     return passes
   }
 
@@ -65,7 +67,7 @@ extension ResultRows {
     var known: [Key: Int] = .init(buckets.indices.map { (buckets[$0].heading.id, $0) }) { $1 }
     for key in keys {
       let own: Heading? = present(key).map { buckets[$0].heading }
-      guard let heading = own ?? rows[key].map({ grouping.heading($0.value, homes[key], base) }) else { continue }
+      guard let heading = own ?? rows[key].map({ grouping.heading($0, homes[key], base) }) else { continue }
       let position: Int = known[heading.id] ?? buckets.count
       if position == buckets.count {
         known[heading.id] = position
@@ -77,21 +79,30 @@ extension ResultRows {
 
   /// Drops the groups that have no rows left, and puts the new ones among the rest.
   private func inOrder(_ buckets: [Bucket], ofWhichAreOld oldCount: Int, from base: Layout) -> [Bucket] {
-    guard let grouping = rules.grouping else { return buckets }
-    let samples: [ResultGrouping<Item>.Sample?] = buckets.map { bucket in
-      (bucket.staying.first ?? bucket.arriving.first).flatMap { rows[$0] }.map { (bucket.heading, $0.value) }
+    guard rules.grouping != nil else { return buckets }
+    samples = [:]
+    for bucket in buckets {
+      samples[bucket.heading.id] = (bucket.staying.first ?? bucket.arriving.first).flatMap { rows[$0]?.value }
     }
-    func precedes(_ left: Int, _ right: Int) -> Bool {
-      guard let left = samples[left], let right = samples[right] else { return false }
-      return grouping.precedes(left, right, base)
+    func comesFirst(_ left: Int, _ right: Int) -> Bool {
+      precedes(buckets[left].heading, buckets[right].heading, in: base)
     }
-    let kept: [Int] = (0..<oldCount).filter { samples[$0] != nil }
-    return Self.merge(kept, (oldCount..<buckets.count).sorted(by: precedes), by: precedes).map { buckets[$0] }
+    let kept: [Int] = (0..<oldCount).filter { samples[buckets[$0].heading.id] != nil }
+    return Self.merge(kept, (oldCount..<buckets.count).sorted(by: comesFirst), by: comesFirst).map { buckets[$0] }
+  }
+
+  func precedes(_ left: Heading, _ right: Heading, in base: Layout) -> Bool {
+    guard let first = samples[left.id], let second = samples[right.id] else { return false }
+    return rules.grouping?.precedes((left, first), (right, second), base) == true
   }
 
   /// Stable. The items are copied side by side first, since each is compared many times.
   private func sorted(_ keys: [Int]) -> [Int] {
-    guard let sort = rules.sort else { return keys }
+    guard let sort = rules.sort else {
+      guard rules.sortsByQuery else { return keys }
+      let sortKeys: [[UInt8]] = keys.map { key in rows[key].map { rules.sortKey(of: $0, in: homes[key]) } ?? [] }
+      return keys.indices.sorted { sortKeys[$0].compare(sortKeys[$1]) < 0 }.map { keys[$0] }
+    }
     // Only as `inout` do they reach the closure without being copied again each time.
     @inline(never) func precedes(_ left: inout Item, _ right: inout Item) -> Bool { sort(left, right) }
     var items: [Item] = []

@@ -1,4 +1,4 @@
-/// The rows of live results, and how they follow the base's changes.
+/// The rows of live results. They follow the base's changes as a stored query does, by a ``QueryUpdate``.
 ///
 /// Each of the base's rows has a small integer here, its *key*. One tree has all keys in the base's order, which settles
 /// ties, and another those that are shown, in theirs. So neither an edit nor a new filter has to look up an id.
@@ -16,9 +16,9 @@ final class ResultRows<Item: ListElement>: RowLookup {
   private(set) var homes: [Key] = []
   private(set) var all: KeyOrder = .init()
   private(set) var shown: KeyOrder = .init()
+  /// By section, an item that is in it or was, to tell where other sections go.
+  var samples: [Key: Item] = [:]
   private var freeKeys: [Int] = []
-  /// The groups that the change being followed has left without rows, for now.
-  private var emptied: [Key] = []
   /// Made when a row is first asked for by its id.
   private var keysByID: [Key: Int]?
 
@@ -45,46 +45,48 @@ final class ResultRows<Item: ListElement>: RowLookup {
 
   /// Replaces all that is shown.
   func show(_ keys: [Int], in sections: [(heading: Heading, count: Int)]) {
-    var fresh: Layout = .init()
-    fresh.exists = true
-    for (position, section) in sections.enumerated() {
-      Self.assumingItFits {
-        try fresh.apply(FeedEdit.addSection(position, section.heading))
-        try fresh.fill(section: position, count: section.count, marks: [])
-      }
-    }
-    (shown, layout) = (KeyOrder(keys), fresh)
+    (shown, layout) = (KeyOrder(keys), Self.assumingItFits { try Layout(sections: sections) })
     version += 1
   }
 
-  /// Takes out every row that a change of the base touches, and puts back those that belong, where they now do. The
-  /// net effect has only what is left of that. `baseRow` gives the row that the base now has at an index.
+  /// Each row that a change of the base touches goes, and comes back under a new key. The net effect has only what is left of
+  /// that. `baseRow` gives the row that the base now has at an index.
   func follow(_ change: ListChange, in base: Layout, baseRow: (Int) -> HeldRow) -> NetEffect {
-    var tracker: ResultTracker = .init(from: layout)
-    for index in change.removals.reversed() { forget(at: index, noting: &tracker) }
-    var insertions: ArraySlice<Int> = change.insertions[...]
-    var arrivals: [Int] = []
+    var gone: [Int] = change.removals.reversed().map(forget)
+    var (backlog, insertions): (QueryBacklog, ArraySlice<Int>) = (.init(), change.insertions[...])
     for item in change.items {
-      if insertions.first == item.index { insertions.removeFirst() } else { forget(at: item.index, noting: &tracker) }
-      arrivals.append(learn(baseRow(item.index), at: item.index, in: Key(item.section)))
+      if insertions.first == item.index { insertions.removeFirst() } else { gone.append(forget(at: item.index)) }
+      backlog.note(learn(baseRow(item.index), at: item.index, in: Key(item.section)))
     }
-    if rules.grouping?.followsSections == true && !change.sectionChanges.isEmpty {
-      // A section that has moved is among them, and comes back in its new place.
-      removeEmptyGroups(noting: &tracker)
-      for old in layout.sections.map(\.heading) where old != base.heading(ofSection: old.id) {
-        apply(.setSection(old: old, new: base.heading(ofSection: old.id)), noting: &tracker)
-      }
+    for key in gone { backlog.note(key) }
+    if case .bySection = rules.grouping?.kind, let sections = change.sections {
+      for position in change.sectionChanges.updates { backlog.sections[sections[position].heading.id] = false }
+      for position in change.sectionChanges.insertions { backlog.sections[sections[position].heading.id] = true }
     }
-    for key in arrivals { place(key, from: base, noting: &tracker) }
-    removeEmptyGroups(noting: &tracker)
-    return Self.assumingItFits { try tracker.finish(at: layout) }
+    let following: ResultUpdate<Item> = .init(of: self, in: base)
+    defer {
+      for key in gone { rows[key] = nil }
+      freeKeys += gone
+    }
+    return Self.assumingItFits { try following.follow(backlog) }
+  }
+
+  /// Applies an edit whose items are keys.
+  func apply(_ edit: FeedEdit, noting tracker: inout ChangeTracker) throws {
+    try tracker.apply(edit, to: &layout)
+    switch edit {
+    case .insert(let spot, let keys, _): for (index, key) in zip(spot.index..., keys) { shown.insert(key, at: index) }
+    case .remove(let spot, let keys, _): shown.remove(keys.indices.shifted(by: spot.index))
+    default: break
+    }
+    version += 1
   }
 
   private func key(of id: String) -> Int? {
     if keysByID == nil {
       keysByID = Dictionary(rows.indices.compactMap { key in rows[key].map { (Key($0.held.id), key) } }) { $1 }
     }
-    return keysByID?[Key(id)]
+    return id.inEitherCase { keysByID?[Key($0)] }
   }
 
   private func learn(_ row: HeldRow, at index: Int, in section: Key) -> Int {
@@ -99,58 +101,21 @@ final class ResultRows<Item: ListElement>: RowLookup {
     return key
   }
 
-  private func forget(at index: Int, noting tracker: inout ResultTracker) {
+  /// Takes a row out of the base's order, and returns its key. Its item stays until the change has been followed.
+  private func forget(at index: Int) -> Int {
     let key: Int = all.remove(index..<index + 1)[0]
-    freeKeys.append(key)
-    guard let record = exchange(&rows[key], with: nil)?.record else { return }
-    keysByID?[Key(record.id)] = nil
-    guard let position = shown.position(of: key) else { return }
-    let (spot, length): (Spot, Int) = layout.run(at: position)
-    shown.remove(position..<position + 1)
-    apply(.remove(spot, [record], .plain), noting: &tracker)
-    if rules.grouping != nil && spot.row == 0 && length == 1 { emptied.append(spot.section) }
+    if let id = rows[key]?.held.id, keysByID?[Key(id)] == key { keysByID?[Key(id)] = nil }
+    return key
   }
 
-  /// It is put off because a change of sections costs O(sections), and an updated row usually comes back to its own.
-  private func removeEmptyGroups(noting tracker: inout ResultTracker) {
-    for id in exchange(&emptied, with: []) {
-      guard let position = layout.position(ofSection: id), layout.sections[position].count == 0 else { continue }
-      apply(.removeSection(position, layout.sections[position].heading), noting: &tracker)
-    }
-  }
-
-  private func place(_ key: Int, from base: Layout, noting tracker: inout ResultTracker) {
-    guard let row = rows[key], rules.filter?(row.value) != false else { return }
-    let heading: Heading = rules.grouping?.heading(row.value, homes[key], base) ?? Heading(id: Key(""))
-    if let grouping = rules.grouping, layout.position(ofSection: heading.id) == nil {
-      removeEmptyGroups(noting: &tracker)
-      let position: Int = layout.sections.indices.partitionPoint { position in
-        let other: SectionInfo = layout.sectionInfo(at: position)
-        guard let first = rows[shown[other.range.lowerBound]] else { return false }
-        return grouping.precedes((heading, row.value), (other.heading, first.value), base)
-      }
-      apply(.addSection(position, heading), noting: &tracker)
-    }
-    let range: Range<Int> = layout.region(of: .section(heading.id))?.range ?? 0..<0
-    let index: Int = range.partitionPoint { precedes(key, shown[$0]) { all.position(of: $0) ?? 0 } }
-    shown.insert(key, at: index)
-    let spot: Spot = .init(section: heading.id, row: index - range.lowerBound, slot: 0, index: index)
-    apply(.insert(spot, [row.record], .plain), noting: &tracker)
-  }
-
-  /// Whether one row comes before another of its section. `baseIndex` settles a tie.
+  /// Negative if the row with one key sorts before that with another, and 0 for a tie.
   @inline(__always)
-  func precedes(_ key: Int, _ other: Int, baseIndex: (Int) -> Int) -> Bool {
-    if let sort = rules.sort, let left = rows[key]?.value, let right = rows[other]?.value {
-      if sort(left, right) { return true }
-      if sort(right, left) { return false }
+  func order(_ left: Int, _ right: Int) -> Int {
+    guard let first = rows[left], let second = rows[right] else { return 0 }
+    guard let sort = rules.sort else {
+      return rules.sortKey(of: first, in: homes[left]).compare(rules.sortKey(of: second, in: homes[right]))
     }
-    return baseIndex(key) < baseIndex(other)
-  }
-
-  private func apply(_ edit: ResolvedEdit, noting tracker: inout ResultTracker) {
-    Self.assumingItFits { try tracker.apply(edit, to: &layout) }
-    version += 1
+    return sort(first.value, second.value) ? -1 : sort(second.value, first.value) ? 1 : 0
   }
 
   /// A layout refuses only edits that do not fit it, and ours are read off it.

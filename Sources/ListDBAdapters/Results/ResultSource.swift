@@ -6,6 +6,7 @@ final class ResultSource<Item: ListElement>: DerivedRowSource {
   let rows: ResultRows<Item>
   /// False while the base shows a draft, which may never be committed.
   private var isLoaded: Bool = false
+  private var hasWarned: Bool = false
 
   init(of base: AdapterCore, rules: ResultRules<Item>) {
     self.base = base
@@ -18,7 +19,7 @@ final class ResultSource<Item: ListElement>: DerivedRowSource {
   }
 
   var layout: Layout { rows.layout }
-  var isOrdered: Bool { rows.rules.sort != nil || rows.rules.grouping != nil }
+  var isOrdered: Bool { rows.rules.isSorted || rows.rules.grouping != nil }
 
   func flatRange(of scope: Scope) -> Range<Int>? { base.source.flatRange(of: base.scope).map { _ in 0..<rows.count } }
 
@@ -44,7 +45,11 @@ final class ResultSource<Item: ListElement>: DerivedRowSource {
     guard isLoaded else { return nil }
     let (start, baseRows): (Int, any RowLookup) = (base.source.positions(of: base.scope).lowerBound, base.source.rows)
     let oldCount: Int = rows.count
-    let effect: NetEffect = rows.follow(change, in: base.source.layout) { baseRows[start + $0] }
+    let effect: NetEffect = rows.follow(change, in: base.source.layout) { index in
+      let row: HeldRow = baseRows[start + index]
+      warnOnce(of: row.error)
+      return row
+    }
     var own: ListChange? = effect.change(
       of: target, from: change.isCreated ? nil : 0..<oldCount, to: change.isDropped ? nil : 0..<rows.count,
       layout: layout, info: change.info)
@@ -53,10 +58,17 @@ final class ResultSource<Item: ListElement>: DerivedRowSource {
     return own?.isEmpty == false ? own : nil
   }
 
+  /// Results leave out a row that cannot be decoded.
+  private func warnOnce(of error: ListDBError?) {
+    if let error, !exchange(&hasWarned, with: true) { group.warnUnlessHeard(of: error) }
+  }
+
   private func load() -> ResultRows<Item>.Difference {
     isLoaded = true
     let source: any RowSource = base.source
-    rows.load(source.rows[source.positions(of: base.scope)], in: source.sections(of: base.scope))
+    let held: [HeldRow] = source.rows[source.positions(of: base.scope)]
+    warnOnce(of: held.first { $0.error != nil }?.error)
+    rows.load(held, in: source.sections(of: base.scope))
     return rows.arrange(resorting: false, in: source.layout)
   }
 

@@ -54,7 +54,19 @@ struct DecodedRow<Item: ListElement> {
 
 extension Record {
   func undecodable(_ error: any Error) -> ListDBError {
-    ListDBError(.undecodable, "item \(quoted(id)): \(ListDBError(wrapping: error).message)")
+    let cause: ListDBError = .init(wrapping: error)
+    var own: ListDBError = .init(.undecodable, "item \(quoted(id)): \(cause.message)")
+    own.misfit = cause.misfit
+    return own
+  }
+}
+
+extension [HeldRow] {
+  /// Throws if the rows that an adapter opens with show that its model does not fit the list. It would look empty, or lack
+  /// all its older rows. One that only cannot read some rows, such as those with a newer version's enum case, opens.
+  func requireFittingModel() throws {
+    if let error = first(where: { $0.error?.misfit == .certain })?.error { throw error }
+    if let error = first?.error, allSatisfy({ $0.error?.misfit == .possible }) { throw error }
   }
 }
 

@@ -42,25 +42,7 @@ public protocol ListElement: Equatable, Identifiable, Sendable where ID: ListIte
 ///   var title: String
 /// }
 /// ```
-public protocol ListItem: ListElement, Codable {
-  /// How it is written as JSON, and how older values are brought up to date. Declare it as a `static let`.
-  static var listCoding: ListCoding { get }
-}
-
-extension ListItem {
-  /// `Codable`'s own defaults, in which a `Date` is seconds since 2001.
-  public static var listCoding: ListCoding { .standard }
-}
-
-extension JSON {
-  /// Encodes an item by its ``ListItem/listCoding``.
-  public init<Item: ListItem>(encoding item: Item) throws { self = try Item.listCoding.encode(item) }
-
-  /// Decodes an item by its ``ListItem/listCoding``.
-  public func decode<Item: ListItem>(_ type: Item.Type = Item.self) throws -> Item {
-    try Item.listCoding.decode(type, from: self)
-  }
-}
+public protocol ListItem: ListElement, ListCodable {}
 
 /// A row of an adapter: its item, or the reason why it could not be decoded.
 public struct ListEntry<Item: ListElement>: Identifiable, Sendable {

@@ -3,8 +3,6 @@
 /// Whether an item has changed goes by what it encodes to, and never by its `==`, which may compare only ids. The
 /// order of a `Set` or a dictionary is no part of that.
 extension RowCodec: ItemModel {
-  var mayHaveUUIDs: Bool { coding.mayHaveUUIDs }
-
   /// What to store for items that are not stored yet.
   func newItems(for items: [Item]) throws -> [NewItem] {
     guard items.count > 1 else { return try items.map { NewItem(try checked(coding.encode($0))) } }
@@ -17,6 +15,13 @@ extension RowCodec: ItemModel {
   }
 
   func isDecodable(_ record: Record) -> Bool { (try? read(record)) != nil }
+
+  func removalOfUndecodable(where isUnwanted: @escaping @Sendable (ListEntry<Item>) -> Bool) -> Edit.Action {
+    .removeAll { [self] record in
+      let row: HeldRow = hold(record)
+      return row.error != nil && isUnwanted(ListEntry(row: row))
+    }
+  }
 
   func record(storing new: Record, over old: Record?) throws -> Record {
     try record(new, of: try? read(new), over: old)
@@ -44,18 +49,19 @@ extension RowCodec: ItemModel {
     throws -> Record
   {
     guard let old else { return try checked(encoded) }
-    var new: Record = encoded.id.hasSameBytes(as: idText(of: old)) ? keepingID(of: old, in: encoded) : encoded
+    var new: Record = encoded.id.isSameID(as: old.id) ? keepingID(of: old, in: encoded) : encoded
     // A plain item knows nothing of kinds, so rewriting it leaves its kind alone.
     if known?.kind == nil { new.kind = new.kind ?? old.kind }
     if new == old { return old }
     guard let before = known ?? (try? coding.encode(read(old))) else { return try checked(new) }
     if isUnchanged(item(), encoded, from: before, storedAs: old) { return old }
-    if encoded.hasSameKind(as: before), !old.value.text.hasSameBytes(as: before.value.text), let base = tree(of: old),
-      let changed = item().flatMap(tree(of:))
+    let isLegacy: Bool = old.value.isLegacy
+    if encoded.hasSameKind(as: before), isLegacy || !old.value.text.hasSameBytes(as: before.value.text),
+      let base = tree(of: old), let changed = item().flatMap({ tree(of: $0, isLegacy: isLegacy) })
     {
       new.value = ValueMerge.run(stored: old.value, base: base, changed: changed) { value in
-        tree(of: Record(id: new.id, kind: new.kind, value: value))
-      }
+        tree(of: Record(id: new.id, kind: new.kind, value: value.markedAsLegacy(if: isLegacy)))
+      }.markedAsLegacy(if: isLegacy)
     }
     return try checked(new)
   }
@@ -69,21 +75,23 @@ extension RowCodec: ItemModel {
       encoded.value.byteSum == before.value.byteSum,
       let base = tree(of: old)
     else { return false }
-    return item().flatMap(tree(of:))?.meansTheSame(as: base) ?? false
+    return item().flatMap { tree(of: $0, isLegacy: old.value.isLegacy) }?.meansTheSame(as: base) ?? false
   }
 
   /// Spells a UUID as the stored row has it, in the record's id and in the value's.
   private func keepingID(of old: Record, in new: Record) -> Record {
-    guard !new.id.hasSameBytes(as: old.id), coding.hasUUIDs(kind: new.kind) else { return new }
+    guard !new.id.hasSameBytes(as: old.id) else { return new }
     let isInValue: Bool = new.value["id"]?.string == new.id && old.value["id"]?.string == old.id
     let value: JSON = isInValue ? new.value.merging(["id": JSON(string: old.id)]) : new.value
     return Record(id: old.id, kind: new.kind, value: value)
   }
 
-  private func tree(of item: Item) -> ModelPart? {
-    coding.model(of: item).flatMap { try? ModelPart($0, coding: type(of: $0).listCoding) }
+  private func tree(of item: Item, isLegacy: Bool) -> ModelPart? {
+    coding.model(of: item).flatMap { try? ModelPart($0, isLegacy: isLegacy) }
   }
 
   /// It decodes afresh, because a model that is a class may have been changed in place.
-  private func tree(of record: Record) -> ModelPart? { (try? read(record)).flatMap(tree(of:)) }
+  private func tree(of record: Record) -> ModelPart? {
+    (try? read(record)).flatMap { tree(of: $0, isLegacy: record.value.isLegacy) }
+  }
 }

@@ -1,9 +1,3 @@
-#if canImport(FoundationEssentials)
-  import FoundationEssentials
-#else
-  import Foundation
-#endif
-
 /// What differs between the sorts of item: how one becomes a record, and back.
 protocol RowCoding<Item>: Sendable {
   associatedtype Item: ListElement
@@ -15,10 +9,6 @@ protocol RowCoding<Item>: Sendable {
   func makeDecoder() -> (BorrowedItem) throws -> Item
   /// What a record's value is the encoding of, or `nil` if the item holds the value as it is.
   func model(of item: Item) -> (any ListItem)?
-  /// Whether ``hasUUIDs(kind:)`` is true for any kind.
-  var mayHaveUUIDs: Bool { get }
-  /// Whether the ids of rows of a kind are UUIDs, which may be stored in lower case.
-  func hasUUIDs(kind: String?) -> Bool
 }
 
 extension RowCoding {
@@ -79,7 +69,7 @@ final class RowCodec<Item: ListElement>: RowDecoder {
     return { stored in
       let item: Item = try decode(stored)
       let id: String = item.id.idText
-      guard id.withBytes({ sameBytes($0, stored.id) }) || id.hasSameBytes(as: self.idText(of: stored.record)) else {
+      guard id.withBytes({ sameBytes($0, stored.id) }) || id.isSameID(as: stored.record.id) else {
         throw ListDBError(.undecodable, "its value has another id, \(quoted(id))")
       }
       return item
@@ -145,53 +135,20 @@ final class RowCodec<Item: ListElement>: RowDecoder {
   }
 }
 
-/// A UUID gives its id in capitals, and servers send it in lower case. A row keeps the spelling that it came with.
-extension RowCodec {
-  /// The id that a record's item gives.
-  func idText(of record: Record) -> String {
-    guard coding.hasUUIDs(kind: record.kind), let text = UUID(uuidString: record.id)?.uuidString else {
-      return record.id
-    }
-    return text.lowercased() == record.id ? text : record.id
-  }
-
-  /// The ids that an item's may be stored as.
-  func spellings(of id: String) -> [String] {
-    guard coding.mayHaveUUIDs, UUID(uuidString: id)?.uuidString == id, id.lowercased() != id else { return [id] }
-    return [id, id.lowercased()]
-  }
-
-  /// The id under which an item is stored, or would be.
-  func storedID(for id: String, in lookup: (String) throws -> Record?) rethrows -> String {
-    guard coding.mayHaveUUIDs, let lowerCase = spellings(of: id).dropFirst().first, let record = try lookup(lowerCase),
-      idText(of: record) == id, try lookup(id) == nil
-    else { return id }
-    return record.id
-  }
-}
-
 extension RowCodec where Item: ListItem {
   static var codable: RowCodec { RowCodec(CodableCoding()) }
 }
 
 private struct CodableCoding<Item: ListItem>: RowCoding {
-  let mayHaveUUIDs: Bool = Item.hasUUIDs
-  private let coding: ListCoding = Item.listCoding
-
   func makeEncoder() -> (Item) throws -> Record {
-    let encoder: ModelEncoder = .init(coding: coding)
+    let encoder: ModelEncoder = .init()
     return { Record(id: $0.id.idText, value: try encoder.encode($0)) }
   }
 
   func makeDecoder() -> (BorrowedItem) throws -> Item {
-    let decoder: ModelDecoder = .init(coding: coding)
-    return { try decoder.decode(Item.self, from: $0.value) }
+    let decoder: ModelDecoder = .init()
+    return { try decoder.decode(Item.self, from: $0.value, isLegacy: $0.isLegacy) }
   }
 
   func model(of item: Item) -> (any ListItem)? { item }
-  func hasUUIDs(kind: String?) -> Bool { mayHaveUUIDs }
-}
-
-extension ListItem {
-  static var hasUUIDs: Bool { ID.self == UUID.self }
 }

@@ -49,9 +49,9 @@ final class RowTable: RowLookup, ItemTable {
 
   subscript(range: Range<Int>) -> [HeldRow] { order[range].map { rows[$0] } }
 
-  func row(id: String) -> HeldRow? { key(of: id).map { rows[$0] } }
+  func row(id: String) -> HeldRow? { id.inEitherCase(key).map { rows[$0] } }
 
-  func position(of id: String) -> Int? { key(of: id).flatMap(order.position(of:)) }
+  func position(of id: String) -> Int? { id.inEitherCase(key).flatMap(order.position(of:)) }
 
   private func key(of id: String) -> Int? { keys.key(of: id) { rows[$0].id.hasSameBytes(as: id) } }
 
@@ -148,7 +148,9 @@ final class RowTable: RowLookup, ItemTable {
       let start: Int = indices.position(of: spot.index)
       for (offset, record) in records.enumerated() {
         let key: Key = Key(record.id)
-        if self.key(of: record.id) != nil || (!motion.keepsItem && lifted[key] != nil) {
+        let known: Int? =
+          record.value.isLegacy || motion.keepsItem ? self.key(of: record.id) : record.id.inEitherCase(self.key)
+        if known != nil || (!motion.keepsItem && lifted[key] != nil) {
           remove((0..<offset).shifted(by: start))
           throw ListEditor.duplicate(record.id)
         }

@@ -35,7 +35,8 @@ final class LazyMirror: RowSource, CommitFollower, WakeupObserver {
   private var resumption: Wakeups.Listener?
 
   init(store: ListStore, target: Target, decoder: any RowDecoder) throws {
-    let (list, layout): (ListRevision, Layout) = try LazyMirror.latest(of: target.list, in: store)
+    let (list, layout, ends): (ListRevision, Layout, [Record]) = try LazyMirror.latest(of: target, in: store)
+    try decoder.hold(ends).requireFittingModel()
     let relay: ErrorRelay = .init()
     (self.target, self.layout) = (target, layout)
     group = AdapterGroup(store: store, revision: list.revision)
@@ -69,9 +70,17 @@ final class LazyMirror: RowSource, CommitFollower, WakeupObserver {
     { [weak self] in self?.redrawIfResumed() }
   }
 
-  private static func latest(of name: String, in store: ListStore) throws -> (ListRevision, Layout) {
-    try store.read {
-      try (ListRevision(of: name, at: $0.cursor, revision: $0.revision(of: name)), $0.editor(name).layout)
+  /// With the first and the last row, one of which is mostly the oldest, to try the model on.
+  private static func latest(of target: Target, in store: ListStore) throws -> (ListRevision, Layout, [Record]) {
+    try store.read { reader in
+      reader.showOnlyWhatIsCommitted()
+      let editor: ListEditor = try reader.editor(target.list)
+      let range: Range<Int> = editor.layout.region(of: target.part)?.range ?? 0..<0
+      let ends: [Record] = [range.first, range.last].compactMap { try? $0.map(editor.item)?.record }
+      return (
+        ListRevision(of: target.list, at: reader.cursor, revision: try reader.revision(of: target.list)), editor.layout,
+        ends
+      )
     }
   }
 
@@ -98,6 +107,7 @@ final class LazyMirror: RowSource, CommitFollower, WakeupObserver {
     var (renames, revision): ([Rename], Int) = ([], 0)
     let (old, oldLayout): (Range<Int>?, Layout) = (range, layout)
     let (list, new, changes): (ListRevision, Layout, NetEffect.Changes) = try store.read { reader in
+      reader.showOnlyWhatIsCommitted()
       renames = try reader.renames(after: shown.revision)
       let target: Target = target.following(renames)
       let editor: ListEditor = try reader.editor(target.list)

@@ -106,6 +106,7 @@ extension ListMirror {
     let (cursor, listRevision, renames, new): (Cursor, Int, [Rename], [StoredItem])
     do {
       (cursor, listRevision, renames, new) = try store.read { reader in
+        reader.showOnlyWhatIsCommitted()
         let renames: [Rename] = try reader.renames(after: shown.revision)
         let stored: ListEditor = try reader.editor(target.following(renames).list)
         if slices.shown.isEmpty {

@@ -35,6 +35,7 @@ extension ListMirror {
     guard let range = flatRange(of: .part(.slice(name))) else { return true }
     let gaps: [Range<Int>] = rows.indices.gaps(in: range)
     let items: [StoredItem]? = try store.read { reader in
+      reader.showOnlyWhatIsCommitted()
       guard let past = try reader.editor(at: ListRevision(of: target.list, at: shown, revision: group.revision)),
         past.layout.region(of: .slice(name))?.range == range
       else {

@@ -19,6 +19,7 @@ final class ListMirror: RowSource, CommitFollower {
       let pipeline: Pipeline
       let range: Range<Int>
       (cursor, listRevision, layout, range, pipeline) = try store.read { reader in
+        reader.showOnlyWhatIsCommitted()
         let editor: ListEditor = try reader.editor(target.list)
         let range: Range<Int> = editor.layout.region(of: target.part)?.range ?? 0..<0
         let pipeline: Pipeline = .init(count: range.count) { .success(decoder.hold($0)) }
@@ -28,7 +29,9 @@ final class ListMirror: RowSource, CommitFollower {
         }
         return (reader.cursor, try reader.revision(of: target.list), editor.layout, range, pipeline)
       }
-      rows = RowTable(pipeline.finish().get(), at: range, decoder: decoder)
+      let held: [HeldRow] = pipeline.finish().get()
+      try held.requireFittingModel()
+      rows = RowTable(held, at: range, decoder: decoder)
     }
 
     /// A store in memory that nothing has been written to.

@@ -11,10 +11,12 @@ final class WindowMirror: RowSource, CommitFollower {
   /// What has been asked of it, and is not shown yet.
   private var request: WindowState.Request?
 
-  init(store: ListStore, state: WindowState, decoder: any RowDecoder) {
+  init(store: ListStore, state: WindowState, decoder: any RowDecoder) throws {
+    let held: [HeldRow] = decoder.hold(state.rows.map(\.record))
+    try held.requireFittingModel()
     (router, self.state) = (.of(store), state)
     group = AdapterGroup(store: store, revision: state.listRevision)
-    rows = RowTable(decoder.hold(state.rows.map(\.record)), decoder: decoder)
+    rows = RowTable(held, decoder: decoder)
     router.attach(self)
   }
 

@@ -12,6 +12,9 @@ final class AdapterGroup: Observable {
   fileprivate var lastRevision: Int
   private let registrar: ObservationRegistrar = .init()
 
+  /// What keeps its automatic query in the store, if it shows one.
+  var lease: QueryLease?
+
   init(store: ListStore, revision: Int) {
     subscribers = SubscriberTable(store: store)
     lastRevision = revision

@@ -41,6 +41,11 @@ extension PositionConvertible where Self == Position {
   public static func after(_ id: some ListItemID) -> Position { Position.after(id.idText) }
 }
 
+extension ListItemID {
+  /// What it takes to remove its item. A store of version 1 may have a `UUID` in both cases, and both are this id.
+  var spellings: [String] { [idText] + [self is UUID ? idText.otherUUIDCase : nil].compactMap { $0 } }
+}
+
 extension ItemReference {
   /// The item with a model's id.
   @_disfavoredOverload
@@ -56,8 +61,7 @@ extension WindowExtent {
 extension ListReader {
   /// The index of the item with a model's id in a target, or `nil` if it is not there. O(log n).
   public func index(of id: some ListItemID, in target: some TargetConvertible) throws -> Int? {
-    // Other programs write a UUID in lower case.
-    try index(of: id.idText, in: target) ?? (id is UUID ? index(of: id.idText.lowercased(), in: target) : nil)
+    try index(of: id.idText, in: target)
   }
 }
 

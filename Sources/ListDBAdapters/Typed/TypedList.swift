@@ -43,17 +43,22 @@ extension ListReader {
 public class TypedListReader<Item: ListElement> {
   let target: Target
   let codec: RowCodec<Item>
-  private let reader: ListReader
+  let reader: ListReader
 
   init(of list: TypedList<Item>, in reader: ListReader) {
     (target, codec, self.reader) = (list.target, list.codec, reader)
   }
+
+  var list: TypedList<Item> { TypedList(target: target, codec: codec) }
 
   /// The number of rows, decodable or not.
   public var count: Int { get throws { try flatRange?.count ?? 0 } }
 
   /// The first item, if there is one. O(log n).
   public var first: Item? { get throws { try item(at: 0) } }
+
+  /// The last item, if there is one. O(log n).
+  public var last: Item? { get throws { try item(at: count - 1) } }
 
   /// The item at an index, or `nil` if that is out of range. O(log n).
   public func item(at index: Int) throws -> Item? {
@@ -63,9 +68,12 @@ public class TypedListReader<Item: ListElement> {
   /// The item with an id, if it is here. O(log n).
   public func item(id: Item.ID) throws -> Item? { try index(of: id).flatMap(item(at:)) }
 
+  /// Those of the items with these ids that are here, in the order of the ids. O(log n) each.
+  public func items(ids: some Sequence<Item.ID>) throws -> [Item] { try ids.compactMap(item(id:)) }
+
   /// The index of the item with an id, if it is here. O(log n).
   public func index(of id: Item.ID) throws -> Int? {
-    try flatRange == nil ? nil : reader.index(of: storedID(for: id.idText), in: target)
+    try flatRange == nil ? nil : reader.index(of: id.idText, in: target)
   }
 
   /// All the items.
@@ -76,17 +84,6 @@ public class TypedListReader<Item: ListElement> {
     guard let whole = try flatRange else { return [] }
     return try codec.items(
       in: range.clamped(to: 0..<whole.count).shifted(by: whole.lowerBound), of: reader.editor(target.list))
-  }
-
-  /// The items that a condition and a search pick, in an order, as a ``ListQuery`` does.
-  public func items(
-    where condition: ListCondition? = nil, search: String = "", sortedBy sort: [ListSort] = [], limit: Int? = nil
-  )
-    throws -> [Item]
-  {
-    guard try flatRange != nil else { return [] }
-    let query: ListQuery = .init(from: target, where: condition, search: search, sortedBy: sort)
-    return try reader.items(matching: query, limit: limit).map(decode)
   }
 
   /// Visits all the items, or those in a range, holding only a few at a time.
@@ -100,10 +97,6 @@ public class TypedListReader<Item: ListElement> {
   }
 
   var flatRange: Range<Int>? { get throws { try reader.editor(target.list).layout.region(of: target.part)?.range } }
-
-  func storedID(for id: String) throws -> String {
-    try codec.storedID(for: id, in: reader.editor(target.list).outgoingRecord(id:))
-  }
 
   private func decode(_ row: StoredItem) throws -> Item { try codec.item(of: row.record) }
 }

@@ -43,11 +43,14 @@ public struct TypedListChange<Item: ListElement>: Sendable {
 public struct TypedListChanges<Item: ListElement>: AsyncSequence, Sendable {
   fileprivate let list: TypedList<Item>
   fileprivate let changes: ListChanges
+  /// What keeps the query in the store, if it is of one.
+  fileprivate var lease: QueryLease?
 
   /// Reads the changes in order.
   public struct AsyncIterator: AsyncIteratorProtocol {
     fileprivate let list: TypedList<Item>
     fileprivate var changes: ListChanges.AsyncIterator
+    fileprivate let lease: QueryLease?
 
     /// The next change, or `nil` if the task is cancelled.
     public mutating func next() async throws -> TypedListChange<Item>? {
@@ -56,7 +59,9 @@ public struct TypedListChanges<Item: ListElement>: AsyncSequence, Sendable {
   }
 
   /// Starts reading from the sequence's beginning.
-  public func makeAsyncIterator() -> AsyncIterator { AsyncIterator(list: list, changes: changes.makeAsyncIterator()) }
+  public func makeAsyncIterator() -> AsyncIterator {
+    AsyncIterator(list: list, changes: changes.makeAsyncIterator(), lease: lease)
+  }
 }
 
 extension ListStore {
@@ -65,5 +70,11 @@ extension ListStore {
     Item
   > {
     TypedListChanges(list: list, changes: changes(in: list.target, after: start))
+  }
+
+  /// The decoded changes to what a query picks, from now on. The store keeps the query, as it does for an adapter.
+  public func changes<Item>(in query: TypedQuery<Item>) throws -> TypedListChanges<Item> {
+    let (list, lease): (TypedList<Item>, QueryLease) = try query.open(in: self)
+    return TypedListChanges(list: list, changes: changes(in: list.target), lease: lease)
   }
 }

@@ -17,7 +17,7 @@ extension ListWriter {
 /// }
 /// ```
 public final class TypedListWriter<Item: ListElement>: TypedListReader<Item> {
-  private let writer: ListWriter
+  let writer: ListWriter
 
   fileprivate init(of list: TypedList<Item>, in writer: ListWriter) {
     self.writer = writer
@@ -38,14 +38,44 @@ public final class TypedListWriter<Item: ListElement>: TypedListReader<Item> {
     try apply(.insert(codec.newItems(for: items), ifExists: policy), at: position)
   }
 
-  /// Updates the item with this item's id where it stands in the list, or else inserts it.
-  public func upsert(_ item: Item, at position: some PositionConvertible = Position.end) throws {
-    try upsert([item], at: position)
+  /// Updates the item with this item's id where it stands in the list, but for the properties in `keeping`, or else inserts it.
+  public func upsert(
+    _ item: Item, at position: some PositionConvertible = Position.end, keeping kept: [PartialKeyPath<Item>] = []
+  )
+    throws
+  {
+    try upsert([item], at: position, keeping: kept)
   }
 
   /// Updates the items that the list has where they stand, and inserts the others side by side.
-  public func upsert(_ items: [Item], at position: some PositionConvertible = Position.end) throws {
-    try insert(items, at: position, ifExists: .update)
+  ///
+  /// An update leaves the properties in `keeping` as they are stored, so that a server's page does not reset what only this
+  /// device knows: `upsert(page, keeping: [\.isRead])`. Each has to be a `var`.
+  public func upsert(
+    _ items: [Item], at position: some PositionConvertible = Position.end, keeping kept: [PartialKeyPath<Item>] = []
+  )
+    throws
+  {
+    guard !kept.isEmpty else { return try insert(items, at: position, ifExists: .update) }
+    let paths: [any SettableKeyPath] = try kept.map { path in
+      guard let settable = path as? any SettableKeyPath else {
+        throw ListDBError(.invalidInput, "\(path.title) cannot be kept, because it cannot be set; declare it with var")
+      }
+      return settable
+    }
+    // The item may be anywhere in the list, or in a query's source.
+    let holder: ListEditor = try writer.editor(writer.listWithItems(of: target))
+    let merged: [Item] = try items.map { given in
+      guard let stored = try holder.outgoingRecord(id: given.id.idText).map(codec.item(of:)) else { return given }
+      return paths.reduce(into: given) { $1.copyValue(from: stored, to: &$0) }
+    }
+    try insert(merged, at: position, ifExists: .update)
+  }
+
+  /// Replaces the contents by comparing ids, with the fewest moves, and writes only what differs. Fields that the model lacks
+  /// stay, and so do rows that it cannot decode. A list with several sections is reloaded a section at a time.
+  public func reload(_ items: [Item]) throws {
+    try apply(.reload(Edit.Contents(items.map { NewItem(try codec.coding.encode($0)) })))
   }
 
   /// Changes the item with this item's id into this one. It throws ``ListDBError/Code/notFound`` if that is not here.
@@ -61,7 +91,7 @@ public final class TypedListWriter<Item: ListElement>: TypedListReader<Item> {
   public func modify(id: Item.ID, _ change: (inout Item) throws -> Void) throws -> Item {
     let editor: ListEditor = try writer.editor(target.list)
     var old: (spot: Spot, record: Record) = try editor.item(
-      at: editor.index(of: .id(storedID(for: id.idText)), in: target.part))
+      at: editor.index(of: .id(id.idText), in: target.part))
     let editCount: Int = writer.editCount
     let new: Record = try codec.record(modifying: old.record, change)
     // `change` may have used the writer too.
@@ -74,7 +104,7 @@ public final class TypedListWriter<Item: ListElement>: TypedListReader<Item> {
       }
       old = present
     }
-    if new.id.hasSameBytes(as: old.record.id) {
+    if new.id.isSameID(as: old.record.id) {
       try writer.edit(target.list) { try $0.update(old, to: new) }
     } else {
       try apply(.update([(Edit.Item(old.record, at: old.spot.index), new)]))
@@ -95,7 +125,7 @@ public final class TypedListWriter<Item: ListElement>: TypedListReader<Item> {
   /// Removes those of the items with these ids that are here, and returns how many they were.
   @discardableResult
   public func remove(ids: some Sequence<Item.ID>) throws -> Int {
-    try countingRemovals { try apply(.remove(ids.map(\.idText).flatMap(codec.spellings).map { Edit.Item(id: $0) })) }
+    try countingRemovals { try apply(.remove(ids.flatMap(\.spellings).map { Edit.Item(id: $0) })) }
   }
 
   /// Removes and returns the first item, if there is one. A row that cannot be decoded throws, and stays.
@@ -131,11 +161,13 @@ public final class TypedListWriter<Item: ListElement>: TypedListReader<Item> {
     try writer[destination].apply(moving(ids), at: position, motion: .transfer)
   }
 
-  /// Removes the rows that cannot be decoded, and returns their number. O(n).
+  /// Removes those of the undecodable rows that `isUnwanted` picks, and returns their number. O(n).
   ///
-  /// Those may be rows that only a newer version of the app can read.
+  /// A row that this version cannot read may be a newer version's, so look at its ``ListEntry/value`` or error.
   @discardableResult
-  public func removeUndecodableItems() throws -> Int { try countingRemovals { try apply(.removeUndecodable) } }
+  public func removeUndecodableItems(where isUnwanted: @escaping @Sendable (ListEntry<Item>) -> Bool) throws -> Int {
+    try countingRemovals { try apply(codec.removalOfUndecodable(where: isUnwanted)) }
+  }
 
   private func moving(_ ids: some Sequence<Item.ID>) -> Edit.Action {
     .move(ids.map { Edit.Item(id: $0.idText) }, from: target, base: nil)
@@ -157,7 +189,7 @@ public final class TypedListWriter<Item: ListElement>: TypedListReader<Item> {
 extension TypedListWriter where Item: ListItem {
   /// Stores each value as the model's ``ListItem/listCoding`` upgrades it, and returns how many that changed. O(n).
   ///
-  /// Reading needs none of this. Queries and other programs do, since they see values as they are stored.
+  /// Reading needs none of this. Other programs do, and so do queries of a field that `upgrade` changes.
   @discardableResult
   public func storeUpgrades() throws -> Int {
     guard let range = try flatRange else { return 0 }

@@ -113,7 +113,7 @@ private struct ServedRequest {
     guard let operation = json["op"]?.string.flatMap(Operation.init) else { return nil }
     self.operation = operation
     fields = try Fields(json, role: "a \(operation.rawValue)")
-    try fields.allow(only: ["op", "target", "where", "search"] + operation.fields)
+    try fields.allow(only: ["op", "target", "where", "search", "searchIn", "timeZone"] + operation.fields)
     target = Target(try fields.need("target", fields.string))
   }
 
@@ -134,7 +134,10 @@ private struct ServedRequest {
         .invalidInput, #"an empty "where" or "search" would pick any item; if that is meant, leave it out"#)
     }
     guard !parts.allSatisfy(\.isEmpty) else { return nil }
-    return try QueryText(source: target.description, condition: parts[0], search: parts[1], sort: parts[2]).parse()
+    return try QueryText(
+      source: target.description, condition: parts[0], search: parts[1], searchFields: fields.string("searchIn") ?? "",
+      sort: parts[2], zone: fields.string("timeZone") ?? ""
+    ).parseChecked()
   }
 
   func item(matching query: ListQuery?, in reader: ListReader) throws -> StoredItem {

@@ -51,7 +51,7 @@ let itemCommands: [Command] = [
     details: "With --merge, --where and --search can pick many items instead, for one commit.", arity: 2...3,
     options: [
       .id, .valueJSON, Option("merge", nil, "Change only these fields of an object, as a JSON merge patch"), .kind,
-      .condition, .search,
+      .condition, .search, .searchFields, .timeZone,
       .dryRun,
     ],
     examples: [
@@ -112,7 +112,7 @@ let itemCommands: [Command] = [
     name: "remove", usage: "TARGET (N | RANGE | --id ID)...", summary: "Remove items",
     details: "All indices refer to the contents before the command. --where and --search can pick the items instead.",
     arity: 1...Int.max,
-    options: [.ids, .condition, .search, .dryRun],
+    options: [.ids, .condition, .search, .searchFields, .timeZone, .dryRun],
     examples: [
       "listdb remove todo 0", "listdb remove todo 0..1 --id report",
       "listdb remove todo --where 'done = true' --dry-run",

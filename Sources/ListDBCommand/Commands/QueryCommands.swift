@@ -5,22 +5,27 @@ extension Option {
   static let condition: Option = .init(
     "where", "CONDITION", "Only items of which this is true; see listdb help query add")
   static let search: Option = .init("search", "WORDS", "Only items with words that start so, whatever their case")
+  static let searchFields: Option = .init("search-in", "FIELDS", "Search only these fields, such as title,notes")
+  static let timeZone: Option = .init(
+    "time-zone", "ZONE", "Of today, day() and times without an offset, such as Europe/Berlin; by default, the local one"
+  )
   static let sort: Option = .init("sort", "FIELDS", "In this order, such as \"due desc, title\"")
   static let limit: Option = .init("limit", "N", "Only the first N")
   static let dryRun: Option = .init("dry-run", nil, "Show what would change, and write nothing")
 
   fileprivate static let definition: [Option] = [
     Option("from", "TARGET", "Where its items come from"),
-    Option("where", "CONDITION", "Only items of which this is true"), .search, .sort,
-    Option("group", "FIELD", "A section for each value of this field; $section keeps the source's"),
+    Option("where", "CONDITION", "Only items of which this is true"), .search, .searchFields, .sort,
+    Option("group", "FIELD", "A section for each value of this field; $section keeps the source's"), .timeZone,
   ]
 }
 
 extension Invocation {
   /// What `--where`, `--search` and `--sort` ask of the target, or `nil` if none is given.
   func query() throws -> ListQuery? {
+    if arguments.has("search-in") && !arguments.has("search") { throw UsageError("--search-in needs --search") }
     guard ["where", "search", "sort"].contains(where: arguments.has) else { return nil }
-    return try changing(QueryText(source: positionals[0])).parse()
+    return try changing(QueryText(source: positionals[0])).parseChecked()
   }
 
   /// The same for an edit. A shell variable that is not set must not make it an edit of every item.
@@ -66,8 +71,9 @@ extension Invocation {
   fileprivate func changing(_ old: QueryText) -> QueryText {
     QueryText(
       source: arguments.text("from") ?? old.source, condition: arguments.text("where") ?? old.condition,
-      search: arguments.text("search") ?? old.search, sort: arguments.text("sort") ?? old.sort,
-      group: arguments.text("group") ?? old.group)
+      search: arguments.text("search") ?? old.search, searchFields: arguments.text("search-in") ?? old.searchFields,
+      sort: arguments.text("sort") ?? old.sort, group: arguments.text("group") ?? old.group,
+      zone: arguments.text("time-zone") ?? old.zone)
   }
 }
 
@@ -84,9 +90,17 @@ extension ListReader {
 extension QueryText {
   /// The parts that it has, by the names of their options.
   fileprivate var givenParts: [(name: String, text: String)] {
-    [("from", source), ("where", condition), ("search", search), ("sort", sort), ("group", group)].filter {
-      !$1.isEmpty
-    }
+    let usesZone: Bool = (try? parse())?.usesZone == true
+    return [
+      ("from", source), ("where", condition), ("search", search), ("search-in", searchFields), ("sort", sort),
+      ("group", group), ("time-zone", usesZone ? zone : ""),
+    ].filter { !$1.isEmpty }
+  }
+
+  /// A zone that was mistyped is refused, whether or not the query turns out to need it.
+  func parseChecked() throws -> ListQuery {
+    if !zone.isEmpty { _ = try Zone(named: zone) }
+    return try parse()
   }
 }
 
@@ -94,14 +108,16 @@ let queryCommands: [Command] = [
   Command(
     name: "query add", usage: "NAME --from TARGET", summary: "Store a query, as a list that stays up to date",
     details: """
-      A CONDITION compares fields by =, !=, <, <=, >, >=, in (...), contains, is null and is not null, joined by and, \
-      or, not and parentheses. Text goes in single quotes. A field is a path into the value, such as author.name, or \
-      $id, $kind, $section or $value; a key with other characters goes in double quotes. After a field to sort or \
-      group by, desc reverses the order, and numeric reads text as numbers.
+      A CONDITION compares fields by =, !=, <, <=, >, >=, in (...), contains, starts with, is null and is not null, joined \
+      by and, or, not and parentheses. Text goes in single quotes. ISO 8601 text compares as a time, and so do now and today, \
+      as in due < today + 7d. A field is a path into the value, such as author.name, or $id, $kind, $section or $value; a key \
+      with other characters goes in double quotes. day(), month(), year() and initial() take a part of a field. After a field \
+      to sort or group by, desc reverses the order, numeric reads text as numbers, and nulls first puts empty values first.
       """,
     arity: 1...1, options: Option.definition,
     examples: [
       "listdb query add open --from todo --where 'done = false' --sort due --group project",
+      "listdb query add week --from todo --where 'due < today + 7d' --group 'day(due)' --time-zone Europe/Berlin",
       "listdb query add urgent --from todo/work --where \"priority >= 2 or tags contains 'urgent'\"",
     ]
   ) { call in
@@ -121,7 +137,7 @@ let queryCommands: [Command] = [
     examples: ["listdb query set done --sort 'due desc' --group ''"]
   ) { call in
     guard Option.definition.contains(where: { call.arguments.has($0.name) }) else {
-      throw UsageError("say what to change: --from, --where, --search, --sort or --group")
+      throw UsageError("say what to change: --from, --where, --search, --search-in, --sort, --group or --time-zone")
     }
     let name: String = try call.target.wholeList()
     try call.edit(call.target) { try $0.setQuery(name, to: call.changing($0.existingQuery(name)).parse()) }
@@ -136,7 +152,8 @@ let queryCommands: [Command] = [
       }
       try call.table(rows) { name, count, parts in
         JSON(
-          members: [("name", JSON(string: name)), ("count", JSON(int: count))] + parts.map { ($0, JSON(string: $1)) })
+          members: [("name", JSON(string: name)), ("count", JSON(int: count))]
+            + parts.map { (["search-in": "searchIn", "time-zone": "timeZone"][$0] ?? $0, JSON(string: $1)) })
       } cells: { name, count, parts in
         [name.escaped(), counted(count, "item"), parts.map { "\($0) \($1.escaped())" }.joined(separator: " · ")]
       }
@@ -152,11 +169,16 @@ let queryCommands: [Command] = [
   },
   Command(
     name: "search-index add", usage: "LIST", summary: "Index a list's words, to search it fast",
-    details: "Every edit keeps the index up to date. Results are the same with it and without.", arity: 1...1,
-    examples: ["listdb search-index add todo"]
+    details: """
+      Every edit keeps the index up to date. Results are the same with it and without, so an index of some fields serves the \
+      searches that --search-in keeps within them.
+      """, arity: 1...1, options: [Option("search-in", "FIELDS", "Only these fields, such as title,notes")],
+    examples: ["listdb search-index add todo", "listdb search-index add todo --search-in title,notes"]
   ) { call in
     let list: String = try call.target.wholeList()
-    try call.edit(call.target) { try $0.addSearchIndex(list) }
+    try call.edit(call.target) {
+      try $0.addSearchIndex(list, of: [ListField](parsing: call.arguments.text("search-in") ?? ""))
+    }
   },
   Command(
     name: "search-index remove", usage: "LIST", summary: "Remove a list's search index", arity: 1...1,

@@ -11,7 +11,7 @@ let readingCommands: [Command] = [
     name: "show", usage: "TARGET", summary: "Print items",
     details: "On a terminal, objects are laid out as a table of the fields that fit.", arity: 1...1,
     options: [
-      .condition, .search, .sort, .limit, Option("last", "N", "Only the last N"),
+      .condition, .search, .searchFields, .timeZone, .sort, .limit, Option("last", "N", "Only the last N"),
       Option("range", "RANGE", "Only these indices; the range is clamped"), .atRevision, .columns,
       Option("snapshot", nil, "Print one JSON object, like the first line of tail --json --snapshot"),
     ],
@@ -57,7 +57,7 @@ let readingCommands: [Command] = [
   },
   Command(
     name: "count", usage: "TARGET", summary: "Print the number of items", arity: 1...1,
-    options: [.condition, .search, .atRevision],
+    options: [.condition, .search, .searchFields, .timeZone, .atRevision],
     examples: ["listdb count todo", "listdb count todo --where 'due is null'"]
   ) { call in
     let query: ListQuery? = try call.query()

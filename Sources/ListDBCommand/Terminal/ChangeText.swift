@@ -16,7 +16,7 @@ struct ChangeText {
       "\(paint(change.localTime, .dim))  \(paint("r\(change.revision)", .bold))  \(change.author.escaped()) \(paint("(pid \(change.pid))", .dim))"
         + "  \(paint(change.target.description.escaped(), .bold))\(reverted)")
     guard let id else { return try write(body: change) }
-    func wanted(_ items: [StoredItem]) -> ArraySlice<StoredItem> { items.filter { $0.id.hasSameBytes(as: id) }[...] }
+    func wanted(_ items: [StoredItem]) -> ArraySlice<StoredItem> { items.filter { $0.id.isSameID(as: id) }[...] }
     try write(
       ChangeText.itemLines(
         of: change, removed: wanted(change.removed), items: wanted(change.items), namesSections: true))

@@ -148,7 +148,7 @@ final class WatchSession {
       lines.prefix(count) + [String](repeating: "", count: max(0, count - lines.count))
     }
     let cards: [String] = screen.cards(
-      height: listHeight, flashing: Set(flashes.keys), marking: search.flatMap(TextSearch.init))
+      height: listHeight, flashing: Set(flashes.keys), marking: search.flatMap { TextSearch($0) })
     var lines: [String] = [screen.title()] + (isShowingHelp ? screen.help() : fill(cards, to: titleHeight + listHeight))
     if paneHeight > 0 && !isShowingHelp { lines += pane(on: screen) }
     var status: String = palette(

@@ -34,6 +34,20 @@ package func matchIDs(old: [String], new: [String]) -> [Int] {
   }
 }
 
+/// The same for items, whose ids may be UUIDs in the other case.
+package func matchItemIDs(old: [String], new: [String]) -> [Int] {
+  var origins: [Int] = matchIDs(old: old, new: new)
+  let others: [(position: Int, id: String)] = new.indices.compactMap { position in
+    origins[position] < 0 ? new[position].otherUUIDCase.map { (position, $0) } : nil
+  }
+  guard !others.isEmpty else { return origins }
+  let taken: Set<Int> = .init(origins)
+  for (other, origin) in zip(others, matchIDs(old: old, new: others.map(\.id))) where !taken.contains(origin) {
+    origins[other.position] = origin
+  }
+  return origins
+}
+
 /// The elements of a longest strictly increasing subsequence. O(n log n), and O(n) for input that is nearly sorted.
 package func longestIncreasingSubsequence(of values: [Int]) -> [Int] {
   guard values.count > 1 else { return values }

@@ -25,7 +25,9 @@ protocol StringKeyed {}
 extension Dictionary: StringKeyed where Key == String {}
 
 /// Encodes as a model with these properties would.
-struct NamedProperties: Encodable {
+///
+/// Unchecked because the values are a coding's constants, which are only ever encoded.
+struct NamedProperties: Encodable, @unchecked Sendable {
   let values: [String: any Encodable]
 
   func encode(to encoder: any Encoder) throws {
@@ -53,8 +55,10 @@ enum SnakeCase {
     convert(name, rememberedIn: keys) {
       let encoder: JSONEncoder = .init()
       encoder.keyEncodingStrategy = .convertToSnakeCase
-      return try JSON(parsing: String(decoding: encoder.encode(NamedProperties(values: [name: 0])), as: UTF8.self))
-        .members?.first?.key
+      return try JSON(
+        parsing: String(decoding: encoder.encode(NamedProperties(values: [joiningPlurals(in: name): 0])), as: UTF8.self)
+      )
+      .members?.first?.key
     }
   }
 
@@ -64,6 +68,20 @@ enum SnakeCase {
       decoder.keyDecodingStrategy = .convertFromSnakeCase
       return try decoder.decode(FirstName.self, from: Data(JSON(members: [(key, 0)]).text.utf8)).name
     }
+  }
+
+  /// Foundation would write `imageURLs` as `image_ur_ls`, and nobody else does.
+  private static func joiningPlurals(in name: String) -> String {
+    var bytes: [UInt8] = Array(name.utf8)
+    func isCapital(_ offset: Int) -> Bool {
+      bytes.indices.contains(offset) && bytes[offset] != bytes[offset].lowerCased
+    }
+    for end in bytes.indices where bytes[end] == UInt8(ascii: "s") && (end + 1 == bytes.count || isCapital(end + 1)) {
+      for offset in (0..<end).reversed().prefix(while: { isCapital($0) && isCapital($0 - 1) }) {
+        bytes[offset] = bytes[offset].lowerCased
+      }
+    }
+    return String(decoding: bytes, as: UTF8.self)
   }
 
   private static func convert(_ text: String, rememberedIn cache: Locked<[Key: String]>, _ ask: () throws -> String?)

@@ -7,7 +7,7 @@ final class DecoderInput {
   struct Part {
     /// With its quotes. Empty for an element.
     var key: Range<Int> = 0..<0
-    let value: Range<Int>
+    var value: Range<Int>
     var parent: Int = 0
     var position: Int = 0
     var depth: Int = 0
@@ -21,10 +21,12 @@ final class DecoderInput {
     private let parts: Range<Int>
     /// By the names that a model knows them under. Without it, a name is compared with each stored key.
     private var byName: [String: Int]?
+    private let isSnakeCase: Bool
 
     init(of object: ValueDecoder) throws {
       (self.object, parts) = (object, try object.input.split(object.part))
-      if parts.count > 32 || object.input.coding.keys.isSnakeCase { byName = indexNames() }
+      isSnakeCase = object.input.scope.isSnakeCase && !object.input.parts[object.part].keepsKeys
+      if parts.count > 32 || isSnakeCase { byName = indexNames() }
     }
 
     var names: some Collection<String> { (byName ?? indexNames()).keys }
@@ -32,7 +34,9 @@ final class DecoderInput {
     /// As in Foundation, the first of several members with one key counts.
     @inline(__always)
     func member(named name: String) -> ValueDecoder? {
-      let part: Int? = if let byName { byName[name] } else { search(for: name) }
+      var part: Int? = if let byName { byName[name] } else { search(for: name) }
+      // `image_url` is read as `imageUrl`, but is also what `imageURL` is written as.
+      if part == nil && isSnakeCase { part = byName?[SnakeCase.name(forKey: SnakeCase.key(forName: name))] }
       return part.map { ValueDecoder(input: object.input, part: $0) }
     }
 
@@ -49,12 +53,14 @@ final class DecoderInput {
     }
   }
 
-  let coding: ListCoding
+  @exclusivity(unchecked) var scope: CodingScope
   /// The whole value comes first.
   @exclusivity(unchecked) var parts: [Part] = []
   @exclusivity(unchecked) private var text: [UInt8] = []
 
-  init(coding: ListCoding) { self.coding = coding }
+  init(scope: CodingScope) { self.scope = scope }
+
+  var coding: ListCoding { scope.coding }
 
   func load(_ json: Bytes) {
     text.removeAll(keepingCapacity: true)
@@ -83,15 +89,25 @@ final class DecoderInput {
     return first..<parts.count
   }
 
+  /// Adds a part that stands where another does, and has a model's value as its coding brings it up to date.
+  func addUpgraded(_ part: Int) throws -> Int {
+    let stored: JSON = try withText(of: part) { bytes in Result { try JSON(bytes: bytes) } }.get()
+    let start: Int = text.count
+    text.append(try coding.upgraded(stored.markedAsLegacy(if: coding.isForLegacyValue)).text)
+    parts.append(parts[part])
+    parts[parts.count - 1].value = start..<text.count
+    return parts.count - 1
+  }
+
   /// Adds a part that reads as `null`, for a member that is missing.
   func addNull(in parent: Int) -> Int {
     text.append("null")
-    parts.append(Part(value: text.count - 4..<text.count, parent: parent))
+    parts.append(Part(value: text.count - 4..<text.count, parent: parent, depth: parts[parent].depth + 1))
     return parts.count - 1
   }
 
   func path(to part: Int) -> [any CodingKey] {
-    guard part > 0 else { return [] }
+    guard parts[part].depth > 0 else { return [] }
     let key: AnyKey =
       parts[part].key.isEmpty ? AnyKey(intValue: parts[part].position) : AnyKey(stringValue: name(of: part))
     return path(to: parts[part].parent) + [key]
@@ -108,6 +124,6 @@ final class DecoderInput {
 
   private func name(of part: Int) -> String {
     let stored: String = text.withUnsafeBufferPointer { JSONString.decode($0.part(parts[part].key)) }
-    return coding.keys.isSnakeCase && !parts[parts[part].parent].keepsKeys ? SnakeCase.name(forKey: stored) : stored
+    return scope.isSnakeCase && !parts[parts[part].parent].keepsKeys ? SnakeCase.name(forKey: stored) : stored
   }
 }

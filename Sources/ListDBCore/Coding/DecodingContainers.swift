@@ -9,11 +9,13 @@ struct MemberDecoder<Name: CodingKey>: KeyedDecodingContainerProtocol {
   func decodeNil(forKey key: Name) throws -> Bool { try member(key).decodeNil() }
 
   // The commonest types are spelled out, which spares them the generic way through their own `init(from:)`.
-  func decode(_ type: String.Type, forKey key: Name) throws -> String { try member(key).decode(type) }
-  func decode(_ type: Int.Type, forKey key: Name) throws -> Int { try member(key).decode(type) }
-  func decode(_ type: Bool.Type, forKey key: Name) throws -> Bool { try member(key).decode(type) }
-  func decode(_ type: Double.Type, forKey key: Name) throws -> Double { try member(key).decode(type) }
-  func decode<Value: Decodable>(_ type: Value.Type, forKey key: Name) throws -> Value { try member(key).decode(type) }
+  func decode(_ type: String.Type, forKey key: Name) throws -> String { try member(key, as: type).decode(type) }
+  func decode(_ type: Int.Type, forKey key: Name) throws -> Int { try member(key, as: type).decode(type) }
+  func decode(_ type: Bool.Type, forKey key: Name) throws -> Bool { try member(key, as: type).decode(type) }
+  func decode(_ type: Double.Type, forKey key: Name) throws -> Double { try member(key, as: type).decode(type) }
+  func decode<Value: Decodable>(_ type: Value.Type, forKey key: Name) throws -> Value {
+    try member(key, as: type).decode(type)
+  }
 
   func nestedContainer<Inner: CodingKey>(keyedBy type: Inner.Type, forKey key: Name) throws -> KeyedDecodingContainer<
     Inner
@@ -28,10 +30,8 @@ struct MemberDecoder<Name: CodingKey>: KeyedDecodingContainerProtocol {
   func superDecoder(forKey key: Name) -> any Decoder { memberOrNull(named: key.stringValue) }
 
   @inline(__always)
-  func member(_ key: Name) throws -> ValueDecoder {
-    guard let member = members.member(named: key.stringValue) else {
-      throw DecodingError.keyNotFound(key, members.object.context("the key \(quoted(key.stringValue)) is missing"))
-    }
+  func member(_ key: Name, as type: any Any.Type = Any.self) throws -> ValueDecoder {
+    guard let member = members.member(named: key.stringValue) else { throw members.object.missing(key, ofType: type) }
     return member
   }
 

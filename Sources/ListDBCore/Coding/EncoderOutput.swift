@@ -27,11 +27,11 @@ final class EncoderOutput {
     var keepsKeys: Bool = false
   }
 
-  let coding: ListCoding
+  @exclusivity(unchecked) var scope: CodingScope
   /// The whole value comes first.
   @exclusivity(unchecked) var nodes: [Node] = []
-  /// By node, the values that encoded themselves there, outermost first. They are noted only if this is set.
-  @exclusivity(unchecked) var sources: [Int: [any Encodable]]?
+  /// By node, the values that encoded themselves there and their codings, outermost first. They are noted only if this is set.
+  @exclusivity(unchecked) var sources: [Int: [(value: any Encodable, scope: CodingScope)]]?
   /// By an object's node and a name, the nested containers that a model has asked for.
   @exclusivity(unchecked) var containers: [Int: [String: Int]] = [:]
   /// Keys and scalars as JSON, end to end.
@@ -41,7 +41,7 @@ final class EncoderOutput {
   @exclusivity(unchecked) private var pending: [Int] = []
   private var hasClash: Bool = false
 
-  init(coding: ListCoding) { self.coding = coding }
+  init(coding: ListCoding) { scope = CodingScope(coding) }
 
   /// Takes a new value in the place of the last.
   func record<Value: Encodable>(_ value: Value) throws {
@@ -67,7 +67,7 @@ final class EncoderOutput {
     let start: Int = text.count
     if let name {
       JSONString.append(
-        coding.keys.isSnakeCase && !nodes[parent].keepsKeys ? SnakeCase.key(forName: name) : name, to: &text)
+        scope.isSnakeCase && !nodes[parent].keepsKeys ? SnakeCase.key(forName: name) : name, to: &text)
     }
     nodes.append(Node(key: start..<text.count, parent: parent, depth: nodes[parent].depth + 1))
     return nodes.count - 1
@@ -77,6 +77,17 @@ final class EncoderOutput {
     let parent: Int = nodes[child].parent
     nodes[child].previousSibling = exchange(&nodes[parent].lastChild, with: child)
     nodes[parent].childCount += 1
+  }
+
+  /// An optional that is `nil` is left out, and would be read back as its default.
+  func addNullsForDefaults(to node: Int) throws {
+    guard nodes[node].kind == .object else { return }
+    let present: [String] = children(of: node).map(key)
+    let keptKeys: Bool = exchange(&nodes[node].keepsKeys, with: true)
+    defer { nodes[node].keepsKeys = keptKeys }
+    for (key, _) in try scope.coding.defaults.get() where !present.contains(key) {
+      ValueEncoder(output: self, node: node).add(key) { $0.encodeNil() }
+    }
   }
 
   /// Forgets the value that was last begun there.

@@ -4,11 +4,23 @@
   import Foundation
 #endif
 
+/// A `Codable` type with a coding of its own, which holds wherever ListDB codes it: alone, in an array or in another model.
+/// Every `ListItem` is one.
+public protocol ListCodable: Codable {
+  /// How it is written as JSON, and how older values are brought up to date. Declare it as a `static let`.
+  static var listCoding: ListCoding { get }
+}
+
+extension ListCodable {
+  /// Keys as they are declared, and dates as ISO 8601. Inside another model, whatever that has.
+  public static var listCoding: ListCoding { .standard }
+}
+
 /// How a model is written as JSON, and how values that an older version of it wrote are brought up to date.
 ///
 /// ```swift
 /// struct Episode: ListItem {
-///   static let listCoding = ListCoding(dates: .iso8601, defaults: ["priority": 0])
+///   static let listCoding = ListCoding(keys: .snakeCase, defaults: ["priority": 0])
 ///
 ///   let id: String
 ///   var published: Date
@@ -26,7 +38,7 @@ public struct ListCoding: Sendable {
       (self.encoding, self.decoding) = (encoding, decoding)
     }
 
-    /// Seconds since 2001, as `Codable` has it. This is the default.
+    /// Seconds since 2001, as `Codable` has it.
     public static let secondsSince2001: Dates = .init(encoding: .deferredToDate, decoding: .deferredToDate)
     /// Unix time, with any fraction.
     public static let secondsSince1970: Dates = .init(encoding: .secondsSince1970, decoding: .secondsSince1970)
@@ -35,7 +47,9 @@ public struct ListCoding: Sendable {
       encoding: .custom { try ($0.timeIntervalSince1970 * 1000).rounded().encode(to: $1) },
       decoding: .millisecondsSince1970)
     /// Text such as `2026-12-25T10:00:00.000Z`, to the millisecond. It is read with any offset, and without a fraction.
-    public static let iso8601: Dates = .init(encoding: .custom(writeISO8601), decoding: .custom(readISO8601))
+    public static let iso8601: Dates = .init(
+      encoding: .custom { try $0.isoText(toMilliseconds: true).encode(to: $1) },
+      decoding: .custom { try Date(isoTextIn: $0) })
   }
 
   /// How `Data` is spelled.
@@ -84,20 +98,27 @@ public struct ListCoding: Sendable {
   /// What a model has unless it says otherwise.
   public static let standard: ListCoding = .init()
 
-  let dates: Dates
-  let data: Binary
-  let keys: Keys
-  let nonFiniteNumbers: NonFiniteNumbers
+  /// A style that is `nil` is that of the model around it, or else the default.
+  private(set) var dates: Dates?
+  private(set) var data: Binary?
+  private(set) var keys: Keys?
+  private(set) var nonFiniteNumbers: NonFiniteNumbers?
   /// By their stored names. One that cannot be encoded fails each use of the coding.
   private(set) var defaults: Result<[(key: String, value: JSON)], any Error> = .success([])
-  let upgrade: (@Sendable (JSON) throws -> JSON)?
+  private let declaredDefaults: NamedProperties
+  private(set) var upgrade: (@Sendable (JSON) throws -> JSON)?
   /// Whether it has either of those.
   let hasUpgrades: Bool
+  /// Whether it is used for a legacy value, in which a bare number may be a date, and a nested model has the styles of the
+  /// outermost.
+  var isForLegacyValue: Bool = false
+  /// Whether it is used to find out how a model is stored, in which no `upgrade` has a part.
+  var skipsUpgrades: Bool = false
 
   /// Makes a coding.
   ///
   /// - Parameters:
-  ///   - dates: How a `Date` is spelled.
+  ///   - dates: How a `Date` is spelled. By default it is ISO 8601 text, with all the digits that it has.
   ///   - data: How `Data` is spelled.
   ///   - keys: How the names of properties are spelled.
   ///   - nonFiniteNumbers: What becomes of infinity and NaN.
@@ -105,33 +126,55 @@ public struct ListCoding: Sendable {
   ///   - upgrade: Brings any stored value up to date before the defaults fill it. It is called each time that a value is
   ///     read, on any thread, so it must leave one that is up to date as it is.
   public init(
-    dates: Dates = .secondsSince2001, data: Binary = .base64, keys: Keys = .asDeclared,
-    nonFiniteNumbers: NonFiniteNumbers = .refused, defaults: [String: any Encodable] = [:],
+    dates: Dates? = nil, data: Binary? = nil, keys: Keys? = nil,
+    nonFiniteNumbers: NonFiniteNumbers? = nil, defaults: [String: any Encodable] = [:],
     upgrade: (@Sendable (_ stored: JSON) throws -> JSON)? = nil
   ) {
     (self.dates, self.data, self.keys, self.nonFiniteNumbers) = (dates, data, keys, nonFiniteNumbers)
     (self.upgrade, hasUpgrades) = (upgrade, upgrade != nil || !defaults.isEmpty)
-    self.defaults = Result { try encodePart(NamedProperties(values: defaults)).members ?? [] }
+    declaredDefaults = NamedProperties(values: defaults)
+    encodeDefaults()
+  }
+
+  var isSnakeCase: Bool { keys?.isSnakeCase == true }
+  private var hasStyles: Bool { dates != nil || data != nil || keys != nil || nonFiniteNumbers != nil }
+
+  /// The coding of a type that stands within this one's, or `nil` if it has none of its own.
+  func coding(ofNested type: any Any.Type, isOutermost: Bool) -> ListCoding? {
+    guard var own = (type as? any ListCodable.Type)?.listCoding, own.hasStyles || own.hasUpgrades else { return nil }
+    let isOverruled: Bool = isForLegacyValue && !isOutermost
+    if isOverruled { (own.dates, own.data, own.keys, own.nonFiniteNumbers) = (nil, nil, nil, nil) }
+    (own.dates, own.data, own.keys) = (own.dates ?? dates, own.data ?? data, own.keys ?? keys)
+    own.nonFiniteNumbers = own.nonFiniteNumbers ?? nonFiniteNumbers
+    (own.isForLegacyValue, own.skipsUpgrades) = (isForLegacyValue, skipsUpgrades)
+    if skipsUpgrades { own.upgrade = nil }
+    if hasStyles || isOverruled { own.encodeDefaults() }
+    return own
+  }
+
+  private mutating func encodeDefaults() {
+    guard !declaredDefaults.values.isEmpty else { return }
+    defaults = Result { try encode(declaredDefaults).members ?? [] }
   }
 }
 
-@Sendable private func writeISO8601(_ date: Date, to encoder: any Encoder) throws {
-  // From `Date.distantPast`, in the year 1, to the end of 9999. Foundation writes others as text that means another date.
-  guard (-62_135_769_600..<253_402_300_799).contains(date.timeIntervalSince1970) else {
-    throw ListDBError(
-      .invalidInput, "ISO 8601 has no spelling for a date \(date.timeIntervalSince1970) seconds from 1970")
+extension Date {
+  func isoText(toMilliseconds: Bool = false) throws -> String {
+    guard let text = Timestamp.text(of: timeIntervalSinceReferenceDate, toMilliseconds: toMilliseconds) else {
+      throw ListDBError(.invalidInput, "ISO 8601 has no spelling for a date \(timeIntervalSince1970) seconds from 1970")
+    }
+    return text
   }
-  // Foundation cuts the fraction off, so a date that was read as .123 could be written back as .122.
-  let rounded: Date = date.addingTimeInterval(0.0005)
-  try Date.ISO8601FormatStyle(includingFractionalSeconds: true).format(rounded).encode(to: encoder)
-}
 
-@Sendable private func readISO8601(from decoder: any Decoder) throws -> Date {
-  let text: String = try .init(from: decoder)
-  guard let date = try? Date.ISO8601FormatStyle(includingFractionalSeconds: text.contains(".")).parse(text) else {
-    throw DecodingError.dataCorrupted(
-      DecodingError.Context(
-        codingPath: decoder.codingPath, debugDescription: "\(quoted(text)) is not an ISO 8601 date and time"))
+  init(isoTextIn decoder: any Decoder) throws {
+    let text: String = try .init(from: decoder)
+    let time: Timestamp? = text.withBytes(Timestamp.init)
+    guard let time, time.form == .instant else {
+      let cause: String =
+        time == nil ? "is not an ISO 8601 date and time" : "has no offset, such as Z, and so is no Date"
+      throw DecodingError.dataCorrupted(
+        DecodingError.Context(codingPath: decoder.codingPath, debugDescription: "\(quoted(text)) \(cause)"))
+    }
+    self.init(timeIntervalSinceReferenceDate: time.seconds)
   }
-  return date
 }

@@ -4,37 +4,33 @@
   import Foundation
 #endif
 
-/// Decodes models straight from compact JSON, and gives what `JSONDecoder` would. One thread may use it at a time.
+/// Decodes models straight from compact JSON, and gives what `JSONDecoder` would in the same styles. One thread may use it at a time.
 ///
 /// It does not validate the text. Bytes that are no JSON give an error or a meaningless model, but never a trap.
 package final class ModelDecoder {
   @exclusivity(unchecked) private var input: DecoderInput
+  private let scope: CodingScope
+  private lazy var legacyScope: CodingScope = {
+    var coding: ListCoding = scope.coding
+    coding.isForLegacyValue = true
+    return CodingScope(coding)
+  }()
 
-  package init(coding: ListCoding) { input = DecoderInput(coding: coding) }
-
-  /// Decodes a whole model, to which the coding's upgrade and defaults apply.
-  package func decode<Model: Decodable>(_ type: Model.Type, from json: Bytes) throws -> Model {
-    guard input.coding.hasUpgrades else { return try decodePart(type, from: json) }
-    return try input.coding.upgraded(JSON(bytes: json)).text.withBytes { try decodePart(type, from: $0) }
+  /// `coding` is for whatever has none of its own.
+  package init(coding: ListCoding = .standard) {
+    scope = CodingScope(coding)
+    input = DecoderInput(scope: scope)
   }
 
-  func decodePart<Value: Decodable>(_ type: Value.Type, from json: Bytes) throws -> Value {
+  package func decode<Value: Decodable>(_ type: Value.Type, from json: Bytes, isLegacy: Bool = false) throws -> Value {
     // A model may keep its `Decoder` to read from later, and then the buffers cannot be used again.
-    if !isKnownUniquelyReferenced(&input) { input = DecoderInput(coding: input.coding) }
+    if !isKnownUniquelyReferenced(&input) { input = DecoderInput(scope: scope) }
+    input.scope = isLegacy ? legacyScope : scope
     input.load(json)
     do {
       return try ValueDecoder(input: input, part: 0).decode(type)
     } catch {
-      throw ListDBError(.undecodable, "cannot decode \(type): \(Self.explain(error))")
-    }
-  }
-
-  private static func explain(_ error: any Error) -> String {
-    switch error as? DecodingError {
-    case .keyNotFound(let key, _): return "the key \(quoted(key.stringValue)) is missing"
-    case .typeMismatch(_, let context), .valueNotFound(_, let context), .dataCorrupted(let context):
-      return ListDBCore.explain(context.debugDescription, at: context.codingPath)
-    default: return String(describing: error)
+      throw ListDBError(decoding: type, error)
     }
   }
 }
@@ -93,15 +89,23 @@ struct ValueDecoder: Decoder, SingleValueDecodingContainer {
     if type == Data.self { return sameValue(try data()) }
     if type == URL.self { return sameValue(try text(as: "a URL") { URL(string: $0) }) }
     if type == Decimal.self { return sameValue(try decimal()) }
-    guard input.coding.keys.isSnakeCase && type is any StringKeyed.Type else { return try Value(from: self) }
+    if type == UUID.self { return try Value(from: self) }
+    if let own = input.scope.scope(for: type, isOutermost: input.parts[part].depth == 0) { return try model(in: own) }
+    guard input.scope.isSnakeCase && type is any StringKeyed.Type else { return try Value(from: self) }
     // Only for now: the model may go on to read the same object as something else.
     input.parts[part].keepsKeys = true
     defer { input.parts[part].keepsKeys = false }
     return try Value(from: self)
   }
 
-  func context(_ cause: String) -> DecodingError.Context {
-    DecodingError.Context(codingPath: codingPath, debugDescription: cause)
+  private func model<Model: Decodable>(in scope: CodingScope) throws -> Model {
+    let outer: CodingScope = exchange(&input.scope, with: scope)
+    defer { input.scope = outer }
+    return try Model(from: scope.coding.hasUpgrades ? ValueDecoder(input: input, part: input.addUpgraded(part)) : self)
+  }
+
+  func context(_ cause: String, misfit: ModelMisfit? = nil) -> DecodingError.Context {
+    DecodingError.Context(codingPath: codingPath, debugDescription: cause, underlyingError: misfit)
   }
 
   private var firstByte: UInt8 { input.withText(of: part) { $0.first ?? 0 } }
@@ -109,7 +113,7 @@ struct ValueDecoder: Decoder, SingleValueDecodingContainer {
   private var numberText: String { input.withText(of: part) { String(decoding: $0, as: UTF8.self) } }
 
   private func floatingPoint<Number: BinaryFloatingPoint & LosslessStringConvertible>() throws -> Number {
-    if firstByte == .quote, let (infinity, negativeInfinity, nan) = input.coding.nonFiniteNumbers.spelling {
+    if firstByte == .quote, let (infinity, negativeInfinity, nan) = input.coding.nonFiniteNumbers?.spelling {
       switch try decode(String.self) {
       case infinity: return .infinity
       case negativeInfinity: return -.infinity
@@ -131,7 +135,9 @@ struct ValueDecoder: Decoder, SingleValueDecodingContainer {
   }
 
   private func date() throws -> Date {
-    switch input.coding.dates.decoding {
+    switch input.scope.coding.dates?.decoding {
+    case nil where !isNumber: try Date(isoTextIn: self)
+    case nil: input.coding.isForLegacyValue ? try Date(from: self) : try refuseBareNumber()
     case .deferredToDate: try Date(from: self)
     case .secondsSince1970: Date(timeIntervalSince1970: try decode(Double.self))
     case .millisecondsSince1970: Date(timeIntervalSince1970: try decode(Double.self) / 1000)
@@ -140,8 +146,15 @@ struct ValueDecoder: Decoder, SingleValueDecodingContainer {
     }
   }
 
+  private func refuseBareNumber() throws -> Date {
+    let cause: String =
+      "the number \(excerpt) could be any of several dates; say which in the model: static let listCoding = "
+      + "ListCoding(dates: .secondsSince1970), or .millisecondsSince1970, or .secondsSince2001"
+    throw DecodingError.dataCorrupted(context(cause, misfit: .certain))
+  }
+
   private func data() throws -> Data {
-    switch input.coding.data.decoding {
+    switch input.coding.data?.decoding ?? .base64 {
     case .base64: try text(as: "Base64") { Data(base64Encoded: $0) }
     case .deferredToData: try Data(from: self)
     case .custom(let read): try read(self)
@@ -159,7 +172,7 @@ struct ValueDecoder: Decoder, SingleValueDecodingContainer {
   private func decodeByFoundation<Value: Decodable>(_ type: Value.Type) throws -> Value {
     let decoder: JSONDecoder = .init()
     (decoder.dateDecodingStrategy, decoder.dataDecodingStrategy) = (
-      input.coding.dates.decoding, input.coding.data.decoding
+      input.coding.dates?.decoding ?? .deferredToDate, input.coding.data?.decoding ?? .base64
     )
     do {
       return try decoder.decode(type, from: input.withText(of: part) { Data(buffer: $0) })
@@ -173,7 +186,8 @@ struct ValueDecoder: Decoder, SingleValueDecodingContainer {
   private var excerpt: String { input.withText(of: part) { JSON(trusted: $0.prefix(61)).excerpt } }
 
   private func mismatch(_ type: any Any.Type, expecting expected: String) -> DecodingError {
-    let context: DecodingError.Context = context("expected \(expected), but found \(excerpt)")
+    let context: DecodingError.Context = context(
+      "expected \(expected), but found \(excerpt)", misfit: input.parts[part].depth > 0 ? .possible : nil)
     return decodeNil() ? .valueNotFound(type, context) : .typeMismatch(type, context)
   }
 

@@ -4,49 +4,19 @@
   import Foundation
 #endif
 
-/// Encodes models straight to compact JSON with sorted keys, and gives what `JSONEncoder` would. One thread may use it at
-/// a time.
+/// Encodes models straight to compact JSON with sorted keys, and gives what `JSONEncoder` would in the same styles. One
+/// thread may use it at a time.
 package final class ModelEncoder {
   @exclusivity(unchecked) private var output: EncoderOutput
 
-  package init(coding: ListCoding) { output = EncoderOutput(coding: coding) }
+  /// `coding` is for whatever has none of its own.
+  package init(coding: ListCoding = .standard) { output = EncoderOutput(coding: coding) }
 
-  /// Encodes a whole model, to which the coding's defaults apply.
-  package func encode<Model: Codable>(_ model: Model) throws -> JSON {
-    var json: JSON = try encodePart(model)
-    // An optional that is `nil` is left out, and would be read back as its default.
-    if output.coding.hasUpgrades {
-      json = try json.adding(missing: output.coding.defaults.get().map { ($0.key, .null) })
-    }
-    if output.coding.keys.isSnakeCase { try checkKeys(of: json, as: Model.self) }
-    return json
-  }
-
-  func encodePart(_ value: some Encodable) throws -> JSON {
+  package func encode(_ value: some Encodable) throws -> JSON {
     // A model may have kept its `Encoder`, and must not write into the next one's text.
-    if !isKnownUniquelyReferenced(&output) { output = EncoderOutput(coding: output.coding) }
+    if !isKnownUniquelyReferenced(&output) { output = EncoderOutput(coding: output.scope.coding) }
     try output.record(value)
     return try output.json(of: 0)
-  }
-
-  /// Foundation writes `imageURL` as `image_url`, and reads that as `imageUrl`. An optional would be lost without a word.
-  private func checkKeys<Model: Codable>(of json: JSON, as type: Model.Type) throws {
-    func lostKey(of written: JSON, in reread: JSON?) -> String? {
-      for (element, again) in zip(written.elements ?? [], reread?.elements ?? []) {
-        if let key = lostKey(of: element, in: again) { return key }
-      }
-      for (key, value) in written.members ?? [] where !value.isNull {
-        guard let again = reread?[key] else { return key }
-        if let key = lostKey(of: value, in: again) { return key }
-      }
-      return nil
-    }
-    guard let reread = try? encodePart(output.coding.decodePart(type, from: json)),
-      reread.text.utf8.count < json.text.utf8.count, let key = lostKey(of: json, in: reread)
-    else { return }
-    throw ListDBError(
-      .invalidInput,
-      "\(type) would not read its key \(quoted(key)) back: in snake case, name a property as in imageUrl, not imageURL")
   }
 }
 
@@ -86,10 +56,15 @@ struct ValueEncoder: Encoder, SingleValueEncodingContainer {
     if Value.self == Decimal.self { return try write(decimal: sameValue(value)) }
     guard output.nodes[node].depth <= Limits.valueDepth else { throw Limits.tooDeep }
     let wasUnset: Bool = output.nodes[node].kind == .unset
-    if output.coding.keys.isSnakeCase && Value.self is any StringKeyed.Type { output.nodes[node].keepsKeys = true }
-    output.sources?[node, default: []].append(value)
+    if Value.self == UUID.self { return try value.encode(to: self) }
+    if output.scope.isSnakeCase && Value.self is any StringKeyed.Type { output.nodes[node].keepsKeys = true }
+    let own: CodingScope? = output.scope.scope(for: Value.self, isOutermost: node == 0)
+    let outer: CodingScope? = own.map { exchange(&output.scope, with: $0) }
+    defer { if let outer { output.scope = outer } }
+    output.sources?[node, default: []].append((value, output.scope))
     do {
       try value.encode(to: self)
+      if own?.coding.hasUpgrades == true { try output.addNullsForDefaults(to: node) }
     } catch {
       // A model may catch this, and write something else.
       if wasUnset { output.unset(node) }
@@ -101,7 +76,7 @@ struct ValueEncoder: Encoder, SingleValueEncodingContainer {
 
   private func write(floatingPoint number: some BinaryFloatingPoint & CustomStringConvertible) throws {
     guard number.isFinite else {
-      guard let spelling = output.coding.nonFiniteNumbers.spelling else { throw noNumber(number) }
+      guard let spelling = output.scope.coding.nonFiniteNumbers?.spelling else { throw noNumber(number) }
       return encode(number.isNaN ? spelling.nan : number > 0 ? spelling.infinity : spelling.negativeInfinity)
     }
     let text: String = number.description
@@ -114,7 +89,8 @@ struct ValueEncoder: Encoder, SingleValueEncodingContainer {
   }
 
   private func write(date: Date) throws {
-    switch output.coding.dates.encoding {
+    switch output.scope.coding.dates?.encoding {
+    case nil: encode(try date.isoText())
     case .deferredToDate: try date.encode(to: self)
     case .secondsSince1970: try encode(date.timeIntervalSince1970)
     case .millisecondsSince1970: try encode(1000 * date.timeIntervalSince1970)
@@ -124,7 +100,7 @@ struct ValueEncoder: Encoder, SingleValueEncodingContainer {
   }
 
   private func write(data: Data) throws {
-    switch output.coding.data.encoding {
+    switch output.scope.coding.data?.encoding ?? .base64 {
     case .base64: encode(data.base64EncodedString())
     case .deferredToData: try data.encode(to: self)
     case .custom(let write): try write(data, self)
@@ -136,7 +112,7 @@ struct ValueEncoder: Encoder, SingleValueEncodingContainer {
   private func encodeByFoundation(_ value: some Encodable) throws {
     let encoder: JSONEncoder = .init()
     (encoder.dateEncodingStrategy, encoder.dataEncodingStrategy) = (
-      output.coding.dates.encoding, output.coding.data.encoding
+      output.scope.coding.dates?.encoding ?? .deferredToDate, output.scope.coding.data?.encoding ?? .base64
     )
     write(try JSON(parsing: String(decoding: encoder.encode(value), as: UTF8.self)).text)
   }

@@ -21,34 +21,35 @@ package final class ModelPart {
   /// The standard collection that the array stands for.
   private(set) var collection: (any StandardCollection.Type)?
   /// The values that encoded themselves here, outermost first: an optional, say, and then what it wraps.
-  private var sources: [any Encodable] = []
+  private(set) var sources: [any Encodable] = []
   /// The coding of the model that it is, or is a part of.
   let coding: ListCoding
 
-  package convenience init(_ model: some Encodable, coding: ListCoding) throws {
+  /// With `isLegacy`, it is laid out as a legacy value has it.
+  package convenience init(_ model: some Encodable, isLegacy: Bool) throws {
+    var coding: ListCoding = .standard
+    coding.isForLegacyValue = isLegacy
     try self.init(part: model, coding: coding)
-    for (key, _) in try coding.defaults.get() where isObject && members[Key(key)] == nil {
-      members[Key(key)] = try ModelPart(part: Int?.none, coding: coding)
-    }
   }
 
   convenience init(part: some Encodable, coding: ListCoding) throws {
     let output: EncoderOutput = .init(coding: coding)
     output.sources = [:]
     try output.record(part)
-    try self.init(node: 0, of: output)
+    try self.init(node: 0, of: output, within: coding)
   }
 
-  private init(node: Int, of output: EncoderOutput) throws {
-    (coding, sources) = (output.coding, output.sources?[node] ?? [])
+  private init(node: Int, of output: EncoderOutput, within outer: ListCoding) throws {
+    let coding: ListCoding = output.sources?[node]?.last?.scope.coding ?? outer
+    (self.coding, sources) = (coding, output.sources?[node]?.map(\.value) ?? [])
     switch output.nodes[node].kind {
     case .scalar: scalar = try output.json(of: node)
     case .array:
-      elements = try output.children(of: node).map { try ModelPart(node: $0, of: output) }
+      elements = try output.children(of: node).map { try ModelPart(node: $0, of: output, within: coding) }
       for source in sources.reversed() where collection == nil { noteCollection(behind: source) }
     case .object, .unset:
       for child in output.children(of: node) {
-        members[Key(output.key(of: child))] = try ModelPart(node: child, of: output)
+        members[Key(output.key(of: child))] = try ModelPart(node: child, of: output, within: coding)
       }
     }
   }

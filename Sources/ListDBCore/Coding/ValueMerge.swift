@@ -63,10 +63,9 @@ package struct ValueMerge {
       }
     }
     let storedKeys: Set<Key> = .init(stored.map { Key($0.key) })
-    let defaulted: [Key] = ((try? changed.coding.defaults.get()) ?? []).map { Key($0.key) }
     for key in changed.sortedKeys where !storedKeys.contains(key) {
-      // A field that still has its default goes on being left out.
-      if defaulted.contains(key), base.members[key]?.json == changed.members[key]?.json, mayKeepNextPart() { continue }
+      // What a default or an upgrade supplies goes on being left out until it changes.
+      if base.members[key]?.json == changed.members[key]?.json, mayKeepNextPart() { continue }
       result.append((key.text, changed.members[key]?.json))
     }
     return JSON(members: result)
@@ -113,7 +112,7 @@ private struct StoredElements {
     for start in stride(from: 0, through: stored.count - width, by: width) {
       let alone: JSON = .init(elements: Array(stored[start..<start + width]))
       let element: JSON = width == 1 ? stored[start] : alone
-      if let decoded = try? base.coding.decodePart(type, from: alone),
+      if let decoded = try? base.coding.decode(type, from: alone),
         let seen = try? ModelPart(part: decoded, coding: base.coding).elements?.first
       {
         known.append((element, seen))

@@ -97,6 +97,9 @@ extension ListEditor {
 
   package func update(_ old: (spot: Spot, record: Record), to new: Record) throws {
     guard link == nil else { return try inSource(at: [old.spot.index]) { try $0.update(at: $1[0], to: new) } }
+    // An item keeps the spelling of its id, and any date of version 1 that the new value still has keeps its meaning.
+    let new: Record = .init(
+      id: old.record.id, kind: new.kind, value: new.value.markedAsLegacy(if: old.record.value.isLegacy))
     try new.validate()
     if old.record != new { try emit(.update(old.spot, old: old.record, new: new)) }
   }
@@ -112,7 +115,7 @@ extension ListEditor {
     for (index, new) in replacements.sorted(by: { $0.index < $1.index }) {
       try new.validate()
       let (spot, old): (Spot, Record) = try outgoingItem(at: index)
-      if old.id.hasSameBytes(as: new.id) { try update((spot, old), to: new) } else { swaps.append((spot, old, new)) }
+      if old.id.isSameID(as: new.id) { try update((spot, old), to: new) } else { swaps.append((spot, old, new)) }
     }
     // All leave before any arrives, so that two items can trade places.
     for swap in swaps.reversed() { try emit(.remove(swap.spot, [swap.old], .replacement)) }
@@ -191,7 +194,8 @@ package struct InsertionRun {
     } catch let error as ListDBError where error.code == .duplicateID && lines.count == records.count {
       var seen: Set<Key> = []
       let culprit: Int? = try records.firstIndex {
-        try !seen.insert(Key($0.id)).inserted || editor.table.index(of: $0.id, in: editor.layout) != nil
+        try !seen.insert(Key($0.id)).inserted || $0.id.otherUUIDCase.map { seen.contains(Key($0)) } == true
+          || editor.table.index(of: $0.id, in: editor.layout) != nil
       }
       throw ListDBError(error.code, error.message, line: culprit.flatMap { lines[$0] })
     }

@@ -100,7 +100,7 @@ package struct Reload {
           origin = index - range.lowerBound
           guard range.contains(index), fates[origin] == .gone else { throw ListEditor.duplicate(id) }
           fates[origin] = .moved
-          isChanged = stored != Record(id: id, kind: item.kind, value: item.value)
+          isChanged = stored != Record(id: stored.id, kind: item.kind, value: item.value)
         }
         let group: Int = group(for: named ?? sections.first ?? Key(""))
         entries[group].append(Entry(position: Int32(position), origin: Int32(origin), isChanged: isChanged))

@@ -15,7 +15,7 @@ extension JSON {
   public var elements: [JSON]? {
     guard firstByte == .openBracket else { return nil }
     var elements: [JSON] = []
-    text.withBytes { JSON.forEachPart(of: $0) { _, value in elements.append(JSON(trusted: value)) } }
+    text.withBytes { JSON.forEachPart(of: $0) { _, value in elements.append(part(value)) } }
     return elements
   }
 
@@ -23,7 +23,7 @@ extension JSON {
   public var members: [(key: String, value: JSON)]? {
     guard firstByte == .openBrace else { return nil }
     var members: [(key: String, value: JSON)] = []
-    text.withBytes { JSON.forEachPart(of: $0) { members.append((JSONString.decode($0), JSON(trusted: $1))) } }
+    text.withBytes { JSON.forEachPart(of: $0) { members.append((JSONString.decode($0), part($1))) } }
     return members
   }
 
@@ -32,7 +32,7 @@ extension JSON {
     guard firstByte == .openBrace else { return nil }
     var found: JSON?
     text.withBytes { bytes in
-      JSON.forEachPart(of: bytes) { if JSONString.decode($0).hasSameBytes(as: key) { found = JSON(trusted: $1) } }
+      JSON.forEachPart(of: bytes) { if JSONString.decode($0).hasSameBytes(as: key) { found = part($1) } }
     }
     return found
   }
@@ -53,8 +53,10 @@ extension JSON {
       let index: Int = position(of: key)
       result[index].value = change.isNull ? nil : (result[index].value ?? .null).merging(change)
     }
-    return JSON(members: result)
+    return JSON(members: result).markedAsLegacy(if: isLegacy || patch.isLegacy)
   }
+
+  private func part(_ bytes: Bytes) -> JSON { JSON(trusted: bytes).markedAsLegacy(if: isLegacy) }
 
   package var firstByte: UInt8 { text.utf8.first ?? 0 }
 

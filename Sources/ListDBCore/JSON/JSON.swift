@@ -9,8 +9,28 @@
 /// let model = try track.decode(Track.self)
 /// ```
 public struct JSON: Sendable, Hashable, CustomStringConvertible {
+  /// Equality is declared here, out of sight. As a member of `JSON`, which any literal can be, it would let `"a" == 5` compile.
+  @usableFromInline
+  struct Storage: Sendable, Hashable {
+    @usableFromInline let text: String
+    @usableFromInline var isLegacy: Bool = false
+
+    @usableFromInline
+    static func == (left: Storage, right: Storage) -> Bool {
+      if left.text.utf8.count != right.text.utf8.count { return false }
+      if left.text.hasSameBytes(as: right.text) { return true }
+      let (left, right): (JSON, JSON) = (JSON(trusted: left.text), JSON(trusted: right.text))
+      return left.byteSum == right.byteSum && left.sortedText.hasSameBytes(as: right.sortedText)
+    }
+
+    @usableFromInline
+    func hash(into hasher: inout Hasher) { hasher.combine(Key(JSON(trusted: text).sortedText)) }
+  }
+
+  @usableFromInline var storage: Storage
+
   /// The value as compact JSON text. It is always valid.
-  public let text: String
+  @inlinable public var text: String { storage.text }
 
   /// JSON's `null`.
   public static let null: JSON = JSON(trusted: "null")
@@ -55,7 +75,7 @@ public struct JSON: Sendable, Hashable, CustomStringConvertible {
     guard let text = isCompact ? String(exactly: bytes) : String(exactly: JSONString.compact(bytes)) else {
       throw ListDBError(.invalidJSON, "invalid JSON: the text is not UTF-8")
     }
-    self.text = text
+    self.init(trusted: text)
   }
 
   /// Whether bytes are a value in our own spelling, but for their encoding. It makes no copy of them.
@@ -73,22 +93,12 @@ public struct JSON: Sendable, Hashable, CustomStringConvertible {
     self.init(members: [("damaged", JSON(string: text))])
   }
 
-  package init(trusted text: String) { self.text = text }
+  package init(trusted text: String) { storage = Storage(text: text) }
 
-  package init(trusted bytes: some Collection<UInt8>) { self.text = String(decoding: bytes, as: UTF8.self) }
+  package init(trusted bytes: some Collection<UInt8>) { self.init(trusted: String(decoding: bytes, as: UTF8.self)) }
 
   /// The same as ``text``.
   public var description: String { text }
-
-  /// Compares values, ignoring the order of keys.
-  public static func == (left: JSON, right: JSON) -> Bool {
-    if left.text.utf8.count != right.text.utf8.count { return false }
-    if left.text.hasSameBytes(as: right.text) { return true }
-    return left.byteSum == right.byteSum && left.sortedText.hasSameBytes(as: right.sortedText)
-  }
-
-  /// Hashes the value, ignoring the order of keys.
-  public func hash(into hasher: inout Hasher) { hasher.combine(Key(sortedText)) }
 
   /// Another order of the same parts has the same sum, so this tells most values apart without sorting them.
   package var byteSum: Int { text.withBytes { $0.reduce(0) { $0 &+ Int($1) } } }

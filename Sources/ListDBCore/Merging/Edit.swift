@@ -57,8 +57,8 @@ package struct Edit: Sendable {
     /// A record with another id takes its item's exact place.
     case update([(item: Item, new: Record)])
     case remove([Item])
-    /// Removes the rows that the edit's model cannot decode.
-    case removeUndecodable
+    /// Removes the rows that pass a test, which is asked of all that the target has by then.
+    case removeAll(where: @Sendable (Record) -> Bool)
     /// Brings items to the edit's place, from a target that was seen at a revision.
     case move([Item], from: Target, base: Int?)
     /// The two halves of a move as a transaction records it, which other edits may come between. The place of the first
@@ -130,11 +130,6 @@ extension Edit {
 
 /// What a merge must know of a typed model.
 package protocol ItemModel: Sendable {
-  var mayHaveUUIDs: Bool { get }
-  /// The id under which an item is stored, or would be. A UUID may be there in lower case.
-  func storedID(for id: String, in lookup: (String) throws -> Record?) throws -> String
-  /// The id that a stored record's item gives.
-  func idText(of record: Record) -> String
   func isDecodable(_ record: Record) -> Bool
   /// What to store for an item's encoding. It keeps the fields of `old` that the model lacks, and is `old` itself if
   /// the item has not changed.

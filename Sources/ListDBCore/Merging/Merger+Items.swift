@@ -7,7 +7,7 @@ extension Merger {
   package func find(_ item: Edit.Item, for edit: Edit, within slice: Site?) throws -> Found? {
     let editor: ListEditor = try present.editor(edit.target.list)
     return try find(
-      item, at: slice ?? site(of: edit.target, in: editor), of: editor, base: edit.base, model: edit.model)
+      item, at: slice ?? site(of: edit.target, in: editor), of: editor, base: edit.base)
   }
 
   func insert(_ items: [NewItem], ifExists: ExistingItemPolicy, by edit: Edit, at site: Site, with editor: ListEditor)
@@ -32,12 +32,11 @@ extension Merger {
   {
     var replaced: [(item: Edit.Item, new: Record, found: Found)] = []
     for (item, new) in updates where mayEdit(item.id, in: editor) {
-      guard let found = try find(item, at: site, of: editor, base: edit.base, model: edit.model) else {
+      guard let found = try find(item, at: site, of: editor, base: edit.base) else {
         try reportGone(item, from: edit.target)
         continue
       }
-      guard
-        [found.record.id, edit.model?.idText(of: found.record)].contains(where: { $0.map(Key.init) == Key(new.id) })
+      guard found.record.id.isSameID(as: new.id)
       else {
         replaced.append((item, new, found))
         continue
@@ -73,7 +72,7 @@ extension Merger {
     let source: ListEditor = try present.editor(origin.list)
     var byList: [(list: String, items: [(id: String, index: Int)])] = []
     for item in items {
-      guard let found = try find(item, at: site(of: origin, in: source), of: source, base: base, model: edit.model)
+      guard let found = try find(item, at: site(of: origin, in: source), of: source, base: base)
       else {
         try reportGone(item, from: origin)
         continue
@@ -129,7 +128,8 @@ extension Merger {
     let kinds: [JSON?] = [base, new, old].map { $0?.kind.map(JSON.init(string:)) }
     let kind: JSON? = try merge("kind", of: subject, base: kinds[0], new: kinds[1], present: kinds[2])
     let value: JSON? = try merge("value", of: subject, base: base?.value, new: new.value, present: old.value)
-    let merged: Record = .init(id: old.id, kind: kind?.string, value: value ?? new.value)
+    let merged: Record = .init(
+      id: old.id, kind: kind?.string, value: (value ?? new.value).markedAsLegacy(if: old.value.isLegacy))
     // Fields that are right on each side can be wrong together.
     return merged == old || model?.isDecodable(merged) != false ? merged : new
   }
@@ -147,15 +147,13 @@ extension Merger {
     !takenNames.contains(editor.subject(id))
   }
 
-  private func find(_ item: Edit.Item, at site: Site, of editor: ListEditor, base: Int?, model: (any ItemModel)?) throws
-    -> Found?
-  {
+  private func find(_ item: Edit.Item, at site: Site, of editor: ListEditor, base: Int?) throws -> Found? {
     if let index = item.index, site.range?.contains(index) == true, case let there = try editor.outgoingItem(at: index),
       there.record.id.hasSameBytes(as: item.id)
     {
       return (editor.name, there.spot, there.record)
     }
-    let id: String = try editor.storedID(for: item.id, of: model)
+    let id: String = item.id
     var index: Int? = try editor.index(of: id, within: item.wasSeen ? 0..<editor.layout.count : site.range ?? 0..<0)
     var holder: ListEditor = editor
     if index == nil, item.wasSeen, let base, let list = try listHolding(id, seenIn: editor.name, at: base) {
@@ -177,7 +175,7 @@ extension Merger {
 
   /// Whether ``admit(_:ifExists:by:with:)`` would pass any item as it is, which spares a large load a pass over its items.
   private func admitsAll(ifExists: ExistingItemPolicy, by edit: Edit) -> Bool {
-    let needsModel: Bool = edit.model.map { ifExists == .update || $0.mayHaveUUIDs } ?? false
+    let needsModel: Bool = edit.model != nil && ifExists == .update
     return policy == .editWins && !needsModel && takenNames.isEmpty && !sequence.hasStrandedArrivals
   }
 
@@ -189,20 +187,18 @@ extension Merger {
     guard mayEdit(id, in: editor),
       !sequence.isStranded(Record(id: id, kind: item.kind, value: item.value), in: editor.name)
     else { return nil }
-    let storedID: String = try editor.storedID(for: id, of: edit.model)
     // The editor itself refuses, skips or replaces an id that is taken. It only knows nothing of models.
-    let needsModel: Bool = edit.model != nil && (ifExists == .update || !storedID.hasSameBytes(as: id))
-    guard needsModel || policy != .editWins, let old = try editor.outgoingRecord(id: storedID) else { return item }
+    let needsModel: Bool = edit.model != nil && ifExists == .update
+    guard needsModel || policy != .editWins, let old = try editor.outgoingRecord(id: id) else { return item }
     if let model = edit.model, ifExists != .fail {
       return NewItem(ifExists == .skip ? old : try model.record(storing: item.record(), over: old))
     }
-    guard policy != .editWins else { throw ListEditor.duplicate(storedID) }
     guard policy == .laterWins else {
       try reportTaken(editor.subject(id))
       return nil
     }
     try report(.taken, of: editor.subject(id))
-    let (spot, _): (Spot, Record) = try editor.outgoingItem(at: editor.index(of: .id(storedID), in: .whole))
+    let (spot, _): (Spot, Record) = try editor.outgoingItem(at: editor.index(of: .id(id), in: .whole))
     try editor.update((spot, old), to: merge(nil, into: item.record(), over: old, in: editor.name, model: nil))
     return nil
   }
@@ -219,13 +215,11 @@ extension Merger {
           group.map { _, new, found in
             let index: Int = try editor.index(of: .id(found.record.id), in: .whole)
             // An item that trades places with another is merged with its own row.
-            let storedID: String = try editor.storedID(for: new.id, of: edit.model)
-            if let own = leaving[Key(storedID)] {
+            if let own = new.id.inEitherCase({ leaving[Key($0)] }) {
               return (
                 index, try merge(own.base, into: new, over: own.found.record, in: own.found.list, model: edit.model)
               )
             }
-            guard storedID.hasSameBytes(as: new.id) else { throw ListEditor.duplicate(storedID) }
             return (index, new)
           })
       }
@@ -248,10 +242,7 @@ extension Merger {
     let holders: [Key] = try [list, destination.name].map { Key(try present.source(ofQuery: $0) ?? $0) }
     var moving: [Range<Int>] = []
     for id in ids {
-      let spelled: String = edit.model?.idText(of: Record(placeholderFor: id)) ?? id
-      let there: [String] = try [spelled, destination.storedID(for: spelled, of: edit.model)]
-      guard let index = try there.lazy.compactMap({ try destination.table.index(of: $0, in: destination.layout) }).first
-      else { continue }
+      guard let index = try destination.table.index(of: id, in: destination.layout) else { continue }
       guard holders[0] == holders[1] else { throw try ListEditor.duplicate(destination.id(at: index)) }
       if holders[1] == Key(destination.name) { moving.append(index..<index + 1) }
     }
@@ -272,9 +263,8 @@ extension Merger {
     case .gap(let gap), .exact(let gap): return position(before: try editor.index(of: gap, within: range))
     case .position(.end, _) where site.isUnnamedSlice: return position(before: range.upperBound)
     case .position(let given, let fallback):
-      guard let (id, beside) = given.neighbour else { return given }
-      let stored: String = try editor.storedID(for: id, of: edit.model)
-      if try editor.index(of: stored, within: range) != nil { return beside(stored) }
+      guard let id = given.neighbour?.id else { return given }
+      if try editor.index(of: id, within: range) != nil { return given }
       guard let fallback else {
         throw site.range == nil ? edit.target.missing : ListEditor.missing(id, in: edit.target)
       }
@@ -295,10 +285,6 @@ extension Merger {
 
 extension ListEditor {
   func subject(_ id: String) -> Clash.Subject { Clash.Subject(item: id, of: name) }
-
-  func storedID(for id: String, of model: (any ItemModel)?) throws -> String {
-    try model?.storedID(for: id, in: outgoingRecord(id:)) ?? id
-  }
 }
 
 extension Position {

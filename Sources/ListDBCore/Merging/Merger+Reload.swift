@@ -29,21 +29,19 @@ extension Merger {
     throws -> [NewItem]
   {
     let (new, stored): ([NewItem], [StoredItem]) = (contents.items, try editor.items(in: range))
-    let seen: [Key: Record]? = contents.base.map { Dictionary($0.map { (Key(model.idText(of: $0)), $0) }) { $1 } }
-    let origins: [Int] = matchIDs(old: stored.map { model.idText(of: $0.record) }, new: new.map { $0.id ?? "" })
+    let seen: [Key: Record]? = contents.base.map { Dictionary($0.map { (Key($0.id), $0) }) { $1 } }
+    let origins: [Int] = matchItemIDs(old: stored.map(\.id), new: new.map { $0.id ?? "" })
     let survivors: Survivors = Self.survivors(among: stored, replacedBy: new, origins: origins) { record in
-      seen.map { $0[Key(model.idText(of: record))] == nil } == true || !model.isDecodable(record)
+      seen.map { $0[Key(record.id)] == nil } == true || !model.isDecodable(record)
     }
     var merged: [NewItem] = survivors.leading
     for (position, item) in new.enumerated() {
       let id: String = item.id ?? ""
       let old: Record? = origins[position] < 0 ? nil : stored[origins[position]].record
-      let base: Record? = seen?[Key(id)] ?? old
+      let base: Record? = (old?.id ?? id).inEitherCase { seen?[Key($0)] } ?? old
       var record: Record = try model.record(storing: item.record(), over: base)
       if let old {
         record = try merge(base, into: record, over: old, in: editor.name, model: model)
-      } else if case let storedID = try editor.storedID(for: id, of: model), storedID != id {
-        throw ListEditor.duplicate(storedID)
       } else if record == base, try editor.outgoingRecord(id: record.id) == nil {
         // Another writer has removed it, and the author only passes it on.
         continue

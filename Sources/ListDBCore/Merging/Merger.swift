@@ -55,7 +55,7 @@ package final class Merger {
       case .insert(let items, let ifExists): try insert(items, ifExists: ifExists, by: edit, at: site, with: editor)
       case .update(let updates): try update(updates, by: edit, at: site, with: editor)
       case .remove(let items): try remove(items, by: edit, at: site, with: editor)
-      case .removeUndecodable: try editor.remove(in: site.range ?? 0..<0) { edit.model?.isDecodable($0) == false }
+      case .removeAll(let isUnwanted): try editor.remove(in: site.range ?? 0..<0, where: isUnwanted)
       case .lift(let items): try lift(items, by: edit, with: editor)
       case .land(let items): try land(items, by: edit, with: editor)
       case .reload(let contents): try reload(contents, by: edit, at: site, with: editor)

@@ -1,84 +1,115 @@
 /// A comparison that is false of every item for want of anything to compare: no item has the field, or none has a value
-/// of the right type in it. Under `not` or `!=` it picks them all, as a mistyped name or a quoted `'false'` does.
+/// of the right type in it. It finds nothing, and under `not` or `!=` it picks them all.
 package struct BlindComparison {
   package let field: ListField
-  /// A value that an item has in the field, or `nil` if no item has the field.
-  package let example: JSON?
-  /// The condition that is true where the whole one is, however its blind comparisons had turned out.
-  package let remainingCondition: ListCondition
+  /// Names the two types, or is `nil` if no item has the field.
+  package fileprivate(set) var mismatch: String?
 }
 
 extension ListEditor {
-  /// A negated comparison, while no item has yet had a value for it.
+  /// A use of a field, while no item has yet had a value for it.
   private struct Suspect {
-    /// Its place among the condition's comparisons.
-    let number: Int
+    /// Its place among the condition's tests, or `nil` for a sort or group.
+    let number: Int?
     let field: ListField
+    /// What it reads, which is the field without its functions if those read times.
     let reader: FieldReader
-    let test: FieldTest
+    let fits: (FieldValue, _ isLegacy: Bool) -> Bool
+    /// What the field is used as.
+    let wanted: String
     var example: JSON?
-    /// A field that is always null is known all the same.
+    /// A field that is always null or empty is known all the same.
     var isPresent: Bool = false
 
-    /// Notes what an item has in the field, and returns whether that can be compared.
-    mutating func isCleared(by value: Bytes) -> Bool {
-      guard let part = reader.part(of: value) else { return false }
-      if FieldValue.read(part, test.canCompare) { return true }
-      isPresent = true
-      example = example ?? JSON(trusted: part).nonNull
-      return false
+    init?(number: Int?, field: ListField, test: ListCondition.Test?, clock: QueryClock) {
+      guard !field.steps.isEmpty else { return nil }
+      (self.number, self.field) = (number, field)
+      if let function = field.functions.first, function.usesZone {
+        reader = FieldReader(ListField(root: .value, steps: field.steps))
+        (fits, wanted) = ({ $0.time(isLegacy: $1) != nil }, "a date, for \(function.rawValue)()")
+        return
+      }
+      guard let test, let literal = test.literals.first else { return nil }
+      let type: String = literal.json.map { FieldValue.read($0, \.typeName) } ?? (literal.usesClock ? "a date" : "text")
+      (reader, fits) = (FieldReader(field, in: clock.zone), FieldTest(test, clock: clock).canCompare)
+      wanted = "\(type) (\(JSON(trusted: literal.text).excerpt))"
+    }
+
+    /// Notes what an item has in the field, and returns whether that fits.
+    mutating func isCleared(by item: BorrowedItem) -> Bool {
+      reader.contains(in: ItemFields(item: item, section: Key(""))) { value in
+        if fits(value, item.isLegacy) { return true }
+        isPresent = true
+        if example == nil && !value.isEmpty { example = value.json }
+        return false
+      }
+    }
+
+    var mismatch: String? {
+      guard let example else { return nil }
+      let path: ListField = reader.field
+      let advice: String =
+        example.isNumber && wanted.hasPrefix("a date")
+        ? "; say what the numbers are: seconds1970(\(path)), milliseconds1970(\(path)) or seconds2001(\(path))"
+        : example.firstByte == .openBracket ? "; for its elements, write: \(path) contains …" : ""
+      return
+        "holds values such as \(example.excerpt), which is \(FieldValue.read(example, \.typeName)), and the query "
+        + "compares them with another type, \(wanted)\(advice)"
     }
   }
 
-  /// The first of a condition's negated comparisons that is blind. It stops reading once each has found a value.
-  package func blindComparison(in condition: ListCondition) throws -> BlindComparison? {
-    var suspects: [Suspect] = []
-    _ = condition.replacingComparisons { number, field, test, isNegated in
-      if isNegated && !field.keys.isEmpty {
-        suspects.append(Suspect(number: number, field: field, reader: FieldReader(field), test: FieldTest(test)))
+  /// The first blind use of a field in a query, if any, and the condition that is true where the query's is, however its
+  /// blind comparisons had turned out. A mismatch of types comes first. A missing field counts only if it is negated, and
+  /// `includingMissing` says so. It stops reading once each use has found a value.
+  package func blindComparison(in evaluator: QueryEvaluator, includingMissing: Bool) throws -> (
+    first: BlindComparison, remaining: ListCondition?
+  )? {
+    let query: ListQuery = evaluator.query
+    var (suspects, negated, count): ([Suspect], Set<Int?>, Int) = ([], [], 0)
+    _ = query.condition?.replacingTests { node, isNegated in
+      count += 1
+      if isNegated { negated.insert(count) }
+      if case .test(let field, let test) = node,
+        let suspect = Suspect(number: count, field: field, test: test, clock: evaluator.clock)
+      {
+        suspects.append(suspect)
       }
-      return nil
+      return ListCondition(node)
     }
-    var index: Int = 0
-    while !suspects.isEmpty && index < layout.count {
-      for record in try run(at: index, atMost: layout.count - index, allowingDamage: true).records {
-        record.value.text.withBytes { value in
-          for place in suspects.indices.reversed() where suspects[place].isCleared(by: value) {
+    suspects += (query.sort + [query.group].compactMap { $0 }).compactMap {
+      Suspect(number: nil, field: $0.field, test: nil, clock: evaluator.clock)
+    }
+    try clear(&suspects)
+    if let suspect = suspects.first(where: { $0.example != nil }) {
+      return (BlindComparison(field: suspect.reader.field, mismatch: suspect.mismatch), nil)
+    }
+    let missing: [Suspect] = suspects.filter { includingMissing && !$0.isPresent && negated.contains($0.number) }
+    guard let first = missing.first else { return nil }
+    let numbers: Set<Int?> = .init(missing.map(\.number))
+    count = 0
+    // Each is taken as true, which is what picks the fewest.
+    let remaining: ListCondition? = query.condition?.replacingTests { node, _ in
+      count += 1
+      return numbers.contains(count) ? .all([]) : ListCondition(node)
+    }
+    return (BlindComparison(field: first.field), remaining)
+  }
+
+  /// The first item nearly always clears them all, so it looks at ever larger parts.
+  private func clear(_ suspects: inout [Suspect]) throws {
+    var (rest, length): (Range<Int>, Int) = (0..<layout.count, 1)
+    while !suspects.isEmpty && !rest.isEmpty {
+      do {
+        try table.scan(rest.prefix(length), of: self, narrowedBy: nil) { _, item in
+          for place in suspects.indices.reversed() where suspects[place].isCleared(by: item) {
             suspects.remove(at: place)
           }
         }
-        index += 1
+      } catch ListDBError.Code.corrupt {
+        // A damaged item may have had anything. Whatever goes on to need it names it.
+        suspects.removeAll { $0.example != nil }
       }
+      (rest, length) = (rest.dropFirst(length), length * 8)
     }
-    let blind: [Suspect] = suspects.filter { !$0.isPresent || $0.example != nil }
-    guard let first = blind.first else { return nil }
-    let numbers: Set<Int> = .init(blind.map(\.number))
-    // Each is taken as true, which is what picks the fewest.
-    let remaining: ListCondition = condition.replacingComparisons { number, _, _, _ in
-      numbers.contains(number) ? .all([]) : nil
-    }
-    return BlindComparison(field: first.field, example: first.example, remainingCondition: remaining)
-  }
-}
-
-extension ListCondition {
-  /// Replaces each test but `is null` for which `replacement` has one. That is told the test's number, and whether an
-  /// odd number of `not`s stand over it.
-  fileprivate func replacingComparisons(with replacement: (Int, ListField, Test, _ isNegated: Bool) -> ListCondition?)
-    -> ListCondition
-  {
-    var count: Int = 0
-    func visit(_ condition: ListCondition, isNegated: Bool) -> ListCondition {
-      switch condition.node {
-      case .test(_, .isNull), .invalid: return condition
-      case .test(let field, let test):
-        count += 1
-        return replacement(count, field, test, isNegated) ?? condition
-      case .not(let inner): return !visit(inner, isNegated: !isNegated)
-      case .all(let parts): return .all(parts.map { visit($0, isNegated: isNegated) })
-      case .any(let parts): return .any(parts.map { visit($0, isNegated: isNegated) })
-      }
-    }
-    return visit(self, isNegated: false)
   }
 }

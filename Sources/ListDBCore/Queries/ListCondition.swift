@@ -16,16 +16,26 @@ public struct ListCondition: Sendable, Equatable, CustomStringConvertible {
     case greater = ">"
   }
 
-  /// Each value is text, a number or a Boolean.
   enum Test: Equatable {
     case isNull
-    case isIn([JSON])
-    case compare(Comparison, JSON)
-    case contains(JSON)
+    case isIn([Literal])
+    case compare(Comparison, Literal)
+    case contains(Literal)
+    case startsWith(Literal)
+
+    var literals: [Literal] {
+      switch self {
+      case .isNull: []
+      case .isIn(let values): values
+      case .compare(_, let value), .contains(let value), .startsWith(let value): [value]
+      }
+    }
   }
 
   indirect enum Node: Equatable {
     case test(ListField, Test)
+    /// True if any element of an array meets the condition, whose fields start from that element.
+    case anyElement(ListField, ListCondition)
     case not(ListCondition)
     case all([ListCondition])
     case any([ListCondition])
@@ -83,6 +93,7 @@ public struct ListCondition: Sendable, Equatable, CustomStringConvertible {
   public var description: String {
     switch node {
     case .test(let field, let test): return "\(field) \(test.text)"
+    case .anyElement(let field, let inner): return "any \(field) (\(inner))"
     case .not(let inner):
       if case .test(let field, let test) = inner.node, let text = test.negatedText { return "\(field) \(text)" }
       return "not \(inner.operandText)"
@@ -96,9 +107,33 @@ public struct ListCondition: Sendable, Equatable, CustomStringConvertible {
     ListDBError(.limitExceeded, "a condition nests more than \(Limits.conditionDepth) levels deep")
   }
 
-  var fields: [ListField] { if case .test(let field, _) = node { [field] } else { node.parts.flatMap(\.fields) } }
+  /// The fields that it reads of an item.
+  var fields: [ListField] {
+    switch node {
+    case .test(let field, _), .anyElement(let field, _): [field]
+    default: node.parts.flatMap(\.fields)
+    }
+  }
 
-  var failure: ListDBError? { if case .invalid(let error) = node { error } else { nil } }
+  func containsTest(where isWanted: (ListField, Test) -> Bool) -> Bool {
+    if case .test(let field, let test) = node { return isWanted(field, test) }
+    return node.parts.contains { $0.containsTest(where: isWanted) }
+  }
+
+  /// The same with each `.test` and `.anyElement` replaced. `replacement` is told whether an odd number of `not`s stand over it.
+  func replacingTests(isNegated: Bool = false, with replacement: (Node, _ isNegated: Bool) throws -> ListCondition)
+    rethrows -> ListCondition
+  {
+    switch node {
+    case .invalid: self
+    case .test, .anyElement: try replacement(node, isNegated)
+    case .not(let inner): try !inner.replacingTests(isNegated: !isNegated, with: replacement)
+    case .all(let parts): .all(try parts.map { try $0.replacingTests(isNegated: isNegated, with: replacement) })
+    case .any(let parts): .any(try parts.map { try $0.replacingTests(isNegated: isNegated, with: replacement) })
+    }
+  }
+
+  package var failure: ListDBError? { if case .invalid(let error) = node { error } else { nil } }
 
   /// As an operand of `and` or `not`.
   private var operandText: String { node.parts.count > 1 ? "(\(self))" : description }
@@ -107,7 +142,7 @@ public struct ListCondition: Sendable, Equatable, CustomStringConvertible {
 extension ListCondition.Node {
   fileprivate var parts: [ListCondition] {
     switch self {
-    case .not(let inner): [inner]
+    case .not(let inner), .anyElement(_, let inner): [inner]
     case .all(let parts), .any(let parts): parts
     case .test, .invalid: []
     }
@@ -118,10 +153,11 @@ extension ListCondition.Test {
   fileprivate var text: String {
     switch self {
     case .isNull: "is null"
-    case .isIn(let values) where values.count == 1: "= \(QueryParser.spelling(of: values[0]))"
-    case .isIn(let values): "in (\(values.map(QueryParser.spelling(of:)).joined(separator: ", ")))"
-    case .compare(let comparison, let value): "\(comparison.rawValue) \(QueryParser.spelling(of: value))"
-    case .contains(let value): "contains \(QueryParser.spelling(of: value))"
+    case .isIn(let values) where values.count == 1: "= \(values[0].text)"
+    case .isIn(let values): "in (\(values.map(\.text).joined(separator: ", ")))"
+    case .compare(let comparison, let value): "\(comparison.rawValue) \(value.text)"
+    case .contains(let value): "contains \(value.text)"
+    case .startsWith(let value): "starts with \(value.text)"
     }
   }
 
@@ -129,7 +165,7 @@ extension ListCondition.Test {
     switch self {
     case .isNull: "is not null"
     case .isIn(let values): (values.count == 1 ? "!" : "not ") + text
-    case .compare, .contains: nil
+    case .compare, .contains, .startsWith: nil
     }
   }
 }

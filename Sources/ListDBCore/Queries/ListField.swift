@@ -1,4 +1,5 @@
-/// A path into an item's value, or one of `$id`, `$kind`, `$section` and `$value`. A missing field is null.
+/// A path into an item's value, or one of `$id`, `$kind`, `$section` and `$value`, perhaps within a function such as
+/// `day(due)`. A missing field is null, and a path through an array means any of its elements.
 ///
 /// Comparing a field makes a ``ListCondition``:
 ///
@@ -14,16 +15,30 @@ public struct ListField: Sendable, Hashable, CustomStringConvertible {
     case section = "$section"
   }
 
+  /// One key of a path.
+  struct Step: Hashable {
+    let key: Key
+    var fallback: Fallback?
+  }
+
+  /// What stands for a member that its object lacks.
+  struct Fallback: Hashable {
+    let value: JSON
+    /// Whether it also stands for one that is null.
+    let replacesNull: Bool
+
+    var name: String { replacesNull ? "ifnull" : "ifmissing" }
+  }
+
   let root: Root
   /// Empty unless the root is the value.
-  let keys: [Key]
+  var steps: [Step]
+  /// Applied in order to what the path leads to.
+  var functions: [FieldFunction] = []
   /// How the values that it is compared with are encoded, if not in the standard way.
   private var coding: ListCoding?
 
-  init(root: Root, keys: [Key] = []) {
-    self.root = root
-    self.keys = keys
-  }
+  init(root: Root, steps: [Step] = []) { (self.root, self.steps) = (root, steps) }
 
   /// A field as a condition spells it, such as `author.name` or `$id`. Only a key that has a dot needs its quotes.
   public init(_ path: String) {
@@ -31,30 +46,43 @@ public struct ListField: Sendable, Hashable, CustomStringConvertible {
     self = (try? QueryParser.field(path)) ?? ListField(keys: keys.map(String.init))
   }
 
-  /// A field of a model that has a coding of its own, so that a `Date` is compared in the form in which it is stored.
-  /// The path has the keys as they are stored.
+  /// A field whose values to compare with are encoded as a model's are. A typed list needs none of this, since it knows
+  /// its model.
   public init(_ path: String, coding: ListCoding) {
     self.init(path)
     self.coding = coding
   }
 
   /// A path of keys that are taken as they are. In an array, a key that is a number is an index.
-  public init(keys: [String]) { self.init(root: .value, keys: keys.map(Key.init)) }
+  public init(keys: [String]) { self.init(root: .value, steps: keys.map { Step(key: Key($0)) }) }
 
   /// Compares paths.
   public static func == (left: ListField, right: ListField) -> Bool {
-    left.root == right.root && left.keys == right.keys
+    left.root == right.root && left.steps == right.steps && left.functions == right.functions
   }
 
   /// Hashes the path.
   public func hash(into hasher: inout Hasher) {
     hasher.combine(root)
-    hasher.combine(keys)
+    hasher.combine(steps)
   }
 
   /// The field as a condition spells it.
   public var description: String {
-    keys.isEmpty ? root.rawValue : keys.map { QueryParser.spelling(ofKey: $0.text) }.joined(separator: ".")
+    var text: String = steps.isEmpty ? root.rawValue : ""
+    for step in steps {
+      text += (text.isEmpty ? "" : ".") + QueryParser.spelling(ofKey: step.key.text)
+      if let fallback = step.fallback {
+        text = "\(fallback.name)(\(text), \(QueryParser.spelling(of: fallback.value)))"
+      }
+    }
+    return functions.reduce(text) { "\($1.rawValue)(\($0))" }
+  }
+
+  func applying(_ function: FieldFunction?) -> ListField {
+    var field: ListField = self
+    if let function { field.functions.append(function) }
+    return field
   }
 }
 
@@ -64,29 +92,29 @@ extension ListField {
   /// True where the field is missing or null.
   public var isNull: ListCondition { ListCondition(.test(self, .isNull)) }
 
-  /// True where the field is the same as the value: numbers by value, and text by its bytes. `nil` means ``isNull``.
+  /// True where the field is the same as the value: numbers by value, and times as times. `nil` means ``isNull``.
   public static func == (field: ListField, value: some Encodable) -> ListCondition { field.isIn([value]) }
 
   /// True where `==` is false, and so also where the field is missing.
   public static func != (field: ListField, value: some Encodable) -> ListCondition { !field.isIn([value]) }
 
-  /// True where both are numbers or both are text, and the field sorts first.
+  /// True where both are numbers, times or text, and the field sorts first.
   public static func < (field: ListField, value: some Encodable) -> ListCondition { field.compare(.less, value) }
 
-  /// True where both are numbers or both are text, and the field does not sort last.
+  /// True where both are numbers, times or text, and the field does not sort last.
   public static func <= (field: ListField, value: some Encodable) -> ListCondition { field.compare(.atMost, value) }
 
-  /// True where both are numbers or both are text, and the field sorts last.
+  /// True where both are numbers, times or text, and the field sorts last.
   public static func > (field: ListField, value: some Encodable) -> ListCondition { field.compare(.greater, value) }
 
-  /// True where both are numbers or both are text, and the field does not sort first.
+  /// True where both are numbers, times or text, and the field does not sort first.
   public static func >= (field: ListField, value: some Encodable) -> ListCondition { field.compare(.atLeast, value) }
 
   /// True where the field is `==` to one of the values. O(log values) for each item.
   public func isIn(_ values: some Sequence<some Encodable>) -> ListCondition {
     ListCondition {
       let all: [JSON] = try values.map(literal)
-      let listed: ListCondition = .init(.test(self, .isIn(all.compactMap(\.nonNull))))
+      let listed: ListCondition = .init(.test(self, .isIn(all.compactMap(\.nonNull).map(Literal.value))))
       guard all.contains(where: \.isNull) else { return listed }
       return all.count == 1 ? isNull : isNull || listed
     }
@@ -101,12 +129,12 @@ extension ListField {
   }
 
   /// Nothing stands in any order to null, or contains it.
-  private func test(_ value: some Encodable, _ make: (JSON) -> ListCondition.Test) -> ListCondition {
-    ListCondition { try literal(value).nonNull.map { ListCondition(.test(self, make($0))) } ?? .any([]) }
+  private func test(_ value: some Encodable, _ make: (Literal) -> ListCondition.Test) -> ListCondition {
+    ListCondition { try literal(value).nonNull.map { ListCondition(.test(self, make(.value($0)))) } ?? .any([]) }
   }
 
   private func literal(_ value: some Encodable) throws -> JSON {
-    let json: JSON = try (coding ?? .standard).encodePart(value)
+    let json: JSON = try (coding ?? .standard).encode(value)
     guard json.firstByte != .openBrace, json.firstByte != .openBracket else {
       throw ListDBError(
         .invalidInput, "\(self) can be compared with text, a number, true or false, but not with \(type(of: value))")

@@ -2,16 +2,19 @@
 ///
 ///     condition = all {"or" all}
 ///     all       = operand {"and" operand}
-///     operand   = "not" operand | "(" condition ")" | "true" | "false" | field test
-///     test      = "is" ["not"] "null" | ["not"] "in" "(" [literal {"," literal}] ")" | ["not"] "contains" literal
+///     operand   = "not" operand | "(" condition ")" | "true" | "false" | "any" field "(" condition ")" | field test
+///     test      = "is" ["not"] "null" | ["not"] ("in" literals | "contains" literal | "starts" "with" literal)
 ///               | ("=" | "==" | "!=" | "<>" | "<" | "<=" | ">" | ">=") literal
-///     sort      = field {"asc" | "desc" | "numeric"} {"," sort}
-///     field     = (key | "$value") {"." key} | "$id" | "$kind" | "$section"
+///     literals  = "(" [literal {"," literal}] ")"
+///     literal   = value | "exactly" text | ("now" | "today") {("+" | "-") number unit}
+///     sort      = field {"asc" | "desc" | "numeric" | "exactly" | "nulls" ("first" | "last") | "in" literals} {"," sort}
+///     field     = path | function "(" field ")" | "$id" | "$kind" | "$section"
+///     path      = (key | "$value" | ("ifmissing" | "ifnull") "(" path "," (value | "json" text) ")") {"." key}
 struct QueryParser {
-  private let text: [Unicode.Scalar]
+  let text: [Unicode.Scalar]
   /// What the text is, for messages.
-  private let role: String
-  private var offset: Int = 0
+  let role: String
+  var offset: Int = 0
   private var depth: Int = 0
 
   /// The words that cannot start a field without quotes.
@@ -35,13 +38,22 @@ struct QueryParser {
     try read(text, as: "field", next: "a dot") { try $0.field() }
   }
 
+  static func fields(_ text: String) throws -> [ListField] {
+    try read(text, as: "list of fields", next: "a comma") { try $0.separated({ $0.take(",") }) { try $0.field() } }
+  }
+
   static func spelling(ofKey key: String) -> String {
     let isBare: Bool =
       !key.isEmpty && key.unicodeScalars.allSatisfy(\.isKeyPart) && !reserved.contains(key.lowercased())
     return isBare ? key : enclose(key, in: "\"")
   }
 
-  static func spelling(of literal: JSON) -> String { literal.string.map { enclose($0, in: "'") } ?? literal.text }
+  static func spelling(of literal: JSON) -> String {
+    if literal.firstByte == .openBrace || literal.firstByte == .openBracket {
+      return "json " + enclose(literal.text, in: "'")
+    }
+    return literal.string.map { enclose($0, in: "'") } ?? literal.text
+  }
 
   private static func enclose(_ text: String, in quote: Unicode.Scalar) -> String {
     String(String.UnicodeScalarView([quote] + text.unicodeScalars.flatMap { $0 == quote ? [$0, $0] : [$0] } + [quote]))
@@ -72,10 +84,17 @@ struct QueryParser {
     if take(word: "not") { return try !operand() }
     if take(word: "true") { return .all([]) }
     if take(word: "false") { return .any([]) }
+    // A field may be called `any` too, and then no field and parenthesis follow.
+    let array: ListField? = attempt { parser in
+      guard parser.take(word: "any"), !["in", "not"].contains(parser.run(\.isKeyPart).lowercased()),
+        let field = try? parser.field(), parser.peek() == "("
+      else { return nil }
+      return field
+    }
     guard take("(") else { return try test(of: field()) }
     let inner: ListCondition = try condition()
     guard take(")") else { throw expected("and, or or )") }
-    return inner
+    return array.map { ListCondition(.anyElement($0, inner)) } ?? inner
   }
 
   private mutating func test(of field: ListField) throws -> ListCondition {
@@ -95,20 +114,47 @@ struct QueryParser {
     }
     if take(word: "in") { return condition(.isIn(try literals()), isNegated: isNegated) }
     if take(word: "contains") { return condition(.contains(try literal()), isNegated: isNegated) }
-    if isNegated { throw expected("in or contains") }
+    if take(word: "starts") {
+      guard take(word: "with") else { throw expected("with") }
+      return condition(.startsWith(try literal()), isNegated: isNegated)
+    }
+    if isNegated { throw expected("in, contains or starts with") }
     let standsAlone: Bool = peek() == nil || peek() == ")" || ["and", "or"].contains(run(\.isKeyPart).lowercased())
-    throw expected("=, !=, <, <=, >, >=, in, contains or is", advice: standsAlone ? "write \(field) = true" : keyAdvice)
+    throw expected(
+      "=, !=, <, <=, >, >=, in, contains, starts with or is", advice: standsAlone ? "write \(field) = true" : keyAdvice)
   }
 
-  private mutating func literals() throws -> [JSON] {
+  private mutating func literals() throws -> [Literal] {
     guard take("(") else { throw expected("a list in parentheses, such as (1, 2)") }
     if take(")") { return [] }
-    let values: [JSON] = try separated({ $0.take(",") }, { try $0.literal() })
+    let values: [Literal] = try separated({ $0.take(",") }, { try $0.literal() })
     guard take(")") else { throw expected("a comma or )") }
     return values
   }
 
-  private mutating func literal() throws -> JSON {
+  private mutating func literal() throws -> Literal {
+    if take(word: "now") { return .now(try timeOffset(in: Literal.units.map(\.key))) }
+    if take(word: "today") { return .today(Int(try timeOffset(in: ["w", "d"]) / CalendarDate.secondsPerDay)) }
+    guard take(word: "exactly") else { return .value(try value()) }
+    guard peek() == "'" else { throw expected("text in single quotes") }
+    return .exact(try quotedText())
+  }
+
+  /// The seconds of `+ 7d` and the like. Whole days have to stay whole.
+  private mutating func timeOffset(in units: [String]) throws -> Double {
+    var total: Double = 0
+    while let sign: Double = take("+") ? 1 : take("-") ? -1 : nil {
+      let word: String = run { $0.isKeyPart || $0 == "." }
+      let unit: Double? = Literal.units.first { units.contains($0.key) && word.hasSuffix($0.key) }?.value
+      guard let unit, let count = Double(word.dropLast()), units.contains("s") || count == count.rounded(),
+        abs(total + sign * count * unit) < Literal.offsetLimit
+      else { throw expected("a number with one of the units \(units.joined(separator: ", ")), such as 7d") }
+      (total, offset) = (total + sign * count * unit, offset + word.unicodeScalars.count)
+    }
+    return total
+  }
+
+  private mutating func value() throws -> JSON {
     if peek() == "'" { return JSON(string: try quotedText()) }
     if take(word: "true") { return true }
     if take(word: "false") { return false }
@@ -130,30 +176,72 @@ struct QueryParser {
   private mutating func sort() throws -> ListSort {
     guard peek() != "-" else { throw expected("a field", advice: "to reverse the order, write desc after it") }
     var sort: ListSort = .init(try field())
-    sort.isNumeric = take(word: "numeric")
-    if !take(word: "asc") { sort.isDescending = take(word: "desc") }
-    if !sort.isNumeric { sort.isNumeric = take(word: "numeric") }
-    guard peek() == nil || peek() == "," else {
-      throw expected("desc, numeric or a comma", advice: "write it like: due desc, \"key with spaces\"")
+    var seen: Set<String> = []
+    while peek() != nil && peek() != "," {
+      let word: String = run(\.isKeyPart).lowercased()
+      guard ["asc", "desc", "numeric", "exactly", "nulls", "in"].contains(word),
+        seen.insert(word == "asc" ? "desc" : word).inserted, take(word: word)
+      else {
+        throw expected("desc, numeric, nulls first or a comma", advice: "write it like: due desc, \"key with spaces\"")
+      }
+      switch word {
+      case "desc": sort.isDescending = true
+      case "numeric": sort.isNumeric = true
+      case "exactly": sort.isExact = true
+      case "nulls":
+        sort.hasNullsFirst = take(word: "first")
+        guard sort.hasNullsFirst || take(word: "last") else { throw expected("first or last") }
+      case "in":
+        let values: [Literal] = try literals()
+        sort.order = values.compactMap(\.json)
+        guard sort.order.count == values.count else { throw failure("an order has only text, numbers, true and false") }
+      default: break
+      }
     }
     return sort
   }
 
   private mutating func field() throws -> ListField {
-    var keys: [Key] = []
+    guard depth <= Limits.conditionDepth + Limits.valueDepth else { throw ListCondition.tooDeep }
+    depth += 1
+    defer { depth -= 1 }
+    var field: ListField = try call() ?? firstStep()
+    while field.root == .value, field.functions.isEmpty, take(".") {
+      guard field.steps.count < Limits.valueDepth else { throw Limits.tooDeep }
+      field.steps.append(ListField.Step(key: try key()))
+    }
+    return field
+  }
+
+  private mutating func firstStep() throws -> ListField {
     if peek() == "$" {
       guard let root = ListField.Root.allCases.first(where: { take(word: $0.rawValue) }) else {
         throw expected("$id, $kind, $section or $value", advice: keyAdvice)
       }
-      guard root == .value else { return ListField(root: root) }
-    } else {
-      guard !Self.reserved.contains(run(\.isKeyPart).lowercased()) else {
-        throw expected("a field", advice: "a key of that name goes in double quotes")
-      }
-      keys.append(try key())
+      return ListField(root: root)
     }
-    while take(".") { keys.append(try key()) }
-    return ListField(root: .value, keys: keys)
+    guard !Self.reserved.contains(run(\.isKeyPart).lowercased()) else {
+      throw expected("a field", advice: "a key of that name goes in double quotes")
+    }
+    return ListField(root: .value, steps: [ListField.Step(key: try key())])
+  }
+
+  /// `nil` unless a function's name comes next, with a parenthesis right behind it.
+  private mutating func call() throws -> ListField? {
+    let name: String = run(\.isKeyPart).lowercased()
+    let function: FieldFunction? = .init(rawValue: name)
+    guard function != nil || name == "ifmissing" || name == "ifnull",
+      text[offset...].dropFirst(name.utf8.count).first == "(", take(word: name), take("(")
+    else { return nil }
+    var field: ListField = try field().applying(function)
+    if function == nil {
+      guard field.functions.isEmpty, let last = field.steps.indices.last, field.steps[last].fallback == nil, take(",")
+      else { throw expected("a path and a value, as in \(name)(priority, 0)") }
+      let value: JSON = try take(word: "json") && peek() == "'" ? JSON(parsing: quotedText()) : value()
+      field.steps[last].fallback = ListField.Fallback(value: value, replacesNull: name == "ifnull")
+    }
+    guard take(")") else { throw expected(")") }
+    return field
   }
 
   private mutating func key() throws -> Key {
@@ -163,70 +251,4 @@ struct QueryParser {
     offset += word.unicodeScalars.count
     return Key(word)
   }
-
-  /// Reads from a quote to the next that is not doubled.
-  private mutating func quotedText() throws -> String {
-    var body: String.UnicodeScalarView = .init()
-    var next: Int = offset + 1
-    while let end = text[next...].firstIndex(of: text[offset]) {
-      let isDoubled: Bool = text[end...].dropFirst().first == text[offset]
-      body += text[next..<(isDoubled ? end + 1 : end)]
-      guard isDoubled else {
-        offset = end + 1
-        return String(body)
-      }
-      next = end + 2
-    }
-    throw failure("this \(text[offset]) is never closed; inside the quotes, write it twice")
-  }
-
-  private mutating func separated<Part>(_ separator: (inout Self) -> Bool, _ part: (inout Self) throws -> Part)
-    rethrows -> [Part]
-  {
-    var parts: [Part] = []
-    repeat { parts.append(try part(&self)) } while separator(&self)
-    return parts
-  }
-
-  /// The next character that is not white space.
-  private mutating func peek() -> Unicode.Scalar? {
-    while offset < text.count, text[offset].properties.isWhitespace { offset += 1 }
-    return text[offset...].first
-  }
-
-  /// The characters that come next and pass a test. They are not taken.
-  private mutating func run(_ isPart: (Unicode.Scalar) -> Bool) -> String {
-    _ = peek()
-    return String(String.UnicodeScalarView(text[offset...].prefix(while: isPart)))
-  }
-
-  private mutating func take(_ symbol: String) -> Bool {
-    guard peek() != nil, text[offset...].starts(with: symbol.unicodeScalars) else { return false }
-    offset += symbol.utf8.count
-    return true
-  }
-
-  /// Takes a keyword, in any letter case.
-  private mutating func take(word: String) -> Bool {
-    guard run({ $0.isKeyPart || $0 == "$" }).utf8.lazy.map(\.lowerCased).elementsEqual(word.utf8) else { return false }
-    offset += word.utf8.count
-    return true
-  }
-
-  private var keyAdvice: String {
-    "a key with other characters than letters, digits and _ goes in double quotes, and an index after a dot"
-  }
-
-  private mutating func expected(_ what: String, advice: String? = nil) -> ListDBError {
-    let found: String = peek() == nil ? "it ends there" : "found \(quoted(run { !$0.properties.isWhitespace }))"
-    return failure("expected \(what), but \(found)" + (advice.map { "; \($0)" } ?? ""))
-  }
-
-  private func failure(_ cause: String) -> ListDBError {
-    ListDBError(.invalidInput, "invalid \(role) at column \(offset + 1): \(cause)")
-  }
-}
-
-extension Unicode.Scalar {
-  fileprivate var isKeyPart: Bool { self == "_" || isWordPart }
 }

@@ -30,6 +30,7 @@ public struct FeedEncoder {
     at cursor: Cursor, isReset: Bool, snapshot: ListReader?, range: Range<Int>? = nil, write: ([UInt8]) throws -> Void
   ) throws {
     (after, part) = (cursor.revision, 0)
+    snapshot?.showOnlyWhatIsCommitted()
     let allLists: [ListInfo] = try (target == nil ? snapshot?.lists() ?? [] : []).filter {
       lists?.contains(Key($0.name)) ?? true
     }
@@ -91,7 +92,8 @@ public struct FeedEncoder {
     var isFirst: Bool = true
     if region != nil {
       try reader.forEachItem(in: target, range: range) {
-        try write((exchange(&isFirst, with: false) ? [] : [.comma]) + $0.jsonBytes)
+        try write(
+          (exchange(&isFirst, with: false) ? [] : [.comma]) + $0.json(adding: ["legacy": $0.legacyMark]).text.utf8)
       }
     }
     try write([.closeBracket])

@@ -84,7 +84,7 @@ struct FeedLine {
             NewItem(
               id: fields.need("id", fields.string), section: fields.need("section", fields.string),
               kind: fields.string("kind"),
-              value: fields.need("value") { fields[$0] }))
+              value: fields.need("value") { fields[$0] }.markedAsLegacy(if: fields.bool("legacy") == true)))
         }
       case "removals", "insertions":
         var indices: [Int] = []

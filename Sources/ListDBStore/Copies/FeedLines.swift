@@ -2,7 +2,10 @@ extension StoredItem {
   /// The item as `listdb` prints it: `index`, `id`, `section`, `kind` if it has one, and `value`.
   public var json: JSON { JSON(trusted: jsonBytes) }
 
-  fileprivate func json(adding members: KeyValuePairs<String, JSON?>) -> JSON {
+  /// For a feed, so that a copy reads its dates as the source does.
+  var legacyMark: JSON? { value.mayHaveLegacyDates ? true : nil }
+
+  func json(adding members: KeyValuePairs<String, JSON?>) -> JSON {
     guard members.contains(where: { $0.value != nil }) else { return json }
     return JSON(trusted: jsonBytes.dropLast() + [.comma] + JSON(members: Array(members)).text.utf8.dropFirst())
   }
@@ -87,9 +90,11 @@ extension ListChange {
 
   /// One of `items`, with what it was before if it was updated, or where if it came from elsewhere.
   private func json(of item: StoredItem) -> JSON {
-    guard let old = previous(at: item.index) else { return item.json(adding: ["movedFrom": otherPlaceJSON(of: item)]) }
+    guard let old = previous(at: item.index) else {
+      return item.json(adding: ["movedFrom": otherPlaceJSON(of: item), "legacy": item.legacyMark])
+    }
     let oldKind: JSON? = old.hasSameKind(as: item.record) ? nil : old.kind.map { JSON(string: $0) } ?? .null
-    return item.json(adding: ["previous": old.value, "previousKind": oldKind])
+    return item.json(adding: ["previous": old.value, "previousKind": oldKind, "legacy": item.legacyMark])
   }
 
   private func json(ofRemoved item: StoredItem) -> JSON { item.json(adding: ["movedTo": otherPlaceJSON(of: item)]) }

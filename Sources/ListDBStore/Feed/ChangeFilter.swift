@@ -13,6 +13,6 @@ package struct ChangeFilter {
     guard author.map(change.author.hasSameBytes(as:)) ?? true,
       since ?? .min <= change.info.time, change.info.time <= until ?? .max
     else { return false }
-    return id.map { id in [change.items, change.removed].joined().contains { $0.id.hasSameBytes(as: id) } } ?? true
+    return id.map { id in [change.items, change.removed].joined().contains { $0.id.isSameID(as: id) } } ?? true
   }
 }

@@ -41,7 +41,7 @@ package struct CommitReader: Sendable, Equatable {
 
   /// The next commits in the feed, or `nil` if there are none.
   package func nextBatch(in store: ListStore) throws -> Batch? {
-    try store.sessions.read { session in
+    try store.readOnTime(forFollower: true) { session, _ in
       do {
         return try nextBatch(in: session)
       } catch ListDBError.Code.corrupt {

@@ -35,7 +35,7 @@ public final class ListFeed {
     if let target { try Limits.check(listName: target.list) }
     self.store = store
     self.target = target
-    (cursor, startedWithReset) = try store.sessions.read { session in
+    (cursor, startedWithReset) = try store.readOnTime { session, _ in
       let resolved: Cursor? = try start.flatMap(session.feed.resolve)
       return (try resolved ?? session.feed.head().cursor, start != nil && resolved == nil)
     }
@@ -54,7 +54,7 @@ public final class ListFeed {
   public func poll() throws -> [ListChange] {
     let start: Cursor = cursor
     do {
-      return try store.sessions.read(readBatch)
+      return try store.readOnTime(forFollower: true) { session, _ in try readBatch(in: session) }
     } catch {
       // Followers may be half-way through the batch, or through all of one that is not to be trusted.
       (cursor, followers, isCaughtUp) = (start, [:], false)
@@ -87,7 +87,7 @@ public final class ListFeed {
     }
 
     let only: Set<Key>? = target.map { [Key($0.list)] } ?? lists
-    func isFollowed(_ list: Key) -> Bool { only?.contains(list) ?? true }
+    func isFollowed(_ list: Key) -> Bool { only?.contains(list) ?? !Target(list: list.text).isAutomaticQuery }
     if followers.count > 4096 { followers = [:] }
     func lacksFollower(_ list: Key) -> Bool { isFollowed(list) && followers[list] == nil }
     let unknown: Set<Key> = .init(commits.flatMap(\.lists).map(\.name).filter(lacksFollower))

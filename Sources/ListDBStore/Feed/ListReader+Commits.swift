@@ -23,5 +23,5 @@ extension ListReader {
 }
 
 extension ListStore {
-  package func latestCursor() throws -> Cursor { try sessions.read { try $0.feed.head().cursor } }
+  package func latestCursor() throws -> Cursor { try readOnTime { session, _ in try session.feed.head().cursor } }
 }

@@ -46,7 +46,7 @@ package struct WindowState: Sendable {
     self.target = target
     self.extent = extent
     self.skipsCollapsed = skipsCollapsed
-    _ = try store.sessions.read { try refresh(in: $0) }
+    _ = try store.readOnTime { session, _ in try refresh(in: session) }
   }
 
   package var hasPaged: Bool { paging != nil }
@@ -67,7 +67,7 @@ package struct WindowState: Sendable {
     // An adapter's window mostly follows an edit of this process's, which the connection that writes has in its caches.
     let change: ListChange? =
       if case .commit = request.goal { try store.sessions.readOnWriter(refresh) } else {
-        try store.sessions.read(refresh)
+        try store.readOnTime(forFollower: true) { session, _ in try refresh(in: session) }
       }
     return (next, change)
   }

@@ -1,10 +1,11 @@
 /// What SQL cannot do of the upgrade to format 3. It runs after that format's script and in its transaction, and holds only
 /// a page of rows or a chunk of the feed at a time.
 ///
-/// 1. Each value gets its checksum.
+/// 1. Each value gets its checksum, and the mark of a legacy value.
 /// 2. Each stored query takes its source's keys in the place of its copies.
 /// 3. ``HistoryUpgrade`` rewrites the feed to name items by their keys.
 /// 4. Leaves are written again, with their runs of keys joined.
+/// 5. Search indexes are made again, since words are found otherwise now.
 ///
 /// It uses today's types for the tables. A later format that changes those must leave this step a way to write format 3.
 struct Format3Upgrade {
@@ -27,6 +28,11 @@ struct Format3Upgrade {
     try nodes.save()
     try HistoryUpgrade(db: db, openList: list).run()
     try joinRunsInLeaves()
+    try SearchTable(db: db).drop()
+    for (name, _) in try CatalogTable(db: db).indexes() {
+      try SearchTable(db: db).addAll(of: list(name), in: .wholeValue)
+    }
+    try db.sql("UPDATE queries SET zone = ?").bind(Zone.currentName).run()
     try db.sql("UPDATE store SET needs_vacuum = 1").run()
   }
 
@@ -43,7 +49,10 @@ struct Format3Upgrade {
       var (page, bytes): ([(key: ItemKey, record: Record?)], Int) = ([], 0)
       try db.sql("SELECT key, id, kind, value FROM items WHERE key > ? ORDER BY key").bind(last).eachWhile { row in
         page.append(
-          (row.int(0), (try? row.json(3)).map { Record(id: row.text(1), kind: row.optionalText(2), value: $0) }))
+          (
+            row.int(0),
+            (try? row.json(3)).map { Record(id: row.text(1), kind: row.optionalText(2), value: $0.markedAsLegacy()) }
+          ))
         bytes += row.bytes(3).count + 64
         return bytes < ListEditor.runBytes
       }
@@ -57,14 +66,9 @@ struct Format3Upgrade {
   }
 
   private func shareItems(ofQuery name: String, with sourceName: String) throws {
-    let (query, source, catalog): (ListRows, ListRows, CatalogTable) = try (
-      list(name), list(sourceName), CatalogTable(db: db)
-    )
+    let (query, source): (ListRows, ListRows) = try (list(name), list(sourceName))
     // An index goes by keys, so the source's serves its queries from now on.
-    if try catalog.isIndexed(name) {
-      if try !catalog.isIndexed(sourceName) { try catalog.addIndex(of: source) }
-      try catalog.removeIndex(of: query)
-    }
+    try db.sql("UPDATE OR REPLACE search_indexes SET list = ? WHERE list = ?").bind(sourceName).bind(name).run()
     guard query.exists else { return }
     let layout: Layout = try query.loadLayout()
     let rows: QueryRows = .init(of: query)

@@ -164,7 +164,8 @@ final class HistoryUpgrade {
 
   private func keep(_ record: Record, of key: ItemKey, until revision: Int) throws {
     guard !record.isPlaceholder else { throw EditDecoder.malformed }
-    try ItemRows(db: scratch).keep(record, of: key, until: revision)
+    let marked: Record = .init(id: record.id, kind: record.kind, value: record.value.markedAsLegacy())
+    try ItemRows(db: scratch).keep(marked, of: key, until: revision)
   }
 
   /// They were found newest first, and the store has them oldest first.

@@ -285,6 +285,31 @@ ALTER TABLE nodes ADD COLUMN weights BLOB;
 ALTER TABLE sections ADD COLUMN leaf INTEGER;
 CREATE INDEX groups_by_name ON sections (list, name) WHERE leaf IS NOT NULL;
 
+-- The fields that a query searches or an index has, or none for the whole value; and a query's time zone, which
+-- Format3Upgrade sets.
+ALTER TABLE queries ADD COLUMN search_fields TEXT NOT NULL DEFAULT '';
+ALTER TABLE queries ADD COLUMN zone TEXT NOT NULL DEFAULT '';
+ALTER TABLE search_indexes ADD COLUMN fields TEXT NOT NULL DEFAULT '';
+
+-- When an item next enters or leaves a stored query as time passes, in seconds since 2001. The key 0 has the time at which
+-- an automatic query expires, and -1 says that the whole query is to be run again, as all are now that text sorts otherwise.
+CREATE TABLE alarms (
+  query TEXT NOT NULL,
+  key   INTEGER NOT NULL,
+  time  REAL NOT NULL,
+  PRIMARY KEY (query, key)
+) WITHOUT ROWID;
+CREATE INDEX alarms_by_time ON alarms (time);
+INSERT INTO alarms SELECT name, -1, -1e300 FROM queries;
+
+-- The latest time that any query has gone by, which shows up a clock that is set back.
+ALTER TABLE store ADD COLUMN clock REAL NOT NULL DEFAULT 0;
+
+-- A space in front marks a value of version 1, whose dates may be seconds since 2001. Format3Upgrade marks the items.
+UPDATE lists SET header = ' ' || header;
+UPDATE sections SET header = ' ' || header, footer = ' ' || footer;
+UPDATE bookmarks SET value = ' ' || value WHERE name NOT GLOB 'listdb.*';
+
 -- Set from an upgrade until the space that it freed has been given back.
 ALTER TABLE store ADD COLUMN needs_vacuum INTEGER NOT NULL DEFAULT 0;
 
@@ -295,7 +320,7 @@ DROP VIEW list_items;
 CREATE VIEW list_items (list, position, section, id, kind, value) AS
 SELECT lists.name,
        json_extract(leaf.value, '$[0]') + json_extract(run.value, '$[0]') + items.key - json_extract(run.value, '$[1]'),
-       sections.name, items.id, items.kind, replace(items.value, char(1), '"id":"' || items.id || '"')
+       sections.name, items.id, items.kind, replace(ltrim(items.value), char(1), '"id":"' || items.id || '"')
 FROM lists
 CROSS JOIN json_each((
   WITH RECURSIVE chain (root, next, position) AS (
@@ -328,6 +353,7 @@ CROSS JOIN json_each((
   )
 )) AS run
 CROSS JOIN items ON items.key BETWEEN json_extract(run.value, '$[1]') AND json_extract(run.value, '$[2]')
+WHERE lists.name NOT GLOB 'listdb.query.*'
 ORDER BY 1, 2;
 
 """#,

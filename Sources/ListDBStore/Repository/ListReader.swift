@@ -28,6 +28,8 @@ public class ListReader {
   public let cursor: Cursor
   private var activeSession: Session?
   private var past: [Key: (editor: ListEditor, revision: Int)] = [:]
+  /// The stored queries that are behind the clock, and the time to work them out for.
+  private var overdue: (queries: Set<Key>, now: Double) = ([], 0)
 
   init(session: Session, atRevision revision: Int? = nil) throws {
     activeSession = session
@@ -51,7 +53,7 @@ public class ListReader {
 
   /// Every list, ordered by the bytes of its name.
   public func lists() throws -> [ListInfo] {
-    let names: [String] = try session().listTable.names().map(\.text)
+    let names: [String] = try session().listTable.names().map(\.text).filter { !Target(list: $0).isAutomaticQuery }
     try rewind(names)
     return try names.compactMap { name in
       let (editor, revision): (ListEditor, Int) = try state(of: name)
@@ -165,6 +167,15 @@ public class ListReader {
     )
   }
 
+  /// Has it work out the queries that are overdue for itself.
+  func makeUp(for schedule: AlarmSchedule) throws {
+    overdue.now = schedule.now
+    try schedule.forEachOverdueItem(in: session()) { name, _ in overdue.queries.insert(Key(name)) }
+  }
+
+  /// For a follower, which will get the commit that brings such a query up to date, and must not have its rows beforehand.
+  package func showOnlyWhatIsCommitted() { overdue.queries = [] }
+
   func end() {
     activeSession = nil
     past = [:]
@@ -186,6 +197,13 @@ public class ListReader {
 
   private func state(of name: String) throws -> (editor: ListEditor, revision: Int) {
     let list: Session.List = try list(name)
+    if !overdue.queries.isEmpty, overdue.queries.contains(Key(name)), let text = try queryText(named: name) {
+      let known: ListEditor? = past[Key(name)]?.editor
+      let editor: ListEditor =
+        try known ?? FreshItems(of: StoredQuery(name: name, text: text), at: overdue.now, in: session()).editor()
+      past[Key(name)] = (editor, list.rows.revision)
+      return (editor, list.rows.revision)
+    }
     guard list.rows.revision > revision else { return (list.editor, list.rows.revision) }
     try rewind([name])
     guard let state = past[Key(name)] else {

@@ -16,6 +16,7 @@ public final class ListStore: Sendable {
   let channel: String
   let weakFollower: Locked<Weak<AnyObject>> = .init(Weak(object: nil))
   let undoLedgers: Locked<[Weak<UndoLedger>]> = .init([])
+  let upkeep: Locked<Upkeep> = .init(Upkeep())
   private let listeners: Wakeups.Group = .init()
 
   /// The database file's absolute path, or `nil` for a store in memory.
@@ -28,7 +29,7 @@ public final class ListStore: Sendable {
   ///   - author: The name that commits carry; by default, the process's.
   ///   - durability: Whether a commit waits for the disk.
   ///   - timeout: How many seconds a write waits for the lock before it throws ``ListDBError/Code/busy``.
-  ///   - readOnly: Refuse writes, and create nothing.
+  ///   - readOnly: Refuse edits, and create nothing. Stored queries are still kept up to date, if the file can be written.
   ///   - create: Whether to create the store if it is missing.
   /// - Throws: ``ListDBError``. A file that is not a store that this version can read is left untouched.
   public convenience init(
@@ -47,7 +48,9 @@ public final class ListStore: Sendable {
   ) throws {
     guard timeout >= 0 else { throw ListDBError(.invalidInput, "the time-out must be 0 or more, not \(timeout)") }
     var file: StoreFile = try StoreFile(path: path)
-    (file.durability, file.timeout, file.isReadOnly, file.mayCreate) = (durability, timeout, readOnly, create)
+    (file.durability, file.timeout, file.isReadOnly, file.mayCreate) = (
+      durability, timeout, readOnly, create && !readOnly
+    )
     file.migrator.onProgress = onUpgrade
     try self.init(file: file, author: author)
   }
@@ -95,10 +98,11 @@ public final class ListStore: Sendable {
   /// - Returns: What `body` returns.
   /// - Throws: ``ListDBError``, or what `body` throws.
   public func read<Value>(atRevision revision: Int? = nil, _ body: (ListReader) throws -> Value) throws -> Value {
-    try sessions.read { session in
+    try readOnTime { session, overdue in
       try session.refresh()
       let reader: ListReader = try ListReader(session: session, atRevision: revision)
       defer { reader.end() }
+      if let overdue, revision == nil { try reader.makeUp(for: overdue) }
       return try body(reader)
     }
   }
@@ -174,9 +178,11 @@ public final class ListStore: Sendable {
       isOnMainActor && !sessions.commits.isWorkingOnThisThread ? $0 : nil
     }
     if let follower { try MainActor.assumeIsolated { try follower.storeWillWrite() } }
+    var isSweepDue: Bool = false
     let result: (value: Value, receipt: Receipt) = try sessions.withWriter { session in
       let transaction: Transaction = try Transaction(session: session, author: author)
       defer { transaction.end() }
+      isSweepDue = !dryRun && needsSweep(in: session)
       let writer: ListWriter = try ListWriter(transaction: transaction, ifRevision: revision?.feedCursor)
       defer { writer.end() }
       let ledgers: [UndoLedger] = dryRun ? [] : undoLedgers.withLock { $0.compactMap(\.object) }
@@ -187,6 +193,7 @@ public final class ListStore: Sendable {
       return (value, receipt)
     }
     if result.receipt.changed { Wakeups.poke(channel, unlessWatched: true) }
+    if isSweepDue { catchUpWithTime() }
     if let follower, !dryRun {
       MainActor.assumeIsolated { [receipt = result.receipt] in follower.storeDidWrite(receipt) }
     }

@@ -222,6 +222,7 @@ public final class ListWriter: ListReader {
   override func list(_ name: String) throws -> Session.List {
     let list: Session.List = try super.list(name)
     if let precondition { try check(list, unchangedSince: precondition) }
+    if list.rows.isQuery { _ = try transaction.now() }
     if let query = transaction.queriesBehind[Key(name)] { try transaction.catchUp(query) }
     return list
   }

@@ -19,11 +19,15 @@ final class Recovery {
     }
     try store.restart(at: salvage.revision() ?? 0, as: salvage.identity())
     try store.write { writer in
-      let (queries, indexedLists): ([(name: String, text: QueryText)], [Key]) = try salvage.catalog()
+      // The store is copied as it is, with any UUID that it has in both cases.
+      writer.transaction.mayEditCopies = true
+      let (queries, indexes): ([(name: String, text: QueryText)], [(list: String, fields: String)]) =
+        try salvage.catalog()
       try copyLists(to: writer, except: Set(queries.map { Key($0.name) }))
-      for (name, text) in queries { try addQuery(name, text, to: writer) }
-      for list in indexedLists where (try? writer.exists(Target(list: list.text))) == true {
-        try writer.addSearchIndex(list.text)
+      for (name, text) in queries where !Target(list: name).isAutomaticQuery { try addQuery(name, text, to: writer) }
+      for (list, fields) in indexes where (try? writer.exists(Target(list: list))) == true {
+        try writer.addSearchIndex(
+          Target(list: list), of: (try? SearchScope([ListField](parsing: fields)))?.fields ?? [])
       }
       for (name, value) in try salvage.bookmarks() {
         guard let value, (try? Limits.check(value: value)) != nil else {
@@ -64,7 +68,7 @@ final class Recovery {
       let list: Salvage.List? = lists[id]
       guard list?.isDropped != true || order.keysByList[id] != nil else { continue }
       var name: String = list?.name ?? ""
-      guard !queries.contains(Key(name)) else { continue }
+      guard !queries.contains(Key(name)) && !Target(list: name).isAutomaticQuery else { continue }
       if try (try? Limits.check(listName: name)) == nil || writer.exists(Target(list: name)) {
         name = "recovered-\(generateID())"
         report.problems.append("a list's name is lost; it is now \(quoted(name))")
@@ -134,7 +138,8 @@ final class Recovery {
   /// Returns whether the item could be copied.
   private func copyItem(_ key: Int, to section: Key, editor: ListEditor) throws -> Bool {
     let item: Salvage.Item? = try salvage.item(key)
-    guard let record = item?.record, try editor.table.record(id: record.id) == nil else {
+    guard let record = item?.record, try editor.table.record(id: record.id)?.id.hasSameBytes(as: record.id) != true
+    else {
       lost[key] = .some(item?.id)
       return false
     }

@@ -45,6 +45,7 @@ final class Session {
   var listTable: ListTable { ListTable(db: db) }
   var bookmarks: BookmarkTable { BookmarkTable(db: db) }
   var renameTable: RenameTable { RenameTable(db: db) }
+  var alarms: AlarmTable { AlarmTable(db: db) }
   var catalogTable: CatalogTable { CatalogTable(db: db) }
   /// Current during a write.
   private(set) var catalog: Catalog?
@@ -108,6 +109,9 @@ final class Session {
     guard fileConnection.isCurrent else { return false }
     return copiedVersion == nil || (try? fileConnection.db.readDataVersion()) == copiedVersion
   }
+
+  /// Whether it has the store itself, and not an upgraded copy.
+  var isOnStore: Bool { copiedVersion == nil }
 
   /// Says which call it works for from now on.
   func serve(_ call: StoreCall) {

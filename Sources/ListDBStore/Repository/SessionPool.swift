@@ -138,12 +138,16 @@ final class SessionPool: Sendable {
   }
 
   /// Runs `body` under the writer lock, outside any transaction. All waits share one deadline.
-  func withWriter<Value>(_ body: (Session) throws -> Value) throws -> Value {
-    guard let file else { return try withMemory(isWrite: true, body) }
-    if file.isReadOnly { throw ListDBError(.readOnly, "the store \(quoted(file.path)) was opened read-only") }
+  ///
+  /// The upkeep of queries goes ahead of queued writes, and is done even for a store that was opened read-only.
+  func withWriter<Value>(isUpkeep: Bool = false, _ body: (Session) throws -> Value) throws -> Value {
+    guard let file else { return try withMemory(isWrite: true, isQueued: !isUpkeep, body) }
+    if file.isReadOnly && !isUpkeep {
+      throw ListDBError(.readOnly, "the store \(quoted(file.path)) was opened read-only")
+    }
     guard !writerTurn.isHeldByThisThread else { throw SessionPool.nestedWrite }
     return try use(isWrite: true) { call in
-      try takeTurn(for: call)
+      try takeTurn(for: call, isQueued: !isUpkeep)
       defer { writerTurn.release() }
       state.withLock(SessionPool.endOpenRead)
       let session: Session = try lockedWriter(of: file, for: call)
@@ -158,8 +162,8 @@ final class SessionPool: Sendable {
 
   /// Runs `work` for an async call: its reads and writes stop when the call does, and wait no longer than it may.
   func serve<Value>(_ call: StoreCall, _ work: () throws -> Value) rethrows -> Value {
-    state.withLock { $0.asyncCalls[currentThread] = call }
-    defer { state.withLock { $0.asyncCalls[currentThread] = nil } }
+    let outer: StoreCall? = state.withLock { exchange(&$0.asyncCalls[currentThread], with: call) }
+    defer { state.withLock { $0.asyncCalls[currentThread] = outer } }
     return try work()
   }
 
@@ -227,8 +231,8 @@ final class SessionPool: Sendable {
     try call.throwIfStopped()
   }
 
-  private func takeTurn(for call: StoreCall, isWrite: Bool = true) throws {
-    guard !isWrite || commits.waitForEarlierWrites(for: call), writerTurn.acquire(for: call) else {
+  private func takeTurn(for call: StoreCall, isQueued: Bool) throws {
+    guard !isQueued || commits.waitForEarlierWrites(for: call), writerTurn.acquire(for: call) else {
       throw WriterLock.busy
     }
   }
@@ -297,13 +301,15 @@ final class SessionPool: Sendable {
     throw WriterLock.busy
   }
 
-  private func withMemory<Value>(isWrite: Bool, _ body: (Session) throws -> Value) throws -> Value {
+  private func withMemory<Value>(isWrite: Bool, isQueued: Bool = false, _ body: (Session) throws -> Value) throws
+    -> Value
+  {
     let isNested: Bool = writerTurn.isHeldByThisThread
     if isNested, state.withLock({ $0.uses.contains { $0.isWrite && $0.thread == currentThread } }) {
       throw SessionPool.nestedWrite
     }
     return try use(isWrite: isWrite) { call in
-      if !isNested { try takeTurn(for: call, isWrite: isWrite) }
+      if !isNested { try takeTurn(for: call, isQueued: isQueued) }
       defer { if !isNested { writerTurn.release() } }
       var session: Session = try state.withLock { $0.writer } ?? .inMemory()
       // A read further up the stack must go on seeing its revision, so it keeps this database and the store goes on

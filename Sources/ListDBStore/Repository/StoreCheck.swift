@@ -107,19 +107,30 @@ final class StoreCheck {
   }
 
   private func checkQuery(_ query: StoredQuery) throws {
-    let update: QueryUpdate = try .init(
-      of: StoredResult(session.list(query.name), in: nil), by: query.evaluator, from: session.list(query.source))
-    if let difference = try update.firstDifference() {
+    // It is right up to its first alarm, whether or not that is due.
+    let (schedule, change): (AlarmSchedule, Double) = try (
+      AlarmSchedule(in: session), session.alarms.earliestChange(in: query.name) ?? .infinity
+    )
+    let (evaluator, source): (QueryEvaluator, Session.List) = try (
+      query.evaluator(at: min(schedule.now, change.nextDown)), session.list(query.source)
+    )
+    guard try session.alarms.time(of: AlarmTable.rebuild, in: query.name) == nil,
+      !(schedule.isSetBack && evaluator.usesClock)
+    else { return }
+    let rules: StoredQueryRules = .init(of: evaluator, from: source)
+    let update: QueryUpdate = .init(of: StoredResult(try session.list(query.name), in: nil), by: rules)
+    if let difference = try update.firstDifference(from: rules.freshResult(), in: source) {
       throw ListDBError.corrupt("\(difference); remove the query and add it again")
     }
   }
 
   private func checkSearchIndex() throws {
-    let lists: [Session.List] = try session.catalogTable.indexedLists().map { try session.list($0.text) }
+    let lists: [Session.List] = try session.catalogTable.indexes().map { try session.list($0.list) }
     guard !lists.isEmpty else { return }
     let table: SearchTable = .init(db: session.db)
     for list in lists {
-      guard case let stale = try table.countStale(of: list.rows), stale > 0 else { continue }
+      let scope: SearchScope = try session.catalogTable.indexScope(of: list.rows.name) ?? .wholeValue
+      guard case let stale = try table.countStale(of: list.rows, in: scope), stale > 0 else { continue }
       note(
         "the search index of list \(quoted(list.rows.name)) is wrong about \(counted(stale, "item")); "
           + "remove it and add it again")

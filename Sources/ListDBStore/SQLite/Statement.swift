@@ -27,6 +27,11 @@ package struct Statement: ~Copyable {
       value.map { sqlite3_bind_int64(handle, position, Int64($0)) } ?? sqlite3_bind_null(handle, position))
   }
 
+  consuming func bind(time: Double) -> Statement {
+    let (handle, position): (OpaquePointer, Int32) = (handle, position)
+    return advanced(sqlite3_bind_double(handle, position, time))
+  }
+
   package consuming func bind(_ text: String?) -> Statement {
     let (handle, position): (OpaquePointer, Int32) = (handle, position)
     guard let text else { return advanced(sqlite3_bind_null(handle, position)) }
@@ -102,6 +107,8 @@ package struct SQLRow {
 
   func int(_ column: Int32) -> Int { Int(sqlite3_column_int64(handle, column)) }
 
+  func time(_ column: Int32) -> Double? { isNull(column) ? nil : sqlite3_column_double(handle, column) }
+
   /// A count, key or revision, checked so that arithmetic on it cannot overflow.
   package func number(_ column: Int32) throws -> Int {
     let value: Int = int(column)
@@ -121,7 +128,7 @@ package struct SQLRow {
   func optionalText(_ column: Int32) -> String? { isNull(column) ? nil : text(column) }
 
   func json(_ column: Int32) throws -> JSON {
-    guard let json = try? JSON(bytes: bytes(column)) else { throw ListDBError.corrupt("a stored value is not JSON") }
+    guard let json = try? JSON(stored: bytes(column)) else { throw ListDBError.corrupt("a stored value is not JSON") }
     return json
   }
 

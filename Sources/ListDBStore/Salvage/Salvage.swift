@@ -52,6 +52,7 @@ final class Salvage {
           guard (try? JSON(bytes: item.value)) != nil else { return }
           failsChecksum = hasChecksum && !isSound
           record = ItemRows.Row(key: 0, item: item, isSound: !failsChecksum).record
+          if !hasChecksum, let value = record?.value { record?.value = value.markedAsLegacy() }
         }
       }
       if (try? record?.validate()) == nil { record = nil }
@@ -63,6 +64,7 @@ final class Salvage {
 
   private let db: Connection
   private let fileSize: Int
+  private lazy var isOfVersion1: Bool = (try? db.format()).map { $0 < 3 } ?? false
   private(set) var damagedTables: [String] = []
   /// Looked for only once a table has turned out to be damaged.
   private(set) var cutOff: CutOffRows?
@@ -75,7 +77,7 @@ final class Salvage {
   func lists() throws -> [Int: List] {
     var lists: [Int: List] = [:]
     try scan("lists", "SELECT id, name, dropped, header FROM lists WHERE id >= ? ORDER BY id") { row in
-      let header: JSON? = try? row.optionalJSON(3)
+      let header: JSON? = value(row, 3)
       lists[row.int(0)] = List(
         name: row.text(1), isDropped: row.int(2) != 0, lostHeader: header == nil && !row.isNull(3), header: header)
     }
@@ -97,7 +99,7 @@ final class Salvage {
       list
     ) { row in
       let heading: Heading = .init(
-        id: Key(row.text(2)), header: try? row.optionalJSON(3), footer: try? row.optionalJSON(4),
+        id: Key(row.text(2)), header: value(row, 3), footer: value(row, 4),
         isCollapsed: row.int(5) != 0)
       let lostDecoration: Bool = (heading.header == nil && !row.isNull(3)) || (heading.footer == nil && !row.isNull(4))
       sections.append(Section(root: row.int(0), next: row.int(1), heading: heading, lostDecoration: lostDecoration))
@@ -162,16 +164,24 @@ final class Salvage {
   func bookmarks() throws -> [(name: String, value: JSON?)] {
     var bookmarks: [(name: String, value: JSON?)] = []
     try tolerate("bookmarks") {
-      try db.sql("SELECT name, value FROM bookmarks").each { bookmarks.append(($0.text(0), try? $0.json(1))) }
+      try db.sql("SELECT name, value FROM bookmarks").each { bookmarks.append(($0.text(0), value($0, 1))) }
     }
     return bookmarks
   }
 
-  /// The stored queries, and the lists that have a search index. Format 1 has neither.
-  func catalog() throws -> (queries: [(name: String, text: QueryText)], indexedLists: [Key]) {
+  /// The stored queries, and the search indexes. Format 1 has neither.
+  func catalog() throws -> (queries: [(name: String, text: QueryText)], indexes: [(list: String, fields: String)]) {
     guard try db.format() > 1 else { return ([], []) }
     let table: CatalogTable = .init(db: db)
-    return try (tolerate("queries", table.queries) ?? [], tolerate("search_indexes", table.indexedLists) ?? [])
+    let queries: [(name: String, text: QueryText)]? = try tolerate("queries") {
+      try db.sql("SELECT *, '', '' FROM queries ORDER BY name").all(CatalogTable.query)
+    }
+    return (queries ?? [], try tolerate("search_indexes", table.indexes) ?? [])
+  }
+
+  /// A header or bookmark, with the mark that an upgrade would have given it.
+  private func value(_ row: SQLRow, _ column: Int32) -> JSON? {
+    (try? row.optionalJSON(column))?.markedAsLegacy(if: isOfVersion1)
   }
 
   func retention() throws -> Retention? { try tolerate("store") { try FeedTable(db: db).base().retention } }

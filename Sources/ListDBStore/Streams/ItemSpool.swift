@@ -17,6 +17,7 @@ package final class ItemSpool: ItemSource {
     try Limits.check(value: item.value)
     encoder.put(item.line ?? 0)
     encoder.put(item.value.text)
+    encoder.put(item.value.isLegacy ? 1 : 0)
     try encoder.drain(spool.append)
     offsets.append(spool.count)
   }
@@ -38,7 +39,8 @@ package final class ItemSpool: ItemSource {
         decoder.optionalText(), decoder.optionalText(), decoder.optionalText()
       )
       let line: Int = try decoder.number()
-      var item: NewItem = NewItem(id: id, section: section, kind: kind, value: JSON(trusted: try decoder.key().text))
+      let value: JSON = try JSON(trusted: decoder.key().text).markedAsLegacy(if: decoder.number() == 1)
+      var item: NewItem = NewItem(id: id, section: section, kind: kind, value: value)
       (item.line, item.isIDSettled) = (line > 0 ? line : nil, true)
       return item
     }

@@ -56,3 +56,8 @@ package func timestamp(milliseconds: Int, isLocal: Bool = false) -> String {
     "\(padded(parts.tm_hour)):\(padded(parts.tm_min)):\(padded(parts.tm_sec)).\(padded(milliseconds % 1000, 3))"
   return isLocal ? "\(day) \(time)" : "\(day)T\(time)Z"
 }
+
+/// Tells the developer of something that the program has given no way to report.
+package func warn(_ message: String) {
+  _ = "ListDB: \(message)\n".withBytes { write(STDERR_FILENO, $0.baseAddress, $0.count) }
+}

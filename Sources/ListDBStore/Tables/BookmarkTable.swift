@@ -22,6 +22,6 @@ struct BookmarkTable {
   /// `nil` deletes the bookmark.
   func set(_ name: String, to value: JSON?) throws {
     guard let value else { return try db.sql("DELETE FROM bookmarks WHERE name = ?").bind(name).run() }
-    try db.sql("REPLACE INTO bookmarks VALUES (?, ?)").bind(name).bind(value.text).run()
+    try db.sql("REPLACE INTO bookmarks VALUES (?, ?)").bind(name).bind(value.storedText).run()
   }
 }

@@ -7,17 +7,17 @@ struct CatalogTable {
 
   /// Ordered by the bytes of their names.
   func queries() throws -> [(name: String, text: QueryText)] {
-    try db.sql("SELECT name, source, condition, search, sort, grouping FROM queries ORDER BY name").all(Self.query)
+    try db.sql("SELECT * FROM queries ORDER BY name").all(Self.query)
   }
 
   func query(named name: String) throws -> QueryText? {
-    try db.sql("SELECT name, source, condition, search, sort, grouping FROM queries WHERE name = ?").bind(name)
+    try db.sql("SELECT * FROM queries WHERE name = ?").bind(name)
       .first(Self.query)?.text
   }
 
   /// The queries that start from exactly this target or, with `slices`, from it or any slice of that list.
   func queries(from target: Target, orItsSlices slices: Bool) throws -> [(name: String, text: QueryText)] {
-    try db.sql("SELECT name, source, condition, search, sort, grouping FROM queries WHERE source = ?").bind(
+    try db.sql("SELECT * FROM queries WHERE source = ?").bind(
       target.description
     ).all(Self.query) + (slices ? queries(under: target.list, "@") : [])
   }
@@ -31,28 +31,49 @@ struct CatalogTable {
   func setQuery(_ name: String, to text: QueryText?) throws {
     try changeVersion()
     guard let text else { return try db.sql("DELETE FROM queries WHERE name = ?").bind(name).run() }
-    try db.sql("REPLACE INTO queries VALUES (?, ?, ?, ?, ?, ?)").bind(name).bind(text.source).bind(text.condition)
-      .bind(text.search).bind(text.sort).bind(text.group).run()
+    var statement: Statement = try db.sql("REPLACE INTO queries VALUES (?, ?, ?, ?, ?, ?, ?, ?)").bind(name)
+    for part in text.parts { statement = statement.bind(part) }
+    try statement.run()
   }
 
-  func indexedLists() throws -> [Key] {
-    try db.sql("SELECT list FROM search_indexes ORDER BY list").all { Key($0.text(0)) }
+  /// The name of the automatic query that has this definition.
+  func automaticQuery(definedAs text: QueryText) throws -> String? {
+    var statement: Statement = try db.sql(
+      """
+      SELECT name FROM queries INDEXED BY queries_by_source WHERE name GLOB ? || '*'
+        AND (source, condition, search, sort, grouping, search_fields, zone) = (?, ?, ?, ?, ?, ?, ?)
+      """
+    ).bind(Target.automaticQueryPrefix)
+    for part in text.parts { statement = statement.bind(part) }
+    return try statement.first { $0.text(0) }
   }
 
-  func isIndexed(_ list: String) throws -> Bool {
-    try db.sql("SELECT count(*) FROM search_indexes WHERE list = ?").bind(list).number() > 0
+  /// The table of format 2 has no fields.
+  func indexes() throws -> [(list: String, fields: String)] {
+    try db.sql("SELECT *, '' FROM search_indexes ORDER BY list").all { ($0.text(0), $0.text(1)) }
   }
 
-  func addIndex(of list: ListRows) throws {
+  /// What a list's search index has, or `nil` if there is none.
+  func indexScope(of list: String) throws -> SearchScope? {
+    try db.sql("SELECT fields FROM search_indexes WHERE list = ?").bind(list).first { $0.text(0) }.map { fields in
+      guard let scope = try? SearchScope([ListField](parsing: fields)) else {
+        throw ListDBError.corrupt("the search index of list \(quoted(list)) has the fields \(quoted(fields))")
+      }
+      return scope
+    }
+  }
+
+  /// Replaces any that the list has.
+  func addIndex(of list: ListRows, in scope: SearchScope) throws {
     try changeVersion()
-    try db.sql("INSERT INTO search_indexes VALUES (?)").bind(list.name).run()
-    try SearchTable(db: db).addAll(of: list)
+    try db.sql("REPLACE INTO search_indexes VALUES (?, ?)").bind(list.name).bind(scope.fields.text).run()
+    try SearchTable(db: db).addAll(of: list, in: scope)
   }
 
   func removeIndex(of list: ListRows) throws {
     try changeVersion()
     try db.sql("DELETE FROM search_indexes WHERE list = ?").bind(list.name).run()
-    try indexedLists().isEmpty ? SearchTable(db: db).drop() : SearchTable(db: db).removeAll(of: list)
+    try indexes().isEmpty ? SearchTable(db: db).drop() : SearchTable(db: db).removeAll(of: list)
   }
 
   /// The index goes by its items' keys, so only its name changes.
@@ -64,25 +85,27 @@ struct CatalogTable {
   /// Leaves no word of a removed item in the index, and no name of a dropped list. Until then a dropped list keeps its
   /// index, for an undo to fill again.
   func erase() throws {
-    guard try !indexedLists().isEmpty else { return }
+    guard try !indexes().isEmpty else { return }
     try changeVersion()
     try db.sql("DELETE FROM search_indexes WHERE list NOT IN (SELECT name FROM lists WHERE NOT dropped)").run()
-    try indexedLists().isEmpty ? SearchTable(db: db).drop() : SearchTable(db: db).rebuild()
+    try indexes().isEmpty ? SearchTable(db: db).drop() : SearchTable(db: db).rebuild()
   }
 
   /// Those whose source is the list, the separator and any name.
   private func queries(under list: String, _ separator: String) throws -> [(name: String, text: QueryText)] {
     try db.sql(
-      "SELECT name, source, condition, search, sort, grouping FROM queries WHERE source >= ?1 AND source < ?1 || CAST(x'ff' AS TEXT)"
+      "SELECT * FROM queries WHERE source >= ?1 AND source < ?1 || CAST(x'ff' AS TEXT)"
     ).bind(list + separator).all(Self.query)
   }
 
   private func changeVersion() throws { try db.sql("UPDATE store SET catalog = random()").run() }
 
-  private static func query(from row: SQLRow) -> (name: String, text: QueryText) {
+  static func query(from row: SQLRow) -> (name: String, text: QueryText) {
     (
       row.text(0),
-      QueryText(source: row.text(1), condition: row.text(2), search: row.text(3), sort: row.text(4), group: row.text(5))
+      QueryText(
+        source: row.text(1), condition: row.text(2), search: row.text(3), searchFields: row.text(6), sort: row.text(4),
+        group: row.text(5), zone: row.text(7))
     )
   }
 }

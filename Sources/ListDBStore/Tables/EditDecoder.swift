@@ -99,7 +99,7 @@ struct EditDecoder {
   }
 
   private static func json(_ bytes: Bytes) throws -> JSON {
-    guard let json = try? JSON(bytes: bytes) else { throw malformed }
+    guard let json = try? JSON(stored: bytes) else { throw malformed }
     return json
   }
 

@@ -64,8 +64,8 @@ struct EditEncoder {
     case .drop: put(.drop)
     case .setHeader(let old, let new):
       put(.setHeader)
-      put(optional: old?.text)
-      put(optional: new?.text)
+      put(optional: old?.storedText)
+      put(optional: new?.storedText)
     case .insert(let spot, let items, let motion):
       put(.insert, spot)
       Item.put(items, to: &self)
@@ -127,7 +127,7 @@ struct EditEncoder {
   mutating func put(_ record: Record) {
     put(record.id)
     put(optional: record.kind)
-    put(record.value.text)
+    put(record.value.storedText)
   }
 
   mutating func reserveRoom(for count: Int) { bytes.reserveCapacity(bytes.count + count) }
@@ -144,8 +144,8 @@ struct EditEncoder {
 
   private mutating func put(_ heading: Heading) {
     put(heading.id.text)
-    put(optional: heading.header?.text)
-    put(optional: heading.footer?.text)
+    put(optional: heading.header?.storedText)
+    put(optional: heading.footer?.storedText)
     put(heading.isCollapsed ? 1 : 0)
   }
 

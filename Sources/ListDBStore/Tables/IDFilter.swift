@@ -16,7 +16,13 @@ struct IDFilter {
   private static let laterSize: Int = 1 << 21
 
   static func hash(_ id: Bytes, in list: Int) -> UInt64 {
-    id.fingerprint(seed: hashSeed &+ UInt64(truncatingIfNeeded: list) &* 0x9E37_79B9_7F4A_7C15)
+    let seed: UInt64 = hashSeed &+ UInt64(truncatingIfNeeded: list) &* 0x9E37_79B9_7F4A_7C15
+    guard id.isUUID else { return id.fingerprint(seed: seed) }
+    // Both cases of a UUID have one hash. Its digits and hyphens have this bit already.
+    return withUnsafeTemporaryAllocation(of: UInt8.self, capacity: id.count) { lowerCase in
+      for offset in id.indices { lowerCase[offset] = id[offset] | 0x20 }
+      return Bytes(rebasing: lowerCase[..<id.count]).fingerprint(seed: seed)
+    }
   }
 
   static func hash(_ id: String, in list: Int) -> UInt64 { id.withBytes { hash($0, in: list) } }

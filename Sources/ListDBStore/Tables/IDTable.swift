@@ -21,7 +21,10 @@ final class IDTable {
 
   init(db: Connection) { self.db = db }
 
-  func key(of id: String, in list: Int) throws -> Int? {
+  /// Like ``place(of:in:)``, it finds a UUID in either case.
+  func key(of id: String, in list: Int) throws -> Int? { try id.inEitherCase { try exactKey(of: $0, in: list) } }
+
+  private func exactKey(of id: String, in list: Int) throws -> Int? {
     guard let deferred = deferring[list] else { return try savedKey(of: id, in: list) }
     guard filter.mayContain(IDFilter.hash(id, in: list)) else { return nil }
     if let key = try savedKey(of: id, in: list) { return key }
@@ -32,23 +35,26 @@ final class IDTable {
 
   /// An item's key, with the leaf that its row names, if it has a row.
   func place(of id: String, in list: Int) throws -> (key: Int, leaf: Int?)? {
-    if deferring[list] != nil, try key(of: id, in: list) == nil { return nil }
-    return try db.sql(
-      "SELECT key, leaf FROM item_ids LEFT JOIN items USING (key) WHERE item_ids.list = ? AND item_ids.id = ?"
-    )
-    .bind(list).bind(id).first { ($0.int(0), $0.isNull(1) ? nil : $0.int(1)) }
+    try id.inEitherCase { id in
+      if deferring[list] != nil, try exactKey(of: id, in: list) == nil { return nil }
+      return try db.sql(
+        "SELECT key, leaf FROM item_ids LEFT JOIN items USING (key) WHERE item_ids.list = ? AND item_ids.id = ?"
+      )
+      .bind(list).bind(id).first { ($0.int(0), $0.isNull(1) ? nil : $0.int(1)) }
+    }
   }
 
   /// Returns false, and changes nothing, if the list has the id. The item's row must be added next. `listCount` is how
-  /// many items the list has.
-  func add(_ id: String, key: Int, to list: Int, listCount: Int) throws -> Bool {
+  /// many items the list has. With `allowingOtherCase`, only the same bytes are the same id.
+  func add(_ id: String, key: Int, to list: Int, listCount: Int, allowingOtherCase: Bool) throws -> Bool {
+    if !allowingOtherCase, let other = id.otherUUIDCase, try exactKey(of: other, in: list) != nil { return false }
     addedCount += 1
     if addedCount >= Self.deferralThreshold { try startOrStopDeferring(list, of: listCount) }
     guard deferring[list] != nil else {
       try db.sql("INSERT OR IGNORE INTO item_ids VALUES (?, ?, ?)").bind(list).bind(id).bind(key).run()
       return db.changeCount == 1
     }
-    if !filter.insert(IDFilter.hash(id, in: list)), try self.key(of: id, in: list) != nil { return false }
+    if !filter.insert(IDFilter.hash(id, in: list)), try exactKey(of: id, in: list) != nil { return false }
     deferring[list] = (deferring[list]??.lowerBound ?? key)...key
     deferredCount += 1
     return true

@@ -151,7 +151,7 @@ struct ItemRows {
     var (stored, checksums): (PackedRecords, [Int]) = (PackedRecords(count: records.count), [])
     withValueBuffer { buffer in
       for record in records {
-        record.borrowed { item in
+        record.borrowedAsStored { item in
           let value: StoredValue = .init(of: item, using: buffer)
           stored.append(BorrowedItem(id: item.id, kind: item.kind, value: value.text))
           checksums.append(value.checksum)
@@ -230,7 +230,7 @@ struct ItemRows {
   private func write(_ record: Record, by sql: StaticString, binding others: (consuming Statement) -> Statement) throws
   {
     try withValueBuffer { buffer in
-      try record.borrowed { item in
+      try record.borrowedAsStored { item in
         let value: StoredValue = .init(of: item, using: buffer)
         try others(
           db.sql(sql).bind(borrowing: item.id).bind(borrowing: item.kind).bind(borrowing: value.text).bind(

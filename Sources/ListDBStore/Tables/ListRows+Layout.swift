@@ -24,7 +24,7 @@ extension ListRows {
       contents.id = db.lastRowID
     }
     try db.sql("UPDATE lists SET dropped = ?, header = ?, group_root = ? WHERE id = ?").bind(exists ? 0 : 1)
-      .bind(header?.text).bind(contents.groupRoot).bind(id).run()
+      .bind(header?.storedText).bind(contents.groupRoot).bind(id).run()
   }
 
   /// Gives all that it has to a list of another name, which does not exist, and is left as if it had been dropped.
@@ -149,7 +149,9 @@ extension ListRows {
       try db.sql("REPLACE INTO sections VALUES (?, ?, ?, ?, ?, ?, ?, NULL)").bind(id).bind(root(of: heading.id)).bind(
         next
       )
-      .bind(heading.id.text).bind(heading.header?.text).bind(heading.footer?.text).bind(heading.isCollapsed ? 1 : 0)
+      .bind(heading.id.text).bind(heading.header?.storedText).bind(heading.footer?.storedText).bind(
+        heading.isCollapsed ? 1 : 0
+      )
       .run()
     }
     for slice in contents.staleSlices {

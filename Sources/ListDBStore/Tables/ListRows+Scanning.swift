@@ -55,7 +55,7 @@ extension ListRows {
     _ scan: @escaping @Sendable (ListEditor, Range<Int>) throws -> Result
   ) throws -> [Result] {
     let (first, second): (Range<Int>, Range<Int>) = (range.prefix(range.count / 2), range.dropFirst(range.count / 2))
-    guard range.count >= Self.itemsWorthAThread, try search == nil || !hasSearchIndex(),
+    guard range.count >= Self.itemsWorthAThread, try search.map(hasIndex) != true,
       let finish = helper?.begin(on: self, { try scan($0, second) })
     else { return [try scan(editor, range)] }
     // The helper is waited for even if this half fails, so that it does not outlast the call.
@@ -65,7 +65,9 @@ extension ListRows {
 
   func record(at place: ItemPlace, in layout: Layout) throws -> Record { try soundRecord(ofKey: place.handle) }
 
-  private func hasSearchIndex() throws -> Bool { try CatalogTable(db: db).isIndexed(contents.source ?? name) }
+  private func hasIndex(for search: TextSearch) throws -> Bool {
+    try CatalogTable(db: db).indexScope(of: contents.source ?? name)?.covers(search.scope) == true
+  }
 
   private func allStretches(in range: Range<Int>, of layout: Layout) throws -> [Stretch] {
     var stretches: [Stretch] = []
@@ -83,7 +85,7 @@ extension ListRows {
 
   /// `nil` if the list has no search index, or that leaves so many items that finding each one's place is no gain.
   private func indexedStretches(for search: TextSearch, in range: Range<Int>, of layout: Layout) throws -> [Stretch]? {
-    guard try hasSearchIndex() else { return nil }
+    guard try hasIndex(for: search) else { return nil }
     return try SearchTable(db: db).candidates(for: search, in: holderID(), limit: 64 + range.count / 8)?.compactMap {
       key in
       guard let index = try index(ofKey: key, in: layout), range.contains(index) else { return nil }

@@ -26,9 +26,10 @@ final class ListRows: KeyedTable {
   /// As its row in `lists` has them.
   var exists: Bool = false
   var header: JSON?
-  /// Whether the list has a search index to keep up to date, and the revision that its edits will have. A transaction sets
-  /// these before it edits.
-  var isIndexed: Bool = false
+  /// A transaction sets these before it edits: what the list's search index has, if there is one to keep up to date; whether
+  /// it mirrors a list that may have a UUID in both cases; and the revision that its edits will have.
+  var indexScope: SearchScope?
+  var isMirror: Bool = false
   var nextRevision: Int = 0
   /// Who may take over a part of a long scan.
   unowned var helper: (any ScanHelper)?
@@ -110,7 +111,7 @@ final class ListRows: KeyedTable {
       keys = [leaf.children[offset], leaf.children[offset]]
       try items.keep(old, of: keys[0], until: nextRevision)
       try items.overwrite(keys[0], with: new)
-      if isIndexed { try SearchTable(db: db).set(new.value, for: keys[0]) }
+      if let indexScope { try SearchTable(db: db).set(new.value, in: indexScope, for: keys[0]) }
     default: break
     }
     try applyToStructure(edit, layout: layout)
@@ -139,18 +140,24 @@ final class ListRows: KeyedTable {
   private func insert(_ records: [Record], at spot: Spot, of layout: Layout) throws -> [ItemKey] {
     let root: Int = try root(of: spot.section)
     let keys: [ItemKey] = Array(records.indices.shifted(by: try nodes.makeKeys(count: records.count)))
-    if records.count == ListEditor.runLength, !isIndexed, ids.deferAll(of: records, firstKey: keys[0], to: id ?? 0) {
+    if records.count == ListEditor.runLength, indexScope == nil,
+      ids.deferAll(of: records, firstKey: keys[0], to: id ?? 0)
+    {
       try items.load(records, firstKey: keys[0], list: id, leaves: tree.insert(keys, at: spot.row, under: root))
       return keys
     }
     for (offset, record) in records.enumerated() {
-      guard try ids.add(record.id, key: keys[offset], to: id ?? 0, listCount: layout.count) else {
+      // Version 1 could store both cases, and undo and `copy` have to bring both.
+      let mayBeTwin: Bool = isMirror || record.value.isLegacy
+      guard
+        try ids.add(record.id, key: keys[offset], to: id ?? 0, listCount: layout.count, allowingOtherCase: mayBeTwin)
+      else {
         for key in try tree.remove(spot.row..<spot.row + offset, under: root) { try delete(key) }
         throw ListEditor.duplicate(record.id)
       }
       try items.insert(
         record, key: keys[offset], list: id, leaf: tree.insert(keys[offset], at: spot.row + offset, under: root))
-      if isIndexed { try SearchTable(db: db).set(record.value, for: keys[offset]) }
+      if let indexScope { try SearchTable(db: db).set(record.value, in: indexScope, for: keys[offset]) }
     }
     return keys
   }
@@ -169,6 +176,6 @@ final class ListRows: KeyedTable {
   private func delete(_ key: ItemKey) throws {
     try ids.remove(key: key)
     try items.delete(key)
-    if isIndexed { try SearchTable(db: db).remove(key) }
+    if indexScope != nil { try SearchTable(db: db).remove(key) }
   }
 }

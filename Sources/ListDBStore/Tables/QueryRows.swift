@@ -94,9 +94,9 @@ final class QueryRows {
       try addSection(group.heading, root: group.root, at: move.to)
     case .setSection(_, let new):
       try db.sql("UPDATE sections SET header = ?, footer = ?, collapsed = ? WHERE list = ? AND root = ?").bind(
-        new.header?.text
+        new.header?.storedText
       )
-      .bind(new.footer?.text).bind(new.isCollapsed ? 1 : 0).bind(list.id).bind(group(new.id).root).run()
+      .bind(new.footer?.storedText).bind(new.isCollapsed ? 1 : 0).bind(list.id).bind(group(new.id).root).run()
       lastGroup = nil
     case .setHeader, .resize, .addSlice, .removeSlice, .rename: preconditionFailure("no query makes such an edit")
     }
@@ -108,7 +108,8 @@ final class QueryRows {
     let leaf: Int = try groupTree.insert(root, at: position, under: groupRoot())
     try groupTree.add(nodes.node(root).count, toWeightOf: root, inLeaf: leaf)
     try db.sql("REPLACE INTO sections VALUES (?, ?, 0, ?, ?, ?, ?, ?)").bind(list.id).bind(root).bind(heading.id.text)
-      .bind(heading.header?.text).bind(heading.footer?.text).bind(heading.isCollapsed ? 1 : 0).bind(leaf).run()
+      .bind(heading.header?.storedText).bind(heading.footer?.storedText).bind(heading.isCollapsed ? 1 : 0).bind(leaf)
+      .run()
     list.setRoot(root, of: heading.id)
     try chain(after: position - 1)
     if try position + 1 < sectionCount { try chain(after: position) }

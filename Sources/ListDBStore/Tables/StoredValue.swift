@@ -31,11 +31,13 @@ struct StoredValue {
   func item(id: Bytes, kind: Bytes?, using buffer: UnsafeMutableBufferPointer<UInt8>) -> (
     item: BorrowedItem, isSound: Bool
   ) {
-    let isSound: Bool = !text.isEmpty && checksum == Self.checksum(id: id, kind: kind, text: text)
+    let isSound: Bool = !self.text.isEmpty && checksum == Self.checksum(id: id, kind: kind, text: self.text)
+    let isLegacy: Bool = self.text.first == .space
+    let text: Bytes = isLegacy ? self.text.part(1..<self.text.count) : self.text
     guard text.count + Self.idPrefix.utf8CodeUnitCount + id.count <= Self.abridgedLimit,
       let mark = text.firstOffset(of: Self.idMark)
     else {
-      return (BorrowedItem(id: id, kind: kind, value: text), isSound)
+      return (BorrowedItem(id: id, kind: kind, value: text, isLegacy: isLegacy), isSound)
     }
     var end: Int = Self.copy(text.part(0..<mark), to: buffer, at: 0)
     let idStart: Int = Self.copy(Self.prefixBytes, to: buffer, at: end)
@@ -43,7 +45,9 @@ struct StoredValue {
     buffer[end] = .quote
     end = Self.copy(text.part(mark + 1..<text.count), to: buffer, at: end + 1)
     let value: Bytes = .init(rebasing: buffer[..<end])
-    return (BorrowedItem(id: value.part(idStart..<idStart + id.count), kind: kind, value: value), isSound)
+    return (
+      BorrowedItem(id: value.part(idStart..<idStart + id.count), kind: kind, value: value, isLegacy: isLegacy), isSound
+    )
   }
 
   /// Signed 24 bits, which SQLite stores in three bytes. Damage goes unnoticed once in 16 million times.
@@ -75,6 +79,14 @@ struct StoredValue {
     UnsafeMutableRawBufferPointer(UnsafeMutableBufferPointer(rebasing: buffer[offset...])).copyMemory(
       from: UnsafeRawBufferPointer(bytes))
     return offset + bytes.count
+  }
+}
+
+extension Record {
+  /// Lends it with the mark of a legacy value in front of its text, as ``StoredValue/init(of:using:)`` takes it.
+  @inline(__always)
+  func borrowedAsStored(_ body: (BorrowedItem) throws -> Void) rethrows {
+    try (value.isLegacy ? Record(id: id, kind: kind, value: JSON(trusted: value.storedText)) : self).borrowed(body)
   }
 }
 

@@ -72,10 +72,12 @@ struct CodingTests {
     #expect(try value("1").decode(Newer.self) == new[1] && value("2").decode(Newer.self).priority == 3)
   }
 
-  @Test func queriesSeeDefaultsOnceTheyAreStored() throws {
+  @Test func untypedQueriesSeeDefaultsOnceTheyAreStored() throws {
     let list = TypedList<Newer>("l")
     try store.edit { try $0.insert(newItems("a b") + [NewItem(id: "bad", value: [:])], into: "l") }
-    func found() throws -> Int { try store.read { try $0[list].items(where: ListField("priority") == 3).count } }
+    func found() throws -> Int {
+      try store.read { try $0.count(matching: ListQuery(from: "l", where: ListField("priority") == 3)) }
+    }
     #expect(try found() == 0 && store.write { try $0[list].storeUpgrades() } == 2 && found() == 2)
     #expect(try store.write { try $0[list].storeUpgrades() } == 0 && value("bad") == [:])
   }
@@ -139,19 +141,8 @@ struct CodingTests {
     #expect(
       failure { try JSON(encoding: Stamped<String>(at: Date(timeIntervalSince1970: .infinity))) }?.code == .invalidInput
     )
-    #expect(try JSON(encoding: Newer(id: "a", title: ""))["due"] == 5)
+    #expect(try JSON(encoding: Newer(id: "a", title: ""))["due"] == "2001-01-01T00:00:05.000Z")
     let error = failure { try (["id": "a", "at": "yesterday"] as JSON).decode(Stamped<String>.self) }
     #expect(error?.message.hasSuffix(#"at "at": "yesterday" is not an ISO 8601 date and time"#) == true)
-  }
-
-  @Test func aKeyThatSnakeCaseWouldLoseIsRefused() throws {
-    struct Picture: ListItem {
-      static let listCoding = ListCoding(keys: .snakeCase)
-      let id: String
-      var imageURL: String?
-    }
-    #expect(
-      failure { try ListAdapter<Picture>().appendItem(Picture(id: "a", imageURL: "x")) }?.message.contains("image_url")
-        == true)
   }
 }

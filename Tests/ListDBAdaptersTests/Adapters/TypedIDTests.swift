@@ -117,22 +117,11 @@ struct TypedIDTests {
     #expect(binder.count == 1 && binder.isExpanded(id))
   }
 
-  @Test func bothSpellingsGoTogether() throws {
-    try seed()
-    let twin = NewItem(value: try JSON(encoding: Episode(id: id)))
-    let list = try ListAdapter<Episode>(store: store, list: "l")
-    try store.write { try $0.insert([twin], into: "l") }
-    try list.deleteItem(id: id)
-    #expect(list.count == 1)
-  }
-
-  @Test func stringIDsStayExact() throws {
-    let mixed = try AnyListAdapter(store: store, list: "l", kinds: [Episode.self])
-    try mixed.appendItem(StaticRow(id: lower))
-    #expect(mixed.item(id: id.uuidString) == nil)
+  @Test func onlyAUUIDIsOneIDInEitherCase() throws {
     let list = try ListAdapter<StaticRow>(store: store, list: "l")
-    try list.deleteItem(id: id.uuidString)
-    try list.appendItem(StaticRow(id: id.uuidString))
-    #expect(try storedIDs() == [lower, id.uuidString])
+    try list.appendItems([StaticRow(id: lower), StaticRow(id: "a"), StaticRow(id: "A")])
+    #expect(failure { try list.appendItem(StaticRow(id: id.uuidString)) }?.code == .duplicateID)
+    try list.updateItem(StaticRow(id: id.uuidString, text: "new"))
+    #expect(try storedIDs() == [lower, "a", "A"] && list.item(id: id.uuidString) == StaticRow(id: lower, text: "new"))
   }
 }

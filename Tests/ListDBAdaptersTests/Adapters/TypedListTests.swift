@@ -23,7 +23,7 @@ struct TypedListTests {
     try store.edit { writer throws in
       let typed = writer[list]
       #expect(try typed.count == 0 && typed.first == nil && typed.items().isEmpty && typed.item(id: "a") == nil)
-      #expect(try typed.popFirst() == nil && !typed.remove(id: "a") && typed.removeUndecodableItems() == 0)
+      #expect(try typed.popFirst() == nil && !typed.remove(id: "a") && typed.removeUndecodableItems { _ in true } == 0)
       #expect(try typed.items(where: ListField("title") == "").isEmpty && typed.entries().isEmpty)
       #expect(failure { try typed.modify(id: "a") { _ in } }?.code == .notFound)
     }
@@ -127,12 +127,12 @@ struct TypedListTests {
     try store.edit { for name in ["l", "m", "n"] { try $0.insert(mixed, into: Target(name)) } }
     #expect(failure { try store.edit { _ = try $0[list].popFirst() } }?.message.hasPrefix(#"item "bad": "#) == true)
     #expect(try store.read { try $0[list].entries().map { $0.item?.id } } == [nil, "a", "b", nil])
-    #expect(try store.write { try $0[list].removeUndecodableItems() } == 2)
+    #expect(try store.write { try $0[list].removeUndecodableItems { _ in true } } == 2)
     let (adapter, window) = try (
       ListAdapter<Row>(store: store, list: "m"), ListWindow<Row>(store: store, list: "n", extent: .last(1))
     )
-    try adapter.removeUndecodableItems()
-    try window.removeUndecodableItems()
+    try adapter.removeUndecodableItems { _ in true }
+    try window.removeUndecodableItems { _ in true }
     #expect(try [store.text(), adapter.text, store.text("n")] == ["a b", "a b", "a b"] && store.revision == 4)
   }
 

@@ -26,7 +26,7 @@ struct QuerySpec {
 
   static var sorts: [(text: String, precedes: (Row, Row) -> Bool)?] {
     [
-      nil, nil, ("title", { precedes($0.title, $1.title) }), ("title desc", { precedes($1.title, $0.title) }),
+      nil, nil, ("title", { precedes($0.title, $1.title) }), ("title desc", { follows($0.title, $1.title) }),
       ("title, $id desc", { $0.title == $1.title ? precedes($1.id, $0.id) : precedes($0.title, $1.title) }),
     ]
   }
@@ -34,7 +34,18 @@ struct QuerySpec {
   static func fold(_ text: String) -> String { text.folding(options: .diacriticInsensitive, locale: nil).lowercased() }
 
   static func precedes(_ left: String, _ right: String) -> Bool {
-    fold(left) == fold(right) ? left.utf8.lexicographicallyPrecedes(right.utf8) : fold(left) < fold(right)
+    if left.isEmpty || right.isEmpty { return right.isEmpty && !left.isEmpty }
+    if case (let first?, let second?) = (left.wholeMatch(of: /(\D*)(\d+)/), right.wholeMatch(of: /(\D*)(\d+)/)),
+      first.1 == second.1
+    {
+      return Int(first.2)! < Int(second.2)!
+    }
+    return fold(left) == fold(right) ? left.utf8.lexicographicallyPrecedes(right.utf8) : fold(left) < fold(right)
+  }
+
+  /// Empty text comes last this way round too.
+  static func follows(_ left: String, _ right: String) -> Bool {
+    left.isEmpty || right.isEmpty ? precedes(left, right) : precedes(right, left)
   }
 
   init(source: Target, random: inout Random) {
@@ -59,20 +70,20 @@ struct QuerySpec {
       base.results(where: filter.passes, sortedBy: sort?.precedes, keepingSections: grouping == .sections)
     case .title: base.results(where: filter.passes, sortedBy: sort?.precedes, groupedBy: \.title)
     case .titleDescending:
-      base.results(where: filter.passes, sortedBy: sort?.precedes, groupedBy: \.title) { Self.precedes($1, $0) }
+      base.results(where: filter.passes, sortedBy: sort?.precedes, groupedBy: \.title) { Self.follows($0, $1) }
     }
   }
 
   /// A fresh filter and a stable sort.
   func expected(in model: Model) -> Sections {
     let rows = model.rows(source).filter(filter.passes).sorted { sort?.precedes($0, $1) ?? false }
-    let titles = Set(rows.map(\.title)).sorted(by: Self.precedes)
+    let titles = Set(rows.map(\.title)).sorted(by: grouping == .title ? Self.precedes : Self.follows)
     return switch grouping {
     case .flat: [("", rows)]
     case .sections:
       model.sections.map { id in (id, rows.filter { model.section(ofItem: $0.id) == id }) }.filter { !$1.isEmpty }
     case .title, .titleDescending:
-      (grouping == .title ? titles : titles.reversed()).map { title in (title, rows.filter { $0.title == title }) }
+      titles.map { title in (title, rows.filter { $0.title == title }) }
     }
   }
 }

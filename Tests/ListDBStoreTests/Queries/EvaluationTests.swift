@@ -58,8 +58,8 @@ struct EvaluationTests {
 
   @Test func sortOrder() throws {
     let values = ["[1]", #""b""#, "{}", #""á""#, #""A""#, #""a""#, #""10""#, "9", "true", "false", "null", #""ab""#]
-    #expect(try pick(values, sort: "$value") == [10, 9, 8, 7, 6, 4, 5, 3, 11, 1, 0, 2])
-    #expect(try pick(values, sort: "$value desc") == [0, 2, 1, 11, 3, 5, 4, 6, 7, 8, 9, 10])
+    #expect(try pick(values, sort: "$value") == [9, 8, 7, 6, 4, 5, 3, 11, 1, 0, 2, 10])
+    #expect(try pick(values, sort: "$value desc") == [0, 1, 11, 3, 5, 4, 6, 7, 8, 9, 2, 10])
     #expect(try pick([#""10""#, "9.5", #""9""#, #""NA""#], sort: "$value numeric") == [2, 1, 0, 3])
   }
 
@@ -72,7 +72,7 @@ struct EvaluationTests {
 
   @Test(arguments: [
     ("tax ret", [0]), ("ret TAX", [0]), ("tax", [0]), ("ax", []), ("title", []), ("5", []), ("creme BRU tax", [0]),
-    ("été", [1]), ("straße", [1]), ("c++", [0, 2]), ("\"x", [2]), ("++", [2]), ("タワー", [3]), ("京", [3]),
+    ("été", [1]), ("straße", [1]), ("c++", [2]), ("\"x", [2]), ("++", [2]), ("タワー", [3]), ("京", [3]),
     ("行きまし", [3]), ("東タ", []), ("手机", [4]), ("party", [4]), ("🎉", [4]), ("사", [5]), ("near* AND", [6]),
     ("NOT", []), ("pneumonoultramicroscopicsilicov", [7]), ("pneumonoultramicroscopicsilicox", []),
     (" ", Array(0..<8)),
@@ -139,10 +139,10 @@ struct EvaluationTests {
     }
     let sections = try store.read { try $0.sections(of: "q") }
     #expect(
-      sections.dropLast().map(\.id) == ["", "true", "1", "B", "b"] && sections.map(\.count) == [2, 1, 2, 1, 1, 1])
-    #expect(try sections.map(\.header) == [nil, true, 1, "B", "b", long] && store.check() == [])
+      sections.prefix(4).map(\.id) == ["true", "1", "B", "b"] && sections.map(\.count) == [1, 2, 1, 1, 1, 2])
+    #expect(try sections.map(\.header) == [true, 1, "B", "b", long, nil] && store.check() == [])
     try store.write { try $0.remove(.index(2), from: "l") }
-    #expect(try store.read { try $0.sections(of: "q") }[2].header == "1" && store.check() == [])
+    #expect(try store.read { try $0.sections(of: "q") }[1].header == "1" && store.check() == [])
   }
 
   @Test(arguments: ["", "n desc"]) func aLimitTakesTheFirstOfTheWholeResult(sort: String) throws {

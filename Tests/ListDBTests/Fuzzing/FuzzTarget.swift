@@ -6,7 +6,7 @@ import ListDB
 
 /// Each parser with what must hold of its result. Bad input may throw; anything else that goes wrong traps.
 enum FuzzTarget: String, CaseIterable {
-  case json, model, edits, entries, nodes, signal, targets, csv, markdown, records, replay, editor, query
+  case json, model, edits, entries, nodes, signal, targets, csv, markdown, records, replay, editor, query, zone
 
   struct Model: Codable, Equatable {
     let n: Int16?
@@ -43,11 +43,15 @@ enum FuzzTarget: String, CaseIterable {
         [
           #"n >= 1e0 and not ("a b".0 contains 'it''s' or $id in ('w', -2.5, true)) or $kind is not null"#,
           "$value != 'x'\nx 日本\nn numeric desc, $section\n$value desc\n{\"n\":\"1.50\",\"é\":[\"É\"]}",
+          "day(seconds1970(n)) <= today - 1w or any l (t > now + 1.5h and x starts with exactly 'a')\nwi-fi c++ 삭\n"
+            + "ifnull(a, json '[1]').0 in (1, 'b') nulls first\ninitial(x)\n{\"n\":1,\"l\":[{\"t\":\"2026-01-01T00:00:00.5+01:00\"}]}",
           "\n\n$id desc\nn\n{\"n\":[1]}",
         ]
+      case .zone: ["<+1030>-10:30<+11>-11,M10.1.0,M4.1.0/-1", "2026-12-31 23:59:60,25 +0530"]
       case .editor: [try! FuzzTarget.store().read { try EditableText("l", in: $0).text } + "new\n"]
       }
-    guard texts.isEmpty else { return texts.map { Array($0.utf8) } }
+    let files = self == .zone ? [FileManager.default.contents(atPath: "/usr/share/zoneinfo/Asia/Tokyo")!] : []
+    guard texts.isEmpty else { return texts.map { Array($0.utf8) } + files.map(Array.init) }
     let store = FuzzTarget.store()
     return FuzzTarget.sampleEdits.map { edit in
       let receipt = try! store.commit { try $0.apply(JSON(parsing: edit)) }
@@ -181,6 +185,14 @@ enum FuzzTarget: String, CaseIterable {
         let document = try store.read { try EditableText("l", in: $0) }
         try store.write { try document.apply(document.parse(bytes), in: $0) }
       }
+    case .zone:
+      let time = bytes.withUnsafeBufferPointer(Timestamp.init)
+      let zones = [ZoneFile(bytes), ZoneFile(named: text)].compactMap { $0 }
+      guard time != nil || !zones.isEmpty else { throw ListDBError(.invalidInput, "neither a time nor a zone") }
+      for zone in zones { _ = [-1e12, 0, 1e12].map(zone.offset) }
+      if let seconds = time?.seconds, abs(seconds) > 1, let spelled = Timestamp.text(of: seconds) {
+        precondition(spelled.withBytes(Timestamp.init)?.seconds == seconds)
+      }
     case .query:
       // A line each for the condition, search, sort and group, and one for a value to try them on.
       let lines = text.components(separatedBy: "\n") + ["", "", "", ""]
@@ -193,7 +205,9 @@ enum FuzzTarget: String, CaseIterable {
         try store.write { try $0.setQuery("q", to: query) }
         try store.write { try $0.insert([NewItem(id: "new", value: value)], into: "l/a", at: .index(1)) }
         try store.write { try $0.addSearchIndex("l") }
-        precondition(try! store.read { try $0.items(matching: query).map(\.id) == $0.items(in: "q").map(\.id) })
+        // The new item may be of a type that the query cannot compare, and time passes between the two reads.
+        let (once, stored) = try store.read { try ($0.items(matching: query), $0.items(in: "q")) }
+        precondition(once.map(\.id) == stored.map(\.id) || query.usesClock)
       }
     }
   }

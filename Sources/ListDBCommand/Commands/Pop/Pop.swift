@@ -14,6 +14,7 @@ let popCommand: Command = .init(
     Option("wait", nil, "Sleep until there is an item, also if the store or the list is missing"),
     Option("into", "TARGET", "Move it to the end of another list, section or slice, in the same commit"),
     Option("failed", "TARGET", "If the command fails, move the item there, and exit with 0"), .raw, .condition, .search,
+    .searchFields, .timeZone,
     .sort,
   ],
   examples: [

@@ -22,6 +22,16 @@ extension [UInt8] {
     withUnsafeBufferPointer { left in other.withUnsafeBufferPointer(left.compare) }
   }
 
+  /// UTF-8 has no byte 255, so adding 1 to each frees 0 to mark the end.
+  mutating func append(terminated text: Bytes) {
+    let start: Int = count
+    append(contentsOf: text)
+    withUnsafeMutableBufferPointer { bytes in
+      for offset in start..<bytes.count { bytes[offset] &+= 1 }
+    }
+    append(0)
+  }
+
   /// Reverses the order in which the bytes from an offset on sort.
   mutating func invert(from start: Int) {
     for offset in start..<count { self[offset] = ~self[offset] }

@@ -46,6 +46,8 @@ struct DecimalNumber {
   }
 
   var isZero: Bool { digits.isEmpty }
+  /// `nil` if it is too large.
+  var double: Double? { Double(json.text).flatMap { $0.isFinite ? $0 : nil } }
 
   /// Appends bytes that sort as the numbers do, and that start no other number's.
   func appendKey(to key: inout [UInt8]) {

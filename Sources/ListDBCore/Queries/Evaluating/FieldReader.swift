@@ -44,67 +44,130 @@ package struct ItemFields {
 /// A field, made ready to be read from many items.
 final class FieldReader {
   /// A key as compact JSON spells it, and as an index into an array.
-  private typealias Step = (literal: [UInt8], index: Int?)
+  private struct Step {
+    let literal: [UInt8]
+    let index: Int?
+    let fallback: ListField.Fallback?
+  }
 
-  let root: ListField.Root
+  let field: ListField
   private let steps: [Step]
+  private let zone: Zone
   /// What finds its first key beforehand, and where that notes it.
   private let finder: FieldFinder?
   private let slot: Int
+  /// Whether it is just one key, which the finder looks for. Most fields are.
+  private let isOneKey: Bool
 
-  init(_ field: ListField, foundBy finder: FieldFinder? = nil) {
-    root = field.root
-    steps = field.keys.map { (Array(JSON(string: $0.text).text.utf8), Int($0.text)) }
+  init(_ field: ListField, foundBy finder: FieldFinder? = nil, in zone: Zone = .utc) {
+    (self.field, self.zone) = (field, zone)
+    steps = field.steps.map {
+      Step(literal: Array(JSON(string: $0.key.text).text.utf8), index: Int($0.key.text), fallback: $0.fallback)
+    }
     self.finder = steps.isEmpty ? nil : finder
     slot = steps.first.flatMap { finder?.slot(for: $0.literal) } ?? 0
+    isOneKey = finder != nil && steps.count == 1 && field.functions.isEmpty
   }
 
+  /// The field's one value, if it is plain to see. Otherwise `nil`, which says nothing of the field.
   @inline(__always)
-  func read<Result>(from fields: ItemFields, _ body: (FieldValue) -> Result) -> Result {
-    switch root {
-    case .id: return body(.text(fields.item.id))
-    case .kind: return body(fields.item.kind.map(FieldValue.text) ?? .null)
-    case .section: return fields.section.text.withBytes { body(.text($0)) }
-    case .value:
-      guard let json = part(of: fields.item.value) else { return body(.null) }
-      return FieldValue.read(json, body)
-    }
-  }
-
-  /// It is never empty.
-  @inline(__always)
-  func part(of value: Bytes) -> Bytes? {
-    guard let finder, value.first == .openBrace else { return walk(from: value, skipping: 0) }
+  func plainPart(of value: Bytes) -> Bytes? {
+    guard isOneKey, let finder, value.first == .openBrace else { return nil }
     let member: Bytes = value.part(finder.found[slot])
-    return member.isEmpty ? nil : steps.count == 1 ? member : walk(from: member, skipping: 1)
+    return member.isEmpty || member[0] == UInt8(ascii: "n") ? nil : member
   }
 
-  private func walk(from start: Bytes, skipping taken: Int) -> Bytes? {
-    var current: Bytes = start
-    for step in steps[taken...] {
-      guard current.first == .openBrace || (current.first == .openBracket && step.index != nil) else { return nil }
-      var (next, position): (Bytes?, Int) = (nil, 0)
-      step.literal.withUnsafeBufferPointer { literal in
-        JSON.forEachPart(of: current) { key, value in
-          if key.isEmpty ? position == step.index : sameBytes(key, literal) { next = value }
-          position += 1
-        }
-      }
-      guard let next else { return nil }
-      current = next
+  /// Visits the field's values until `isWanted` is true of one. It has none if it is missing, and through an array it may
+  /// have several.
+  @inline(__always)
+  func contains(in fields: ItemFields, where isWanted: (FieldValue) -> Bool) -> Bool {
+    if let part = plainPart(of: fields.item.value) { return FieldValue.read(part, isWanted) }
+    return search(fields, for: isWanted)
+  }
+
+  /// Visits its first value that is not null, or else null.
+  @inline(__always)
+  func readFirst(from fields: ItemFields, _ body: (FieldValue) -> Void) {
+    let isFound: Bool = contains(in: fields) { value in
+      if case .null = value { return false }
+      body(value)
+      return true
     }
-    return current.isEmpty ? nil : current
+    if !isFound { body(.null) }
+  }
+
+  /// The same as ``contains(in:where:)`` for the JSON that the path leads to, before any function. No part is empty.
+  func containsPart(in value: Bytes, where isWanted: (Bytes) -> Bool) -> Bool {
+    guard let finder, value.first == .openBrace else { return walk(value, from: 0, isWanted) }
+    return take(step: 0, to: value.part(finder.found[slot]), isWanted)
+  }
+
+  private func search(_ fields: ItemFields, for isWanted: (FieldValue) -> Bool) -> Bool {
+    func visit(_ value: FieldValue) -> Bool {
+      guard let first = field.functions.first else { return isWanted(value) }
+      var result: JSON = first.apply(to: value, isLegacy: fields.item.isLegacy, in: zone)
+      for function in field.functions.dropFirst() {
+        result = FieldValue.read(result) { function.apply(to: $0, isLegacy: false, in: zone) }
+      }
+      return FieldValue.read(result, isWanted)
+    }
+    switch field.root {
+    case .id: return visit(.text(fields.item.id))
+    case .kind: return fields.item.kind.map { visit(.text($0)) } ?? false
+    case .section: return fields.section.text.withBytes { visit(.text($0)) }
+    case .value: return containsPart(in: fields.item.value) { FieldValue.read($0, visit) }
+    }
+  }
+
+  private func walk(_ value: Bytes, from position: Int, _ isWanted: (Bytes) -> Bool) -> Bool {
+    guard position < steps.count else { return !value.isEmpty && isWanted(value) }
+    let step: Step = steps[position]
+    guard value.first == .openBrace || value.first == .openBracket else { return false }
+    if value.first == .openBracket && step.index == nil {
+      return JSON.containsPart(of: value) { $0[0] == .openBrace && walk($0, from: position, isWanted) }
+    }
+    var (next, index): (Bytes, Int) = (Bytes(start: nil, count: 0), 0)
+    step.literal.withUnsafeBufferPointer { literal in
+      JSON.forEachPart(of: value) { key, part in
+        if key.isEmpty ? index == step.index : sameBytes(key, literal) { next = part }
+        index += 1
+      }
+    }
+    return take(step: position, to: next, isWanted)
+  }
+
+  /// `member` is empty if it is missing.
+  private func take(step position: Int, to member: Bytes, _ isWanted: (Bytes) -> Bool) -> Bool {
+    guard let fallback = steps[position].fallback,
+      member.isEmpty || (fallback.replacesNull && member[0] == UInt8(ascii: "n"))
+    else { return walk(member, from: position + 1, isWanted) }
+    return fallback.value.text.withBytes { walk($0, from: position + 1, isWanted) }
+  }
+}
+
+extension JSON {
+  /// Whether any element of a compact array, or member of an object, passes a test.
+  static func containsPart(of bytes: Bytes, where isWanted: (Bytes) -> Bool) -> Bool {
+    var isFound: Bool = false
+    forEachPart(of: bytes) { isFound = isFound || isWanted($1) }
+    return isFound
   }
 }
 
 extension ListField {
-  /// What an item has in this field, or `nil` if it is missing.
+  /// What an item has in this field, or `nil` if it is missing. Several values, through an array, are an array.
   package func value(in item: StoredItem) -> JSON? {
-    switch root {
-    case .id: JSON(string: item.id)
-    case .kind: item.kind.map { JSON(string: $0) }
-    case .section: JSON(string: item.section)
-    case .value: item.value.text.withBytes { FieldReader(self).part(of: $0).map { JSON(trusted: $0) } }
+    let reader: FieldReader = .init(self, in: functions.isEmpty ? .utc : (try? Zone(named: Zone.currentName)) ?? .utc)
+    var values: [JSON] = []
+    func keep(_ value: JSON) -> Bool {
+      values.append(value)
+      return false
     }
+    _ = item.record.borrowed { borrowed in
+      root == .value && functions.isEmpty
+        ? reader.containsPart(in: borrowed.value) { keep(JSON(trusted: $0)) }
+        : reader.contains(in: ItemFields(item: borrowed, section: Key(item.section))) { keep($0.json) }
+    }
+    return values.count > 1 ? JSON(elements: values) : values.first
   }
 }

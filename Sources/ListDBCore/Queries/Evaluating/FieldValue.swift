@@ -19,34 +19,53 @@ enum FieldValue {
     }
   }
 
+  static func read<Result>(_ json: JSON, _ body: (FieldValue) -> Result) -> Result {
+    json.text.withBytes { read($0, body) }
+  }
+
   /// The same, or a number if it is text that is spelled as one.
   var numeric: FieldValue {
     if case .text(let text) = self, let number = DecimalNumber(text) { .number(number) } else { self }
   }
 
-  /// Appends bytes that sort as the values do. No key starts another, so those of several fields can be joined.
-  func appendKey(to key: inout [UInt8]) {
+  /// Null, empty text, `[]` and `{}`.
+  var isEmpty: Bool {
     switch self {
-    case .null: key.append(0)
-    case .bool(let isTrue): key.append(isTrue ? 2 : 1)
-    case .number(let number):
-      key.append(3)
-      number.appendKey(to: &key)
-    case .text(let text):
-      key.append(4)
-      Self.appendTerminated(to: &key) { TextFolding.append(text, to: &$0) }
-      Self.appendTerminated(to: &key) { $0.append(contentsOf: text) }
-    case .compound: key.append(5)
+    case .null: true
+    case .text(let text): text.isEmpty
+    case .compound(let json): json.count <= 2
+    case .bool, .number: false
     }
   }
 
-  /// UTF-8 has no byte 255, so adding 1 to each frees 0 to mark the end.
-  private static func appendTerminated(to key: inout [UInt8], _ appendText: (inout [UInt8]) -> Void) {
-    let start: Int = key.count
-    appendText(&key)
-    key.withUnsafeMutableBufferPointer { bytes in
-      for offset in start..<bytes.count { bytes[offset] &+= 1 }
+  /// A number is a time only in a legacy value, where it is seconds since 2001.
+  func time(isLegacy: Bool) -> Timestamp? {
+    switch self {
+    case .text(let text): Timestamp(text)
+    case .number(let number) where isLegacy: number.double.map(Timestamp.init(instant:))
+    default: nil
     }
-    key.append(0)
+  }
+
+  /// One spelling for all that are the same.
+  var json: JSON {
+    switch self {
+    case .null: .null
+    case .bool(let isTrue): JSON(bool: isTrue)
+    case .number(let number): number.json
+    case .text(let text): JSON(string: String(decoding: text, as: UTF8.self))
+    case .compound(let json): (try? JSON(bytes: json)).map { JSON(trusted: $0.sortedText) } ?? .null
+    }
+  }
+
+  /// For messages.
+  var typeName: String {
+    switch self {
+    case .null: "null"
+    case .bool: "a Boolean"
+    case .number: "a number"
+    case .text(let text): Timestamp(text) == nil ? "text" : "a date"
+    case .compound(let json): json[0] == .openBracket ? "an array" : "an object"
+    }
   }
 }

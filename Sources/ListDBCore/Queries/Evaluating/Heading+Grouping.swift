@@ -1,33 +1,23 @@
 /// The section that a value is grouped into: its id is the value's text, and its header is the value.
 ///
 /// Ids must be unique, so values with one text share a section. Null and empty text do, without a header. So do the
-/// number 1 and the text `1`, and the header is then the one that is not text.
+/// number 1 and the text `1`, and the header is then the one that is not text. A UUID is in capitals, as `Codable` has it.
 extension Heading {
   init(grouping value: FieldValue) {
-    let header: JSON? =
-      switch value {
-      case .null: nil
-      case .bool(let isTrue): JSON(bool: isTrue)
-      case .number(let number): number.json
-      case .text(let text): text.isEmpty ? nil : JSON(string: String(decoding: text, as: UTF8.self))
-      case .compound(let json): (try? JSON(bytes: json)).map { JSON(trusted: $0.sortedText) }
-      }
+    var header: JSON? = value.json.nonNull
+    if case .text(let text) = value, text.isEmpty || text.isUUID {
+      header = text.isEmpty ? nil : JSON(string: String(decoding: text, as: UTF8.self).uppercased())
+    }
     self.init(id: Self.id(for: header.map { $0.string ?? $0.text } ?? ""), header: header)
   }
 
-  package init(grouping value: JSON) { self = value.text.withBytes { FieldValue.read($0, Heading.init(grouping:)) } }
+  package init(grouping value: JSON) { self = FieldValue.read(value, Heading.init(grouping:)) }
 
   /// Whether another value's heading, with the same id, would take its place.
   var mayGiveWay: Bool { header?.firstByte == .quote }
 
-  /// Bytes that sort as the groups do.
-  package var groupKey: [UInt8] {
-    var key: [UInt8] = []
-    (header ?? .null).text.withBytes { FieldValue.read($0) { $0.appendKey(to: &key) } }
-    // Arrays and objects tie, but their sections need an order.
-    if header?.firstByte == .openBrace || header?.firstByte == .openBracket { key.append(id.text) }
-    return key
-  }
+  /// Bytes that sort as the groups of a plain, ascending query do.
+  package var groupKey: [UInt8] { SortKeyWriter(ListSort(ListField(root: .value)), in: .utc).key(ofGroup: self) }
 
   /// A text that is too long for an id must not fail the write that brings it, so it is cut and told apart by a hash.
   private static func id(for text: String) -> Key {

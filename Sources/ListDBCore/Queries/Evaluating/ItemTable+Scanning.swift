@@ -49,10 +49,11 @@ extension ListEditor {
     }
   }
 
-  package func countMatches(of query: ListQuery, in range: Range<Int>) throws -> Int {
-    try table.divide(range, of: self, narrowedBy: QueryEvaluator(query).search) { editor, part in
+  package func countMatches(of evaluator: QueryEvaluator, in range: Range<Int>) throws -> Int {
+    let (query, now): (ListQuery, Double) = (evaluator.query, evaluator.now)
+    return try table.divide(range, of: self, narrowedBy: evaluator.search) { editor, part in
       var count: Int = 0
-      try editor.forEachMatch(of: QueryEvaluator(query), in: part) { _, _ in count += 1 }
+      try editor.forEachMatch(of: QueryEvaluator(query, now: now), in: part) { _, _ in count += 1 }
       return count
     }.reduce(0, +)
   }

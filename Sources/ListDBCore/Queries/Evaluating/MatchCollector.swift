@@ -58,7 +58,7 @@ struct MatchCollector: Sendable {
   /// The matches in order, and the groups with their ranges among them.
   mutating func finish(orderingGroupsBy evaluator: QueryEvaluator, in layout: Layout) -> ([ItemPlace], [SectionInfo]) {
     let groupKeys: [[UInt8]] = headings.map { evaluator.groupKey(of: $0, in: layout) }
-    let order: [Int] = headings.indices.sorted { evaluator.precedes(groupKeys[$0], groupKeys[$1]) }
+    let order: [Int] = headings.indices.sorted { groupKeys[$0].compare(groupKeys[$1]) < 0 }
     var ranks: [Int32] = .init(repeating: 0, count: max(1, order.count))
     for (rank, group) in order.enumerated() { ranks[group] = Int32(rank) }
     for position in matches.indices { matches[position].group = ranks[Int(matches[position].group)] }

@@ -1,5 +1,5 @@
 /// What a query says of single items: whether it picks one, and where it sorts and groups it. Queries that are run
-/// once and those that are stored both ask it, so they cannot disagree.
+/// once, stored or live all ask it, so they cannot disagree.
 ///
 /// One thread may use it at a time.
 package final class QueryEvaluator {
@@ -7,30 +7,48 @@ package final class QueryEvaluator {
   package let search: TextSearch?
   /// Whether `section` counts in any method here. If not, a caller need not find it out.
   package let readsSection: Bool
+  package let usesClock: Bool
   let sortsBySection: Bool
   /// Whether it groups by `$section`.
   let keepsSections: Bool
+  let clock: QueryClock
   private let matcher: ConditionMatcher?
-  private let sorts: [(field: FieldReader, isNumeric: Bool, isDescending: Bool)]
-  private let groupField: FieldReader?
+  private let sorts: [(field: FieldReader, keys: SortKeyWriter)]
+  private let group: (field: FieldReader, keys: SortKeyWriter)?
   private let foldsText: Bool
   private let finder: FieldFinder
   @exclusivity(unchecked) private var scratch: [UInt8] = []
 
-  package init(_ query: ListQuery) throws {
+  /// The time that `now` and `today` go by, in seconds since 2001.
+  package var now: Double {
+    get { clock.now }
+    set { clock.now = newValue }
+  }
+
+  package init(_ query: ListQuery, now: Double = currentTime()) throws {
     try Limits.check(queryText: query.search, "search")
-    self.query = query
-    search = TextSearch(query.search)
-    let finder: FieldFinder = .init()
-    self.finder = finder
-    matcher = try query.condition.map { try ConditionMatcher($0, finder: finder) }
-    sorts = query.sort.map { (FieldReader($0.field, foundBy: finder), $0.isNumeric, $0.isDescending) }
-    groupField = query.group.map { FieldReader($0.field, foundBy: finder) }
+    // A machine without the zone's file can still edit the source of a query that has no use for it.
+    let zone: Zone =
+      try query.usesZone ? Zone(named: query.timeZoneName) : (try? Zone(named: query.timeZoneName)) ?? .utc
+    let (finder, clock): (FieldFinder, QueryClock) = (.init(), .init(zone: zone, now: now))
+    func compile(_ sort: ListSort) -> (FieldReader, SortKeyWriter) {
+      (FieldReader(sort.field, foundBy: finder, in: zone), SortKeyWriter(sort, in: zone))
+    }
+    (self.query, self.finder, self.clock, usesClock) = (query, finder, clock, query.usesClock)
+    search = TextSearch(query.search, in: try SearchScope(query.searchFields))
+    matcher = try query.condition.map { try ConditionMatcher($0, finder: finder, clock: clock) }
+    (sorts, group) = (query.sort.map(compile), query.group.map(compile))
     sortsBySection = query.sort.contains { $0.field.root == .section }
-    keepsSections = groupField?.root == .section
+    keepsSections = query.group?.field == ListField(root: .section)
     readsSection =
-      sortsBySection || keepsSections || matcher?.containsTest { field, _ in field.root == .section } == true
-    foldsText = search != nil || matcher?.containsTest { _, test in test.foldsText } == true
+      query.fields.contains { $0.root == .section }
+      || query.condition?.containsTest { field, _ in field.root == .section } == true
+    foldsText =
+      search != nil || query.condition?.containsTest { $1.literals.contains { $0.json?.string != nil } } == true
+  }
+
+  package var grouping: QueryGrouping {
+    query.group.map { keepsSections ? .bySection(isReversed: $0.isDescending) : .byValue } ?? .flat
   }
 
   /// Finds an item's fields. The methods below take the result of the last call, and no earlier one.
@@ -39,12 +57,23 @@ package final class QueryEvaluator {
     return ItemFields(item: item, section: section)
   }
 
-  func withFields<Result>(of record: Record, in section: Key, _ body: (ItemFields) -> Result) -> Result {
+  package func withFields<Result>(of record: Record, in section: Key, _ body: (ItemFields) -> Result) -> Result {
     record.borrowed { body(fields(of: $0, in: section)) }
   }
 
-  func matches(_ fields: ItemFields) -> Bool {
+  package func matches(_ fields: ItemFields) -> Bool {
     matcher?.matches(fields, using: &scratch) != false && search?.matches(fields.item.value, using: &scratch) != false
+  }
+
+  /// The first time after `now` at which an item enters or leaves the query, if it ever does.
+  func nextChange(for fields: ItemFields) -> Double? {
+    guard usesClock, let times = matcher?.changes(for: fields).filter({ $0 > now }), !times.isEmpty else { return nil }
+    let (present, isPicked): (Double, Bool) = (now, matches(fields))
+    defer { now = present }
+    return times.sorted().first { time in
+      now = time
+      return matches(fields) != isPicked
+    }
   }
 
   /// Whether another process may have picked an item that this one does not. One that was built with another version of
@@ -60,33 +89,35 @@ package final class QueryEvaluator {
 
   /// Appends bytes that sort as the items do within their group, but for ties.
   func appendKey(of fields: ItemFields, to key: inout [UInt8]) {
-    for (field, isNumeric, isDescending) in sorts {
-      let start: Int = key.count
-      field.read(from: fields) { (isNumeric ? $0.numeric : $0).appendKey(to: &key) }
-      if isDescending { key.invert(from: start) }
+    for position in sorts.indices {
+      sorts[position].field.readFirst(from: fields) { sorts[position].keys.append($0, to: &key) }
     }
   }
 
-  func sortKey(of fields: ItemFields) -> [UInt8] {
+  package func sortKey(of fields: ItemFields) -> [UInt8] {
     var key: [UInt8] = []
     appendKey(of: fields, to: &key)
     return key
   }
 
   /// The section of the result that an item belongs in. `source` is the layout of the list that it is from.
-  func heading(of fields: ItemFields, from source: Layout) -> Heading {
-    guard let groupField, let group = query.group else { return Heading(id: Key("")) }
+  package func heading(of fields: ItemFields, from source: Layout) -> Heading {
     if keepsSections { return source.heading(ofSection: fields.section) }
-    return groupField.read(from: fields) { Heading(grouping: group.isNumeric ? $0.numeric : $0) }
+    var heading: Heading = .init(id: Key(""))
+    group?.field.readFirst(from: fields) {
+      heading = Heading(grouping: query.group?.isNumeric == true ? $0.numeric : $0)
+    }
+    return heading
   }
 
-  /// Bytes that sort as the result's sections do, once ``precedes(_:_:)`` has said which way.
+  package func precedes(_ left: Heading, _ right: Heading, in source: Layout) -> Bool {
+    groupKey(of: left, in: source).compare(groupKey(of: right, in: source)) < 0
+  }
+
+  /// Bytes that sort as the result's sections do.
   func groupKey(of heading: Heading, in source: Layout) -> [UInt8] {
-    guard keepsSections else { return heading.groupKey }
-    return withUnsafeBytes(of: (source.position(ofSection: heading.id) ?? 0).bigEndian) { Array($0) }
-  }
-
-  func precedes(_ left: [UInt8], _ right: [UInt8]) -> Bool {
-    query.group?.isDescending == true ? right.compare(left) < 0 : left.compare(right) < 0
+    guard keepsSections else { return group?.keys.key(ofGroup: heading) ?? [] }
+    let position: Int = source.position(ofSection: heading.id) ?? 0
+    return withUnsafeBytes(of: (query.group?.isDescending == true ? ~position : position).bigEndian) { Array($0) }
   }
 }

@@ -12,7 +12,7 @@ package struct Selection {
   package init(_ evaluator: QueryEvaluator, over range: Range<Int>, in editor: ListEditor, limit: Int = .max) throws {
     self.editor = editor
     start = range.lowerBound
-    let query: ListQuery = evaluator.query
+    let (query, now): (ListQuery, Double) = (evaluator.query, evaluator.now)
     var collector: MatchCollector = .init(limit: limit)
     // Without an order of its own it can stop at the limit, so it looks at ever larger parts.
     var rest: Range<Int> = range
@@ -21,7 +21,7 @@ package struct Selection {
       let parts: [MatchCollector] = try editor.table.divide(
         rest.prefix(length), of: editor, narrowedBy: evaluator.search
       ) {
-        try MatchCollector(running: QueryEvaluator(query), over: $1, in: $0, limit: limit)
+        try MatchCollector(running: QueryEvaluator(query, now: now), over: $1, in: $0, limit: limit)
       }
       for part in parts { collector.merge(part) }
       (rest, length) = (rest.dropFirst(length), min(length, range.count) * 4)

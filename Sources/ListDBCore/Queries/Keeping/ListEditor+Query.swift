@@ -59,7 +59,8 @@ extension ListEditor {
 
   private func checkPlacing(through link: any QueryLink) throws {
     guard !link.query.keepsOrder else { return }
-    throw link.query.source.refusalToPlace(in: "query \(quoted(name))")
+    throw link.query.source.refusalToPlace(
+      in: Target(list: name).isAutomaticQuery ? "this query" : "query \(quoted(name))")
   }
 
   /// The place in the source beside the shown neighbour: the one that the caller named, or else the one before.

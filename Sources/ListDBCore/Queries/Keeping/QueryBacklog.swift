@@ -1,14 +1,14 @@
 /// The edits to its source that a stored query has yet to follow.
 ///
-/// It holds only the keys of items that the query may pick, before or after an edit. So an edit that does not concern
+/// It holds only the keys of items that the query may pick, before or after an edit or as time passes. So an edit that does not concern
 /// the query costs a look at its values, and no more.
 package struct QueryBacklog {
   /// Each key, with whether the item may belong elsewhere in the query's order.
-  private(set) var items: [ItemKey: Bool] = [:]
+  package private(set) var items: [ItemKey: Bool] = [:]
   /// Whether so much has changed that running the query afresh is cheaper.
-  private(set) var isOverflowing: Bool = false
+  package var isOverflowing: Bool = false
   /// For a query that keeps the source's sections, those that came, moved or changed, each with whether it came or moved.
-  private(set) var sections: [Key: Bool] = [:]
+  package var sections: [Key: Bool] = [:]
 
   /// Bounds the memory of a large transaction.
   private static let itemLimit: Int = 1 << 17
@@ -17,6 +17,9 @@ package struct QueryBacklog {
 
   package var isEmpty: Bool { items.isEmpty && !isOverflowing && sections.isEmpty }
 
+  /// Notes an item that may have come, gone or moved.
+  package mutating func note(_ key: ItemKey) { if !isOverflowing { items[key] = true } }
+
   /// `source` has just taken the edit, whose items have these keys.
   package mutating func note(
     _ edit: ResolvedEdit, keys: [ItemKey], for evaluator: QueryEvaluator, in source: some QuerySource
@@ -24,7 +27,9 @@ package struct QueryBacklog {
     guard !isOverflowing else { return }
     let (part, layout): (Part, Layout) = (evaluator.query.source.part, source.editor.layout)
     func mayPick(_ record: Record, at spot: Spot) -> Bool {
-      evaluator.withFields(of: record, in: spot.section) { evaluator.matches($0) || evaluator.mayHaveMatched($0) }
+      evaluator.withFields(of: record, in: spot.section) {
+        evaluator.matches($0) || evaluator.mayHaveMatched($0) || evaluator.nextChange(for: $0) != nil
+      }
     }
     /// `nil` unless it is sure to be picked.
     func standing(of record: Record, at spot: Spot) -> (key: [UInt8], heading: Heading)? {
@@ -68,8 +73,11 @@ package struct QueryBacklog {
       if evaluator.keepsSections { sections[new.id] = sections[new.id] ?? false }
     case .create, .drop, .setHeader, .removeSection, .resize, .rename: break
     }
-    // Placing one item costs about as much as a fresh run spends on eight.
-    if items.count > min(Self.itemLimit, 16 + layout.count / 8) { (isOverflowing, items) = (true, [:]) }
+    checkSize(forSourceOf: layout.count)
   }
 
+  /// Placing one item costs about as much as a fresh run spends on eight.
+  package mutating func checkSize(forSourceOf count: Int) {
+    if items.count > min(Self.itemLimit, 16 + count / 8) { (isOverflowing, items) = (true, [:]) }
+  }
 }

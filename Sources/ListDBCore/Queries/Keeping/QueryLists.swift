@@ -7,7 +7,7 @@ package protocol QuerySource {
   func record(ofKey key: ItemKey) throws -> Record
 }
 
-/// A stored query's own list, whose rows are keys of its source's items. Each method is O(log n), and none needs all the
+/// A stored query's own list, or live results. Its rows are keys of its source's items. Each method is O(log n), and none needs all the
 /// sections to have been loaded.
 package protocol QueryResult {
   var exists: Bool { get }

@@ -1,7 +1,6 @@
-/// Keeps the sections of a stored query's list, as a ``QueryUpdate`` moves its rows.
+/// Keeps the sections of a query's result, as a ``QueryUpdate`` moves its rows.
 struct QuerySections {
-  let evaluator: QueryEvaluator
-  let source: any QuerySource
+  let rules: any QueryRules
   let result: any QueryResult
 
   /// A section goes with its last item, unless another is about to come.
@@ -22,7 +21,7 @@ struct QuerySections {
   /// Gives some sections the headings that they have in the source and, where `changed` says so, their places too.
   func followSource(in changed: [Key: Bool]) throws {
     guard !changed.isEmpty else { return }
-    let (layout, step): (Layout, Int) = (source.editor.layout, evaluator.query.group?.isDescending == true ? -1 : 1)
+    let (layout, step): (Layout, Int) = (rules.sourceLayout, rules.grouping == .bySection(isReversed: true) ? -1 : 1)
     // In the result's order, so that the section which each is to follow has its place already.
     for position in changed.keys.compactMap(layout.position(ofSection:)).sorted(by: { $0 * step < $1 * step }) {
       let heading: Heading = layout.sections[position].heading
@@ -63,7 +62,7 @@ struct QuerySections {
   /// Where text shares a section with a value of another type, the header, and so the section's place, depend on
   /// whether any such value is in it. `arrivals` has the heading of each row that came or changed.
   func settleHeaders(of touched: [Key], after arrivals: [Heading]) throws {
-    guard evaluator.query.group != nil, !evaluator.keepsSections else { return }
+    guard rules.grouping == .byValue else { return }
     let certain: [Key: Heading] = .init(arrivals.filter { !$0.mayGiveWay }.map { ($0.id, $0) }) { $1 }
     var seen: Set<Key> = []
     for id in touched + arrivals.map(\.id) where seen.insert(id).inserted {
@@ -80,8 +79,7 @@ struct QuerySections {
   private func heading(ofRowsIn section: SectionInfo) throws -> Heading? {
     var heading: Heading?
     for row in 0..<section.count {
-      let record: Record = try source.record(ofKey: result.keys(at: row..<row + 1, in: section.heading.id)[0])
-      heading = evaluator.withFields(of: record, in: Key("")) { evaluator.heading(of: $0, from: source.editor.layout) }
+      heading = try rules.heading(ofShown: result.keys(at: row..<row + 1, in: section.heading.id)[0])
       if heading?.mayGiveWay == false { break }
     }
     return heading
@@ -89,11 +87,9 @@ struct QuerySections {
 
   /// Counted without the section at `own`.
   private func position(for heading: Heading, passingOver own: Int) throws -> Int {
-    let key: [UInt8] = evaluator.groupKey(of: heading, in: source.editor.layout)
     let count: Int = try result.sectionCount
     return try (0..<count - (own < count ? 1 : 0)).partitionPoint { position in
-      let other: Heading = try result.section(at: position < own ? position : position + 1).heading
-      return evaluator.precedes(key, evaluator.groupKey(of: other, in: source.editor.layout))
+      try rules.precedes(heading, result.section(at: position < own ? position : position + 1).heading)
     }
   }
 }

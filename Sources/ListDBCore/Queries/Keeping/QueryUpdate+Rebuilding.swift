@@ -1,4 +1,4 @@
-/// Running a stored query afresh, and comparing that with its list. Both cost the source.
+/// Comparing a stored query's list with what a fresh run gives. Both cost the result.
 extension QueryUpdate {
   /// What a rebuild does with a row that the result had or is to have.
   private enum Fate {
@@ -11,8 +11,8 @@ extension QueryUpdate {
   }
 
   /// Writes the difference with the fewest moves.
-  package func rebuild() throws {
-    let (keys, wanted): ([ItemKey], [SectionInfo]) = try freshResult()
+  package func rebuild(as fresh: FreshResult) throws {
+    let (keys, wanted): ([ItemKey], [SectionInfo]) = fresh
     if !result.exists { try result.apply(.create) }
     let fates: [ItemKey: Fate] = try liftRows(toGet: keys, in: wanted)
     try sections.removeEmpty(among: result.sections().map(\.heading.id), keeping: wanted.map(\.heading.id))
@@ -36,8 +36,8 @@ extension QueryUpdate {
   }
 
   /// What a fresh run of the query has that the result does not, if anything.
-  package func firstDifference() throws -> String? {
-    let (keys, wanted): ([ItemKey], [SectionInfo]) = try freshResult()
+  package func firstDifference(from fresh: FreshResult, in source: any QuerySource) throws -> String? {
+    let (keys, wanted): ([ItemKey], [SectionInfo]) = fresh
     let present: [SectionInfo] = try result.sections()
     guard case let count = present.last?.range.upperBound ?? 0, count == keys.count else {
       return "it has \(counted(present.last?.range.upperBound ?? 0, "item")), and should have \(keys.count)"
@@ -51,13 +51,6 @@ extension QueryUpdate {
       }
     }
     return nil
-  }
-
-  /// A list without groups has its one section even while it is empty.
-  private func freshResult() throws -> (keys: [ItemKey], sections: [SectionInfo]) {
-    let selection: Selection = try .init(evaluator, over: sourceRange, in: source.editor)
-    let flat: SectionInfo = .init(index: 0, range: 0..<selection.count, heading: Heading(id: Key("")))
-    return (selection.places.map(\.handle), evaluator.query.group == nil ? [flat] : selection.groups)
   }
 
   /// Takes out the rows that go or move. In each section, the longest run that is still in order stays. Returns the fates

@@ -1,4 +1,4 @@
-/// Brings a stored query's list, the *result*, up to date with its source. It makes no edit that is not needed.
+/// Brings a stored query's list or live results, the *result*, up to date with the source. It makes no edit that is not needed.
 ///
 /// The rows of the result that are not in the backlog are *settled*: they are right, and in the right order. So each
 /// item of the backlog is placed among them by a binary search, and moves only if it is not there already. A row is
@@ -6,9 +6,8 @@
 package struct QueryUpdate {
   /// An item of the backlog that the query picks.
   private struct Entry {
-    let key: ItemKey
+    let sortable: Sortable
     let sourceIndex: Int
-    let sortKey: [UInt8]
     let heading: Heading
     /// Where the result has it now.
     let held: Spot?
@@ -16,37 +15,31 @@ package struct QueryUpdate {
     let keepsPlace: Bool
     /// How many settled rows of its section come before it.
     var gap: Int = 0
+
+    var key: ItemKey { sortable.key }
   }
 
   /// A settled row, with the number of settled rows before it in the whole result.
-  private typealias Probe = (rank: Int, key: ItemKey, record: Record)
+  private typealias Probe = (rank: Int, key: ItemKey, record: Record?)
 
-  let evaluator: QueryEvaluator
-  let source: any QuerySource
+  let rules: any QueryRules
   let result: any QueryResult
-  let sourceRange: Range<Int>
   /// The result's rows that are in the backlog, and their flat indices, ascending.
   private var unsettledRows: [(key: ItemKey, spot: Spot)] = []
   private var unsettled: [Int] = []
   /// By the section that they belong in, and in their order there.
   private var entries: [[Entry]] = []
 
-  package init(of result: any QueryResult, by evaluator: QueryEvaluator, from source: any QuerySource) {
-    self.evaluator = evaluator
-    self.source = source
-    self.result = result
-    sourceRange = source.editor.layout.region(of: evaluator.query.source.part)?.range ?? 0..<0
-  }
+  package init(of result: any QueryResult, by rules: any QueryRules) { (self.result, self.rules) = (result, rules) }
 
-  var sections: QuerySections { QuerySections(evaluator: evaluator, source: source, result: result) }
+  var sections: QuerySections { QuerySections(rules: rules, result: result) }
 
-  /// O(log n) for each item of the backlog.
+  /// O(log n) for each item of the backlog, which must not have overflowed.
   package mutating func follow(_ backlog: QueryBacklog) throws {
-    guard !backlog.isOverflowing else { return try rebuild() }
     try findEntries(for: backlog)
     for group in entries.indices { try findGaps(ofGroup: group) }
     let staying: Set<Int> = .init(entries.flatMap(rowsInPlace))
-    let touched: [Key] = evaluator.query.group == nil ? [] : unsettledRows.map(\.spot.section)
+    let touched: [Key] = rules.grouping == .flat ? [] : unsettledRows.map(\.spot.section)
     try updateAndLift(leaving: staying)
     try sections.removeEmpty(among: touched, keeping: entries.map { $0[0].heading.id })
     try sections.followSource(in: backlog.sections)
@@ -63,19 +56,19 @@ package struct QueryUpdate {
     for (key, mayMove) in backlog.items {
       let held: Spot? = try result.spot(ofKey: key)
       if let held { unsettledRows.append((key, held)) }
-      guard let index = try source.index(ofKey: key), sourceRange.contains(index) else { continue }
-      evaluator.withFields(of: try source.record(ofKey: key), in: source.editor.section(at: index)) { fields in
-        guard evaluator.matches(fields) else { return }
-        let heading: Heading = evaluator.heading(of: fields, from: source.editor.layout)
-        groups[heading.id, default: []].append(
-          Entry(
-            key: key, sourceIndex: index, sortKey: evaluator.sortKey(of: fields), heading: heading, held: held,
-            keepsPlace: !mayMove && held?.section == heading.id))
-      }
+      guard let index = try rules.sourceIndex(of: key), rules.sourceRange.contains(index),
+        let (heading, sortable) = try rules.standing(of: key, at: index)
+      else { continue }
+      groups[heading.id, default: []].append(
+        Entry(
+          sortable: sortable, sourceIndex: index, heading: heading, held: held,
+          keepsPlace: !mayMove && held?.section == heading.id))
     }
     unsettledRows.sort { $0.spot.index < $1.spot.index }
     unsettled = unsettledRows.map(\.spot.index)
-    entries = groups.values.map { $0.sorted { ($0.sortKey.compare($1.sortKey), $0.sourceIndex) < (0, $1.sourceIndex) } }
+    entries = groups.values.map {
+      $0.sorted { (rules.order($0.sortable, $1.sortable), $0.sourceIndex) < (0, $1.sourceIndex) }
+    }
     // A dictionary's order differs from run to run, and the feed should not.
     entries.sort { $0[0].sourceIndex < $1[0].sourceIndex }
   }
@@ -130,13 +123,12 @@ package struct QueryUpdate {
   /// An entry's place among some settled rows. Finding a row in the source is the costly part, and only ties need that.
   private func rank(of entry: Entry, among ranks: Range<Int>, of section: SectionInfo) throws -> Int {
     var search: RankSearch = .init(
-      among: ranks, forIndex: entry.sourceIndex, within: sourceRange, allTie: entry.sortKey.isEmpty)
+      among: ranks, forIndex: entry.sourceIndex, within: rules.sourceRange, allTie: !rules.isSorted)
     while !search.rest.isEmpty {
       let row: Probe =
         try search.guess.map { try settledRow(at: $0, of: section) } ?? settledRow(inMiddleOf: search.rest, of: section)
-      let home: Key? = evaluator.sortsBySection ? try source.index(ofKey: row.key).map(source.editor.section(at:)) : nil
-      switch entry.sortKey.compare(evaluator.withFields(of: row.record, in: home ?? Key(""), evaluator.sortKey(of:))) {
-      case 0: search.narrow(at: row.rank, tyingAtIndex: try source.index(ofKey: row.key) ?? 0)
+      switch rules.order(entry.sortable, try rules.sortable(ofShown: row.key, record: row.record)) {
+      case 0: search.narrow(at: row.rank, tyingAtIndex: try rules.sourceIndex(of: row.key) ?? 0)
       case let order: search.narrow(at: row.rank, itemComesFirst: order < 0)
       }
     }
@@ -148,9 +140,8 @@ package struct QueryUpdate {
   }
 
   private func settledRow(at rank: Int, of section: SectionInfo) throws -> Probe {
-    let key: ItemKey = try result.keys(at: (0..<1).shifted(by: row(ofRank: rank, in: section)), in: section.heading.id)[
-      0]
-    return (rank, key, try source.record(ofKey: key))
+    let row: Int = row(ofRank: rank, in: section)
+    return (rank, try result.keys(at: row..<row + 1, in: section.heading.id)[0], nil)
   }
 
   /// One that the result has at hand, if that is near enough.

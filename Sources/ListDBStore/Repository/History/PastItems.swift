@@ -36,7 +36,7 @@ final class PastItems: KeyedTable {
       let ids: [String] = try items.ids(of: named.flatMap(\.keys), at: pastRevision)
       namedIndices = Dictionary(zip(ids.map(Key.init), named.flatMap { $0.start..<$0.start + $0.keys.count })) { $1 }
     }
-    return namedIndices?[Key(id)]
+    return id.inEitherCase { namedIndices?[Key($0)] }
   }
 
   func record(id: String) throws -> Record? { throw PastItems.readOnly }

@@ -6,7 +6,7 @@ final class Catalog {
   /// `nil` for a name that is no query's.
   private var byName: [Key: StoredQuery?] = [:]
   private var bySource: [Target: [StoredQuery]] = [:]
-  private var indexed: [Key: Bool] = [:]
+  private var indexed: [Key: SearchScope?] = [:]
 
   init(in table: CatalogTable) throws { (self.table, version) = (table, try table.version()) }
 
@@ -29,9 +29,11 @@ final class Catalog {
     try table.queries(fromAnyPartOf: list).map(remember)
   }
 
-  func isIndexed(_ list: String) throws -> Bool {
-    if indexed[Key(list)] == nil { indexed[Key(list)] = try table.isIndexed(list) }
-    return indexed[Key(list)] == true
+  func indexScope(of list: String) throws -> SearchScope? {
+    if let known = indexed[Key(list)] { return known }
+    let scope: SearchScope? = try table.indexScope(of: list)
+    indexed[Key(list)] = .some(scope)
+    return scope
   }
 
   /// Called when this writer has changed the tables. `query` is the name of one that came, changed or went.
@@ -67,6 +69,11 @@ final class StoredQuery {
   init(name: String, text: QueryText) { (self.name, self.text, source) = (name, text, text.sourceList) }
 
   var evaluator: QueryEvaluator { get throws { try compiled.get() } }
+
+  func evaluator(at now: Double) throws -> QueryEvaluator {
+    try evaluator.now = now
+    return try evaluator
+  }
 }
 
 extension QueryText {

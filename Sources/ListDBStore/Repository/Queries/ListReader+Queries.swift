@@ -16,7 +16,7 @@ extension ListReader {
 
   /// The number of items that a query picks.
   public func count(matching query: ListQuery) throws -> Int {
-    try editor(query.source.list).countMatches(of: query, in: range(of: query.source))
+    try editor(query.source.list).countMatches(of: evaluator(for: query), in: range(of: query.source))
   }
 
   /// Every stored query, ordered by the bytes of its name. Definitions have no history.
@@ -29,7 +29,23 @@ extension ListReader {
 
   /// Whether a list has a search index.
   public func hasSearchIndex(_ list: some TargetConvertible) throws -> Bool {
-    try session().catalogTable.isIndexed(listWithItems(of: Target(list: list.wholeList())))
+    try indexScope(of: list.wholeList()) != nil
+  }
+
+  func indexScope(of list: String) throws -> SearchScope? {
+    try session().catalogTable.indexScope(of: listWithItems(of: Target(list: list)))
+  }
+
+  /// Throws if a query compares a field with a type that no item of its list has in it. That would find nothing, or under
+  /// `!=` everything.
+  package func refuseMismatch(in query: ListQuery) throws { _ = try evaluator(for: query) }
+
+  func evaluator(for query: ListQuery) throws -> QueryEvaluator {
+    let (evaluator, list): (QueryEvaluator, String) = try (QueryEvaluator(query), listWithItems(of: query.source))
+    guard let blind = try editor(list).blindComparison(in: evaluator, includingMissing: false)?.first,
+      let mismatch = blind.mismatch
+    else { return evaluator }
+    throw ListDBError(.invalidInput, "the field \(blind.field) of \(quoted(list)) \(mismatch)")
   }
 
   package func queryTexts() throws -> [(name: String, text: QueryText)] { try session().catalogTable.queries() }
@@ -53,7 +69,7 @@ extension ListReader {
     if let limit, limit < 0 { throw ListDBError(.outOfRange, "the limit must be 0 or more, not \(limit)") }
     let editor: ListEditor = try editor(query.source.list)
     let selection: Selection = try .init(
-      QueryEvaluator(query), over: range(of: query.source), in: editor, limit: limit ?? .max)
+      evaluator(for: query), over: range(of: query.source), in: editor, limit: limit ?? .max)
     let reorderCount: Int = editor.reorderCount
     return Listing(count: selection.count, sections: selection.groups) { positions, body in
       for position in positions {

@@ -2,7 +2,7 @@
 ///
 /// So that an empty search box cannot wipe a list, a query with neither a condition nor a word to search for is refused.
 /// So is one that picks items only because they lack a field that no item has, as a mistyped name does, unless it asks
-/// for that with `isNull`; and one that picks them only because it compares a field with a type that no item has in it.
+/// for that with `isNull`.
 extension ListWriter {
   /// Removes the items that a query picks, and returns how many they were. It needs a condition or a search.
   @discardableResult
@@ -23,7 +23,7 @@ extension ListWriter {
   /// Reorders a target for good, each section on its own, with the fewest moves. Ties keep their order.
   public func sort(_ target: some TargetConvertible, by order: [ListSort]) throws {
     let target: Target = target.target
-    let evaluator: QueryEvaluator = try .init(ListQuery(from: target, sortedBy: order))
+    let evaluator: QueryEvaluator = try evaluator(for: ListQuery(from: target, sortedBy: order))
     try edit(target.list) { editor in
       try editor.refuseIfQuery()
       _ = try editor.region(of: target.part)
@@ -35,11 +35,8 @@ extension ListWriter {
 
   /// All matches are found before any is edited. If the source is a stored query, `body` gets that query's own source.
   private func editMatches(of query: ListQuery, _ body: (ListEditor, [Int]) throws -> Void) throws -> Int {
-    let evaluator: QueryEvaluator = try .init(query)
-    guard query.condition != nil || evaluator.search != nil else {
-      throw ListDBError(
-        .invalidInput, "the query has no condition and no search; to edit every item, give it the condition .all([])")
-    }
+    let evaluator: QueryEvaluator = try evaluator(for: query)
+    try query.requireConditionOrSearch()
     return try edit(query.source.list) { editor in
       var indices: [Int] = []
       try editor.forEachMatch(of: evaluator, in: editor.region(of: query.source.part).range) { place, _ in
@@ -57,20 +54,15 @@ extension ListWriter {
     guard count != 0 else { return }
     if let stored = try self.query(named: query.source.list) { try refuseBlindPicks(of: stored) }
     let list: String = try listWithItems(of: query.source)
-    guard let blind = try query.condition.flatMap(editor(list).blindComparison) else { return }
+    guard let (blind, remaining) = try editor(list).blindComparison(in: evaluator(for: query), includingMissing: true)
+    else { return }
     var sighted: ListQuery = query
-    sighted.condition = blind.remainingCondition
+    sighted.condition = remaining
     guard try self.count(matching: sighted) < count ?? self.count(matching: query) else { return }
-    guard let example = blind.example else {
-      throw ListDBError(
-        .invalidInput,
-        "no item of \(quoted(list)) has the field \(blind.field), and the condition picks items only because they lack "
-          + "it; correct the name, or ask for that with: \(blind.field) is null")
-    }
     throw ListDBError(
       .invalidInput,
-      "the field \(blind.field) of \(quoted(list)) holds values such as \(example.excerpt), and the condition picks "
-        + "items only because it compares them with another type")
+      "no item of \(quoted(list)) has the field \(blind.field), and the condition picks items only because they lack "
+        + "it; correct the name, or ask for that with: \(blind.field) is null")
   }
 }
 
@@ -86,25 +78,31 @@ extension ListWriter {
     if present.map({ Key($0.source) }) != Key(query.source.description) {
       _ = try session().list(query.source.list).editor.region(of: query.source.part)
     }
+    if present != QueryText(query) {
+      _ = try Zone(named: query.timeZoneName)
+      try refuseMismatch(in: query)
+      try refuseToRedefine(name)
+    }
     try store(query, as: name)
   }
 
   /// Removes a stored query. Its source stays as it is.
   public func removeQuery(_ name: String) throws {
     _ = try existingQuery(name)
-    try transaction.changeCatalog(for: name) { try $0.setQuery(name, to: nil) }
-    try transaction.derive(name, from: nil) { try $0.drop() }
+    try transaction.removeQuery(name)
   }
 
-  /// Gives a list an index of its words, unless it has one. Searches then give the same results, and for a word that
-  /// few items have they no longer look at the others. Each edit keeps the index up to date.
+  /// Gives a list an index of the words in some fields, or else in all, unless it has that one. Searches give the same results
+  /// as before. Those within its fields no longer look at the items that lack a rare word. Each edit keeps it up to date.
   ///
   /// A stored query shares its source's index.
-  public func addSearchIndex(_ list: some TargetConvertible) throws {
-    let list: String = try list.wholeList()
+  public func addSearchIndex(_ list: some TargetConvertible, of fields: [ListField] = []) throws {
+    let (list, scope): (String, SearchScope) = try (list.wholeList(), SearchScope(fields))
     _ = try range(of: Target(list: list))
-    guard try !hasSearchIndex(list) else { return }
-    try transaction.changeCatalog { try $0.addIndex(of: self.list(listWithItems(of: Target(list: list))).rows) }
+    guard try indexScope(of: list)?.fields != fields else { return }
+    try transaction.changeCatalog {
+      try $0.addIndex(of: self.list(listWithItems(of: Target(list: list))).rows, in: scope)
+    }
   }
 
   /// Removes a list's search index, if it has one.
@@ -135,6 +133,12 @@ extension ListWriter {
     try transaction.define(name, as: text)
   }
 
+  /// Whoever has an automatic query open relies on its being what they asked for.
+  func refuseToRedefine(_ name: String) throws {
+    guard Target(list: name).isAutomaticQuery else { return }
+    throw ListDBError(.invalidInput, "\(quoted(name)) is a name for the queries that the store keeps by itself")
+  }
+
   func checkNames(ofQuery name: String, from source: Target) throws {
     try Limits.check(listName: source.list)
     if try exists(Target(list: name)), try queryText(named: name) == nil {
@@ -150,5 +154,13 @@ extension ListWriter {
         "\(quoted(source.list)) is a query, which no stored query can start from; start from \(quoted(inner.source))")
     }
     if Key(source.list) == Key(name) { throw ListDBError(.invalidInput, "query \(quoted(name)) starts from itself") }
+  }
+}
+
+extension ListQuery {
+  package func requireConditionOrSearch() throws {
+    guard condition == nil && TextSearch(search) == nil else { return }
+    throw ListDBError(
+      .invalidInput, "the query has no condition and no search; to edit every item, give it the condition .all([])")
   }
 }

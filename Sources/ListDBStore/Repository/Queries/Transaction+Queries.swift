@@ -8,8 +8,8 @@ extension Transaction {
     guard !isRenaming else { return }
     func note(for target: Target) throws {
       for query in try catalog.queries(from: target) {
-        let wasEmpty: Bool = query.backlog.isEmpty
-        try query.backlog.note(edit, keys: keys, for: query.evaluator, in: source)
+        let (evaluator, wasEmpty): (QueryEvaluator, Bool) = (try query.evaluator(at: now()), query.backlog.isEmpty)
+        try query.backlog.note(edit, keys: keys, for: evaluator, in: source)
         if wasEmpty && !query.backlog.isEmpty { queriesBehind[Key(query.name)] = query }
       }
     }
@@ -51,22 +51,74 @@ extension Transaction {
 
   func catchUp(_ query: StoredQuery) throws {
     guard !query.backlog.isEmpty else { return }
-    let backlog: QueryBacklog = exchange(&query.backlog, with: QueryBacklog())
-    queriesBehind[Key(query.name)] = nil
-    try update(query) { try $0.follow(backlog) }
+    query.backlog.checkSize(forSourceOf: try session.list(query.source).editor.layout.count)
+    guard !query.backlog.isOverflowing else { return try rebuild(query) }
+    try update(query) { update, rules, backlog in
+      try update.follow(backlog)
+      guard try query.evaluator.usesClock else { return }
+      for key in backlog.items.keys { try session.alarms.set(key, in: query.name, to: rules.nextChange(of: key)) }
+    }
   }
 
-  func update(_ query: StoredQuery, _ body: (inout QueryUpdate) throws -> Void) throws {
-    try derive(query.name, from: query.source) { result in
-      var update: QueryUpdate = try .init(of: result, by: query.evaluator, from: session.list(query.source))
-      try body(&update)
+  /// Runs a query afresh, and writes the difference.
+  func rebuild(_ query: StoredQuery) throws {
+    try update(query) { update, rules, _ in
+      try update.rebuild(as: rules.freshResult())
+      try session.alarms.clear(query.name)
+      guard try query.evaluator.usesClock else { return }
+      for (key, time) in try rules.nextChanges() { try session.alarms.set(key, in: query.name, to: time) }
     }
   }
 
   /// Stores a query's definition, and brings its list in line with it.
   func define(_ name: String, as text: QueryText) throws {
     try changeCatalog(for: name) { try $0.setQuery(name, to: text) }
-    if let stored = try catalog.query(named: name) { try update(stored) { try $0.rebuild() } }
+    try catalog.query(named: name).map(rebuild)
+  }
+
+  func removeQuery(_ name: String) throws {
+    try changeCatalog(for: name) { table in
+      try table.setQuery(name, to: nil)
+      try session.alarms.clear(name)
+      try session.alarms.set(AlarmTable.expiry, in: name, to: nil)
+    }
+    try derive(name, from: nil) { try $0.drop() }
+  }
+
+  /// The time that its queries go by. The first call puts the items whose alarms are due by then into the backlogs, so that
+  /// whatever else a query has is right at that time.
+  func now() throws -> Double {
+    if let knownTime { return knownTime }
+    let schedule: AlarmSchedule = try .init(in: session)
+    knownTime = schedule.now
+    guard schedule.isDue else { return schedule.now }
+    if schedule.isSetBack { try session.alarms.setClock(to: schedule.now) }
+    try schedule.forEachOverdueItem(in: session) { name, key in
+      guard let query = try catalog.query(named: name), (try? query.evaluator) != nil else { return }
+      query.backlog.note(key)
+      if key == AlarmTable.rebuild {
+        query.backlog.isOverflowing = true
+      } else {
+        query.backlog.checkSize(forSourceOf: .max)
+      }
+      queriesBehind[Key(name)] = query
+    }
+    return schedule.now
+  }
+
+  /// `body` takes the query's backlog with it.
+  private func update(_ query: StoredQuery, _ body: (inout QueryUpdate, StoredQueryRules, QueryBacklog) throws -> Void)
+    throws
+  {
+    let evaluator: QueryEvaluator = try query.evaluator(at: now())
+    let backlog: QueryBacklog = exchange(&query.backlog, with: QueryBacklog())
+    queriesBehind[Key(query.name)] = nil
+    try derive(query.name, from: query.source) { result in
+      let rules: StoredQueryRules = .init(of: evaluator, from: try session.list(query.source))
+      var update: QueryUpdate = .init(of: result, by: rules)
+      try body(&update, rules, backlog)
+      if evaluator.usesClock { try session.alarms.setClock(to: evaluator.now) }
+    }
   }
 
   /// Runs one of the caller's edits on a query's list, which passes it on to the source.

@@ -6,7 +6,7 @@ extension Transaction {
     try checkHealth()
     try catchUpQueries()
     let head: Cursor = session.head.cursor
-    if !changed.isEmpty || hasChangedCatalog {
+    if !changed.isEmpty || hasChangedCatalog || isUpkeep && !changedQueries.isEmpty {
       let info: CommitInfo = .init(
         cursor: cursor, author: author, pid: ThisProcess.id, process: CommitInfo.thisProcess, reverts: reverts)
       let commit: Commit = try entry.finish(info, lists: changed, queries: changedQueries)
@@ -18,13 +18,21 @@ extension Transaction {
         return receipt
       }
     }
-    try finishUnchanged(savingBookmarks: !dryRun)
+    if isUpkeep {
+      // Only alarms have changed, which takes no revision.
+      try session.commit()
+      isSettled = true
+    } else {
+      try finishUnchanged(savingBookmarks: !dryRun)
+    }
     return Receipt(cursor: head)
   }
 
   /// Edits can cancel out. Most transactions plainly do not, and only the rest pay for a closer look.
   private func hasNetEffect(_ commit: Commit) throws -> Bool {
-    if reverts != 0 || hasChangedCatalog || (effectiveEditCount == 1 && !changed[0].editor.mayCancelOut) { return true }
+    if reverts != 0 || hasChangedCatalog || isUpkeep || (effectiveEditCount == 1 && !changed[0].editor.mayCancelOut) {
+      return true
+    }
     if touched.values.contains(where: { !$0.isQuery && $0.oldCount != $0.list.editor.layout.count }) { return true }
     let lists: [Target] = changed.map { Target(list: $0.rows.name) }
     return try session.changes(by: commit, to: lists, transform: report.mayBeLarge ? { $0.digested } : nil).contains {
@@ -53,7 +61,7 @@ extension Transaction {
   private func finishUnchanged(savingBookmarks: Bool) throws {
     guard place.isFirst && place.isLast else { throw ListDBError(.misuse, "a commit of a group changes nothing") }
     // Rows may have been rewritten on the way to no change, and only a new revision may do that.
-    if !changed.isEmpty || hasFailedEdits { abandon() } else { session.db.rollBack() }
+    if !changed.isEmpty || !changedQueries.isEmpty || hasFailedEdits { abandon() } else { session.db.rollBack() }
     isSettled = true
     guard savingBookmarks && !bookmarks.isEmpty else { return }
     defer { session.db.rollBack() }

@@ -4,6 +4,7 @@
 /// marks, and those name no item.
 extension Transaction {
   func rename(_ old: Target, to new: Target) throws {
+    _ = try now()
     try catchUpQueries()
     isRenaming = true
     defer { isRenaming = false }
@@ -46,11 +47,11 @@ extension Transaction {
     try edit(origin) { _ in
       try edit(destination) { _ in
         // A list that was dropped keeps its index, which would not fit the one that comes.
-        if try catalog.isIndexed(new) { try changeCatalog { try $0.removeIndex(of: destination.rows) } }
+        if try catalog.indexScope(of: new) != nil { try changeCatalog { try $0.removeIndex(of: destination.rows) } }
         try origin.editor.emit(mark)
         try move(origin, to: destination)
         try destination.editor.emit(mark)
-        if try catalog.isIndexed(old) { try changeCatalog { try $0.renameIndex(of: old, to: new) } }
+        if try catalog.indexScope(of: old) != nil { try changeCatalog { try $0.renameIndex(of: old, to: new) } }
       }
     }
   }
@@ -61,6 +62,7 @@ extension Transaction {
     try changeCatalog(for: new) { try $0.setQuery(new, to: query.text) }
     try changeCatalog(for: query.name) { try $0.setQuery(query.name, to: nil) }
     try atomically {
+      try session.alarms.rename(query.name, to: new)
       try record(keyed: mark, in: origin)
       try move(origin, to: destination)
       try record(keyed: mark, in: destination)
@@ -89,9 +91,9 @@ extension Transaction {
         try session.list(query.name, loading: false).rows.contents.source = new.list
       }
       if old.section != nil, let current = try catalog.query(named: query.name), try current.evaluator.readsSection {
-        try update(current) { try $0.rebuild() }
+        try rebuild(current)
       }
     }
-    for query in waiting { try update(query) { try $0.rebuild() } }
+    for query in waiting { try rebuild(query) }
   }
 }

@@ -53,6 +53,10 @@ final class Transaction: EditJournal {
   private(set) var hasFailedEdits: Bool = false
   var hasChangedCatalog: Bool = false
   var isRenaming: Bool = false
+  /// Whether it is the store's own work on its queries, which commits though no list was edited.
+  var isUpkeep: Bool = false
+  /// The time that its queries go by, once it has used any.
+  var knownTime: Double?
   /// Whether it has committed or rolled back.
   var isSettled: Bool = false
   var feedBase: FeedTable.Base
@@ -111,7 +115,8 @@ final class Transaction: EditJournal {
   /// Makes a list ready to be edited.
   func touch(_ list: Session.List, asQuery isQuery: Bool) throws {
     let (editor, name): (ListEditor, Key) = (list.editor, Key(list.rows.name))
-    (list.rows.isIndexed, list.rows.nextRevision) = (try !isQuery && catalog.isIndexed(name.text), cursor.revision)
+    list.rows.indexScope = isQuery ? nil : try catalog.indexScope(of: name.text)
+    (list.rows.isMirror, list.rows.nextRevision) = (mayEditCopies, cursor.revision)
     if let known = touched[name], known.hasChanged {
       guard known.isQuery != isQuery else { return }
       // Undo could not take such a commit apart.

@@ -1,0 +1,120 @@
+#if canImport(FoundationEssentials)
+  import FoundationEssentials
+#else
+  import Foundation
+#endif
+
+/// Running a typed query once. A source that does not exist is empty.
+extension ListReader {
+  /// The items that a query picks, in its order, and at most `limit` of them. O(source), and less with a search index.
+  public func items<Item>(matching query: TypedQuery<Item>, limit: Int? = nil) throws -> [Item] {
+    let definition: ListQuery = try query.query(for: self)
+    return try exists(definition.source)
+      ? items(matching: definition, limit: limit).map { try query.codec.item(of: $0.record) } : []
+  }
+
+  /// The number of rows that a query picks.
+  public func count<Item>(matching query: TypedQuery<Item>) throws -> Int {
+    let definition: ListQuery = try query.query(for: self)
+    return try exists(definition.source) ? count(matching: definition) : 0
+  }
+}
+
+extension ListWriter {
+  /// Removes the items that a query picks, and returns how many they were. It needs a condition or a search. Rows that the
+  /// model cannot decode stay, since they may be a newer version's.
+  @discardableResult
+  public func remove<Item>(matching query: TypedQuery<Item>) throws -> Int {
+    let definition: ListQuery = try query.query(for: self)
+    try definition.requireConditionOrSearch()
+    guard try exists(definition.source) else { return 0 }
+    var unwanted: [ItemReference] = []
+    try forEachItem(matching: definition) {
+      if query.codec.isDecodable($0.record) { unwanted.append(.index($0.index)) }
+    }
+    try remove(unwanted, from: definition.source)
+    return unwanted.count
+  }
+
+  /// Stores a query under a name, for `listdb` and copies to see. An adapter needs none: it opens on the query itself.
+  public func setQuery<Item>(_ name: String, to query: TypedQuery<Item>) throws {
+    try setQuery(name, to: query.query(for: self))
+  }
+}
+
+/// A ``ListField`` here is a property's name or its stored key, and one that the model lacks is an error.
+extension TypedListReader {
+  /// The items that a condition and a search pick, in an order.
+  public func items(
+    where condition: ListCondition? = nil, search: String = "", sortedBy sort: [ListSort] = [], limit: Int? = nil
+  )
+    throws -> [Item]
+  {
+    try reader.items(matching: list.query(where: condition, search: search, sortedBy: sort), limit: limit)
+  }
+
+  /// The number of rows that a condition and a search pick.
+  public func count(where condition: ListCondition, search: String = "") throws -> Int {
+    try reader.count(matching: list.query(where: condition, search: search))
+  }
+}
+
+extension TypedListReader where Item: ListItem {
+  /// The items of which a predicate is true and that have a search's words, in an order.
+  @_disfavoredOverload
+  public func items(
+    where predicate: Predicate<Item>? = nil, search: String = "", sortedBy sort: [TypedSort<Item>] = [],
+    limit: Int? = nil
+  ) throws -> [Item] {
+    try reader.items(matching: list.query(where: predicate, search: search, sortedBy: sort), limit: limit)
+  }
+
+  /// Those items in the order of one property.
+  public func items(
+    where predicate: Predicate<Item>? = nil, search: String = "", sortedBy sort: PartialKeyPath<Item>, limit: Int? = nil
+  )
+    throws -> [Item]
+  {
+    try reader.items(matching: list.query(where: predicate, search: search, sortedBy: sort), limit: limit)
+  }
+
+  /// The number of rows of which a predicate is true and that have a search's words.
+  public func count(where predicate: Predicate<Item>, search: String = "") throws -> Int {
+    try reader.count(matching: list.query(where: predicate, search: search))
+  }
+}
+
+extension TypedListWriter {
+  /// Removes the items that a condition picks, and returns how many they were. Rows that cannot be decoded stay.
+  @discardableResult
+  public func remove(where condition: ListCondition) throws -> Int {
+    let query: TypedQuery<Item> = list.query(where: condition)
+    // A mixed list has no one model to tell a mistyped field.
+    if !(Item.self is any Codable.Type), try flatRange != nil { try writer.refuseBlindPicks(of: query.listQuery) }
+    return try writer.remove(matching: query)
+  }
+}
+
+extension TypedListWriter where Item: ListItem {
+  /// Removes the items of which a predicate is true, and returns how many they were. Rows that cannot be decoded stay.
+  @discardableResult
+  public func remove(where predicate: Predicate<Item>) throws -> Int {
+    try writer.remove(matching: list.query(where: predicate))
+  }
+
+  /// Reorders it for good, each section on its own, with the fewest moves.
+  public func sort(by order: [TypedSort<Item>]) throws {
+    let query: ListQuery = try list.query(sortedBy: order).query(for: writer)
+    if try flatRange != nil { try writer.sort(target, by: query.sort) }
+  }
+
+  /// Reorders it for good by one property.
+  public func sort(by property: PartialKeyPath<Item>) throws { try sort(by: [.ascending(property)]) }
+
+  /// Gives its list an index of the words in some properties, or else in all. A list that does not exist is created.
+  public func addSearchIndex(of properties: [PartialKeyPath<Item>] = []) throws {
+    let whole: Target = .init(list: target.list)
+    if try !writer.exists(whole) { try writer.create(whole) }
+    try writer.addSearchIndex(whole, of: properties.map(ListField.init))
+  }
+}

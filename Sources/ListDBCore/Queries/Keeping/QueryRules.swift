@@ -1,0 +1,46 @@
+/// All that a ``QueryUpdate`` asks about the items of its source. A stored query answers from their JSON, and live results
+/// from their models.
+package protocol QueryRules {
+  var sourceLayout: Layout { get }
+  /// The indices that its source's items have.
+  var sourceRange: Range<Int> { get }
+  var grouping: QueryGrouping { get }
+  var isSorted: Bool { get }
+
+  /// `nil` if the source does not have the item.
+  func sourceIndex(of key: ItemKey) throws -> Int?
+  /// The section that an item belongs in and what places it there, or `nil` if it is not picked.
+  func standing(of key: ItemKey, at index: Int) throws -> (heading: Heading, sortable: Sortable)?
+  /// The same of a row that is shown. `record` is its item, if that is at hand.
+  func sortable(ofShown key: ItemKey, record: Record?) throws -> Sortable
+  func heading(ofShown key: ItemKey) throws -> Heading
+  /// Negative if `left` comes first, and 0 for a tie.
+  func order(_ left: Sortable, _ right: Sortable) -> Int
+  func precedes(_ left: Heading, _ right: Heading) -> Bool
+}
+
+package enum QueryGrouping: Equatable {
+  case flat
+  case byValue
+  case bySection(isReversed: Bool)
+}
+
+/// An item with its sort key. Rules that compare models leave that empty.
+package struct Sortable {
+  package let key: ItemKey
+  package let bytes: [UInt8]
+
+  package init(key: ItemKey, bytes: [UInt8]) { (self.key, self.bytes) = (key, bytes) }
+}
+
+extension Layout {
+  /// That of a query's result, which has no slices.
+  package init(sections: [(heading: Heading, count: Int)]) throws {
+    self.init()
+    exists = true
+    for (position, section) in sections.enumerated() {
+      try apply(FeedEdit.addSection(position, section.heading))
+      try fill(section: position, count: section.count, marks: [])
+    }
+  }
+}

@@ -1,0 +1,56 @@
+/// A query as the store keeps it and the command line gives it. A part that is left out is empty.
+package struct QueryText: Equatable, Sendable {
+  package var source: String
+  package var condition: String
+  package var search: String
+  package var searchFields: String
+  package var sort: String
+  package var group: String
+  /// Empty for this process's zone.
+  package var zone: String
+
+  package init(
+    source: String, condition: String = "", search: String = "", searchFields: String = "", sort: String = "",
+    group: String = "", zone: String = ""
+  ) {
+    (self.source, self.condition, self.search, self.searchFields) = (source, condition, search, searchFields)
+    (self.sort, self.group, self.zone) = (sort, group, zone)
+  }
+
+  package init(_ query: ListQuery) {
+    self.init(
+      source: query.source.description, condition: query.condition?.description ?? "", search: query.search,
+      searchFields: query.searchFields.text, sort: query.sort.text, group: query.group?.description ?? "",
+      zone: query.timeZoneName)
+  }
+
+  package var sourceList: String { Target(source).list }
+  /// In the order of the columns of `queries`.
+  package var parts: [String] { [source, condition, search, sort, group, searchFields, zone] }
+
+  package func parse() throws -> ListQuery {
+    var query: ListQuery = try .init(
+      from: Target(source), where: condition.isBlank ? nil : QueryParser.condition(condition), search: search,
+      in: [ListField](parsing: searchFields), sortedBy: sort.isBlank ? [] : QueryParser.sort(sort),
+      groupedBy: group.isBlank ? nil : QueryParser.group(group))
+    if !zone.isEmpty { query.timeZoneName = zone }
+    return query
+  }
+
+  package static func == (left: QueryText, right: QueryText) -> Bool {
+    left.parts.map(Key.init) == right.parts.map(Key.init)
+  }
+}
+
+extension Array where Element: CustomStringConvertible {
+  /// Fields or sorts, as the parser reads them.
+  package var text: String { map(\.description).joined(separator: ", ") }
+}
+
+extension [ListField] {
+  package init(parsing text: String) throws { self = text.isBlank ? [] : try QueryParser.fields(text) }
+}
+
+extension String {
+  package var isBlank: Bool { unicodeScalars.allSatisfy(\.properties.isWhitespace) }
+}
