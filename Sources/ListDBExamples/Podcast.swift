@@ -12,8 +12,6 @@ import ListDB
 
 /// An episode as the first version had it.
 private struct OldEpisode: ListItem {
-  static let listCoding: ListCoding = .init(dates: .iso8601)
-
   let id: String
   var title: String
   var published: Date
@@ -22,7 +20,7 @@ private struct OldEpisode: ListItem {
 }
 
 private struct Episode: ListItem {
-  static let listCoding: ListCoding = .init(dates: .iso8601, defaults: ["rating": 0])
+  static let listCoding: ListCoding = .init(defaults: ["rating": 0])
 
   let id: String
   var title: String
@@ -72,11 +70,14 @@ func podcastDaemon(path: String, count: Int) async throws {
 @MainActor
 func podcastWidget(path: String) async throws {
   let store: ListStore = try .init(path: path, author: "widget")
-  let next: ListWindow<Episode> = try .init(store: store, list: "unplayed", extent: .first(1))
+  let episodes: TypedList<Episode> = .init("library")
+  let unplayed: TypedQuery<Episode> = episodes.query(
+    where: #Predicate { !$0.isPlayed }, sortedBy: [.descending(\.published)])
+  let next: ListWindow<Episode> = try .init(store: store, query: unplayed, extent: .first(1))
   await next.wait {
     if let episode = next[0] { print("up next: \(episode.title)") }
-    // Until the app has stored the query, it has no revision.
-    return next.isEmpty && next.revision > 0
+    // Until the daemon has fetched the show, there is nothing to have played.
+    return next.isEmpty && (try? store.read { try $0[episodes].count }) != 0
   }
   print("all played")
 }
@@ -86,8 +87,6 @@ func podcastApp(path: String) async throws {
   let store: ListStore = try .init(path: path, author: "app")
   let library: ListAdapter<Episode> = try await .open(store: store, list: "library")
   let playlist: ListAdapter<PlaylistEntry> = try await .open(store: store, list: "playlist")
-  let unplayed: ListQuery = .init(
-    from: "library", where: ListField("isPlayed") == false, sortedBy: [.descending("published")])
   let history: ListUndoStack = .init(store: store, lists: ["library", "playlist"])
   func show(_ step: String) {
     let episodes: [String] = library.items.map { "\($0.title) \($0.downloaded)% ★\($0.rating)" }
@@ -95,7 +94,6 @@ func podcastApp(path: String) async throws {
   }
 
   await library.wait { library.count == 3 }
-  try await store.write { try $0.setQuery("unplayed", to: unplayed) }
   try await store.performBatchUpdates {
     try playlist.appendItems(["pilot", "tides", "pilot"].map { PlaylistEntry(episode: $0) })
   }

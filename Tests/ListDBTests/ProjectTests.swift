@@ -120,7 +120,8 @@ struct ProjectTests {
       )
     ]
     for folder in [""] + Self.releases {
-      for page in ["README", "docs/library", "docs/queries", "docs/store", "docs/undo", "docs/recipes"] {
+      let pages = ["README", "docs/library", "docs/queries", "docs/store", "docs/undo", "docs/recipes"]
+      for page in pages + (folder.isEmpty ? ["docs/models"] : []) {
         let file = folder + page + ".md"
         let (sources, outputs) = try (
           blocks("swift", in: file).filter { $0.hasPrefix("import ") }, blocks("text", in: file)
@@ -133,6 +134,9 @@ struct ProjectTests {
         }
       }
     }
+    // The tutorial's blocks are one program.
+    let tutorial = try ["swift", "text"].map { try blocks($0, in: "docs/tutorial.md").joined() }
+    programs.append(("tutorial", tutorial[0], tutorial[1]))
     for program in programs { try sandbox.write(program.name + ".swift", program.source.utf8) }
     try sandbox.write("examples.swift", fragments().utf8)
     try sandbox.write(
@@ -167,10 +171,12 @@ struct ProjectTests {
       for name in $2; do mkdir -p Sources/$name; mv ../$name.swift Sources/$name/main.swift; done
       swift build >build.log 2>&1 || { cat build.log >&2; exit 1; }
       grep -E '/main.swift:.* warning: ' build.log || true
+      echo 'import ListDB; let same = "a" == 5' >mixed.swift
+      swiftc -typecheck -I .build/debug/Modules $(find .build/checkouts .build/debug/ -name module.modulemap -path '*ListDBS[Qy]*' -printf '-Xcc -fmodule-map-file=%p ') mixed.swift 2>&1 | grep -c "cannot be applied\\|cannot convert" | sed 's/^[1-9].*/refused/'
       for name in $2; do .build/debug/$name wallet.db; rm -f *.db*; done
       for name in readme0 small; do nm .build/debug/$name | grep -q MarkdownImport && echo "$name reads Markdown" || true; done
       """, projectRoot, programs.map(\.name).joined(separator: " "), timeout: 600)
-    #expect(output == programs.map(\.output).joined() + "readme0 reads Markdown\n")
+    #expect(output == "refused\n" + programs.map(\.output).joined() + "readme0 reads Markdown\n")
   }
 
   @Test func theWalletKeepsItsRowsOnASecondLaunch() throws {

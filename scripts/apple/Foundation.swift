@@ -12,14 +12,22 @@ public protocol LocalizedError: Error {
 public struct Date: Hashable, Codable, Sendable {
   public init() {}
   public init(timeIntervalSince1970: TimeInterval) {}
+  public init(timeIntervalSinceReferenceDate: TimeInterval) {}
   public var timeIntervalSince1970: TimeInterval { fatalError() }
-  public func addingTimeInterval(_ timeInterval: TimeInterval) -> Date { fatalError() }
+  public var timeIntervalSinceReferenceDate: TimeInterval { fatalError() }
+  public var timeIntervalSinceNow: TimeInterval { fatalError() }
+}
 
-  public struct ISO8601FormatStyle: Sendable {
-    public init(includingFractionalSeconds: Bool = false) {}
-    public func format(_ value: Date) -> String { fatalError() }
-    public func parse(_ value: String) throws -> Date { fatalError() }
-  }
+public struct TimeZone: Sendable {
+  public static var current: TimeZone { fatalError() }
+
+  public init?(identifier: String) {}
+  public var identifier: String { fatalError() }
+  public func secondsFromGMT(for date: Date = Date()) -> Int { fatalError() }
+}
+
+extension StringProtocol {
+  public func localizedStandardContains<T: StringProtocol>(_ string: T) -> Bool { fatalError() }
 }
 
 public struct Locale: Sendable {}

@@ -190,6 +190,8 @@ extension Merger {
     // The editor itself refuses, skips or replaces an id that is taken. It only knows nothing of models.
     let needsModel: Bool = edit.model != nil && ifExists == .update
     guard needsModel || policy != .editWins, let old = try editor.outgoingRecord(id: id) else { return item }
+    // An undo brings back a UUID that version 1 had stored beside its other case.
+    if item.value.isLegacy && ifExists == .fail && !old.id.hasSameBytes(as: id) { return item }
     if let model = edit.model, ifExists != .fail {
       return NewItem(ifExists == .skip ? old : try model.record(storing: item.record(), over: old))
     }

@@ -82,7 +82,7 @@ struct LazyAdapterTests {
 
   @Test func aStoredQueryIsATargetLikeAnyOther() throws {
     let (store, _) = try filled(3)
-    try store.edit { try $0.setQuery("q", to: ListQuery(from: "l", sortedBy: [ListSort("title")])) }
+    try store.edit { try $0.setQuery("q", to: ListQuery(from: "l", sortedBy: ["title nulls first"])) }
     let query = try LazyListAdapter<Row>(store: store, target: "q")
     let subscriber = Subscriber(query)
     try query.updateItem(Row("0", "z"), at: 0)

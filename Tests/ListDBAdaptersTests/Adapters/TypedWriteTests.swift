@@ -45,6 +45,7 @@ struct TypedWriteTests {
   /// Its `==` compares only ids.
   struct Note: ListModel {
     static let kind = "note"
+    static let listCoding = ListCoding(dates: .secondsSince2001)
     var id = "a"
     var title: String?
     var when: Date?

@@ -160,7 +160,8 @@ struct AutomaticQueryTests {
       Todo(id: "\($0)", due: Calendar.current.date(byAdding: .day, value: $0, to: Date()))
     }
     try store.write { try $0[todos].insert(days) }
-    let week = todos.query(where: #Predicate { if let due = $0.due { (0...7).contains(due.daysFromToday) } else { false } })
+    let week = todos.query(
+      where: #Predicate { if let due = $0.due { (0...7).contains(due.daysFromToday) } else { false } })
     #expect(
       try ListAdapter(store: store, query: week).text == "0 7" && days.map(\.due!.daysFromToday) == [-1, 0, 7, 8])
     #expect(failure { try ListAdapter(store: store, list: todos).results(matching: week) }?.code == .invalidInput)

@@ -3,6 +3,7 @@ import ListDBTestModel
 import ListDBTesting
 import Testing
 
+@testable import ListDBStore
 @testable import ListDBTestHarness
 
 enum QueryForm: CaseIterable { case stored, live }
@@ -82,7 +83,7 @@ private final class QueryWorld {
       if spec.source.slice != nil { return spec.results(of: list.slice(named: "p")!) }
       return spec.source.isList ? spec.results(of: list) : spec.results(of: list.section("a"))
     }
-    try store.edit { try $0.setQuery(name, to: spec.query) }
+    try store.edit { try $0.store(spec.query, as: name) }
     return try ListAdapter<Row>(store: store, list: name)
   }
 
@@ -150,7 +151,7 @@ private final class QueryWorld {
     if let results = query.adapter as? ListResults<Row> {
       if isFilter { results.filter = other.filter.passes } else { results.sort = other.sort?.precedes }
     } else {
-      try store.edit { try $0.setQuery(query.name, to: query.spec.query) }
+      try store.edit { try $0.store(query.spec.query, as: query.name) }
       try list.refresh()
     }
     let moves = query.history.dropFirst(changeCount).flatMap(\.change.moves)
@@ -204,6 +205,14 @@ private final class QueryWorld {
     let expected = try query.spec.expected(in: Model(reader))
     try #require(Followed.text(sections) == Followed.text(expected), "\(query.spec.query)")
     guard try reader.exists(query.spec.source) else { return }
+    // `title > 9` is refused while titles are only words. That is also why the queries are stored without a look at the items.
+    let titles = try reader.items(in: query.spec.source.list).compactMap { $0.value["title"]?.string }.filter {
+      !$0.isEmpty
+    }
+    guard !query.spec.filter.text.contains("> 9") || titles.isEmpty || titles.contains(where: { Int($0) != nil }) else {
+      #expect(failure { try reader.items(matching: query.spec.query) }?.code == .invalidInput)
+      return
+    }
     #expect(try reader.items(matching: query.spec.query).map(\.id) == rows.map(\.id))
   }
 

@@ -167,7 +167,7 @@ struct ResultsTests {
   }
 
   @Test func unnamedSlicesTakeNoQuerysEditsForTheirOwn() throws {
-    try store.edit { try $0.setQuery("q", to: ListQuery(from: "l", sortedBy: ["title"])) }
+    try store.edit { try $0.setQuery("q", to: ListQuery(from: "l", sortedBy: ["title nulls first"])) }
     let sorted = try ListAdapter<Row>(store: store, list: "q")
     let (ofList, ofQuery) = (try list[0..<1], try sorted[0..<2])
     try ofList.appendItem(Row("f", "w"))
