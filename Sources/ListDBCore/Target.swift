@@ -68,6 +68,12 @@ public struct Target: Hashable, Sendable, ExpressibleByStringInterpolation, Cust
   /// Such a query is no list of the user's, so it is left out wherever all lists are meant.
   package var isAutomaticQuery: Bool { list.utf8.starts(with: Self.automaticQueryPrefix.utf8) }
 
+  /// Whoever has an automatic query open relies on its being what they asked for, and a list of such a name would be hidden.
+  package func refuseAutomaticQueryName() throws {
+    guard isAutomaticQuery else { return }
+    throw ListDBError(.invalidInput, "\(quoted(list)) is a name for the queries that the store keeps by itself")
+  }
+
   static func isSeparator(_ byte: UInt8) -> Bool { byte == UInt8(ascii: "/") || byte == UInt8(ascii: "@") }
 
   /// The same sort of target in the same place, under another name.

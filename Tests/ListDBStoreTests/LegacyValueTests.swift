@@ -46,6 +46,7 @@ struct LegacyValueTests {
       try writer[events].insert(Event(id: "9002", at: middle))
       #expect(try writer[events].items(sortedBy: \.at).map(\.at) == [date(9001), middle, date(9003)])
       #expect(try writer[events].items(where: #Predicate { $0.at <= middle }).map(\.id) == ["9001", "9002"])
+      #expect(try writer[events].count(where: ListField("at") == 2025) == 3)
       #expect(try writer.header(of: "l")?.decode() == ["at": date(1)])
     }
     #expect(
@@ -87,11 +88,20 @@ struct LegacyValueTests {
       let id: String
       var inner: Inner
     }
-    let list = try ListAdapter<Outer>(
-      store: upgraded([["id": "a", "inner": ["id": "i", "seenAt": 86_400]]]), list: "l")
+    let store = try upgraded([
+      ["id": "a", "inner": ["id": "i", "seenAt": 86_400, "unknown": 1]], ["id": "b", "inner": 0],
+    ])
+    let (list, outers) = (try ListAdapter<Outer>(store: store, list: "l"), TypedList<Outer>("l"))
     #expect(list[0]?.inner.seenAt == date(1))
     try list.modifyItem(id: "a") { $0.inner.seenAt += 86_400 }
-    #expect(list[0]?.inner.seenAt == date(2))
+    try store.write { try $0[outers].upsert(Outer(id: "b", inner: Inner(seenAt: date(1)))) }
+    #expect(list.items.map(\.inner.seenAt) == [date(2), date(1)])
+
+    let sorted = outers.query(sortedBy: \.inner.seenAt)
+    #expect(failure { try ListAdapter(store: store, query: sorted) }?.message.contains("storeUpgrades") == true)
+    #expect(try store.write { try $0[outers].storeUpgrades() } == 2)
+    #expect(try ListAdapter(store: store, query: sorted).items.map(\.inner.seenAt) == [date(1), date(2)])
+    #expect(try list.text == "a b" && list.entries[0].value["inner"]?["unknown"] == 1 && store.check() == [])
   }
 
   @Test func aUUIDInBothCasesStaysTwoItems() throws {

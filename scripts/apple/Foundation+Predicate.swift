@@ -9,6 +9,10 @@ public protocol PredicateExpression<Output> {
 
 public protocol StandardPredicateExpression<Output>: PredicateExpression {}
 
+public enum SortOrder: Hashable, Sendable {
+  case forward, reverse
+}
+
 public struct PredicateBindings {
   public init() {}
 
@@ -25,6 +29,8 @@ public struct Predicate<each Input>: @unchecked Sendable {
   public init(_ builder: (repeat PredicateExpressions.Variable<each Input>) -> any StandardPredicateExpression<Bool>) {
     fatalError()
   }
+
+  public func evaluate(_ input: repeat each Input) throws -> Bool { fatalError() }
 }
 
 @freestanding(expression)

@@ -58,7 +58,9 @@ extension ListAdapterEditing {
   /// Deletes the items shown from an index on.
   public func deleteItems(at tail: PartialRangeFrom<Int>) throws {
     try handle.check(position: tail.lowerBound)
-    try deleteItems(at: tail.lowerBound..<count)
+    // Both numberings mean the same rows if they agree on the last that stays.
+    if tail.lowerBound > 0 { _ = try handle.requireTrueIndices([tail.lowerBound - 1]) }
+    try handle.delete(at: Array(tail.lowerBound..<count))
   }
 
   /// Deletes the item shown at an index, if the index is in range.
@@ -103,8 +105,8 @@ extension ListAdapterEditing {
 
   /// Moves the item shown at an index to the index that it has afterwards. O(log n).
   public func moveItem(at source: Int, to destination: Int) throws {
-    try handle.check(index: destination)
-    try handle.move(handle.requireTrueIndices([source]), before: destination > source ? destination + 1 : destination)
+    _ = try handle.requireTrueIndices([destination, source])
+    try handle.move([source], before: destination > source ? destination + 1 : destination)
   }
 
   /// Moves an item to the index that it has afterwards, or to a position such as `.after(id)`. O(log n).

@@ -52,7 +52,7 @@ extension ListAdapterOutput {
 
   /// The row at an index, or `nil` if the index is out of range. O(log n).
   public func entry(at index: Int) -> ListEntry<Item>? {
-    handle.numbering.hasShownRows = true
+    handle.numbering.wasReadByIndex = true
     return handle.row(at: index).map(ListEntry.init)
   }
 
@@ -60,10 +60,7 @@ extension ListAdapterOutput {
   public func item(id: Item.ID) -> Item? { handle.index(of: id.idText).flatMap(handle.row)?.item() }
 
   /// The index of the item with an id, if it is in this adapter. O(log n).
-  public func index(of id: Item.ID) -> Int? {
-    handle.numbering.hasToldIndices = true
-    return handle.index(of: id.idText)
-  }
+  public func index(of id: Item.ID) -> Int? { handle.tellIndex(of: id.idText) }
 
   /// The index of the item with this item's id, if it is in this adapter. O(log n).
   public func index(of item: Item) -> Int? { index(of: item.id) }

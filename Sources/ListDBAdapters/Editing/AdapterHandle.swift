@@ -36,7 +36,7 @@ final class AdapterHandle<Item: ListElement>: AdapterCore {
   }
 
   var entries: [ListEntry<Item>] {
-    numbering.hasShownRows = true
+    numbering.wasReadByIndex = true
     return cached(in: \.entryCache) { $0.map(ListEntry.init) }
   }
 

@@ -78,7 +78,7 @@ extension ListAdapterOutput where Item: ListItem {
     let layout: Layout = handle.layout
     if Item.listCoding.hasUpgrade {
       for row in handle.source.rows[handle.held] {
-        try query.requireUpgraded(row.record, in: Key(""), of: layout, for: evaluator)
+        try query.check(row.record, in: Key(""), of: layout, for: evaluator)
       }
     }
     return ListResults(of: handle, filter: nil, sort: nil, grouping: .groups(of: evaluator), query: evaluator)

@@ -32,6 +32,22 @@ extension RowCodec: ItemModel {
     try record(coding.encode(item), of: item, over: old)
   }
 
+  /// A record in the form that its model has today, or `nil` if that is how it is stored. It is still a legacy value, unless
+  /// the styles of a nested model have had to be applied.
+  func upgraded(_ stored: Record) -> Record? {
+    guard let value = try? (Item.self as? any ListCodable.Type)?.listCoding.upgraded(stored.value) else { return nil }
+    var upgraded: Record = stored
+    upgraded.value = value.markedAsLegacy(if: stored.value.isLegacy)
+    if stored.value.isLegacy, let item = try? read(stored), let present = tree(of: item, isLegacy: false),
+      let former = tree(of: stored), !former.meansTheSame(as: present)
+    {
+      upgraded.value = ValueMerge.run(stored: JSON(trusted: value.text), base: former, changed: present) {
+        tree(of: Record(id: stored.id, kind: stored.kind, value: $0))
+      }
+    }
+    return upgraded == stored ? nil : upgraded
+  }
+
   /// The record after a change to its item.
   func record(modifying old: Record, _ change: (inout Item) throws -> Void) throws -> Record {
     var item: Item = try item(of: old)
@@ -53,7 +69,13 @@ extension RowCodec: ItemModel {
     // A plain item knows nothing of kinds, so rewriting it leaves its kind alone.
     if known?.kind == nil { new.kind = new.kind ?? old.kind }
     if new == old { return old }
-    guard let before = known ?? (try? coding.encode(read(old))) else { return try checked(new) }
+    guard let before = known ?? (try? coding.encode(read(old))) else {
+      // The item stays a legacy one, and so has to be laid out as one.
+      if old.value.isLegacy, let tree = item().flatMap({ tree(of: $0, isLegacy: true) }) {
+        new.value = tree.json.markedAsLegacy()
+      }
+      return try checked(new)
+    }
     if isUnchanged(item(), encoded, from: before, storedAs: old) { return old }
     let isLegacy: Bool = old.value.isLegacy
     if encoded.hasSameKind(as: before), isLegacy || !old.value.text.hasSameBytes(as: before.value.text),

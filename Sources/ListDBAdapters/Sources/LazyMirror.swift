@@ -75,11 +75,9 @@ final class LazyMirror: RowSource, CommitFollower, WakeupObserver {
     try store.read { reader in
       reader.showOnlyWhatIsCommitted()
       let editor: ListEditor = try reader.editor(target.list)
-      let range: Range<Int> = editor.layout.region(of: target.part)?.range ?? 0..<0
-      let ends: [Record] = [range.first, range.last].compactMap { try? $0.map(editor.item)?.record }
       return (
         ListRevision(of: target.list, at: reader.cursor, revision: try reader.revision(of: target.list)), editor.layout,
-        ends
+        editor.ends(of: target.part)
       )
     }
   }

@@ -117,3 +117,11 @@ extension [Weak<AdapterCore>] {
   fileprivate var live: [AdapterCore] { compactMap { $0.object } }
   fileprivate var hasReleased: Bool { contains { $0.object == nil } }
 }
+
+extension AdapterGroup {
+  /// Rows never vanish unheard.
+  func warnUnlessHeard(of error: ListDBError) {
+    guard !subscribers.hasSubscriber(to: .error) else { return }
+    warn("a row is left out, and nothing is subscribed to onError: \(error.message)")
+  }
+}

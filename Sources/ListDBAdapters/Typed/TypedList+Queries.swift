@@ -28,9 +28,11 @@ extension ListWriter {
     let definition: ListQuery = try query.query(for: self)
     try definition.requireConditionOrSearch()
     guard try exists(definition.source) else { return 0 }
+    // A mixed list has no one model to tell a mistyped field.
+    if !(Item.self is any Codable.Type) { try refuseBlindPicks(of: definition) }
     var unwanted: [ItemReference] = []
     try forEachItem(matching: definition) {
-      if query.codec.isDecodable($0.record) { unwanted.append(.index($0.index)) }
+      if query.confirms($0.record, in: definition) { unwanted.append(.index($0.index)) }
     }
     try remove(unwanted, from: definition.source)
     return unwanted.count
@@ -69,13 +71,23 @@ extension TypedListReader where Item: ListItem {
     try reader.items(matching: list.query(where: predicate, search: search, sortedBy: sort), limit: limit)
   }
 
-  /// Those items in the order of one property.
+  /// Those items in one order.
+  @_disfavoredOverload
   public func items(
-    where predicate: Predicate<Item>? = nil, search: String = "", sortedBy sort: PartialKeyPath<Item>, limit: Int? = nil
+    where predicate: Predicate<Item>? = nil, search: String = "", sortedBy sort: TypedSort<Item>, limit: Int? = nil
   )
     throws -> [Item]
   {
     try reader.items(matching: list.query(where: predicate, search: search, sortedBy: sort), limit: limit)
+  }
+
+  /// Those items in the order of one property.
+  public func items(
+    where predicate: Predicate<Item>? = nil, search: String = "", sortedBy sort: PartialKeyPath<Item>,
+    order: SortOrder = .forward,
+    limit: Int? = nil
+  ) throws -> [Item] {
+    try items(where: predicate, search: search, sortedBy: TypedSort(sort, order: order), limit: limit)
   }
 
   /// The number of rows of which a predicate is true and that have a search's words.
@@ -88,10 +100,7 @@ extension TypedListWriter {
   /// Removes the items that a condition picks, and returns how many they were. Rows that cannot be decoded stay.
   @discardableResult
   public func remove(where condition: ListCondition) throws -> Int {
-    let query: TypedQuery<Item> = list.query(where: condition)
-    // A mixed list has no one model to tell a mistyped field.
-    if !(Item.self is any Codable.Type), try flatRange != nil { try writer.refuseBlindPicks(of: query.listQuery) }
-    return try writer.remove(matching: query)
+    try writer.remove(matching: list.query(where: condition))
   }
 }
 
@@ -109,7 +118,9 @@ extension TypedListWriter where Item: ListItem {
   }
 
   /// Reorders it for good by one property.
-  public func sort(by property: PartialKeyPath<Item>) throws { try sort(by: [.ascending(property)]) }
+  public func sort(by property: PartialKeyPath<Item>, order: SortOrder = .forward) throws {
+    try sort(by: [TypedSort(property, order: order)])
+  }
 
   /// Gives its list an index of the words in some properties, or else in all. A list that does not exist is created.
   public func addSearchIndex(of properties: [PartialKeyPath<Item>] = []) throws {

@@ -187,7 +187,7 @@ public final class TypedListWriter<Item: ListElement>: TypedListReader<Item> {
 }
 
 extension TypedListWriter where Item: ListItem {
-  /// Stores each value as the model's ``ListItem/listCoding`` upgrades it, and returns how many that changed. O(n).
+  /// Stores each value as the model's ``ListCodable/listCoding`` upgrades it, and returns how many that changed. O(n).
   ///
   /// Reading needs none of this. Other programs do, and so do queries of a field that `upgrade` changes.
   @discardableResult
@@ -198,10 +198,8 @@ extension TypedListWriter where Item: ListItem {
       try editor.inSource(at: range) { source, indices in
         for index in indices {
           let old: (spot: Spot, record: Record) = try source.outgoingItem(at: index)
-          guard let value = try? Item.listCoding.upgraded(old.record.value), value != old.record.value,
-            codec.isDecodable(old.record)
-          else { continue }
-          try source.update(old, to: Record(id: old.record.id, kind: old.record.kind, value: value))
+          guard let new = codec.upgraded(old.record), codec.isDecodable(old.record) else { continue }
+          try source.update(old, to: new, droppingLegacyMark: !new.value.isLegacy)
           count += 1
         }
       }

@@ -16,10 +16,13 @@
 /// reported, with the reason, when it is used.
 public struct TypedQuery<Item: ListElement>: Sendable, Equatable {
   let codec: RowCodec<Item>
+  /// Those that its condition was made from.
+  private(set) var predicates: [Predicate<Item>]
   private var definition: Result<ListQuery, ListDBError>
 
-  init(codec: RowCodec<Item>, _ define: () throws -> ListQuery) {
-    (self.codec, definition) = (codec, Result(catching: define).mapError(ListDBError.init(wrapping:)))
+  init(codec: RowCodec<Item>, predicates: [Predicate<Item>] = [], _ define: () throws -> ListQuery) {
+    (self.codec, self.predicates) = (codec, predicates)
+    definition = Result(catching: define).mapError(ListDBError.init(wrapping:))
   }
 
   /// The query as the store and the command line run it.
@@ -47,35 +50,10 @@ public struct TypedQuery<Item: ListElement>: Sendable, Equatable {
   /// The same query with its days, and `today`, in another zone than this process's.
   public func timeZone(_ zone: TimeZone) -> TypedQuery { changing { $0.timeZoneName = zone.identifier } }
 
-  /// The definition, once it is known that the rows as they are stored give the answer that their models would.
-  func query(for reader: ListReader) throws -> ListQuery {
-    let query: ListQuery = try listQuery
-    guard (Item.self as? any ListCodable.Type)?.listCoding.hasUpgrade == true else { return query }
-    let (evaluator, editor): (QueryEvaluator, ListEditor) = try (
-      QueryEvaluator(query), reader.editor(query.source.list)
-    )
-    try editor.forEachRun(in: editor.layout.region(of: query.source.part)?.range ?? 0..<0) { spot, records in
-      for record in records { try requireUpgraded(record, in: spot.section, of: editor.layout, for: evaluator) }
-    }
-    return query
-  }
-
-  func requireUpgraded(_ stored: Record, in section: Key, of layout: Layout, for evaluator: QueryEvaluator) throws {
-    guard let value = try? (Item.self as? any ListCodable.Type)?.listCoding.upgraded(stored.value),
-      value != stored.value
-    else { return }
-    let upgraded: Record = .init(
-      id: stored.id, kind: stored.kind, value: value.markedAsLegacy(if: stored.value.isLegacy))
-    guard !evaluator.treatsAlike(stored, upgraded, in: section, of: layout), codec.isDecodable(stored) else { return }
-    throw ListDBError(
-      .invalidInput,
-      "a query sees values as they are stored, and the upgrade of \(Item.self) changes what it reads of item "
-        + "\(quoted(stored.id)); call storeUpgrades() first")
-  }
-
   /// Has the store keep it, and gives the list that it is there.
   func open(in store: ListStore) throws -> (list: TypedList<Item>, lease: QueryLease) {
-    let lease: QueryLease = try store.lease(listQuery) { _ = try query(for: $0) }
+    try store.read(checkEnds)
+    let lease: QueryLease = try store.lease(listQuery, validate: checkUpgrades)
     return (TypedList(target: Target(list: lease.name), codec: codec), lease)
   }
 
@@ -88,7 +66,7 @@ public struct TypedQuery<Item: ListElement>: Sendable, Equatable {
   }
 
   private func changing(_ change: (inout ListQuery) throws -> Void) -> TypedQuery {
-    TypedQuery(codec: codec) {
+    TypedQuery(codec: codec, predicates: predicates) {
       var query: ListQuery = try definition.get()
       try change(&query)
       return query
@@ -98,58 +76,9 @@ public struct TypedQuery<Item: ListElement>: Sendable, Equatable {
 
 extension TypedQuery where Item: ListItem {
   /// The same query, of the items of which a predicate is true as well.
-  public func filter(_ predicate: Predicate<Item>) -> TypedQuery { narrowed { ListCondition(predicate) } }
-}
-
-extension TypedList {
-  /// A query whose fields are written as text, by the model's property names or its stored keys.
-  @_disfavoredOverload
-  public func query(
-    where condition: ListCondition?, search: String = "", sortedBy sort: [ListSort] = [],
-    groupedBy group: ListSort? = nil
-  ) -> TypedQuery<Item> {
-    TypedQuery(codec: codec) {
-      try ListQuery(from: target, where: condition, search: search, sortedBy: sort, groupedBy: group).resolved(
-        in: Item.self)
-    }
-  }
-}
-
-extension TypedList where Item: ListItem {
-  /// The items of which a predicate is true and that have a search's words, in an order, with a section for each group.
-  public func query(
-    where predicate: Predicate<Item>? = nil, search: String = "", sortedBy sort: [TypedSort<Item>] = [],
-    groupedBy group: TypedSort<Item>? = nil
-  ) -> TypedQuery<Item> {
-    TypedQuery(codec: codec) {
-      try ListQuery(
-        from: target, where: predicate.map(ListCondition.init), search: search,
-        sortedBy: sort.map { try $0.sort(isGroup: false) },
-        groupedBy: group?.sort(isGroup: true))
-    }
-  }
-
-  /// A query that is sorted by one property.
-  public func query(
-    where predicate: Predicate<Item>? = nil, search: String = "", sortedBy sort: PartialKeyPath<Item>,
-    groupedBy group: TypedSort<Item>? = nil
-  ) -> TypedQuery<Item> {
-    query(where: predicate, search: search, sortedBy: [.ascending(sort)], groupedBy: group)
-  }
-
-  /// A query with a section for each value of a property.
-  public func query(
-    where predicate: Predicate<Item>? = nil, search: String = "", sortedBy sort: [TypedSort<Item>] = [],
-    groupedBy group: PartialKeyPath<Item>
-  ) -> TypedQuery<Item> {
-    query(where: predicate, search: search, sortedBy: sort, groupedBy: .ascending(group))
-  }
-
-  /// A query that is sorted by one property, with a section for each value of another.
-  public func query(
-    where predicate: Predicate<Item>? = nil, search: String = "", sortedBy sort: PartialKeyPath<Item>,
-    groupedBy group: PartialKeyPath<Item>
-  ) -> TypedQuery<Item> {
-    query(where: predicate, search: search, sortedBy: [.ascending(sort)], groupedBy: .ascending(group))
+  public func filter(_ predicate: Predicate<Item>) -> TypedQuery {
+    var query: TypedQuery = narrowed { ListCondition(predicate) }
+    query.predicates.append(predicate)
+    return query
   }
 }

@@ -1,3 +1,9 @@
+#if canImport(FoundationEssentials)
+  import FoundationEssentials
+#else
+  import Foundation
+#endif
+
 /// A property of a model to sort or group by. Where one ascending property is enough, its key path does as well.
 ///
 /// ```swift
@@ -17,6 +23,10 @@ public struct TypedSort<Item: ListElement>: Sendable, ExpressibleByStringLiteral
       try ListQuery(from: "", sortedBy: [ListSort(stringLiteral: text)]).resolved(in: Item.self).sort[0]
     }
     asGroup = asSort
+  }
+
+  init(_ property: PartialKeyPath<Item>, order: SortOrder) {
+    self = order == .reverse ? .descending(property) : .ascending(property)
   }
 
   private init(_ property: PartialKeyPath<Item>, function: String? = nil) {

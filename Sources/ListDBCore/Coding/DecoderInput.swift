@@ -37,6 +37,7 @@ final class DecoderInput {
       var part: Int? = if let byName { byName[name] } else { search(for: name) }
       // `image_url` is read as `imageUrl`, but is also what `imageURL` is written as.
       if part == nil && isSnakeCase { part = byName?[SnakeCase.name(forKey: SnakeCase.key(forName: name))] }
+      if part == nil { object.input.missedNames?.insert(name) }
       return part.map { ValueDecoder(input: object.input, part: $0) }
     }
 
@@ -57,6 +58,8 @@ final class DecoderInput {
   /// The whole value comes first.
   @exclusivity(unchecked) var parts: [Part] = []
   @exclusivity(unchecked) private var text: [UInt8] = []
+  /// The names that a model has asked for in vain, if anyone wants to know.
+  @exclusivity(unchecked) var missedNames: Set<String>?
 
   init(scope: CodingScope) { self.scope = scope }
 

@@ -21,6 +21,12 @@ extension ListCoding {
     return try json.text.withBytes { try decoder.decode(type, from: $0, isLegacy: json.isLegacy) }
   }
 
+  /// The same for a type that is known only as it runs. `nil` if it cannot be decoded.
+  func value(ofType type: any Any.Type, in json: JSON) -> Any? {
+    func open<Value: Decodable>(_ type: Value.Type) -> Any? { try? decode(type, from: json) }
+    return (type as? any Decodable.Type).flatMap { open($0) }
+  }
+
   /// A stored value after the upgrade, and with the defaults that it lacks at its end.
   package func upgraded(_ stored: JSON) throws -> JSON {
     let value: JSON = try upgrade?(stored) ?? stored

@@ -107,8 +107,7 @@ public struct ListCoding: Sendable {
   private(set) var defaults: Result<[(key: String, value: JSON)], any Error> = .success([])
   private let declaredDefaults: NamedProperties
   private(set) var upgrade: (@Sendable (JSON) throws -> JSON)?
-  /// Whether it has either of those.
-  let hasUpgrades: Bool
+  let hasUpgradeOrDefaults: Bool
   /// Whether it is used for a legacy value, in which a bare number may be a date, and a nested model has the styles of the
   /// outermost.
   var isForLegacyValue: Bool = false
@@ -131,7 +130,7 @@ public struct ListCoding: Sendable {
     upgrade: (@Sendable (_ stored: JSON) throws -> JSON)? = nil
   ) {
     (self.dates, self.data, self.keys, self.nonFiniteNumbers) = (dates, data, keys, nonFiniteNumbers)
-    (self.upgrade, hasUpgrades) = (upgrade, upgrade != nil || !defaults.isEmpty)
+    (self.upgrade, hasUpgradeOrDefaults) = (upgrade, upgrade != nil || !defaults.isEmpty)
     declaredDefaults = NamedProperties(values: defaults)
     encodeDefaults()
   }
@@ -141,7 +140,9 @@ public struct ListCoding: Sendable {
 
   /// The coding of a type that stands within this one's, or `nil` if it has none of its own.
   func coding(ofNested type: any Any.Type, isOutermost: Bool) -> ListCoding? {
-    guard var own = (type as? any ListCodable.Type)?.listCoding, own.hasStyles || own.hasUpgrades else { return nil }
+    guard var own = (type as? any ListCodable.Type)?.listCoding, own.hasStyles || own.hasUpgradeOrDefaults else {
+      return nil
+    }
     let isOverruled: Bool = isForLegacyValue && !isOutermost
     if isOverruled { (own.dates, own.data, own.keys, own.nonFiniteNumbers) = (nil, nil, nil, nil) }
     (own.dates, own.data, own.keys) = (own.dates ?? dates, own.data ?? data, own.keys ?? keys)

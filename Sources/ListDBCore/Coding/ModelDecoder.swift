@@ -33,6 +33,13 @@ package final class ModelDecoder {
       throw ListDBError(decoding: type, error)
     }
   }
+
+  /// The members that a model asks for and does not get, whether or not it can do without them.
+  func namesMissed<Value: Decodable>(decoding type: Value.Type, from json: JSON) -> Set<String> {
+    input.missedNames = []
+    _ = json.text.withBytes { try? decode(type, from: $0) }
+    return exchange(&input.missedNames, with: nil) ?? []
+  }
 }
 
 /// The decoder of one value within the input.
@@ -101,7 +108,8 @@ struct ValueDecoder: Decoder, SingleValueDecodingContainer {
   private func model<Model: Decodable>(in scope: CodingScope) throws -> Model {
     let outer: CodingScope = exchange(&input.scope, with: scope)
     defer { input.scope = outer }
-    return try Model(from: scope.coding.hasUpgrades ? ValueDecoder(input: input, part: input.addUpgraded(part)) : self)
+    return try Model(
+      from: scope.coding.hasUpgradeOrDefaults ? ValueDecoder(input: input, part: input.addUpgraded(part)) : self)
   }
 
   func context(_ cause: String, misfit: ModelMisfit? = nil) -> DecodingError.Context {

@@ -64,7 +64,7 @@ struct ValueEncoder: Encoder, SingleValueEncodingContainer {
     output.sources?[node, default: []].append((value, output.scope))
     do {
       try value.encode(to: self)
-      if own?.coding.hasUpgrades == true { try output.addNullsForDefaults(to: node) }
+      if own?.coding.hasUpgradeOrDefaults == true { try output.addNullsForDefaults(to: node) }
     } catch {
       // A model may catch this, and write something else.
       if wasUnset { output.unset(node) }

@@ -61,7 +61,7 @@ package final class ModelPart {
 
   /// The value as JSON, with keys and the elements of unordered collections sorted. Two values mean the same exactly
   /// if these texts are the same.
-  private(set) lazy var json: JSON = {
+  package private(set) lazy var json: JSON = {
     if let scalar { return scalar }
     guard var parts = elements?.map(\.json) else {
       return JSON(members: sortedKeys.map { ($0.text, members[$0]?.json) })

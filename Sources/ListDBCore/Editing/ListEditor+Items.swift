@@ -104,6 +104,20 @@ extension ListEditor {
     if old.record != new { try emit(.update(old.spot, old: old.record, new: new)) }
   }
 
+  /// An update keeps that mark, also in copies and when it is redone, so a value can lose it only by taking its own item's place.
+  package func update(_ old: (spot: Spot, record: Record), to new: Record, droppingLegacyMark: Bool) throws {
+    guard droppingLegacyMark && old.record.value.isLegacy else { return try update(old, to: new) }
+    try new.validate()
+    try emit(.remove(old.spot, [old.record], .replacement))
+    try emit(.insert(old.spot, [new], .replacement))
+  }
+
+  /// The first and the last item of a part, as far as they can be read.
+  package func ends(of part: Part) -> [Record] {
+    let range: Range<Int> = layout.region(of: part)?.range ?? 0..<0
+    return [range.first, range.last].compactMap { try? $0.map(item)?.record }
+  }
+
   /// Puts each record in the exact place of the item at its flat index, which may have another id.
   package func replace(_ replacements: [(index: Int, record: Record)]) throws {
     guard link == nil else {

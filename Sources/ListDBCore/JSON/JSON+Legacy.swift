@@ -1,5 +1,10 @@
-/// A value that version 1 stored is a *legacy* value. Its dates may be seconds since 2001, which nothing in a bare number
-/// tells from a Unix time. So the upgrade marks each such value, and the mark stays with it through edits, moves and undo.
+/// A value that version 1 stored is a *legacy* value. Three things hold only of those:
+///
+/// - Its dates may be seconds since 2001, which nothing in a bare number tells from a Unix time.
+/// - A model within it has the styles of the outermost, whatever its own are.
+/// - Its id may be a UUID that the list also has in the other case.
+///
+/// So the upgrade marks each such value, and the mark stays with it through edits, moves and undo.
 extension JSON {
   @inlinable package var isLegacy: Bool { storage.isLegacy }
 

@@ -19,6 +19,7 @@ public struct ListField: Sendable, Hashable, CustomStringConvertible {
   struct Step: Hashable {
     let key: Key
     var fallback: Fallback?
+    var domain: Domain?
   }
 
   /// What stands for a member that its object lacks.
@@ -28,6 +29,14 @@ public struct ListField: Sendable, Hashable, CustomStringConvertible {
     let replacesNull: Bool
 
     var name: String { replacesNull ? "ifnull" : "ifmissing" }
+  }
+
+  /// The values that a member can have, as an enum's cases. One of them stands for any that is unknown.
+  struct Domain: Hashable {
+    let standIn: JSON
+    let others: [JSON]
+
+    func standing(for value: JSON) -> JSON { others.contains(value) ? value : standIn }
   }
 
   let root: Root
@@ -72,6 +81,10 @@ public struct ListField: Sendable, Hashable, CustomStringConvertible {
     var text: String = steps.isEmpty ? root.rawValue : ""
     for step in steps {
       text += (text.isEmpty ? "" : ".") + QueryParser.spelling(ofKey: step.key.text)
+      if let domain = step.domain {
+        let values: [String] = ([domain.standIn] + domain.others).map(QueryParser.spelling(of:))
+        text = "ifunknown(\(text), \(values.joined(separator: ", ")))"
+      }
       if let fallback = step.fallback {
         text = "\(fallback.name)(\(text), \(QueryParser.spelling(of: fallback.value)))"
       }
@@ -79,9 +92,9 @@ public struct ListField: Sendable, Hashable, CustomStringConvertible {
     return functions.reduce(text) { "\($1.rawValue)(\($0))" }
   }
 
-  func applying(_ function: FieldFunction?) -> ListField {
+  func applying(_ function: FieldFunction) -> ListField {
     var field: ListField = self
-    if let function { field.functions.append(function) }
+    field.functions.append(function)
     return field
   }
 }

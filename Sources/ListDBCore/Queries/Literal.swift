@@ -2,7 +2,7 @@
 enum Literal: Equatable, Sendable {
   /// Text, a number or a Boolean.
   case value(JSON)
-  /// Text that stands for nothing else, and is compared with its case and accents.
+  /// Text that stands for nothing else, and is compared as Swift compares strings.
   case exact(String)
   /// So many seconds from now.
   case now(Double)
@@ -25,6 +25,9 @@ enum Literal: Equatable, Sendable {
   var isTime: Bool { usesClock || json?.string?.withBytes(Timestamp.init) != nil }
 
   var json: JSON? { if case .value(let json) = self { json } else { nil } }
+
+  /// Its text, if it is text.
+  var string: String? { if case .exact(let text) = self { text } else { json?.string } }
 
   /// As a condition spells it.
   var text: String {

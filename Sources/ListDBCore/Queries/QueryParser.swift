@@ -9,7 +9,8 @@
 ///     literal   = value | "exactly" text | ("now" | "today") {("+" | "-") number unit}
 ///     sort      = field {"asc" | "desc" | "numeric" | "exactly" | "nulls" ("first" | "last") | "in" literals} {"," sort}
 ///     field     = path | function "(" field ")" | "$id" | "$kind" | "$section"
-///     path      = (key | "$value" | ("ifmissing" | "ifnull") "(" path "," (value | "json" text) ")") {"." key}
+///     path      = (key | "$value" | ("ifmissing" | "ifnull" | "ifunknown") "(" path {"," json} ")") {"." key}
+///     json      = value | "null" | "json" text
 struct QueryParser {
   let text: [Unicode.Scalar]
   /// What the text is, for messages.
@@ -230,18 +231,33 @@ struct QueryParser {
   private mutating func call() throws -> ListField? {
     let name: String = run(\.isKeyPart).lowercased()
     let function: FieldFunction? = .init(rawValue: name)
-    guard function != nil || name == "ifmissing" || name == "ifnull",
+    guard function != nil || ["ifmissing", "ifnull", "ifunknown"].contains(name),
       text[offset...].dropFirst(name.utf8.count).first == "(", take(word: name), take("(")
     else { return nil }
-    var field: ListField = try field().applying(function)
-    if function == nil {
-      guard field.functions.isEmpty, let last = field.steps.indices.last, field.steps[last].fallback == nil, take(",")
-      else { throw expected("a path and a value, as in \(name)(priority, 0)") }
-      let value: JSON = try take(word: "json") && peek() == "'" ? JSON(parsing: quotedText()) : value()
-      field.steps[last].fallback = ListField.Fallback(value: value, replacesNull: name == "ifnull")
-    }
+    let inner: ListField = try field()
+    let field: ListField = try function.map(inner.applying) ?? addingStandIn(named: name, to: inner)
     guard take(")") else { throw expected(")") }
     return field
+  }
+
+  /// Reads the values that follow the path in `ifmissing`, `ifnull` or `ifunknown`.
+  private mutating func addingStandIn(named name: String, to path: ListField) throws -> ListField {
+    guard path.functions.isEmpty, var step = path.steps.last,
+      name == "ifunknown" ? step.domain == nil : step.fallback == nil,
+      take(",")
+    else { throw expected("a path and a value, as in \(name)(priority, 0)") }
+    if name == "ifunknown" {
+      let values: [JSON] = try separated({ $0.take(",") }, { try $0.json() })
+      step.domain = ListField.Domain(standIn: values[0], others: Array(values.dropFirst()))
+    } else {
+      step.fallback = ListField.Fallback(value: try json(), replacesNull: name == "ifnull")
+    }
+    return ListField(root: path.root, steps: path.steps.dropLast() + [step])
+  }
+
+  private mutating func json() throws -> JSON {
+    if take(word: "null") { return .null }
+    return try take(word: "json") && peek() == "'" ? JSON(parsing: quotedText()) : value()
   }
 
   private mutating func key() throws -> Key {

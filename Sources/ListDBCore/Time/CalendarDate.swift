@@ -6,6 +6,8 @@ struct CalendarDate: Equatable {
   let month: Int
   let day: Int
 
+  /// The numbers that a query takes for years beside a date.
+  static let literalYears: ClosedRange<Int> = 1000...9999
   static let secondsPerDay: Double = 86_400
   /// From the year 1 to the year 9999, which is what ISO 8601 can spell.
   static let times: Range<Double> =

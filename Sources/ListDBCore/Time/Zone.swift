@@ -24,6 +24,8 @@ package struct Zone: Sendable {
     #endif
   }
 
+  static var current: Zone { (try? Zone(named: currentName)) ?? .utc }
+
   private init(offset: @escaping @Sendable (Double) -> Int) { self.offset = offset }
 
   package init(named name: String) throws {

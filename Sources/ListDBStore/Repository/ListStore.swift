@@ -178,6 +178,7 @@ public final class ListStore: Sendable {
       isOnMainActor && !sessions.commits.isWorkingOnThisThread ? $0 : nil
     }
     if let follower { try MainActor.assumeIsolated { try follower.storeWillWrite() } }
+    renewLeases()
     var isSweepDue: Bool = false
     let result: (value: Value, receipt: Receipt) = try sessions.withWriter { session in
       let transaction: Transaction = try Transaction(session: session, author: author)

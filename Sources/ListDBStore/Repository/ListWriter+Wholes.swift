@@ -10,7 +10,7 @@ extension ListWriter {
     let new: Target = try old.named(name)
     guard new != old else { return }
     try requireFree(new)
-    for name in [old.list, new.list] { try refuseToRedefine(name) }
+    for name in [old.list, new.list] { try Target(list: name).refuseAutomaticQueryName() }
     if old.isList, let query = try query(named: old.list) { try checkNames(ofQuery: name, from: query.source) }
     try transaction.rename(old, to: new)
   }

@@ -174,6 +174,7 @@ final class Salvage {
     guard try db.format() > 1 else { return ([], []) }
     let table: CatalogTable = .init(db: db)
     let queries: [(name: String, text: QueryText)]? = try tolerate("queries") {
+      // The empty texts take the place of the columns that format 2 lacks.
       try db.sql("SELECT *, '', '' FROM queries ORDER BY name").all(CatalogTable.query)
     }
     return (queries ?? [], try tolerate("search_indexes", table.indexes) ?? [])

@@ -27,7 +27,9 @@ struct AlarmTable {
 
   /// The first time at which the query's rows are no longer right.
   func earliestChange(in query: String) throws -> Double? {
-    try db.sql("SELECT min(time) FROM alarms WHERE query = ? AND key != 0").bind(query).first { $0.time(0) } ?? nil
+    try db.sql("SELECT min(time) FROM alarms WHERE query = ? AND key != ?").bind(query).bind(Self.expiry).first {
+      $0.time(0)
+    } ?? nil
   }
 
   func set(_ key: ItemKey, in query: String, to time: Double?) throws {
@@ -38,9 +40,11 @@ struct AlarmTable {
   }
 
   /// Leaves only its expiry.
-  func clear(_ query: String) throws { try db.sql("DELETE FROM alarms WHERE query = ? AND key != 0").bind(query).run() }
+  func clear(_ query: String) throws {
+    try db.sql("DELETE FROM alarms WHERE query = ? AND key != ?").bind(query).bind(Self.expiry).run()
+  }
 
   func rename(_ old: String, to new: String) throws {
-    try db.sql("UPDATE alarms SET query = ? WHERE query = ? AND key != 0").bind(new).bind(old).run()
+    try db.sql("UPDATE alarms SET query = ? WHERE query = ? AND key != ?").bind(new).bind(old).bind(Self.expiry).run()
   }
 }

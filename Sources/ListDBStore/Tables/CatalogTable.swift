@@ -48,7 +48,7 @@ struct CatalogTable {
     return try statement.first { $0.text(0) }
   }
 
-  /// The table of format 2 has no fields.
+  /// The table of format 2 has no column for the fields, so the empty text takes its place.
   func indexes() throws -> [(list: String, fields: String)] {
     try db.sql("SELECT *, '' FROM search_indexes ORDER BY list").all { ($0.text(0), $0.text(1)) }
   }

@@ -29,7 +29,7 @@ final class ListRows: KeyedTable {
   /// A transaction sets these before it edits: what the list's search index has, if there is one to keep up to date; whether
   /// it mirrors a list that may have a UUID in both cases; and the revision that its edits will have.
   var indexScope: SearchScope?
-  var isMirror: Bool = false
+  var allowsBothUUIDCases: Bool = false
   var nextRevision: Int = 0
   /// Who may take over a part of a long scan.
   unowned var helper: (any ScanHelper)?
@@ -148,7 +148,7 @@ final class ListRows: KeyedTable {
     }
     for (offset, record) in records.enumerated() {
       // Version 1 could store both cases, and undo and `copy` have to bring both.
-      let mayBeTwin: Bool = isMirror || record.value.isLegacy
+      let mayBeTwin: Bool = allowsBothUUIDCases || record.value.isLegacy
       guard
         try ids.add(record.id, key: keys[offset], to: id ?? 0, listCount: layout.count, allowingOtherCase: mayBeTwin)
       else {

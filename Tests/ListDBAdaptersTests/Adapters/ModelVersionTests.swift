@@ -102,6 +102,8 @@ struct ModelVersionTests {
       { try LazyListAdapter<Pinnable>(store: store, target: "l") },
       { try ListWindow<Pinnable>(store: store, list: "l", extent: .last(2)) },
       { try ListSectionAdapter<Pinnable>(store: store, list: "l", section: "") },
+      { try ListAdapter(store: store, query: TypedList<Pinnable>("l").query(where: #Predicate { !$0.pinned })) },
+      { try store.read { try $0[TypedList<Pinnable>("l")].count(where: #Predicate { !$0.pinned }) } },
     ]
     for open in opens {
       #expect(
@@ -124,6 +126,19 @@ struct ModelVersionTests {
     try byEntries.remove(atOffsets: [byEntries.entries.firstIndex { $0.id == "b" }!])
     _ = byEntries.items
     #expect(try failure { try byEntries.remove(atOffsets: [0]) }?.code == .undecodable && store.text() == "poll a")
+  }
+
+  @Test func anIndexFromItemsIsRefusedWhateverElseTheAppAsks() throws {
+    try fillWithAPoll()
+    let (list, owner) = (try ListAdapter(store: store, list: messages), Owner())
+    list.subscribe(owner, onResize: { _, _ in })
+    #expect(list.items[1].id == "b" && list.index(of: "c") == 3)
+    #expect(failure { try list.deleteItem(at: 1) }?.code == .undecodable)
+    #expect(failure { try list.moveItem(at: 3, to: 1) }?.code == .undecodable)
+    try list.deleteItem(at: 3)
+    #expect(try store.text() == "poll a b")
+    try list.deleteItems(at: 0...)
+    #expect(list.isEmpty)
   }
 
   @Test func aCleanUpLeavesWhatItIsNotToldToRemove() throws {

@@ -51,6 +51,7 @@ struct AutomaticQueryTests {
     )
     #expect(outputs.contains("todos") && !outputs.contains(name))
     #expect(try sandbox.attempt("query", "set", name, "--where", "true").status == 1)
+    #expect(try sandbox.attempt("add", name + "x", "hidden").status == 1)
     try store.write { try $0.rename("todos", to: "old") }
     #expect(try ListAdapter(store: store, query: open).isEmpty && rows.text == "a")
   }
@@ -63,9 +64,17 @@ struct AutomaticQueryTests {
     try sandbox.tamper("UPDATE alarms SET time = 0")
     try sandbox.listdb("add", "other", "x")
     #expect(try Connection(path: sandbox.db).sql("SELECT count(*) FROM queries").number() == 0)
-    for lease in store.upkeep.withLock({ $0.leases.compactMap(\.object) }) { lease.nextLook.withLock { $0 = 0 } }
+    for lease in store.upkeep.withLock({ $0.leases.compactMap(\.object) }) { lease.giveBackTurn() }
     try rows.refresh()
     #expect(try rows.text == "a" && queryCount(in: store) == 1 && store.check() == [])
+
+    // The first thing that the holder does may be a write, or the upkeep itself.
+    try sandbox.tamper("UPDATE alarms SET time = 0")
+    try sandbox.listdb("add", "other", "y")
+    for lease in store.upkeep.withLock({ $0.leases.compactMap(\.object) }) { lease.giveBackTurn() }
+    try rows.appendItem(Todo(id: "b"))
+    try sandbox.tamper("UPDATE alarms SET time = 0")
+    #expect(try store.text("todos") == "a b" && rows.text == "a b" && queryCount(in: store) == 1)
   }
 
   @Test(arguments: Backend.allCases) func followersHearWhenTheTimeComes(backend: Backend) async throws {
@@ -112,6 +121,18 @@ struct AutomaticQueryTests {
       #expect(try writer.count(of: "overdue") == 2)
     }
     #expect(try store.text("overdue") == "b" && store.check() == [])
+  }
+
+  @Test func soIsOneThatWasAheadWhenAnItemWasPassedOver() throws {
+    let store = try sandbox.store()
+    let upcoming = try ListAdapter(
+      store: store, query: todos.query(where: #Predicate { $0.due?.timeIntervalSinceNow ?? 0 > 0 }))
+    try store.write { writer in
+      writer.transaction.knownTime = Date().timeIntervalSinceReferenceDate + 9999
+      try writer[todos].insert(Todo(id: "a", due: Date() + 999))
+    }
+    try upcoming.refresh()
+    #expect(try upcoming.text == "a" && store.check() == [])
   }
 
   /// Each transaction is told a later time, so no test waits for a day.

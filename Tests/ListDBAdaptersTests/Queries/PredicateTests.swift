@@ -60,7 +60,7 @@ struct PredicateTests {
     init(_ random: inout Random) {
       func date() -> Date { PredicateTests.noon + Double(random.below(5) - 2) * 86_400.125 }
       id = UUID(uuidString: "ABCDEF00-0000-4000-8000-\(100_000_000_000 + random.below(1 << 30))")!
-      title = random.pick(["", "milk", "Milk", "oat milk", "2020", "2020-05-01", "é"])
+      title = random.pick(["", "milk", "Milk", "oat milk", "2020", "2020-05-01", "é", "e\u{301}clair"])
       (isDone, isPinned, stars) = (random.chance(50), random.chance(50), random.below(4))
       (dueAt, priority, state) = (
         random.pick([nil, date()]), random.pick([.low, .medium, .high]), random.pick([.open, .blocked, .closed])
@@ -118,6 +118,8 @@ struct PredicateTests {
     try check(#Predicate { $0.title.contains("milk") })
     try check(#Predicate { $0.title.starts(with: "M") })
     try check(#Predicate { $0.title < "a" })
+    try check(#Predicate { $0.title < "f" })
+    try check(#Predicate { $0.title.starts(with: "é") })
     try check(#Predicate { $0.title.isEmpty })
     try check(#Predicate { $0.imageURL != nil })
     try check(#Predicate { (1...2).contains($0.stars) })
@@ -201,6 +203,8 @@ struct PredicateTests {
   @Test func sortsAndGroupsFollowTheModel() throws {
     try store.read { reader in
       try #expect(reader[list].items(sortedBy: \.priority) == tasks.sorted { $0.priority < $1.priority })
+      #expect(try reader[list].items(sortedBy: \.stars, order: .reverse) == tasks.sorted { $0.stars > $1.stars })
+      #expect(try reader[list].items(sortedBy: .descending(\.stars)) == tasks.sorted { $0.stars > $1.stars })
       #expect(try reader[list].items(sortedBy: \.stars) == tasks.sorted { $0.stars < $1.stars })
       #expect(
         try reader[list].items(sortedBy: \.owner?.rating)

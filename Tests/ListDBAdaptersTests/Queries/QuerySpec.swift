@@ -35,12 +35,11 @@ struct QuerySpec {
 
   static func precedes(_ left: String, _ right: String) -> Bool {
     if left.isEmpty || right.isEmpty { return right.isEmpty && !left.isEmpty }
-    if case (let first?, let second?) = (left.wholeMatch(of: /(\D*)(\d+)/), right.wholeMatch(of: /(\D*)(\d+)/)),
-      first.1 == second.1
-    {
-      return Int(first.2)! < Int(second.2)!
+    // Runs of digits go by their value once they all have one length.
+    let keys = [left, right].map {
+      fold($0).replacing(/\d+/) { String(repeating: "0", count: 9 - $0.count) + $0.output }
     }
-    return fold(left) == fold(right) ? left.utf8.lexicographicallyPrecedes(right.utf8) : fold(left) < fold(right)
+    return keys[0] == keys[1] ? left.utf8.lexicographicallyPrecedes(right.utf8) : keys[0] < keys[1]
   }
 
   /// Empty text comes last this way round too.

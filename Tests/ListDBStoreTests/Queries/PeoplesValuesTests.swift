@@ -96,12 +96,13 @@ struct PeoplesValuesTests {
     func count(_ condition: String) throws -> Int {
       try store.read { try $0.count(matching: QueryText(source: "l", condition: condition).parse()) }
     }
-    #expect(try ["done = false", "done != false", "seconds1970(unix) = 2026"].map(count) == [1, 0, 1])
+    #expect(try ["done = false", "done != false", "seconds1970(unix) = 2026", "on != ''"].map(count) == [1, 0, 1, 1])
     let refused = [
       ("flag != 'true'", "a Boolean", "text"), ("unix < now", "a number", "seconds1970(unix)"),
       ("due < '2028-01-01'", "text", "a date"),
       ("on > 5", "a date", "a number"), ("tags = 'a'", "an array", "tags contains"),
-      ("day(due) = today", "text", "day()"),
+      ("day(due) = today", "text", "day()"), ("month(on) = 1", "a date", "a number"),
+      ("on < 'tomorrow'", "a date", "text"), ("on != '1/1/2020'", "a date", "text"),
     ]
     for (condition, held, wanted) in refused {
       let message = failure { try count(condition) }?.message ?? ""
@@ -143,11 +144,27 @@ struct PeoplesValuesTests {
       ("l.n = 'a'", [0]), ("l.n != 'a'", [1, 2]), ("l.n is null", [2]), ("l.0.n = 'b'", [1]),
       ("l.n = 'b' and l.x = 1", [0, 1]),
       ("any l (n = 'b' and x = 1)", [1]), ("length(l) = 2", [0]), ("ifmissing(m, json '{\"k\":1}').k = 1", [0, 1, 2]),
-      ("any in (1)", []),
+      ("any in (1)", []), ("ifunknown(l.n, 'z', 'a') = 'z'", [0, 1]), ("ifunknown(l.n, null, 'a') is null", [1, 2]),
     ]
     for (condition, picked) in expected {
       #expect(try evaluation.pick(values, where: condition) == picked, "\(condition)")
     }
+  }
+
+  @Test func aTypoWithinAnArrayRemovesNothing() throws {
+    let store = ListStore.inMemory()
+    try store.write { try $0.insert([NewItem(value: ["labels": [["name": "keep"]]])], into: "l") }
+    for condition in [
+      "not any lables (name = 'keep')", "not any labels (nmae = 'keep')", "any labels (nmae != 'keep')",
+    ] {
+      let query = try QueryText(source: "l", condition: condition).parse()
+      #expect(failure { try store.write { try $0.remove(matching: query) } }?.message.contains("no item") == true)
+    }
+  }
+
+  @Test func monthsOfAnyCenturyAreInOrder() throws {
+    #expect(
+      try sections(["2120-01-01", "2020-01-01", "1850-01-01"], by: "month(v)") == ["1850-01", "2020-01", "2120-01"])
   }
 
   static let texts = [

@@ -48,6 +48,7 @@ final class FieldReader {
     let literal: [UInt8]
     let index: Int?
     let fallback: ListField.Fallback?
+    let domain: ListField.Domain?
   }
 
   let field: ListField
@@ -62,11 +63,13 @@ final class FieldReader {
   init(_ field: ListField, foundBy finder: FieldFinder? = nil, in zone: Zone = .utc) {
     (self.field, self.zone) = (field, zone)
     steps = field.steps.map {
-      Step(literal: Array(JSON(string: $0.key.text).text.utf8), index: Int($0.key.text), fallback: $0.fallback)
+      Step(
+        literal: Array(JSON(string: $0.key.text).text.utf8), index: Int($0.key.text), fallback: $0.fallback,
+        domain: $0.domain)
     }
     self.finder = steps.isEmpty ? nil : finder
     slot = steps.first.flatMap { finder?.slot(for: $0.literal) } ?? 0
-    isOneKey = finder != nil && steps.count == 1 && field.functions.isEmpty
+    isOneKey = finder != nil && steps.count == 1 && field.functions.isEmpty && steps[0].domain == nil
   }
 
   /// The field's one value, if it is plain to see. Otherwise `nil`, which says nothing of the field.
@@ -138,10 +141,16 @@ final class FieldReader {
 
   /// `member` is empty if it is missing.
   private func take(step position: Int, to member: Bytes, _ isWanted: (Bytes) -> Bool) -> Bool {
-    guard let fallback = steps[position].fallback,
-      member.isEmpty || (fallback.replacesNull && member[0] == UInt8(ascii: "n"))
-    else { return walk(member, from: position + 1, isWanted) }
-    return fallback.value.text.withBytes { walk($0, from: position + 1, isWanted) }
+    guard let standIn = standIn(for: member, at: steps[position]) else {
+      return walk(member, from: position + 1, isWanted)
+    }
+    return standIn.text.withBytes { walk($0, from: position + 1, isWanted) }
+  }
+
+  private func standIn(for member: Bytes, at step: Step) -> JSON? {
+    if member.isEmpty { return step.fallback?.value }
+    if member[0] == UInt8(ascii: "n") { return step.fallback?.replacesNull == true ? step.fallback?.value : nil }
+    return step.domain?.standing(for: JSON(trusted: member))
   }
 }
 
@@ -157,7 +166,7 @@ extension JSON {
 extension ListField {
   /// What an item has in this field, or `nil` if it is missing. Several values, through an array, are an array.
   package func value(in item: StoredItem) -> JSON? {
-    let reader: FieldReader = .init(self, in: functions.isEmpty ? .utc : (try? Zone(named: Zone.currentName)) ?? .utc)
+    let reader: FieldReader = .init(self, in: functions.isEmpty ? .utc : .current)
     var values: [JSON] = []
     func keep(_ value: JSON) -> Bool {
       values.append(value)

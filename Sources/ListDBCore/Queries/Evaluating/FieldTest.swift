@@ -17,12 +17,12 @@ final class FieldTest {
   /// What a field that is a time is compared with. The instants are sorted.
   private var instants: [Double] = []
   private var spans: [QueryClock.Span] = []
-  /// Whether any literal is a time and nothing else, or a year.
+  /// Whether any literal is a time and nothing else, which a year is not.
   private let hasTime: Bool
-  private var hasYear: Bool = false
   /// The one text that is compared with or looked for, in the form that `prepare` gives.
   private var text: BytePattern?
-  private let isExact: Bool
+  /// That text as it was given, if it is exact.
+  private let exactText: String?
   /// The test's value and the order that passes, if it compares with one small integer. `nil` for the order means equal.
   private var integerTest: (value: Int, comparison: ListCondition.Comparison?)?
   /// Whether true passes, and whether false does.
@@ -32,13 +32,12 @@ final class FieldTest {
     let literals: [Literal] = test.literals
     (self.test, self.clock) = (test, clock)
     (usesClock, hasTime) = (literals.contains(where: \.usesClock), literals.contains(where: \.isTime))
-    let exactText: String? = if case .exact(let text) = literals.first { text } else { nil }
-    isExact = exactText != nil
+    exactText = if case .exact(let text) = literals.first { text } else { nil }
     for literal in literals { add(literal) }
     (texts, numbers, numerics) = (Self.sorted(texts), Self.sorted(numbers), Self.sorted(numerics))
     instants.sort()
     var prepared: [UInt8] = []
-    if let spelled = exactText ?? literals.first?.json?.string {
+    if let spelled = literals.first?.string {
       text = spelled.withBytes { prepare($0, in: &prepared, { BytePattern(Array($0)) }) }
     }
     let integer: Int? = literals.count == 1 ? literals[0].json?.text.withBytes(\.shortInteger) : nil
@@ -65,6 +64,8 @@ final class FieldTest {
     case (_, .null): false
     case (.isNull, _): true
     case (.isIn, _): isListed(value, isLegacy: isLegacy, using: &scratch)
+    case (_, .text(let own)) where exactText != nil && !(accented.isEmpty && own.isASCII):
+      passesAsString(String(decoding: own, as: UTF8.self))
     case (.compare(let comparison, _), _):
       order(of: value, isLegacy: isLegacy, using: &scratch).map(comparison.holds) ?? false
     case (.contains, .text(let whole)): prepare(whole, in: &scratch) { text?.occurs(in: $0) == true }
@@ -86,9 +87,10 @@ final class FieldTest {
     case (.contains, _), (.startsWith, _), (_, .compound): false
     case (_, .bool): !booleans.isEmpty
     case (_, .number): !numerics.isEmpty || (hasTime && isLegacy)
+    case (_, .text(let own)) where Timestamp(own) != nil:
+      hasTime || !spans.isEmpty || exactText != nil || texts.contains(where: mayStandBesideTimes)
     case (_, .text(let own)):
-      (hasTime || hasYear) && Timestamp(own) != nil || !texts.isEmpty && comparesAsText(own)
-        || numbers(beside: value) != nil
+      !texts.isEmpty && comparesAsText(own) || numbers(beside: value) != nil
         || !booleans.isEmpty && Self.boolean(spelled: own) != nil
     }
   }
@@ -115,14 +117,11 @@ final class FieldTest {
     }
     switch clock.span(of: literal) {
     case .instant(let time): instants.append(time)
-    case let span?:
-      spans.append(span)
-      hasYear = true
+    case let span?: spans.append(span)
     case nil: break
     }
-    if case .exact(let text) = literal { add(text: text) }
+    if let text = literal.string { add(text: text) }
     guard let json = literal.json else { return }
-    if let text = json.string { add(text: text) }
     FieldValue.read(json) { value in
       if case .bool(let isTrue) = value { booleans.append(isTrue) }
       guard case .number(let number) = value.numeric else { return }
@@ -135,7 +134,7 @@ final class FieldTest {
 
   /// Text in the form in which this test looks at it.
   private func prepare<Result>(_ text: Bytes, in scratch: inout [UInt8], _ body: (Bytes) -> Result) -> Result {
-    guard !isExact else { return body(text) }
+    guard exactText == nil else { return body(text) }
     scratch.removeAll(keepingCapacity: true)
     if case .compare = test {
       Collation.appendKey(of: text, to: &scratch)
@@ -144,6 +143,24 @@ final class FieldTest {
     }
     return scratch.withUnsafeBufferPointer(body)
   }
+
+  /// Outside ASCII, a `String` goes by whole characters, however they are composed, and its bytes do not.
+  private func passesAsString(_ own: String) -> Bool {
+    guard let exactText else { return false }
+    return switch test {
+    case .compare(let comparison, _): comparison.holds(for: own < exactText ? -1 : own == exactText ? 0 : 1)
+    case .startsWith: own.starts(with: exactText)
+    default: own.firstRange(of: exactText) != nil || exactText.isEmpty
+    }
+  }
+
+  /// A blank cell may, and so may the start of a time, to come before or after. `'tomorrow'` is a mistake.
+  private func mayStandBesideTimes(_ text: [UInt8]) -> Bool {
+    guard case .compare = test else { return text.isEmpty }
+    return text.isEmpty || text.withUnsafeBufferPointer(Self.startsWithYear)
+  }
+
+  private static func startsWithYear(_ text: Bytes) -> Bool { text.prefix(4).count(where: \.isDigit) == 4 }
 
   private func isListed(_ value: FieldValue, isLegacy: Bool, using scratch: inout [UInt8]) -> Bool {
     if case .bool(let isTrue) = value { return booleans.contains(isTrue) }
@@ -182,7 +199,7 @@ final class FieldTest {
   /// Beside a date, only text that begins with a year is in any order. A blank cell is not overdue.
   private func comparesAsText(_ own: Bytes) -> Bool {
     guard hasTime, case .compare = test else { return true }
-    return own.prefix(4).count(where: \.isDigit) == 4
+    return Self.startsWithYear(own)
   }
 
   /// `nil` too if it has no time to compare one with.

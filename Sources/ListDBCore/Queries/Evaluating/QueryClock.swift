@@ -24,7 +24,7 @@ final class QueryClock {
     case .now(let offset): return .now(offset)
     case .today(let offset): return .today(offset)
     case .value(let json):
-      if let year = Int(json.string ?? json.text), (1000...9999).contains(year) {
+      if let year = Int(json.string ?? json.text), CalendarDate.literalYears.contains(year) {
         return days(
           from: CalendarDate(year: year, month: 1, day: 1), before: CalendarDate(year: year + 1, month: 1, day: 1))
       }

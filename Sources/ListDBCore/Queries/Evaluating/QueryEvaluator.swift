@@ -44,7 +44,7 @@ package final class QueryEvaluator {
       query.fields.contains { $0.root == .section }
       || query.condition?.containsTest { field, _ in field.root == .section } == true
     foldsText =
-      search != nil || query.condition?.containsTest { $1.literals.contains { $0.json?.string != nil } } == true
+      search != nil || query.condition?.containsTest { $1.literals.contains { $0.string != nil } } == true
   }
 
   package var grouping: QueryGrouping {

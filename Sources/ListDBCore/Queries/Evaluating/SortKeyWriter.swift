@@ -19,7 +19,9 @@ struct SortKeyWriter {
   private let zone: Zone
 
   init(_ sort: ListSort, in zone: Zone) {
-    (isDescending, isNumeric, isExact, self.zone) = (sort.isDescending, sort.isNumeric, sort.isExact, zone)
+    (isDescending, isNumeric, self.zone) = (sort.isDescending, sort.isNumeric, zone)
+    // Text such as `1850-03` is not taken for a month, but where all are months their bytes are in order.
+    isExact = sort.isExact || sort.field.functions.last == .month
     emptyRank = sort.hasNullsFirst ? .emptyFirst : .emptyLast
     positions = Dictionary(zip(sort.order.map { FieldValue.read($0, Self.name) }, 0...)) { first, _ in first }
   }

@@ -73,11 +73,11 @@ package struct QueryBacklog {
       if evaluator.keepsSections { sections[new.id] = sections[new.id] ?? false }
     case .create, .drop, .setHeader, .removeSection, .resize, .rename: break
     }
-    checkSize(forSourceOf: layout.count)
+    overflowIfLarge(forSourceOf: layout.count)
   }
 
   /// Placing one item costs about as much as a fresh run spends on eight.
-  package mutating func checkSize(forSourceOf count: Int) {
+  package mutating func overflowIfLarge(forSourceOf count: Int) {
     if items.count > min(Self.itemLimit, 16 + count / 8) { (isOverflowing, items) = (true, [:]) }
   }
 }

@@ -20,6 +20,11 @@ enum EnumCases {
     return _openExistential(type, do: open)
   }
 
+  /// A value that is spelled as a case is, and is none.
+  static func unknown(beside known: JSON) -> JSON {
+    known.isNumber ? 101 : known.members == nil ? "no such case" : ["no such case": [:]]
+  }
+
   private static func cases<Value: CaseIterable>(of type: Value.Type) -> Any { Array(type.allCases) }
 
   private static func isPlainCase(_ value: some Any) -> Bool {

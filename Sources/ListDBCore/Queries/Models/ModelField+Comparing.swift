@@ -30,13 +30,14 @@ extension ModelField {
         continue
       }
       let json: JSON = try encode(value)
+      try refuseStandIn(json)
       if json.members == nil && json.elements == nil {
         literals.append(try literal(for: value))
       } else {
         others.append(try equals(value, json))
       }
     }
-    let compared: ListField = type == Date.self ? field.applying(dateFunction ?? nil) : field
+    let compared: ListField = type == Date.self ? timeField ?? field : field
     return .any((literals.isEmpty ? [] : [ListCondition(.test(compared, .isIn(literals)))]) + others)
   }
 
@@ -46,7 +47,7 @@ extension ModelField {
     }
     guard isPlainlyOrdered else { throw unordered }
     return ListCondition(
-      .test(try asTime(), .compare(comparison, try (value as? String).map(Literal.exact) ?? literal(for: value))))
+      .test(try asTime(), .compare(comparison, try literal(for: value))))
   }
 
   /// The order of a sort or a group. Only a group can do without knowing it.
@@ -65,35 +66,46 @@ extension ModelField {
 
   /// A test that was written for a ``ListField``, where a date is ISO 8601 unless the field was given a coding.
   func adapting(_ test: ListCondition.Test) throws -> ListCondition {
-    let isStoredForm: Bool = test.literals.contains {
-      $0.json?.isNumber == true && $0.json?.int.map((1000...9999).contains) != true
-    }
-    guard type == Date.self, !isStoredForm, test.literals.contains(where: { $0.isTime || $0.json?.isNumber == true })
-    else {
-      return ListCondition(.test(field, test))
-    }
-    return ListCondition(.test(try asTime(), test))
+    let numbers: [JSON] = test.literals.compactMap(\.json).filter(\.isNumber)
+    // Any number but a year is in the form that the model stores.
+    guard type == Date.self, numbers.allSatisfy({ $0.int.map(CalendarDate.literalYears.contains) == true }),
+      !numbers.isEmpty || test.literals.contains(where: \.isTime)
+    else { return ListCondition(.test(field, test)) }
+    let time: ListField = try asTime()
+    // Beside a year, the dates of a legacy value would count as the numbers that they are.
+    return ListCondition(.test(numbers.isEmpty || !time.functions.isEmpty ? time : time.applying(.seconds2001), test))
+  }
+
+  /// A collection's elements have no ``ListField/Domain``, so a query cannot find the case that stands for unknown ones there.
+  private func refuseStandIn(_ json: JSON) throws {
+    guard field.steps.last?.domain == nil, EnumCases.all(ofAny: type) != nil,
+
+      let standIn = coding.value(ofType: type, in: EnumCases.unknown(beside: json)), try encode(standIn) == json
+    else { return }
+    throw ListDBError(
+      untranslatable: "\(type).\(standIn) in a collection", "it stands for any unknown value; ask for the other cases")
   }
 
   private var unordered: ListDBError {
-    untranslatable(
-      "\(field)",
+    ListDBError(
+      untranslatable: "\(field)",
       "the order of \(type) is not that of what it stores; compare or sort by a number, text or date within it")
   }
 
   private func encode(_ value: Any) throws -> JSON {
     guard let value = value as? any Encodable else {
-      throw untranslatable("\(Swift.type(of: value))", "it is not Encodable")
+      throw ListDBError(untranslatable: "\(Swift.type(of: value))", "it is not Encodable")
     }
     return try coding.encode(value)
   }
 
   private func literal(for value: Any) throws -> Literal {
     // A coding may round a date, and the rows need not have been written by it.
-    if let date = value as? Date, dateFunction != nil { return .value(JSON(string: try date.isoText())) }
+    if let date = value as? Date, timeField != nil { return .value(JSON(string: try date.isoText())) }
     let json: JSON = try encode(value)
-    // Text that begins with a digit could be taken for a time.
-    return json.string.flatMap { $0.utf8.first?.isDigit == true && !(value is UUID) ? .exact($0) : nil } ?? .value(json)
+    guard let text = json.string else { return .value(json) }
+    // A `String` compares as Swift has it, and other text that begins with a digit could be taken for a time.
+    return value is String || text.utf8.first?.isDigit == true && !(value is UUID) ? .exact(text) : .value(json)
   }
 
   /// For a value that is stored as an array or an object. An enum without raw values is `{"case":{"label":value}}`.
@@ -107,13 +119,13 @@ extension ModelField {
     guard reflection.displayStyle == .enum, let (name, body) = json.members?.first, json.members?.count == 1,
       let members = body.members, members.count == payload.count
     else {
-      throw untranslatable(
-        "\(field)", "a whole \(type) cannot be compared; compare the numbers, text or dates within it")
+      throw ListDBError(
+        untranslatable: "\(field)", "a whole \(type) cannot be compared; compare the numbers, text or dates within it")
     }
     let own: ModelField = appending(key: name, type: Any.self)
     let parts: [ListCondition] = try members.map { key, stored in
       guard let part = try payload.compactMap({ unwrapped($0) }).first(where: { try encode($0) == stored }) else {
-        throw untranslatable("\(field)", "the values of a \(type) are not stored as they are")
+        throw ListDBError(untranslatable: "\(field)", "the values of a \(type) are not stored as they are")
       }
       return try own.appending(key: key, type: Swift.type(of: part)).isAny(of: [part])
     }

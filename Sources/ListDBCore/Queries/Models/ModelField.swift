@@ -51,13 +51,16 @@ struct ModelField {
     {
       return ModelField(field.applying(.length), type: Int.self, coding: coding, depth: depth)
     }
-    guard let schema = try schema() else { throw untranslatable(keyPath.title, "a query sees only what is stored") }
-    let names: [String] = keyPath.stepNames
-    let place: ModelSchema.Place? = try schema.place(of: { $0[keyPath: keyPath] }, named: names.last ?? "")
-    if let place, schema.isStored(keyPath) { return try appending(place, type: valueType) }
-    let reason: String = schema.isStored(keyPath) ? "it is not stored as it is" : "a query sees only stored properties"
-    throw untranslatable(
-      keyPath.title, "\(reason); use the ones that it comes from, or filter live results with a closure")
+    guard let schema = try schema() else {
+      throw ListDBError(untranslatable: keyPath.title, "a query sees only what is stored")
+    }
+    // A computed property is never run on the samples, for which it was not written.
+    let isStored: Bool = schema.isStored(keyPath)
+    if isStored, let place = try schema.place(of: keyPath) { return try appending(place, type: valueType) }
+    let reason: String = isStored ? "it is not stored as it is" : "a query sees only stored properties"
+    throw ListDBError(
+      untranslatable: keyPath.title, "\(reason); use the ones that it comes from, or filter live results with a closure"
+    )
   }
 
   /// Follows a path that was written as text, where each step is a stored key or a property's name.
@@ -66,9 +69,9 @@ struct ModelField {
     var current: ModelField = self
     for step in written.steps {
       current = try current.appending(name: step.key)
-      if let own = step.fallback, let last = current.field.steps.indices.last {
-        current.field.steps[last].fallback = own
-      }
+      guard let last = current.field.steps.indices.last else { continue }
+      if let own = step.fallback { current.field.steps[last].fallback = own }
+      if let own = step.domain { current.field.steps[last].domain = own }
     }
     guard let first = written.functions.first else { return current }
     var result: ListField = first.usesZone ? try current.asTime() : current.field
@@ -79,22 +82,20 @@ struct ModelField {
   /// The field as a time, however the model spells its dates.
   func asTime() throws -> ListField {
     guard type == Date.self else { return field }
-    guard let function = dateFunction else {
-      throw untranslatable(
-        "\(field)", "its dates are neither ISO 8601 nor seconds or milliseconds, so they have no order")
+    guard let time = timeField else {
+      throw ListDBError(
+        untranslatable: "\(field)", "its dates are neither ISO 8601 nor seconds or milliseconds, so they have no order")
     }
-    return field.applying(function)
+    return time
   }
 
-  /// What turns its dates into times: `.some(nil)` for ISO 8601 text, and `nil` if nothing can.
-  var dateFunction: FieldFunction?? {
+  /// The same for a date, or `nil` if no function reads its spelling.
+  var timeField: ListField? {
     let date: Date = .init(timeIntervalSinceReferenceDate: 777_777_777)
     guard let json = try? coding.encode(date) else { return nil }
-    if json.string?.withBytes(Timestamp.init)?.seconds == date.timeIntervalSinceReferenceDate { return .some(nil) }
-    let function: FieldFunction? = [.seconds1970, .milliseconds1970, .seconds2001].first {
-      Double(json.text).map($0.date) == date
-    }
-    return function.map { $0 }
+    if json.string?.withBytes(Timestamp.init)?.seconds == date.timeIntervalSinceReferenceDate { return field }
+    let epochs: [FieldFunction] = [.seconds1970, .milliseconds1970, .seconds2001]
+    return epochs.first { Double(json.text).map($0.date) == date }.map(field.applying)
   }
 
   /// `nil` for a type that has no properties to look into.
@@ -108,7 +109,8 @@ struct ModelField {
   private func appending(_ place: ModelSchema.Place, type valueType: any Any.Type) throws -> ModelField {
     let isNested: Bool = !field.steps.isEmpty || depth > 0
     guard !isNested || (type as? any ListCodable.Type)?.listCoding.upgrade == nil else {
-      throw untranslatable("\(field)", "\(type) has an upgrade, which a query cannot follow within another model")
+      throw ListDBError(
+        untranslatable: "\(field)", "\(type) has an upgrade, which a query cannot follow within another model")
     }
     return appending(place.steps, type: valueType, coding: place.coding)
   }
@@ -127,8 +129,9 @@ struct ModelField {
     let isStoredKey: Bool = schema.storedKeys.contains(name)
     let likely: [String] = schema.propertyNames.filter { $0 == name.text || SnakeCase.key(forName: $0) == name.text }
     for property in likely + (isStoredKey ? schema.propertyNames : []) {
-      guard let (place, type) = try schema.property(named: property), !isStoredKey || place.steps.map(\.key) == [name]
-      else { continue }
+      guard let (place, type) = try schema.property(named: property, storedUnder: isStoredKey ? name : nil) else {
+        continue
+      }
       return try appending(place, type: type)
     }
     guard isStoredKey else { throw lacks(name, among: schema.propertyNames) }
@@ -138,5 +141,11 @@ struct ModelField {
   private func lacks(_ name: Key, among known: [String]) -> ListDBError {
     let advice: String = known.isEmpty ? "" : "; it has \(known.joined(separator: ", "))"
     return ListDBError(.invalidInput, "\(type) stores no field \(quoted(name.text))\(advice)")
+  }
+}
+
+extension ListDBError {
+  init(untranslatable subject: String, _ reason: String) {
+    self.init(.invalidInput, "\(subject) cannot be part of a query: \(reason)")
   }
 }

@@ -62,7 +62,8 @@ extension ListSort {
       return
     }
     guard property.type == (function.usesZone ? Date.self : String.self) else {
-      throw untranslatable(keyPath.title, "\(function.rawValue) takes a \(function.usesZone ? "Date" : "String")")
+      throw ListDBError(
+        untranslatable: keyPath.title, "\(function.rawValue) takes a \(function.usesZone ? "Date" : "String")")
     }
     self.init(try property.asTime().applying(function))
   }
@@ -75,21 +76,11 @@ extension ListCoding {
 extension QueryEvaluator {
   /// Whether it picks, sorts and groups two forms of an item alike.
   package func treatsAlike(_ first: Record, _ second: Record, in section: Key, of layout: Layout) -> Bool {
-    let verdicts: [[[UInt8]]] = [first, second].map { record in
+    func standing(of record: Record) -> (place: [[UInt8]], until: Double?) {
       withFields(of: record, in: section) {
-        matches($0) ? [sortKey(of: $0), Array(heading(of: $0, from: layout).id.text.utf8)] : []
+        (matches($0) ? [sortKey(of: $0), Array(heading(of: $0, from: layout).id.text.utf8)] : [], nextChange(for: $0))
       }
     }
-    return verdicts[0] == verdicts[1]
-  }
-}
-
-extension Date {
-  /// How many days after today it is, in this process's time zone. In a query's `#Predicate` it goes by the query's zone, and
-  /// keeps up with the calendar, as `timeIntervalSinceNow` keeps up with the clock: `$0.due.daysFromToday <= 7`.
-  public var daysFromToday: Int {
-    let zone: Zone = (try? Zone(named: Zone.currentName)) ?? .utc
-    return zone.day(of: Timestamp(instant: timeIntervalSinceReferenceDate))
-      - zone.day(of: Timestamp(instant: currentTime()))
+    return standing(of: first) == standing(of: second)
   }
 }

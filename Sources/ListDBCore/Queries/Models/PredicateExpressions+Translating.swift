@@ -44,7 +44,8 @@ extension PredicateExpressions.KeyPath: TranslatableExpression {
 extension PredicateExpressions.CollectionIndexSubscript: TranslatableExpression {
   func alternatives(in scope: PredicateScope) throws -> [Alternative] {
     guard let position = (try? index.evaluate(scope.bindings)) as? Int, Wrapped.Output.self == [Output].self else {
-      throw untranslatable("this subscript", "it needs an array, and an index that does not depend on the item")
+      throw ListDBError(
+        untranslatable: "this subscript", "it needs an array, and an index that does not depend on the item")
     }
     return try scope.flatMap(wrapped) {
       [Alternative(.field(try $0.field().appending(key: String(position), type: Output.self)))]
@@ -55,7 +56,8 @@ extension PredicateExpressions.CollectionIndexSubscript: TranslatableExpression 
 extension PredicateExpressions.DictionaryKeySubscript: TranslatableExpression {
   func alternatives(in scope: PredicateScope) throws -> [Alternative] {
     guard let name = try? key.evaluate(scope.bindings), name is String || name is Int else {
-      throw untranslatable("this subscript", "its key has to be a String or an Int that does not depend on the item")
+      throw ListDBError(
+        untranslatable: "this subscript", "its key has to be a String or an Int that does not depend on the item")
     }
     return try scope.flatMap(wrapped) {
       [Alternative(.field(try $0.field().appending(key: "\(name)", type: Value.self)))]
@@ -143,7 +145,7 @@ extension PredicateExpressions.Comparison: TranslatableTest {
       case .lessThanOrEqual: (.atMost, .atLeast)
       case .greaterThan: (.greater, .less)
       case .greaterThanOrEqual: (.atLeast, .atMost)
-      @unknown default: throw untranslatable("the comparison \(op)", "it is newer than ListDB")
+      @unknown default: throw ListDBError(untranslatable: "the comparison \(op)", "it is newer than ListDB")
       }
     return try scope.test(lhs, rhs) {
       plain.holds(for: $0 < $1 ? -1 : $1 < $0 ? 1 : 0)
@@ -159,9 +161,9 @@ extension PredicateExpressions.RangeExpressionContains: TranslatableTest {
       $1.contains($0)
     } otherwise: { operand, value, isSwapped in
       guard !isSwapped, let range = value as? any AnyRange else {
-        throw untranslatable("this range", "compare with each of its bounds")
+        throw ListDBError(untranslatable: "this range", "compare with each of its bounds")
       }
-      return try .all(range.bounds.map { try operand.compare($0, with: $1) })
+      return try operand.isWithin(range)
     }
   }
 }
@@ -174,7 +176,7 @@ extension PredicateExpressions.SequenceContains: TranslatableTest {
       $0.contains($1)
     } otherwise: { operand, value, isSwapped in
       if isSwapped, let range = value as? any AnyRange {
-        return try .all(range.bounds.map { try operand.compare($0, with: $1) })
+        return try operand.isWithin(range)
       }
       if isSwapped { return try operand.isAny(of: scope.elements(of: value)) }
       return try ListCondition(.anyElement(operand.field().field, operand.element().isAny(of: [value])))
@@ -239,8 +241,8 @@ extension PredicateScope {
   ) throws -> ListCondition {
     try self.test(whole, part, constants: constants) { operand, value, isSwapped in
       guard !isSwapped, let text = value as? String, try operand.field().type == String.self else {
-        throw untranslatable(
-          "this use of contains or starts(with:)", "a query looks for given text in a String property")
+        throw ListDBError(
+          untranslatable: "this use of contains or starts(with:)", "a query looks for given text in a String property")
       }
       return ListCondition(.test(try operand.field().field, test(text)))
     }

@@ -18,7 +18,7 @@ struct PredicateScope {
     if let value = try? (Any?).some(expression.evaluate(bindings)) { return [Alternative(.constant(unwrapped(value)))] }
     guard let known = expression as? any TranslatableExpression else {
       let name: Substring = "\(type(of: expression))".prefix { $0 != "<" }
-      throw untranslatable("a predicate's \(name)", "a query only compares stored properties with values")
+      throw ListDBError(untranslatable: "a predicate's \(name)", "a query only compares stored properties with values")
     }
     return try known.alternatives(in: self)
   }
@@ -54,7 +54,9 @@ struct PredicateScope {
           return .init(constants(first, second))
         case (_, .constant(let value)): return try test(first, value, false)
         case (.constant(let value), _): return try test(second, value, true)
-        default: throw untranslatable("a comparison of two properties", "a query only compares a property with a value")
+        default:
+          throw ListDBError(
+            untranslatable: "a comparison of two properties", "a query only compares a property with a value")
         }
       }
     }
@@ -79,7 +81,7 @@ struct PredicateScope {
 
   func field(_ id: PredicateExpressions.VariableID) throws -> ModelField {
     guard let field = fields[id], field.depth == depth else {
-      throw untranslatable("a closure over an array", "it can only look at that array's element")
+      throw ListDBError(untranslatable: "a closure over an array", "it can only look at that array's element")
     }
     return field
   }
@@ -138,14 +140,14 @@ enum Operand {
 
   func field() throws -> ModelField {
     guard case .field(let field) = self else {
-      throw untranslatable("this use of a value", "a stored property has to stand there")
+      throw ListDBError(untranslatable: "this use of a value", "a stored property has to stand there")
     }
     return field
   }
 
   func element() throws -> ModelField {
     guard let element = try field().element else {
-      throw untranslatable("\(try field().field)", "it is not stored as an array")
+      throw ListDBError(untranslatable: "\(try field().field)", "it is not stored as an array")
     }
     return element
   }
@@ -166,10 +168,14 @@ enum Operand {
     return ListCondition(.test(try date.asTime(), .compare(comparison, try literal(at: value))))
   }
 
+  func isWithin(_ range: any AnyRange) throws -> ListCondition {
+    try .all(range.bounds.map { try compare($0, with: $1) })
+  }
+
   private func literal(at distance: Any) throws -> Literal {
     let seconds: Double = distance as? Double ?? Double(distance as? Int ?? 0) * CalendarDate.secondsPerDay
     guard abs(seconds) < Literal.offsetLimit else {
-      throw untranslatable("the distance \(distance)", "no date is that far away")
+      throw ListDBError(untranslatable: "the distance \(distance)", "no date is that far away")
     }
     return (distance as? Int).map(Literal.today) ?? .now(seconds)
   }

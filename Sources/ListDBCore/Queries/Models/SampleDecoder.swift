@@ -12,13 +12,15 @@ struct SampleDecoder: Decoder, SingleValueDecodingContainer {
     /// By path, how many of its spellings the model has refused; and the path of the last leaf, which gets the blame.
     var refusals: [String: Int] = [:]
     var lastLeaf: String = ""
+    /// By path, how many cases an enum has, and how many of them have led too deep.
+    var cases: [String: (count: Int, refused: Int)] = [:]
     /// The types that are being made, so that a recursive one ends.
     var open: [ObjectIdentifier] = []
 
     init(variant: Int) { self.variant = variant }
   }
 
-  private struct Refusal: Error {}
+  private struct TooDeep: Error {}
 
   private let state: State
   private let path: String
@@ -34,10 +36,18 @@ struct SampleDecoder: Decoder, SingleValueDecodingContainer {
     (["Sample A", "Sample B"], 1), (["2026-01-01T00:00:00Z", "2026-01-02T00:00:00Z"], 0),
     (["2026-01-01", "2026-01-02"], 10),
     (["1", "2"], 100), (["https://example.com/a", "https://example.com/b"], 2000), (["a", "b"], 2),
+    (["a@example.com", "b@example.com"], 50), (["GMT", "UTC"], 1_700_000_000), (["#000000", "#ffffff"], -2),
   ]
 
   static func make<Value: Decodable>(_ type: Value.Type, variant: Int) throws -> Value {
-    try SampleDecoder(state: State(variant: variant), path: "").decode(type)
+    let state: State = .init(variant: variant)
+    guard let value = try? SampleDecoder(state: state, path: "").decode(type) else {
+      throw ListDBError(
+        untranslatable: "\(type)",
+        "its init(from:) takes none of the values that were made up for \(type)\(state.lastLeaf), so where it stores its "
+          + "properties cannot be found out; make that one optional, or write the query's fields as ListFields")
+    }
+    return value
   }
 
   func container<Name: CodingKey>(keyedBy type: Name.Type) -> KeyedDecodingContainer<Name> {
@@ -60,14 +70,24 @@ struct SampleDecoder: Decoder, SingleValueDecodingContainer {
   func decode<Value: Decodable>(_ type: Value.Type) throws -> Value {
     if let cases = EnumCases.all(of: type) { return cases[state.variant % cases.count] }
     if let known = knownSample(of: type) as? Value { return known }
-    guard state.open.count < 16, state.open.count(where: { $0 == ObjectIdentifier(type) }) < 2 else { throw Refusal() }
+    guard state.open.count < 16, state.open.count(where: { $0 == ObjectIdentifier(type) }) < 2 else { throw TooDeep() }
     state.open.append(ObjectIdentifier(type))
     defer { state.open.removeLast() }
     guard let collection = type as? any StandardCollection.Type else { return try makeOfferingAllSpellings(type) }
-    return try (try? Value(from: having(collection.arrangement.width))) ?? Value(from: having(0))
+    // A model may take numbers by their places, as it does coordinates.
+    let hasNumbers: Bool = (type as? any AnyCountable.Type)?.elementType is any Numeric.Type
+    let count: Int = collection.arrangement == .sequence && hasNumbers ? 4 : collection.arrangement.width
+    return try (try? Value(from: having(count))) ?? Value(from: having(0))
   }
 
   fileprivate func child(_ name: String) -> SampleDecoder { SampleDecoder(state: state, path: path + "." + name) }
+
+  /// The one of an enum's cases, or a dictionary's keys, that it answers with.
+  fileprivate func choose<Name>(from names: [Name]) -> Name {
+    let refused: Int = state.cases[path]?.refused ?? 0
+    state.cases[path] = (names.count, refused)
+    return names[(variant + refused) % names.count]
+  }
 
   private func having(_ count: Int) -> SampleDecoder { SampleDecoder(state: state, path: path, count: count) }
 
@@ -75,7 +95,10 @@ struct SampleDecoder: Decoder, SingleValueDecodingContainer {
     while true {
       do {
         return try Value(from: self)
-      } catch  where !(error is Refusal) && state.refusals[state.lastLeaf, default: 0] + 1 < Self.spellings.count {
+      } catch is TooDeep {
+        guard let (count, refused) = state.cases[path], refused + 1 < count else { throw TooDeep() }
+        state.cases[path] = (count, refused + 1)
+      } catch  where state.refusals[state.lastLeaf, default: 0] + 1 < Self.spellings.count {
         state.refusals[state.lastLeaf, default: 0] += 1
       }
     }
@@ -109,7 +132,7 @@ private struct SampleMembers<Name: CodingKey>: KeyedDecodingContainerProtocol {
   var allKeys: [Name] {
     let names: [Name] =
       EnumCases.all(of: Name.self) ?? [Name(intValue: object.variant) ?? Name(stringValue: "a")].compactMap { $0 }
-    return object.count == 0 || names.isEmpty ? [] : [names[object.variant % names.count]]
+    return object.count == 0 || names.isEmpty ? [] : [object.choose(from: names)]
   }
 
   func contains(_ key: Name) -> Bool { true }

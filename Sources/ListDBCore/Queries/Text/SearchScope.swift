@@ -18,8 +18,8 @@ package struct SearchScope {
   package func covers(_ other: SearchScope) -> Bool {
     guard !other.fields.isEmpty else { return fields.isEmpty }
     return other.fields.allSatisfy { wanted in
-      wanted.steps.allSatisfy { $0.fallback.map { Self.hasNoWords($0.value) } ?? true }
-        && (fields.isEmpty || fields.contains { wanted.steps.map(\.key).starts(with: $0.steps.map(\.key)) })
+      wanted.steps.flatMap { [$0.fallback?.value, $0.domain?.standIn] }.allSatisfy { $0.map(Self.hasNoWords) ?? true }
+        && (fields.isEmpty || fields.contains { wanted.steps.starts(with: $0.steps, by: Self.isCovered) })
     }
   }
 
@@ -64,6 +64,10 @@ package struct SearchScope {
     }
   }
 
+  private static func isCovered(_ wanted: ListField.Step, by indexed: ListField.Step) -> Bool {
+    wanted.key == indexed.key && (indexed.domain == nil || indexed.domain == wanted.domain)
+  }
+
   private static func hasNoWords(_ value: JSON) -> Bool { value.text.withBytes { wholeValue.terms(in: $0).isEmpty } }
 
   private static func appendStrings(of value: Bytes, keepingAll: Bool, to text: inout [UInt8]) {
@@ -76,36 +80,43 @@ package struct SearchScope {
         let start: Int = text.count
         TextFolding.append(string, for: .searching, to: &text)
         text.append(.space)
-        if !keepingAll { tidyPunctuation(from: start, in: &text) }
+        guard !keepingAll, text[start...].contains(where: \.mayJoinWords) else { return }
+        blankUUIDs(from: start, in: &text)
+        let joined: [UInt8] = text[start...].withUnsafeBufferPointer(joinedWords)
+        if !joined.isEmpty { text += joined + [.space] }
       }
     }
   }
 
-  /// Blanks the UUIDs within a string, as a link has them, and adds its joined words.
-  private static func tidyPunctuation(from start: Int, in text: inout [UInt8]) {
-    var joined: [UInt8] = []
-    text.withUnsafeMutableBufferPointer { all in
-      let string: Bytes = .init(rebasing: all[start...])
-      // The offset up to which the last joined word has been copied.
-      var copied: Int = -1
-      for offset in string.indices where string[offset] == .minus || string[offset] == 0x27 || string[offset] == 0x2E {
-        if offset >= 8, offset + 28 <= string.count, string.part(offset - 8..<offset + 28).isUUID {
-          for place in offset - 8..<offset + 28 { all[start + place] = .space }
-        }
-        guard string.joinsWords(at: offset) else { continue }
-        if copied != offset {
-          let first: Int = (0..<offset).last { !UTF8.isContinuation(string[$0]) && string.hasWordBoundary(at: $0) } ?? 0
-          joined += [.space] + string[first..<offset]
-        }
-        copied =
-          (offset + 2...string.count).first {
-            $0 == string.count || !UTF8.isContinuation(string[$0]) && string.hasWordBoundary(at: $0)
-          } ?? offset
-        joined += string[offset + 1..<copied]
-      }
+  /// Those within longer text, as a link has them.
+  private static func blankUUIDs(from start: Int, in text: inout [UInt8]) {
+    let (length, firstHyphen): (Int, Int) = (36, 8)
+    for first in stride(from: start, through: text.count - length, by: 1) where text[first + firstHyphen] == .minus {
+      guard text[first..<first + length].withUnsafeBufferPointer(\.isUUID) else { continue }
+      text.replaceSubrange(first..<first + length, with: repeatElement(.space, count: length))
     }
-    if !joined.isEmpty { text += joined + [.space] }
   }
+
+  /// `wifi` for `wi-fi`, and so on, each with a space in front.
+  private static func joinedWords(in string: Bytes) -> [UInt8] {
+    func isBoundary(_ offset: Int) -> Bool {
+      offset == string.count || !UTF8.isContinuation(string[offset]) && string.hasWordBoundary(at: offset)
+    }
+    var joined: [UInt8] = []
+    /// The offset up to which the last of them has been copied.
+    var copied: Int?
+    for joint in string.indices where string[joint].mayJoinWords && string.joinsWords(at: joint) {
+      if copied != joint { joined += [.space] + string[((0..<joint).last(where: isBoundary) ?? 0)..<joint] }
+      let end: Int = (joint + 2...string.count).first(where: isBoundary) ?? string.count
+      joined += string[joint + 1..<end]
+      copied = end
+    }
+    return joined
+  }
+}
+
+extension UInt8 {
+  fileprivate var mayJoinWords: Bool { self == .minus || self == UInt8(ascii: "'") || self == UInt8(ascii: ".") }
 }
 
 extension Bytes {

@@ -7,10 +7,13 @@ struct AlarmSchedule {
   /// Whether the clock has been set back, so that the queries which use it have gone too far.
   let isSetBack: Bool
 
+  /// A clock that goes back by fewer seconds than this is waited for.
+  private static let tolerance: Double = 1
+
   init(in session: Session) throws {
     let (next, clock): (Double, Double) = try session.alarms.schedule()
     let time: Double = currentTime()
-    (self.next, isSetBack) = (next, time < clock - 1)
+    (self.next, isSetBack) = (next, time < clock - Self.tolerance)
     now = isSetBack ? time : max(time, clock)
   }
 

@@ -41,11 +41,9 @@ extension ListReader {
   package func refuseMismatch(in query: ListQuery) throws { _ = try evaluator(for: query) }
 
   func evaluator(for query: ListQuery) throws -> QueryEvaluator {
-    let (evaluator, list): (QueryEvaluator, String) = try (QueryEvaluator(query), listWithItems(of: query.source))
-    guard let blind = try editor(list).blindComparison(in: evaluator, includingMissing: false)?.first,
-      let mismatch = blind.mismatch
-    else { return evaluator }
-    throw ListDBError(.invalidInput, "the field \(blind.field) of \(quoted(list)) \(mismatch)")
+    let evaluator: QueryEvaluator = try .init(query)
+    try editor(listWithItems(of: query.source)).refuseTypeMismatch(in: evaluator)
+    return evaluator
   }
 
   package func queryTexts() throws -> [(name: String, text: QueryText)] { try session().catalogTable.queries() }

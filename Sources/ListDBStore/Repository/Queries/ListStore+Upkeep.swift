@@ -16,29 +16,41 @@ extension ListStore {
     var leases: [Weak<QueryLease>] = []
   }
 
-  /// How long a read waits for the write lock.
+  // All in seconds.
+  /// How long upkeep waits for the write lock, and how long it is left alone if it fails.
   private static let patience: Double = 0.1
+  private static let retryDelay: Double = 0.5
+  private static let sweepInterval: Double = 60
+  /// Alarms that follow each other closely make one commit.
+  private static let shortestSleep: Double = 0.01
+  /// A timer does not count the time that the machine sleeps, so the clock is looked at this often.
+  private static let longestSleep: Double = 60
+  /// A timer may be this much off.
+  private static let timerSlack: Double = 0.001
 
   /// Reads once the upkeep is done. `body` is given the schedule if it could not be.
   func readOnTime<Value>(forFollower: Bool = false, _ body: (Session, AlarmSchedule?) throws -> Value) throws -> Value {
-    var mayWrite: Bool = upkeep.withLock { $0.retry.hasPassed }
-    var attempted: Double?
-    if mayWrite { renewLeases() }
-    while true {
-      let value: Value? = try sessions.read { session in
-        // Damage to the alarms must not keep the lists from being read.
-        guard let schedule = try? AlarmSchedule(in: session) else { return .some(try body(session, nil)) }
-        if schedule.isDue && mayWrite && session.isOnStore {
-          attempted = schedule.next
-          return nil
-        }
-        if schedule.next == attempted { backOff() }
-        if forFollower { wakeFollowers(at: max(schedule.next, schedule.now + (schedule.isDue ? Self.patience : 0.01))) }
-        return .some(try body(session, schedule.isDue ? schedule : nil))
+    func read(_ session: Session, by schedule: AlarmSchedule?) throws -> Value {
+      if forFollower, let schedule { wakeFollowers(by: schedule) }
+      return try body(session, schedule?.isDue == true ? schedule : nil)
+    }
+    renewLeases()
+    var due: AlarmSchedule?
+    let value: Value? = try sessions.read { session in
+      // Damage to the alarms must not keep the lists from being read.
+      let schedule: AlarmSchedule? = try? .init(in: session)
+      guard schedule?.isDue == true && session.isOnStore && !isBackingOff else {
+        return .some(try read(session, by: schedule))
       }
-      if let value { return value }
-      catchUpWithTime()
-      mayWrite = false
+      due = schedule
+      return nil
+    }
+    if let value { return value }
+    catchUpWithTime()
+    return try sessions.read { session in
+      let schedule: AlarmSchedule? = try? .init(in: session)
+      if schedule?.next == due?.next { backOff() }
+      return try read(session, by: schedule)
     }
   }
 
@@ -46,20 +58,29 @@ extension ListStore {
   func needsSweep(in session: Session) -> Bool {
     let isTime: Bool = upkeep.withLock { upkeep in
       guard upkeep.sweep.hasPassed else { return false }
-      upkeep.sweep = Deadline(seconds: 60)
+      upkeep.sweep = Deadline(seconds: Self.sweepInterval)
       return true
     }
     return isTime && (try? AlarmSchedule(in: session))?.isDue == true
   }
 
+  /// Brings the queries up to the present, and drops those that have expired and that this process does not hold.
   func catchUpWithTime() {
-    renewLeases()
     tryUpkeep { writer in
+      for lease in leases where try lease.needsRenewal(in: writer.session()) { try lease.renew(with: writer) }
       var expired: [String] = []
       try writer.transaction.session.alarms.forEachDue(by: writer.transaction.now()) {
         if $1 == AlarmTable.expiry { expired.append($0) }
       }
       for name in expired { try writer.transaction.removeQuery(name) }
+    }
+  }
+
+  /// This comes before any read or write, so that a query which has expired while this process slept is back by then.
+  func renewLeases() {
+    for lease in leases where !isBackingOff && lease.takeTurnToRenew() {
+      guard (try? sessions.read(lease.needsRenewal)) != false, !tryUpkeep(lease.renew) else { continue }
+      lease.giveBackTurn()
     }
   }
 
@@ -78,33 +99,35 @@ extension ListStore {
     if receipt.changed { Wakeups.poke(channel, unlessWatched: true) }
   }
 
-  private func tryUpkeep(_ body: (ListWriter) throws -> Void) {
+  private var leases: [QueryLease] { upkeep.withLock { $0.leases.compactMap(\.object) } }
+  private var isBackingOff: Bool { upkeep.withLock { !$0.retry.hasPassed } }
+
+  private func backOff() { upkeep.withLock { $0.retry = Deadline(seconds: Self.retryDelay) } }
+
+  /// Returns whether it was done.
+  @discardableResult
+  private func tryUpkeep(_ body: (ListWriter) throws -> Void) -> Bool {
     do {
       try sessions.serve(StoreCall(timeout: Self.patience, parent: sessions.asyncCall)) { try performUpkeep(body) }
+      return true
     } catch {
       backOff()
+      return false
     }
   }
 
-  private func backOff() { upkeep.withLock { $0.retry = Deadline(seconds: 5 * Self.patience) } }
-
-  /// This comes before any follower reads, so that a query which has expired while this process slept is back by then.
-  private func renewLeases() {
-    for lease in upkeep.withLock({ $0.leases.compactMap(\.object) }) where lease.takeTurnToRenew() {
-      if (try? sessions.read(lease.needsRenewal)) == true { tryUpkeep(lease.renew) }
-    }
-  }
-
-  private func wakeFollowers(at time: Double) {
-    guard time.isFinite else { return }
-    // A timer does not count the time that the machine sleeps.
-    let (now, time): (Double, Double) = (currentTime(), min(time, currentTime() + 60))
+  private func wakeFollowers(by schedule: AlarmSchedule) {
+    guard schedule.next.isFinite else { return }
+    let soonest: Double = schedule.isDue && isBackingOff ? Self.retryDelay : Self.shortestSleep
+    let (now, delay): (Double, Double) = (
+      currentTime(), min(max(schedule.next - schedule.now, soonest), Self.longestSleep)
+    )
     let isEarlier: Bool = upkeep.withLock { upkeep in
-      guard time < upkeep.wake - 0.001 || upkeep.wake < now else { return false }
-      upkeep.wake = time
+      guard now + delay < upkeep.wake - Self.timerSlack || upkeep.wake < now else { return false }
+      upkeep.wake = now + delay
       return true
     }
     guard isEarlier else { return }
-    DispatchQueue.global().asyncAfter(deadline: .now() + (time - now + 0.001)) { [channel] in Wakeups.poke(channel) }
+    DispatchQueue.global().asyncAfter(deadline: .now() + delay + Self.timerSlack) { [channel] in Wakeups.poke(channel) }
   }
 }

@@ -48,21 +48,21 @@ extension ListWriter {
     }
   }
 
-  /// Throws if a ``BlindComparison`` picks some of a query's matches, or some rows of the stored query that it starts
-  /// from. `count` is how many matches there are, if that is known.
+  /// Throws if a query picks some items only because no item has a field, or the stored query that it starts from
+  /// does. `count` is how many matches there are, if that is known.
   package func refuseBlindPicks(of query: ListQuery, count: Int? = nil) throws {
     guard count != 0 else { return }
     if let stored = try self.query(named: query.source.list) { try refuseBlindPicks(of: stored) }
     let list: String = try listWithItems(of: query.source)
-    guard let (blind, remaining) = try editor(list).blindComparison(in: evaluator(for: query), includingMissing: true)
+    guard let (field, remaining) = try query.condition.flatMap(editor(list).negatedMissingField)
     else { return }
     var sighted: ListQuery = query
     sighted.condition = remaining
     guard try self.count(matching: sighted) < count ?? self.count(matching: query) else { return }
     throw ListDBError(
       .invalidInput,
-      "no item of \(quoted(list)) has the field \(blind.field), and the condition picks items only because they lack "
-        + "it; correct the name, or ask for that with: \(blind.field) is null")
+      "no item of \(quoted(list)) has the field \(field), and the condition picks items only because they lack "
+        + "it; correct the name, or ask for that with: \(field) is null")
   }
 }
 
@@ -81,7 +81,7 @@ extension ListWriter {
     if present != QueryText(query) {
       _ = try Zone(named: query.timeZoneName)
       try refuseMismatch(in: query)
-      try refuseToRedefine(name)
+      try Target(list: name).refuseAutomaticQueryName()
     }
     try store(query, as: name)
   }
@@ -131,12 +131,6 @@ extension ListWriter {
     try checkNames(ofQuery: name, from: query.source)
     guard try queryText(named: name) != text else { return }
     try transaction.define(name, as: text)
-  }
-
-  /// Whoever has an automatic query open relies on its being what they asked for.
-  func refuseToRedefine(_ name: String) throws {
-    guard Target(list: name).isAutomaticQuery else { return }
-    throw ListDBError(.invalidInput, "\(quoted(name)) is a name for the queries that the store keeps by itself")
   }
 
   func checkNames(ofQuery name: String, from source: Target) throws {

@@ -6,25 +6,30 @@
 package final class QueryLease: Sendable {
   package let name: String
   private let text: QueryText
-  /// When it next looks at the expiry.
-  let nextLook: Locked<Double> = .init(0)
+  /// When it last looked at the expiry.
+  private let lastLook: Locked<Double> = .init(-.infinity)
+
+  private static let lookInterval: Double = 15
+  private static let twoWeeks: Double = 14 * 86_400
+  private static let twoMinutes: Double = 120
 
   /// A search is mostly one of many that someone is typing, and each that is kept slows the writers of its source.
-  private var term: Double { text.search.isBlank ? 14 * 86_400 : 120 }
+  private var term: Double { text.search.isBlank ? Self.twoWeeks : Self.twoMinutes }
 
-  fileprivate init(name: String, text: QueryText) {
-    (self.name, self.text) = (name, text)
-    _ = takeTurnToRenew()
-  }
+  fileprivate init(name: String, text: QueryText) { (self.name, self.text) = (name, text) }
 
+  /// Whether it is time to look again. The clock may have been set either way.
   func takeTurnToRenew() -> Bool {
-    nextLook.withLock { next in
+    lastLook.withLock { last in
       let now: Double = currentTime()
-      guard now >= next || now < next - 60 else { return false }
-      next = now + 15
+      guard abs(now - last) >= Self.lookInterval else { return false }
+      last = now
       return true
     }
   }
+
+  /// Has it look again at the next chance.
+  func giveBackTurn() { lastLook.withLock { $0 = -.infinity } }
 
   func needsRenewal(in session: Session) throws -> Bool {
     try session.alarms.time(of: AlarmTable.expiry, in: name) ?? -.infinity < currentTime() + term / 2
@@ -41,37 +46,31 @@ extension ListStore {
   /// Finds the automatic query with a definition, or else makes it, once `validate` has passed the source as it is.
   package func lease(_ query: ListQuery, validate: (ListReader) throws -> Void) throws -> QueryLease {
     let text: QueryText = .init(query)
-    var lease: QueryLease?
     func find(in session: Session) throws -> QueryLease? {
       try session.catalogTable.automaticQuery(definedAs: text).map { QueryLease(name: $0, text: text) }
     }
     _ = try QueryEvaluator(query)
-    let (needsWrite, isOnStore): (Bool, Bool) = try sessions.read { session in
-      lease = try find(in: session)
-      return (try lease?.needsRenewal(in: session) ?? true, session.isOnStore)
+    let known: QueryLease? = try sessions.read { session in
+      guard session.isOnStore else {
+        throw ListDBError(
+          .readOnly, "a store of an older format cannot keep a query until it has been opened for writing")
+      }
+      return try find(in: session)
     }
-    guard isOnStore else {
-      throw ListDBError(
-        .readOnly, "a store of an older format cannot keep a query until it has been opened for writing")
-    }
-    if needsWrite {
-      do {
-        try performUpkeep { writer in
-          let known: QueryLease? = try find(in: writer.session())
-          if known == nil {
-            try writer.refuseMismatch(in: query)
-            try validate(writer)
-          }
-          let own: QueryLease = known ?? QueryLease(name: Target.automaticQueryPrefix + generateID(), text: text)
-          try own.renew(with: writer)
-          lease = own
+    var lease: QueryLease = known ?? QueryLease(name: Target.automaticQueryPrefix + generateID(), text: text)
+    if known == nil {
+      try performUpkeep { writer in
+        if let madeMeanwhile = try find(in: writer.session()) {
+          lease = madeMeanwhile
+          return
         }
-      } catch ListDBError.Code.readOnly where lease != nil {
-        // It is there to be read, whoever has to renew it.
+        try writer.refuseMismatch(in: query)
+        try validate(writer)
+        try lease.renew(with: writer)
       }
     }
-    guard let lease else { preconditionFailure("an upkeep that returns has found or made the query") }
     upkeep.withLock { $0.leases = $0.leases.filter { $0.object != nil } + [Weak(object: lease)] }
+    renewLeases()
     return lease
   }
 }

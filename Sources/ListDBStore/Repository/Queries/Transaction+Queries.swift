@@ -9,6 +9,7 @@ extension Transaction {
     func note(for target: Target) throws {
       for query in try catalog.queries(from: target) {
         let (evaluator, wasEmpty): (QueryEvaluator, Bool) = (try query.evaluator(at: now()), query.backlog.isEmpty)
+        try recordTime(of: evaluator)
         try query.backlog.note(edit, keys: keys, for: evaluator, in: source)
         if wasEmpty && !query.backlog.isEmpty { queriesBehind[Key(query.name)] = query }
       }
@@ -51,7 +52,7 @@ extension Transaction {
 
   func catchUp(_ query: StoredQuery) throws {
     guard !query.backlog.isEmpty else { return }
-    query.backlog.checkSize(forSourceOf: try session.list(query.source).editor.layout.count)
+    query.backlog.overflowIfLarge(forSourceOf: try session.list(query.source).editor.layout.count)
     guard !query.backlog.isOverflowing else { return try rebuild(query) }
     try update(query) { update, rules, backlog in
       try update.follow(backlog)
@@ -91,7 +92,11 @@ extension Transaction {
     if let knownTime { return knownTime }
     let schedule: AlarmSchedule = try .init(in: session)
     knownTime = schedule.now
-    guard schedule.isDue else { return schedule.now }
+    if schedule.isDue { try noteOverdueItems(of: schedule) }
+    return schedule.now
+  }
+
+  private func noteOverdueItems(of schedule: AlarmSchedule) throws {
     if schedule.isSetBack { try session.alarms.setClock(to: schedule.now) }
     try schedule.forEachOverdueItem(in: session) { name, key in
       guard let query = try catalog.query(named: name), (try? query.evaluator) != nil else { return }
@@ -99,11 +104,16 @@ extension Transaction {
       if key == AlarmTable.rebuild {
         query.backlog.isOverflowing = true
       } else {
-        query.backlog.checkSize(forSourceOf: .max)
+        query.backlog.overflowIfLarge(forSourceOf: .max)
       }
       queriesBehind[Key(name)] = query
     }
-    return schedule.now
+  }
+
+  /// Whatever a query has decided by the clock has to be decided again if that is set back.
+  private func recordTime(of evaluator: QueryEvaluator) throws {
+    guard evaluator.usesClock, exchange(&recordedTime, with: evaluator.now) != evaluator.now else { return }
+    try session.alarms.setClock(to: evaluator.now)
   }
 
   /// `body` takes the query's backlog with it.
@@ -117,7 +127,7 @@ extension Transaction {
       let rules: StoredQueryRules = .init(of: evaluator, from: try session.list(query.source))
       var update: QueryUpdate = .init(of: result, by: rules)
       try body(&update, rules, backlog)
-      if evaluator.usesClock { try session.alarms.setClock(to: evaluator.now) }
+      try recordTime(of: evaluator)
     }
   }
 

@@ -57,6 +57,8 @@ final class Transaction: EditJournal {
   var isUpkeep: Bool = false
   /// The time that its queries go by, once it has used any.
   var knownTime: Double?
+  /// The time that it has told the store its queries have gone by.
+  var recordedTime: Double?
   /// Whether it has committed or rolled back.
   var isSettled: Bool = false
   var feedBase: FeedTable.Base
@@ -115,8 +117,9 @@ final class Transaction: EditJournal {
   /// Makes a list ready to be edited.
   func touch(_ list: Session.List, asQuery isQuery: Bool) throws {
     let (editor, name): (ListEditor, Key) = (list.editor, Key(list.rows.name))
+    if !isQuery { try Target(list: name.text).refuseAutomaticQueryName() }
     list.rows.indexScope = isQuery ? nil : try catalog.indexScope(of: name.text)
-    (list.rows.isMirror, list.rows.nextRevision) = (mayEditCopies, cursor.revision)
+    (list.rows.allowsBothUUIDCases, list.rows.nextRevision) = (mayEditCopies, cursor.revision)
     if let known = touched[name], known.hasChanged {
       guard known.isQuery != isQuery else { return }
       // Undo could not take such a commit apart.

@@ -1,0 +1,62 @@
+extension ListEditor {
+  /// Throws if a query uses a field as a type that no item has in it. That would find nothing, or under `!=` everything.
+  package func refuseTypeMismatch(in evaluator: QueryEvaluator) throws {
+    let query: ListQuery = evaluator.query
+    let orders: [FieldUse] = (query.sort + [query.group].compactMap { $0 }).map { FieldUse(field: $0.field) }
+    let demands: [TypeDemand] = ((query.condition?.uses ?? []) + orders).flatMap {
+      TypeDemand.all(of: $0, clock: evaluator.clock)
+    }
+    let (open, isCertain): ([TypeDemand], Bool) = try unmet(demands) { $0.isMet(by: $1) }
+    if isCertain, let error = open.lazy.compactMap({ $0.error(in: self.name) }).first { throw error }
+  }
+}
+
+/// That some item has a value of the right type in a field, unless all are empty there.
+private struct TypeDemand {
+  let reader: FieldReader
+  /// What the field is used as.
+  let wanted: String
+  let fits: (FieldValue, _ isLegacy: Bool) -> Bool
+  /// The first value that did not fit.
+  var example: JSON?
+
+  /// `day`, `month` and `year` need dates, and a test needs what its literals can be compared with.
+  static func all(of use: FieldUse, clock: QueryClock) -> [TypeDemand] {
+    guard !use.field.steps.isEmpty else { return [] }
+    var demands: [TypeDemand] = []
+    if let function = use.field.functions.first, function.usesZone {
+      let reader: FieldReader = .init(ListField(root: .value, steps: use.field.steps))
+      demands.append(
+        TypeDemand(reader: reader, wanted: "a date, for \(function.rawValue)()") { $0.time(isLegacy: $1) != nil })
+    }
+    if let test = use.test, let literal = test.literals.first {
+      let type: String = literal.json.map { FieldValue.read($0, \.typeName) } ?? (literal.usesClock ? "a date" : "text")
+      demands.append(
+        TypeDemand(
+          reader: FieldReader(use.field, in: clock.zone), wanted: "\(type) (\(JSON(trusted: literal.text).excerpt))",
+          fits: FieldTest(test, clock: clock).canCompare))
+    }
+    return demands
+  }
+
+  mutating func isMet(by fields: ItemFields) -> Bool {
+    reader.contains(in: fields) { value in
+      if fits(value, fields.item.isLegacy) { return true }
+      if example == nil && !value.isEmpty { example = value.json }
+      return false
+    }
+  }
+
+  func error(in list: String) -> ListDBError? {
+    guard let example else { return nil }
+    let path: ListField = reader.field
+    let advice: String =
+      example.isNumber && wanted.hasPrefix("a date")
+      ? "; say what the numbers are: seconds1970(\(path)), milliseconds1970(\(path)) or seconds2001(\(path))"
+      : example.firstByte == .openBracket ? "; for its elements, write: \(path) contains …" : ""
+    return ListDBError(
+      .invalidInput,
+      "the field \(path) of \(quoted(list)) holds values such as \(example.excerpt), which is "
+        + "\(FieldValue.read(example, \.typeName)), and the query compares them with another type, \(wanted)\(advice)")
+  }
+}
