@@ -51,10 +51,7 @@ extension ListAdapterOutput {
   public subscript(index: Int) -> Item? { entry(at: index)?.item }
 
   /// The row at an index, or `nil` if the index is out of range. O(log n).
-  public func entry(at index: Int) -> ListEntry<Item>? {
-    handle.numbering.wasReadByIndex = true
-    return handle.row(at: index).map(ListEntry.init)
-  }
+  public func entry(at index: Int) -> ListEntry<Item>? { handle.entry(at: index) }
 
   /// The item with an id, if it is in this adapter. O(log n).
   public func item(id: Item.ID) -> Item? { handle.index(of: id.idText).flatMap(handle.row)?.item() }

@@ -40,6 +40,11 @@ final class AdapterHandle<Item: ListElement>: AdapterCore {
     return cached(in: \.entryCache) { $0.map(ListEntry.init) }
   }
 
+  func entry(at index: Int) -> ListEntry<Item>? {
+    numbering.wasReadByIndex = true
+    return row(at: index).map(ListEntry.init)
+  }
+
   /// What `make` gives for all the rows. It is kept until they change, except by a lazy adapter.
   private func cached<Value>(
     in cache: ReferenceWritableKeyPath<AdapterHandle, Cached<Value>?>, _ make: ([HeldRow]) -> Value

@@ -88,8 +88,8 @@ final class RowCodec<Item: ListElement>: RowDecoder {
   }
 
   /// Decodes records, or throws an error that names one that cannot be.
-  func items(of records: PackedRecords) throws -> [Item] {
-    let decode: Decoder = makeDecoder()
+  func items(of records: PackedRecords, by kept: Decoder? = nil) throws -> [Item] {
+    let decode: Decoder = kept ?? makeDecoder()
     var items: [Item] = []
     items.reserveCapacity(records.count)
     try records.withItems { stored in
@@ -106,9 +106,6 @@ final class RowCodec<Item: ListElement>: RowDecoder {
 
   /// The same for the items at some flat indices.
   func items(in range: Range<Int>, of editor: ListEditor) throws -> [Item] {
-    if range.count == 1 {
-      return try items(of: editor.table.packedRecords(at: editor.layout.run(at: range.lowerBound).spot, count: 1))
-    }
     let pipeline: RunPipeline<PackedRecords, Item, any Error> = .init(count: range.count) { run in
       Result { try self.items(of: run) }
     }

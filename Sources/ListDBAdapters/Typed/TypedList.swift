@@ -44,6 +44,8 @@ public class TypedListReader<Item: ListElement> {
   let target: Target
   let codec: RowCodec<Item>
   let reader: ListReader
+  /// For reading items one at a time.
+  private lazy var decoder: RowCodec<Item>.Decoder = codec.makeDecoder()
 
   init(of list: TypedList<Item>, in reader: ListReader) {
     (target, codec, self.reader) = (list.target, list.codec, reader)
@@ -62,7 +64,10 @@ public class TypedListReader<Item: ListElement> {
 
   /// The item at an index, or `nil` if that is out of range. O(log n).
   public func item(at index: Int) throws -> Item? {
-    try index >= 0 && index < .max ? items(in: index..<index + 1).first : nil
+    guard let whole = try flatRange, (0..<whole.count).contains(index) else { return nil }
+    let editor: ListEditor = try reader.editor(target.list)
+    let spot: Spot = editor.layout.run(at: whole.lowerBound + index).spot
+    return try codec.items(of: editor.table.packedRecords(at: spot, count: 1), by: decoder).first
   }
 
   /// The item with an id, if it is here. O(log n).
