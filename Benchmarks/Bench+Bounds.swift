@@ -15,6 +15,7 @@ extension Bench {
     try writingBesideQueries(count: factor * scaled(3000))
     try writingBesideGroups(count: factor * large / 10)
     try writingBesideWindows(count: factor * scaled(100))
+    try awaitingBatchesTogether(count: factor * scaled(3000))
     try lookingForAPattern(inBytes: factor * large)
   }
 
@@ -189,6 +190,25 @@ extension Bench {
       }
     }
     compare("An edit beside \(name(count)) windows on other lists", times[0], with: times[1], "beside one", limit: 1.5)
+  }
+
+  private func awaitingBatchesTogether(count: Int) throws {
+    try grow("N tasks that each await a batch, all at once", count) { store, size in
+      let list: ListAdapter<Track> = try .init(store: store, list: "l")
+      var unfinished: Int = size
+      let time: Double = seconds {
+        for _ in 0..<size {
+          let track: Track = .init(id: items.id(), title: "")
+          Task {
+            try? await store.performBatchUpdates { try list.appendItem(track) }
+            unfinished -= 1
+          }
+        }
+        runMainLoop { unfinished == 0 }
+      }
+      try expect(list.count == size)
+      return time
+    }
   }
 
   /// The pattern all but matches at every place.

@@ -133,6 +133,29 @@ struct StoppingTests {
     #expect(try store.text() == "a" && store.check() == [])
   }
 
+  @Test func writesThatFinishTogetherShareOneReadOfTheFeed() async throws {
+    // In memory, a read waits for a write, so the last write holds up every read that the others begin.
+    let (store, gate) = (ListStore.inMemory(), Gate())
+    let list = try ListAdapter<RawItem>(store: store, list: "l")
+    let text = JSON(string: String(repeating: "x", count: 99))
+    let writes = (1...20).map { number in
+      Task {
+        // So many items make a commit that can only be read from the feed.
+        try await store.write { writer in
+          try writer.insert((0..<99).map { _ in NewItem(value: text) }, into: "l")
+          if number == 20 { gate.pass() }
+        }
+        #expect(list.count >= number * 99)
+      }
+    }
+    await Task { while !gate.isReached { usleep(1000) } }.value
+    try await Task.sleep(for: .milliseconds(100))
+    // The last write, the shared read, and the one that a wake-up began.
+    #expect(store.sessions.callCount <= 3)
+    gate.open()
+    for write in writes { try await write.value }
+  }
+
   @Test func aFeedThatWaitsToReadHoldsNoTaskThread() async throws {
     // In memory, a read waits for a write.
     let (store, gate) = (ListStore.inMemory(), Gate())

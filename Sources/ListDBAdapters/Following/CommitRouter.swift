@@ -35,6 +35,9 @@ final class CommitRouter: MainActorFollower {
   private var reader: CommitReader? { didSet { if let reader { background.move(to: reader) } } }
   /// The revision up to which the feed is to be read on the main actor.
   private var goal: Int?
+  /// The read for which all the async writes wait that are yet to be shown. With one each, they would all read each other's
+  /// commits, and starve the writes behind them.
+  private var sharedRead: Task<Bool, Never>?
   private var isResetDue: Bool = false
   private var actionsWhenIdle: [@MainActor () -> Void] = []
 
@@ -151,12 +154,23 @@ final class CommitRouter: MainActorFollower {
   }
 
   func catchUp(with receipt: Receipt) async {
-    while let place = reader, place.cursor.revision < receipt.revision, place.batch(committedWith: receipt) == nil,
-      let batch = try? await store.start(.reading, { [store] in try place.nextBatch(in: store) }).value
-    {
-      if reader == place { receive(.success(batch)) }
+    while let place = reader, place.cursor.revision < receipt.revision, place.batch(committedWith: receipt) == nil {
+      guard await (sharedRead ?? beginSharedRead(from: place)).value else { break }
     }
     if reader?.cursor.revision ?? 0 > receipt.revision { deliverReportingErrors() } else { storeDidWrite(receipt) }
+  }
+
+  /// Reads the next batch off the main actor, and receives it. The task's value is whether there was one.
+  private func beginSharedRead(from place: CommitReader) -> Task<Bool, Never> {
+    let read: Task<Bool, Never> = .init {
+      let batch: CommitReader.Batch? = try? await store.start(.reading) { [store] in try place.nextBatch(in: store) }
+        .value
+      sharedRead = nil
+      if let batch, reader == place { receive(.success(batch)) }
+      return batch != nil
+    }
+    sharedRead = read
+    return read
   }
 
   private func receive(_ news: Result<CommitReader.Batch, ListDBError>) {
