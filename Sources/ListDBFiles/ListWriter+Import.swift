@@ -36,7 +36,7 @@ extension ListWriter {
     var source: ImportSource = ImportSource(imported)
     try edit(target.list, importing: imported) { editor in
       try editor.refuseIfQuery()
-      if try source.adopt(from: editor, range: editor.layout.region(of: target.part)?.range ?? 0..<0) {
+      if try source.adopt(from: editor, range: editor.layout.indices(of: target.part)) {
         let sections: [Key] = target.isList ? try source.declaredSections() : []
         try Reload.run(source, in: target.part, sections: sections, prune: prune, editor: editor)
       }

@@ -94,7 +94,7 @@ public final class ListAdapter<Item: ListElement>: ListAdapterInput {
   /// Removes a section with the items and slices that it shows. It stays for any that others have added since.
   public func removeSection(_ id: String) throws {
     let part: Part = .section(Key(id))
-    let items: [Edit.Item] = try handle.items(at: handle.layout.region(of: part)?.range ?? 0..<0).map(\.item)
+    let items: [Edit.Item] = try handle.items(at: handle.layout.indices(of: part)).map(\.item)
     let slices: [EditStep] = slices.filter { Key($0.section) == Key(id) }.reversed().map {
       handle.step(.removeSlice, on: .slice(Key($0.name)))
     }

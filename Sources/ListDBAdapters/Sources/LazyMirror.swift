@@ -43,7 +43,7 @@ final class LazyMirror: RowSource, CommitFollower, WakeupObserver {
     router = .of(store)
 
     rows = LazyRows(
-      of: list, at: layout.region(of: target.part)?.range ?? 0..<0,
+      of: list, at: layout.indices(of: target.part),
       from: LazyRows.Origin(store: store, decoder: decoder, report: relay.report))
     relay.mirror = self
     router.attach(self)
@@ -112,7 +112,7 @@ final class LazyMirror: RowSource, CommitFollower, WakeupObserver {
       let list: ListRevision = .init(of: target.list, at: reader.cursor, revision: try reader.revision(of: target.list))
       revision = try reader.revision(of: target.list, shownAt: group.revision)
       guard try !reader.isLatest(rows.list) else { return (list, editor.layout, NetEffect.Changes()) }
-      let range: Range<Int> = editor.layout.region(of: target.part)?.range ?? 0..<0
+      let range: Range<Int> = editor.layout.indices(of: target.part)
       let items: [StoredItem] = try editor.items(in: hasReaderOfItems ? range : 0..<0)
       let set: ChangeSet = .init(removals: Array(0..<rows.range.count), insertions: Array(0..<range.count))
       return (list, editor.layout, NetEffect.Changes(set: set, items: items.map { $0.at($0.index - range.lowerBound) }))

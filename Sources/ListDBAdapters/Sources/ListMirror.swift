@@ -21,7 +21,7 @@ final class ListMirror: RowSource, CommitFollower {
       (cursor, listRevision, layout, range, pipeline) = try store.read { reader in
         reader.showOnlyWhatIsCommitted()
         let editor: ListEditor = try reader.editor(target.list)
-        let range: Range<Int> = editor.layout.region(of: target.part)?.range ?? 0..<0
+        let range: Range<Int> = editor.layout.indices(of: target.part)
         let pipeline: Pipeline = .init(count: range.count) { .success(decoder.hold($0)) }
         try editor.forEachPackedRun(in: range) {
           pipeline.add($0.trimmed())

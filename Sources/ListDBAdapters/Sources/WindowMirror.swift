@@ -54,7 +54,7 @@ final class WindowMirror: RowSource, CommitFollower {
   /// Every section of the target, with its range among the rows that the window could show.
   var allSections: [SectionInfo] {
     var start: Int = 0
-    return layout.sections(in: target.part, range: layout.region(of: target.part)?.range ?? 0..<0).map { section in
+    return layout.sections(in: target.part, range: layout.indices(of: target.part)).map { section in
       let count: Int = state.skipsCollapsed && section.isCollapsed ? 0 : section.count
       defer { start += count }
       return SectionInfo(index: section.index, range: start..<start + count, heading: section.heading)

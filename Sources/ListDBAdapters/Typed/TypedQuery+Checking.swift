@@ -26,7 +26,7 @@ extension TypedQuery {
     let (evaluator, editor): (QueryEvaluator, ListEditor) = try (
       QueryEvaluator(query), reader.editor(query.source.list)
     )
-    try editor.forEachRun(in: editor.layout.region(of: query.source.part)?.range ?? 0..<0) { spot, records in
+    try editor.forEachRun(in: editor.layout.indices(of: query.source.part)) { spot, records in
       for record in records { try check(record, in: spot.section, of: editor.layout, for: evaluator) }
     }
   }

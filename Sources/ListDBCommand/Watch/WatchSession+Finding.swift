@@ -48,7 +48,7 @@ extension WatchSession {
     let evaluator: QueryEvaluator = try .init(ListQuery(from: target, search: search))
     let id: String? = try store.read { reader in
       let editor: ListEditor = try reader.editor(target.list)
-      let whole: Range<Int> = editor.layout.region(of: target.part)?.range ?? 0..<0
+      let whole: Range<Int> = editor.layout.indices(of: target.part)
       for part in Self.parts(of: whole, from: start, backwards: backwards) {
         var found: [Int] = []
         try editor.forEachMatch(of: evaluator, in: part) { place, _ in

@@ -155,7 +155,7 @@ extension NetEffect {
       if !isOfQuery { return change }
     case .section(let id) where count != nil && (change.isCreated || updatedSections.contains(id)):
       change.sectionChanges = change.isCreated ? ChangeSet(insertions: [0]) : ChangeSet(updates: [0])
-      change.sections = layout.sections(in: target.part, range: layout.region(of: target.part)?.range ?? 0..<0)
+      change.sections = layout.sections(in: target.part, range: layout.indices(of: target.part))
     case .section, .slice: break
     }
     return change.isEmpty ? nil : change

@@ -63,7 +63,7 @@ package struct NetEffect: Sendable {
   package mutating func prepareChanges(of watch: Watch, from oldLayout: Layout, to newLayout: Layout) {
     for part in watch.parts {
       let (old, new): (Range<Int>, Range<Int>) = (
-        oldLayout.region(of: part)?.range ?? 0..<0, newLayout.region(of: part)?.range ?? 0..<0
+        oldLayout.indices(of: part), newLayout.indices(of: part)
       )
       prepared.append((old, new, part == .whole, changes(from: old, to: new, spansSections: part == .whole)))
     }

@@ -114,7 +114,7 @@ extension ListEditor {
 
   /// The first and the last item of a part, as far as they can be read.
   package func ends(of part: Part) -> [Record] {
-    let range: Range<Int> = layout.region(of: part)?.range ?? 0..<0
+    let range: Range<Int> = layout.indices(of: part)
     return [range.first, range.last].compactMap { try? $0.map(item)?.record }
   }
 

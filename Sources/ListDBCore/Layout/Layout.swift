@@ -65,6 +65,9 @@ package struct Layout: Sendable {
     }
   }
 
+  /// The flat indices of a part. One that is missing has none.
+  package func indices(of part: Part) -> Range<Int> { region(of: part)?.range ?? 0..<0 }
+
   /// The place of the item at a flat index, and how many items from there on share its section and slot.
   package func run(at index: Int) -> (spot: Spot, length: Int) {
     let (position, row): (Int, Int) = sections.locate(index)

@@ -195,7 +195,7 @@ package struct WindowState: Sendable {
       if case .end = extent.anchor { return total }
       return 0
     }
-    let whole: Range<Int> = layout.region(of: target.part)?.range ?? 0..<0
+    let whole: Range<Int> = layout.indices(of: target.part)
     var index: Int? = try editor.index(of: id, within: whole)
     if index == nil {
       guard let last else { throw ListEditor.missing(id, in: target) }

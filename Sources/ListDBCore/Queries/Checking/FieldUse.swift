@@ -6,6 +6,9 @@ struct FieldUse {
   var test: ListCondition.Test?
   /// Whether an odd number of `not`s stand over it.
   var isNegated: Bool = false
+
+  /// The field without its functions.
+  var path: ListField { ListField(root: .value, steps: field.steps) }
 }
 
 extension ListCondition {
@@ -68,7 +71,7 @@ extension ListEditor {
   package func negatedMissingField(in condition: ListCondition) throws -> (field: ListField, remaining: ListCondition)?
   {
     func path(ofNegated use: FieldUse) -> ListField? {
-      use.isNegated && use.test?.literals.isEmpty != true ? ListField(root: .value, steps: use.field.steps) : nil
+      use.isNegated && use.test?.literals.isEmpty != true ? use.path : nil
     }
     let readers: [FieldReader] = condition.uses.compactMap(path).map { FieldReader($0) }
     let missing: [ListField] = try unmet(readers) { $0.contains(in: $1) { _ in true } }.demands.map(\.field)

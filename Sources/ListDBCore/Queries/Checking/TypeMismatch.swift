@@ -25,7 +25,7 @@ private struct TypeDemand {
     guard !use.field.steps.isEmpty else { return [] }
     var demands: [TypeDemand] = []
     if let function = use.field.functions.first, function.usesZone {
-      let reader: FieldReader = .init(ListField(root: .value, steps: use.field.steps))
+      let reader: FieldReader = .init(use.path)
       demands.append(
         TypeDemand(reader: reader, wanted: "a date, for \(function.rawValue)()") { $0.time(isLegacy: $1) != nil })
     }

@@ -16,7 +16,6 @@ enum FieldFunction: String {
   case seconds1970, milliseconds1970, seconds2001
 
   var usesZone: Bool { self == .day || self == .month || self == .year }
-  var readsTimes: Bool { self != .initial && self != .length }
 
   func apply(to value: FieldValue, isLegacy: Bool, in zone: Zone) -> JSON {
     switch (self, value) {

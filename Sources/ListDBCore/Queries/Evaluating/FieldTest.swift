@@ -148,7 +148,7 @@ final class FieldTest {
   private func passesAsString(_ own: String) -> Bool {
     guard let exactText else { return false }
     return switch test {
-    case .compare(let comparison, _): comparison.holds(for: own < exactText ? -1 : own == exactText ? 0 : 1)
+    case .compare(let comparison, _): comparison.holds(between: own, and: exactText)
     case .startsWith: own.starts(with: exactText)
     default: own.firstRange(of: exactText) != nil || exactText.isEmpty
     }
@@ -242,5 +242,9 @@ extension ListCondition.Comparison {
     case .greater: order > 0
     case .atLeast: order >= 0
     }
+  }
+
+  func holds<Value: Comparable>(between first: Value, and second: Value) -> Bool {
+    holds(for: first < second ? -1 : second < first ? 1 : 0)
   }
 }

@@ -6,7 +6,7 @@ package struct StoredQueryRules: QueryRules {
 
   package init(of evaluator: QueryEvaluator, from source: any QuerySource) {
     (self.evaluator, self.source) = (evaluator, source)
-    sourceRange = source.editor.layout.region(of: evaluator.query.source.part)?.range ?? 0..<0
+    sourceRange = source.editor.layout.indices(of: evaluator.query.source.part)
   }
 
   package var sourceLayout: Layout { source.editor.layout }

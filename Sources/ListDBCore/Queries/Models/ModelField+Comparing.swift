@@ -46,8 +46,7 @@ extension ModelField {
       return try isAny(of: cases.indices.filter { comparison.holds(for: $0 - own) }.map { cases[$0] })
     }
     guard isPlainlyOrdered else { throw unordered }
-    return ListCondition(
-      .test(try asTime(), .compare(comparison, try literal(for: value))))
+    return ListCondition(.test(try asTime(), .compare(comparison, try literal(for: value))))
   }
 
   /// The order of a sort or a group. Only a group can do without knowing it.
@@ -79,7 +78,6 @@ extension ModelField {
   /// A collection's elements have no ``ListField/Domain``, so a query cannot find the case that stands for unknown ones there.
   private func refuseStandIn(_ json: JSON) throws {
     guard field.steps.last?.domain == nil, EnumCases.all(ofAny: type) != nil,
-
       let standIn = coding.value(ofType: type, in: EnumCases.unknown(beside: json)), try encode(standIn) == json
     else { return }
     throw ListDBError(

@@ -148,7 +148,7 @@ extension PredicateExpressions.Comparison: TranslatableTest {
       @unknown default: throw ListDBError(untranslatable: "the comparison \(op)", "it is newer than ListDB")
       }
     return try scope.test(lhs, rhs) {
-      plain.holds(for: $0 < $1 ? -1 : $1 < $0 ? 1 : 0)
+      plain.holds(between: $0, and: $1)
     } otherwise: {
       try $0.compare($2 ? swapped : plain, with: $1)
     }

@@ -84,8 +84,7 @@ struct PropertyProbe {
       default: cases(of: type).flatMap { [$0] + ($0.string.map(Self.otherLetterCase) ?? []) }
       }
     for odd in oddValues {
-      let asItIs: JSON? = coding.value(ofType: type, in: odd).flatMap(
-        encoding(of:))
+      let asItIs: JSON? = coding.value(ofType: type, in: odd).flatMap(encoding(of:))
       // What is no value of the type at all tells nothing, unless a domain has said what becomes of it.
       guard let expected = domain?.standing(for: odd) ?? asItIs.map({ _ in odd }), let found = value(with: odd),
         found != expected, found.isNumber ? Double(found.text) != Double(expected.text) : true

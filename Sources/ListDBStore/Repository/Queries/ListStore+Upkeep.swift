@@ -79,8 +79,8 @@ extension ListStore {
   /// This comes before any read or write, so that a query which has expired while this process slept is back by then.
   func renewLeases() {
     for lease in leases where !isBackingOff && lease.takeTurnToRenew() {
-      guard (try? sessions.read(lease.needsRenewal)) != false, !tryUpkeep(lease.renew) else { continue }
-      lease.giveBackTurn()
+      let needsRenewal: Bool = (try? sessions.read(lease.needsRenewal)) ?? true
+      if needsRenewal && !tryUpkeep(lease.renew) { lease.giveBackTurn() }
     }
   }
 
