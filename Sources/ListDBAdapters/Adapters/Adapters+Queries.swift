@@ -1,6 +1,6 @@
 // An adapter on a query needs no name for it. The store keeps the query by its definition, for all processes that ask for
 // the same, and drops it when none has used it for two weeks, or a search for two minutes. The first to ask pays a
-// pass over the source.
+// pass over the source, as does each whose model has an upgrade.
 
 extension ListAdapter where Item: ListItem {
   /// Loads what a query picks, and keeps it up to date. Its source need not exist yet.

@@ -9,7 +9,7 @@ extension TypedQuery {
 
   /// The first and the last row of the source are mostly the oldest and the newest. They show a model that does not fit the
   /// list, whose rows the query might otherwise leave out before anyone has tried to decode them.
-  func checkEnds(in reader: ListReader) throws {
+  private func checkEnds(in reader: ListReader) throws {
     let query: ListQuery = try listQuery
     let editor: ListEditor = try reader.editor(query.source.list)
     let ends: [Record] = editor.ends(of: query.source.part)
@@ -20,7 +20,7 @@ extension TypedQuery {
   }
 
   /// O(source) if the model has an upgrade, and else O(1).
-  func checkUpgrades(in reader: ListReader) throws {
+  private func checkUpgrades(in reader: ListReader) throws {
     guard (Item.self as? any ListCodable.Type)?.listCoding.hasUpgrade == true else { return }
     let query: ListQuery = try listQuery
     let (evaluator, editor): (QueryEvaluator, ListEditor) = try (

@@ -52,8 +52,8 @@ public struct TypedQuery<Item: ListElement>: Sendable, Equatable {
 
   /// Has the store keep it, and gives the list that it is there.
   func open(in store: ListStore) throws -> (list: TypedList<Item>, lease: QueryLease) {
-    try store.read(checkEnds)
-    let lease: QueryLease = try store.lease(listQuery, validate: checkUpgrades)
+    // It is checked even if the store has it already, since that may be for another version of the model.
+    let lease: QueryLease = try store.lease(store.read(query(for:)))
     return (TypedList(target: Target(list: lease.name), codec: codec), lease)
   }
 

@@ -171,6 +171,25 @@ struct ModelVersionTests {
     }
   }
 
+  @Test func aQueryThatAnOlderVersionKeepsIsCheckedAgainstTheUpgrade() throws {
+    struct Old: ListItem {
+      let id: String
+      var state: String
+    }
+    struct New: ListItem {
+      static let listCoding = ListCoding { $0["state"] == "todo" ? $0.merging(["state": "open"]) : $0 }
+      let id: String
+      var state: String
+    }
+    try fill(["id": "a", "state": "open"], ["id": "b", "state": "todo"], ["id": "c", "state": "done"])
+    let old = try ListAdapter(store: store, query: TypedList<Old>("l").query(where: #Predicate { $0.state == "open" }))
+    let open = TypedList<New>("l").query(where: #Predicate { $0.state == "open" })
+    #expect(old.items.map(\.id) == ["a"])
+    #expect(failure { try ListAdapter(store: store, query: open) }?.message.contains("storeUpgrades") == true)
+    try store.write { try $0[TypedList<New>("l")].storeUpgrades() }
+    #expect(try ListAdapter(store: store, query: open).items.map(\.id) == ["a", "b"])
+  }
+
   @Test func aServersPageLeavesLocalFieldsAlone() throws {
     let page: JSON = [
       ["id": "a", "kind": "text", "image_url": "x", "thumbnail_urls": ["y"]], ["id": "b", "kind": "text"],

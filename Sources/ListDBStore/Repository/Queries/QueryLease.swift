@@ -43,8 +43,8 @@ package final class QueryLease: Sendable {
 }
 
 extension ListStore {
-  /// Finds the automatic query with a definition, or else makes it, once `validate` has passed the source as it is.
-  package func lease(_ query: ListQuery, validate: (ListReader) throws -> Void) throws -> QueryLease {
+  /// Finds the automatic query with a definition, or else makes it.
+  package func lease(_ query: ListQuery) throws -> QueryLease {
     let text: QueryText = .init(query)
     func find(in session: Session) throws -> QueryLease? {
       try session.catalogTable.automaticQuery(definedAs: text).map { QueryLease(name: $0, text: text) }
@@ -65,7 +65,6 @@ extension ListStore {
           return
         }
         try writer.refuseMismatch(in: query)
-        try validate(writer)
         try lease.renew(with: writer)
       }
     }
