@@ -50,6 +50,9 @@ func play(role: String, arguments: [String]) throws -> Never {
   case "make-query":
     let store: ListStore = try .init(path: path, durability: .normal)
     say(String(try seconds { try store.write { try $0.setQuery("q", to: Episode.unplayedByDay) } }))
+  case "remove-track":
+    let store: ListStore = try .init(path: path, durability: .normal)
+    say(String(try seconds { try store.write { try $0.remove(.id(arguments[1]), from: "library") } }))
   case "committer":
     let store: ListStore = try .init(path: path, durability: .normal)
     let (count, start): (Int, Double) = (try store.read { try $0.count(of: "l") }, monotonicSeconds())

@@ -51,16 +51,18 @@ CREATE INDEX renames_by_revision ON renames (revision);
 ALTER TABLE items ADD COLUMN checksum INTEGER NOT NULL DEFAULT 0;
 
 -- What an item was until a commit overwrote or removed it. The rows are in the order in which that happened, and go with
--- their commits.
+-- their commits. list is set if the item was removed from a list that references lead to, so that its id still finds it.
 CREATE TABLE former_items (
   key      INTEGER NOT NULL,
   until    INTEGER NOT NULL,
   id       TEXT NOT NULL,
   kind     TEXT,
   checksum INTEGER NOT NULL,
+  list     INTEGER,
   value    TEXT NOT NULL
 );
 CREATE INDEX former_items_by_key ON former_items (key, until);
+CREATE INDEX former_items_by_id ON former_items (list, id, until) WHERE list NOTNULL;
 
 -- Whether the commit touched so little that each follower is given all its items.
 ALTER TABLE commits ADD COLUMN small INTEGER NOT NULL DEFAULT 0;
@@ -86,6 +88,53 @@ CREATE INDEX groups_by_name ON sections (list, name) WHERE leaf IS NOT NULL;
 ALTER TABLE queries ADD COLUMN search_fields TEXT NOT NULL DEFAULT '';
 ALTER TABLE queries ADD COLUMN zone TEXT NOT NULL DEFAULT '';
 ALTER TABLE search_indexes ADD COLUMN fields TEXT NOT NULL DEFAULT '';
+
+-- The references that a query includes, and its totals.
+ALTER TABLE queries ADD COLUMN include TEXT NOT NULL DEFAULT '';
+ALTER TABLE queries ADD COLUMN totals TEXT NOT NULL DEFAULT '';
+CREATE INDEX queries_with_totals ON queries (name) WHERE totals != '';
+
+-- A reference, with the revision since which it has held; and each id that an item has in one, with a UUID in capitals.
+CREATE TABLE refs (
+  id        INTEGER PRIMARY KEY,
+  since     INTEGER NOT NULL,
+  list      TEXT NOT NULL,
+  field     TEXT NOT NULL,
+  target    TEXT NOT NULL,
+  on_remove TEXT NOT NULL
+);
+CREATE TABLE links (
+  ref    INTEGER NOT NULL,
+  target TEXT NOT NULL,
+  key    INTEGER NOT NULL,
+  PRIMARY KEY (ref, target, key)
+) WITHOUT ROWID;
+
+-- What the rows of a stored query include from a revision on, so that they can be read as they were.
+CREATE TABLE inclusions (
+  query TEXT NOT NULL,
+  since INTEGER NOT NULL,
+  joins TEXT NOT NULL,
+  PRIMARY KEY (query, since)
+) WITHOUT ROWID;
+
+-- What the list of a query with totals is made from: each group's counts and sums and, for min and max, how often each value
+-- occurs in a field, in the order of rank.
+CREATE TABLE tallies (
+  list  INTEGER NOT NULL,
+  name  TEXT NOT NULL,
+  tally TEXT NOT NULL,
+  PRIMARY KEY (list, name)
+) WITHOUT ROWID;
+CREATE TABLE occurrences (
+  list  INTEGER NOT NULL,
+  name  TEXT NOT NULL,
+  field INTEGER NOT NULL,
+  rank  BLOB NOT NULL,
+  value TEXT NOT NULL,
+  count INTEGER NOT NULL,
+  PRIMARY KEY (list, name, field, rank)
+) WITHOUT ROWID;
 
 -- When an item next enters or leaves a stored query as time passes, in seconds since 2001. The key 0 has the time at which
 -- an automatic query expires, and -1 says that the whole query is to be run again, as all are now that text sorts otherwise.

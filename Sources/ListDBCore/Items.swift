@@ -12,6 +12,8 @@ public struct NewItem: Sendable {
   package var line: Int?
   /// Whether `id` is all there is to know, because the value has been looked at already or is not to be.
   package var isIDSettled: Bool = false
+  /// What its row shows in an adapter's draft. No store keeps it.
+  package var included: Included?
 
   /// Makes an item.
   public init(id: String? = nil, section: String? = nil, kind: String? = nil, value: JSON) {
@@ -24,9 +26,9 @@ public struct NewItem: Sendable {
   /// The id that the item gives, directly or through its value.
   package var statedID: String? { isIDSettled ? id : id ?? value["id"]?.idText.flatMap { $0.isEmpty ? nil : $0 } }
 
-  package func record() throws -> Record {
-    let record: Record = Record(id: statedID ?? generateID(), kind: kind, value: value)
-    try record.validate()
+  package func record(allowingEmptyID: Bool = false) throws -> Record {
+    let record: Record = Record(id: statedID ?? generateID(), kind: kind, value: value).including(included)
+    try record.validate(allowingEmptyID: allowingEmptyID)
     return record
   }
 }
@@ -51,6 +53,8 @@ public struct StoredItem: Sendable, Equatable {
   public var kind: String? { record.kind }
   /// The value.
   public var value: JSON { record.value }
+  /// In a query that includes references, an object with the value of the item that each leads to, an array of them, or null.
+  public var included: JSON? { record.included?.json }
 
   /// Compares ids and names by their bytes.
   public static func == (left: StoredItem, right: StoredItem) -> Bool {
@@ -66,6 +70,8 @@ package struct Record: Sendable, Equatable {
   @usableFromInline package let id: String
   @usableFromInline package var kind: String?
   @usableFromInline package var value: JSON
+  /// Set for a row of a query that includes references.
+  @usableFromInline package var included: Included?
 
   package init(id: String, kind: String? = nil, value: JSON) {
     self.id = id
@@ -76,6 +82,7 @@ package struct Record: Sendable, Equatable {
   @usableFromInline
   package static func == (left: Record, right: Record) -> Bool {
     left.id.hasSameBytes(as: right.id) && left.hasSameKind(as: right) && left.value == right.value
+      && left.included == right.included
   }
 
   /// Stands for an item whose value is not known or does not matter. No JSON is empty, as its value is.
@@ -85,10 +92,12 @@ package struct Record: Sendable, Equatable {
 
   package func hasSameKind(as other: Record) -> Bool { kind.map(Key.init) == other.kind.map(Key.init) }
 
-  package var byteCount: Int { id.utf8.count + value.text.utf8.count + (kind?.utf8.count ?? 0) }
+  package var byteCount: Int {
+    id.utf8.count + value.text.utf8.count + (kind?.utf8.count ?? 0) + (included?.byteCount ?? 0)
+  }
 
-  package func validate() throws {
-    try Limits.check(name: id, "item id")
+  package func validate(allowingEmptyID: Bool = false) throws {
+    try Limits.check(name: id, "item id", mayBeEmpty: allowingEmptyID)
     if let kind { try Limits.check(name: kind, "kind") }
     try Limits.check(value: value)
   }
@@ -97,6 +106,7 @@ package struct Record: Sendable, Equatable {
 extension NewItem {
   package init(_ record: Record, section: String? = nil) {
     self.init(id: record.id, section: section, kind: record.kind, value: record.value)
+    included = record.included
   }
 }
 

@@ -12,6 +12,12 @@ public enum Limits {
   public static let queryBytes: Int = 1 << 20
   /// How deeply `and`, `or`, `not` and parentheses may nest in a condition.
   public static let conditionDepth: Int = 64
+  /// How many items one row of a query may reach through one reference.
+  public static let joinedItems: Int = 100_000
+
+  static func tooManyJoined(by name: Key) -> ListDBError {
+    ListDBError(.limitExceeded, "a query reaches more than \(joinedItems) items from one through \(name.text)")
+  }
 
   static var tooDeep: ListDBError { ListDBError(.limitExceeded, "a value nests more than \(valueDepth) levels deep") }
 

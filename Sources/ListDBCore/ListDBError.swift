@@ -47,6 +47,8 @@ public struct ListDBError: Error, Sendable, Equatable, CustomStringConvertible, 
     public static let undecodable: Code = Code(rawValue: "undecodable")
     /// Another writer changed the list first.
     public static let conflict: Code = Code(rawValue: "conflict")
+    /// An item would refer to one that is not there, or a reference refuses a removal.
+    public static let danglingReference: Code = Code(rawValue: "dangling_reference")
     /// The write lock was not free within the time-out.
     public static let busy: Code = Code(rawValue: "busy")
     /// The store was opened read-only, or its file or folder cannot be written.

@@ -7,9 +7,21 @@ package struct BorrowedItem {
   /// stay within it in any case.
   @usableFromInline package let value: Bytes
   @usableFromInline package let isLegacy: Bool
+  /// Borrowed like the bytes, so that copying an item counts no references. Whoever lends it keeps it alive.
+  @usableFromInline package unowned(unsafe) let included: Included?
 
-  @inlinable package init(id: Bytes, kind: Bytes?, value: Bytes, isLegacy: Bool = false) {
+  @inlinable package init(id: Bytes, kind: Bytes?, value: Bytes, isLegacy: Bool = false, included: Included? = nil) {
     (self.id, self.kind, self.value, self.isLegacy) = (id, kind, value, isLegacy)
+    self.included = included
+  }
+
+  /// A value that is no item's.
+  init(value: Bytes) { self.init(id: Bytes(start: nil, count: 0), kind: nil, value: value) }
+
+  /// Lends the same item with what it includes.
+  package func including<Result>(_ included: Included?, _ body: (BorrowedItem) throws -> Result) rethrows -> Result {
+    defer { withExtendedLifetime(included) {} }
+    return try body(BorrowedItem(id: id, kind: kind, value: value, isLegacy: isLegacy, included: included))
   }
 
   @inlinable package var byteCount: Int { id.count + (kind?.count ?? 0) + value.count }
@@ -18,18 +30,24 @@ package struct BorrowedItem {
   package var record: Record {
     Record(
       id: String(decoding: id, as: UTF8.self), kind: kind.map { String(decoding: $0, as: UTF8.self) },
-      value: (try? JSON(bytes: value))?.markedAsLegacy(if: isLegacy) ?? JSON(damaged: value))
+      value: (try? JSON(bytes: value))?.markedAsLegacy(if: isLegacy) ?? JSON(damaged: value)
+    ).including(included)
   }
 }
 
 extension Record {
   @inlinable @inline(__always)
   package func borrowed<Result>(_ body: (BorrowedItem) throws -> Result) rethrows -> Result {
-    let isLegacy: Bool = value.isLegacy
+    let (isLegacy, included): (Bool, Included?) = (value.isLegacy, included)
+    defer { withExtendedLifetime(included) {} }
     return try id.withBytes { id in
       try value.text.withBytes { value in
-        guard let kind else { return try body(BorrowedItem(id: id, kind: nil, value: value, isLegacy: isLegacy)) }
-        return try kind.withBytes { try body(BorrowedItem(id: id, kind: $0, value: value, isLegacy: isLegacy)) }
+        guard let kind else {
+          return try body(BorrowedItem(id: id, kind: nil, value: value, isLegacy: isLegacy, included: included))
+        }
+        return try kind.withBytes {
+          try body(BorrowedItem(id: id, kind: $0, value: value, isLegacy: isLegacy, included: included))
+        }
       }
     }
   }
@@ -51,6 +69,9 @@ package struct PackedRecords: RandomAccessCollection, Sendable {
   private var slots: [Slot] = []
   /// By slot, as far as the last legacy value. Most stores have none.
   private var areLegacy: [Bool] = []
+  /// By slot, as far as the last row that includes anything.
+  private var included: [Included?] = []
+  private var includedBytes: Int = 0
 
   /// `count` is how many it is expected to get.
   package init(count: Int) { slots.reserveCapacity(count) }
@@ -62,7 +83,7 @@ package struct PackedRecords: RandomAccessCollection, Sendable {
 
   package var startIndex: Int { 0 }
   package var endIndex: Int { slots.count }
-  package var byteCount: Int { bytes.count }
+  package var byteCount: Int { bytes.count + includedBytes }
 
   package subscript(slot: Int) -> Record { withItem(at: slot, \.record) }
 
@@ -80,6 +101,10 @@ package struct PackedRecords: RandomAccessCollection, Sendable {
       offset >= 0 && offset + item.id.count <= item.value.count
       ? value.dropFirst(offset).prefix(item.id.count) : add(item.id)
     if item.isLegacy { areLegacy += repeatElement(false, count: slots.count - areLegacy.count) + [true] }
+    if let own = item.included {
+      included += repeatElement(nil, count: slots.count - included.count) + [own]
+      includedBytes += own.byteCount
+    }
     slots.append(Slot(valueEnd: value.upperBound, kindEnd: kind.upperBound, id: id))
   }
 
@@ -91,11 +116,13 @@ package struct PackedRecords: RandomAccessCollection, Sendable {
   }
 
   package func withItem<Result>(at slot: Int, _ body: (BorrowedItem) throws -> Result) rethrows -> Result {
-    try bytes.withUnsafeBufferPointer { try body(item(at: slot, in: $0)) }
+    defer { withExtendedLifetime(included) {} }
+    return try bytes.withUnsafeBufferPointer { try body(item(at: slot, in: $0)) }
   }
 
   /// Lends all the items at once, by their slots.
   package func withItems(_ body: ((Int) -> BorrowedItem) throws -> Void) rethrows {
+    defer { withExtendedLifetime(included) {} }
     try bytes.withUnsafeBufferPointer { bytes in try body { item(at: $0, in: bytes) } }
   }
 
@@ -105,6 +132,6 @@ package struct PackedRecords: RandomAccessCollection, Sendable {
     let kind: Range<UInt32> = place.valueEnd..<place.kindEnd
     return BorrowedItem(
       id: part(place.id), kind: kind.isEmpty ? nil : part(kind), value: part(start..<place.valueEnd),
-      isLegacy: slot < areLegacy.count && areLegacy[slot])
+      isLegacy: slot < areLegacy.count && areLegacy[slot], included: slot < included.count ? included[slot] : nil)
   }
 }

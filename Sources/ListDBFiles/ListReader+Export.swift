@@ -10,6 +10,13 @@ public struct ExportOptions: Sendable {
 
   /// Options for a format.
   public init(format: FileFormat = .jsonLines) { self.format = format }
+
+  /// The same with a column of ids in a table of totals, whose ids are all that tells their groups.
+  fileprivate func naming(groups: Bool) -> ExportOptions {
+    var options: ExportOptions = self
+    if groups && format.isTable { options.idColumn = idColumn ?? "id" }
+    return options
+  }
 }
 
 extension ListReader {
@@ -22,7 +29,8 @@ extension ListReader {
   ) throws
     -> [String]
   {
-    try export(listing(of: target.target), options: options, write: write)
+    let hasTotals: Bool = try queryText(named: target.target.list)?.totals.isEmpty == false
+    return try export(listing(of: target.target), options: options.naming(groups: hasTotals), write: write)
   }
 
   /// Writes the items that a query picks, and at most `limit` of them, as ``export(_:options:write:)`` does a target's.
@@ -31,7 +39,9 @@ extension ListReader {
     matching query: ListQuery, limit: Int? = nil, options: ExportOptions = ExportOptions(),
     write: ([UInt8]) throws -> Void
   ) throws -> [String] {
-    try export(listing(of: query.keepingSections, limit: limit), options: options, write: write)
+    try export(
+      listing(of: query.keepingSections, limit: limit), options: options.naming(groups: !query.totals.isEmpty),
+      write: write)
   }
 
   private func export(_ items: Listing, options: ExportOptions, write: ([UInt8]) throws -> Void) throws -> [String] {
@@ -86,7 +96,7 @@ extension ListReader {
       positions[Key(name)] = names.count
       names.append(name)
     }
-    try items.visit { for (key, _) in $0.value.cells { add(key) } }
+    try items.visit { for (key, _) in $0.cells { add(key) } }
     let extras: [String?] = [options.idColumn, options.sectionColumn].map { wanted in
       wanted.map { name in names.first { $0.resembles(name) } ?? name }
     }
@@ -102,7 +112,7 @@ extension ListReader {
     try write(ListReader.row(names, delimiter: delimiter))
     try items.visit { item in
       var row: [String] = [String](repeating: "", count: names.count)
-      for (key, text) in item.value.cells { row[positions[Key(key)] ?? 0] = text }
+      for (key, text) in item.cells { row[positions[Key(key)] ?? 0] = text }
       for case (let name?, let text) in zip(extras, [item.id, item.section]) {
         let own: String = exchange(&row[positions[Key(name)] ?? 0], with: text)
         if !own.isEmpty && Key(own) != Key(text) { hidden += 1 }
@@ -177,4 +187,8 @@ extension JSON {
   var fields: [(key: String, value: JSON)] { members ?? [("value", self)] }
 
   var cells: [(key: String, text: String)] { fields.map { ($0, $1.cellText) } }
+}
+
+extension StoredItem {
+  fileprivate var cells: [(key: String, text: String)] { value.cells + includedFields.map { ($0, $1.cellText) } }
 }

@@ -51,7 +51,7 @@ final class MainWindow: Window {
 
   private func addTask() throws {
     guard !newTask.text.isEmpty else { return }
-    let todo: Todo = .init(text: newTask.text, due: place == .today ? Day.fromToday(0) : nil)
+    let todo: Todo = .init(text: newTask.text, due: place == .today ? Day.fromToday(0) : nil, tags: place.tags)
     try store.write { writer in
       try writer[place.section].insert(todo, at: 0)
       try writer.setCollapsed(false, of: place.section)
@@ -72,8 +72,14 @@ final class MainWindow: Window {
     }
   }
 
-  /// A project can be renamed there, and removed once it is empty.
+  /// A project can be renamed there, and removed once it is empty. A tag can be removed at any time.
   private func title(of place: Place, with tasks: LazyListAdapter<Todo>) -> Widget {
+    if case .tag(let name) = place {
+      let remove: Button = .init(icon: "user-trash-symbolic") { [store] in
+        try store.write { _ = try $0[Tag.all].remove(id: name) }
+      }
+      return Box.row(Label(place.title).expanding(), remove.styled("flat").tooltip("Remove Tag"))
+    }
     guard case .project(let project) = place, project != Todo.inbox else { return Label(place.title) }
     let name: TextField = TextField(project).onSubmit { [store] field in
       if !field.text.isEmpty { try store.write { try $0.rename(place.section, to: field.text) } }

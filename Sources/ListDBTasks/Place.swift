@@ -5,6 +5,7 @@ enum Place: ListItem {
   case all
   case today
   case project(String)
+  case tag(String)
 
   var id: String { if case .project(let name) = self { "project " + name } else { title } }
 
@@ -13,6 +14,7 @@ enum Place: ListItem {
     case .all: "All Tasks"
     case .today: "Today"
     case .project(let name): name == Todo.inbox ? "Inbox" : name
+    case .tag(let name): Tag.text(of: [name])
     }
   }
 
@@ -21,6 +23,7 @@ enum Place: ListItem {
     case .all: "view-list-symbolic"
     case .today: "starred-symbolic"
     case .project(let name): name == Todo.inbox ? "mail-unread-symbolic" : "folder-symbolic"
+    case .tag: "user-bookmarks-symbolic"
     }
   }
 
@@ -28,6 +31,9 @@ enum Place: ListItem {
   var section: TypedList<Todo> {
     if case .project(let name) = self { Todo.all.section(name) } else { Todo.all.section(Todo.inbox) }
   }
+
+  /// What its new tasks have.
+  var tags: [String]? { if case .tag(let name) = self { [name] } else { nil } }
 
   /// A search looks at all the tasks.
   @MainActor
@@ -38,10 +44,10 @@ enum Place: ListItem {
     switch self {
     case .all: return try LazyListAdapter(store: store, target: Todo.all)
     case .project: return try LazyListAdapter(store: store, target: section)
-    case .today:
-      let isDue: ListCondition = try .init(parsing: "done = false and due <= today")
+    case .today: return try await .open(store: store, query: Todo.dueToday.sorted(by: \.due).grouped(by: "$section"))
+    case .tag(let name):
       return try await .open(
-        store: store, query: Todo.all.query(where: isDue, sortedBy: ["due"], groupedBy: "$section"))
+        store: store, query: Todo.all.query(where: ListField("tags").contains(name), groupedBy: "$section"))
     }
   }
 }

@@ -39,7 +39,8 @@ final class TaskList: Slot {
     gtk_widget_set_focusable(check.pointer, 0)
     let due: Label? = todo.due.map { Label(Day.title(of: $0)).styled("due", $0 <= Day.fromToday(0) ? "pressing" : "") }
     let text: Label = Label(todo.text).wrapping(lines: 3).styled("text").expanding()
-    return Box.row(spacing: 12, check, text, due).styled(todo.done ? "done" : "")
+    let tags: Label? = todo.tags?.isEmpty == false ? Label(Tag.text(of: todo.tags)).styled("tags") : nil
+    return Box.row(spacing: 12, check, text, tags, due).styled(todo.done ? "done" : "")
   }
 
   private func editor(for todo: Todo) -> Widget {

@@ -15,19 +15,27 @@ struct Todo: ListItem {
   var done: Bool = false
   /// A day such as `2027-01-25`, which unlike a `Date` is the same in every time zone.
   var due: String?
+  /// The ids of its ``Tag``s.
+  var tags: [String]?
+
+  static var dueToday: TypedQuery<Todo> {
+    get throws { all.query(where: try ListCondition(parsing: "done = false and due <= today")) }
+  }
 
   static func addSamplesOnFirstLaunch(to store: ListStore) throws {
     let samples: KeyValuePairs<String, [Todo]> = [
       inbox: [Todo(text: "Drag a task onto a project"), Todo(text: "Double-click a task to edit it")],
       "Home": [
         Todo(text: "Water the plants", due: Day.fromToday(0)), Todo(text: "Fix the bike light", done: true),
-        Todo(text: "Return the library books", due: Day.fromToday(-1)),
+        Todo(text: "Return the library books", due: Day.fromToday(-1), tags: ["errand"]),
       ],
       "Work": [
-        Todo(text: "Send the invoice", due: Day.fromToday(0)), Todo(text: "Draft the talk", due: Day.fromToday(1)),
+        Todo(text: "Send the invoice", due: Day.fromToday(0)),
+        Todo(text: "Draft the talk", due: Day.fromToday(1), tags: ["focus"]),
       ],
       "Lisbon trip": [
-        Todo(text: "Book the night train", done: true), Todo(text: "Renew the passport", due: Day.fromToday(12)),
+        Todo(text: "Book the night train", done: true),
+        Todo(text: "Renew the passport", due: Day.fromToday(12), tags: ["errand"]),
       ],
     ]
     guard try !store.read({ try $0.exists(all) }) else { return }

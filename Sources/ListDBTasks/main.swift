@@ -1,4 +1,4 @@
-// listdb-tasks: a to-do app on the list `tasks`, which has a section for each project.
+// listdb-tasks: a to-do app on the list `tasks`, which has a section for each project, and the list `tags`.
 
 import ListDB
 import ListDBGTK
@@ -33,6 +33,7 @@ do {
   try Application.run {
     let store: ListStore = try .init(path: arguments.last ?? defaultPath())
     try Todo.addSamplesOnFirstLaunch(to: store)
+    try Tag.addReference(to: store)
     Application.addStyle(style)
     try MainWindow(store: store, history: ListUndoStack(store: store))
   }

@@ -36,12 +36,14 @@ struct TasksTests {
   @Test func samplesComeOnlyAtTheFirstLaunch() throws {
     var desktop: Desktop? = try launch(nil)
     try desktop?.expect {
-      $0.lines.contains("Water the plants|Today") && $0.lists[0].words.hasSuffix("Home|Work|Lisbon trip")
+      $0.lines.contains("Water the plants|Today")
+        && $0.lists[0].words.hasSuffix("Home|2|Work|2|Lisbon trip|1|Tags|#errand|2|#focus|1")
     }
     try desktop?.click { $0.label("Today") }
     try desktop?.expect {
       $0.lines == [
-        "Home", "Return the library books|Yesterday", "Water the plants|Today", "Work", "Send the invoice|Today",
+        "Home", "Return the library books|#errand|Yesterday", "Water the plants|Today", "Work",
+        "Send the invoice|Today",
       ]
     }
     try desktop?.press("ctrl+w")
@@ -191,6 +193,29 @@ struct TasksTests {
     try desktop.click { $0.label("New project…") }
     try desktop.type("Garden\n")
     try desktop.expect { $0.lists[0].row("Garden")?.isOn == true && $0.label("Nothing to do") != nil }
+  }
+
+  @Test func tagsAndCountsFollowEveryWriter() throws {
+    let desktop = try launch()
+    func expectCounts(_ counts: [String], at location: SourceLocation = #_sourceLocation) throws {
+      try desktop.expect(at: location) {
+        $0.lists[0].children.map(\.words).filter { $0.last?.isNumber == true } == counts
+      }
+    }
+    try expectCounts(["All Tasks|4", "Home|3", "Work|1"])
+    try desktop.click(times: 2) { $0.row("a") }
+    try desktop.click { $0.label("#tags") }
+    try desktop.type("#shop, call\n")
+    try expectCounts(["All Tasks|4", "Home|3", "Work|1", "#shop|1", "#call|1"])
+    try sandbox.listdb("set", "tasks", "--id", id(of: "d"), "--merge", #"{"tags":["shop"],"due":"2020-01-01"}"#)
+    try desktop.click { $0.lists[0].row("#shop") }
+    try desktop.expect { $0.lines == ["Home", "a|#shop #call", "Work", "d|#shop|1 Jan 2020"] }
+    try desktop.click { $0.row("a")?.children.first }
+    try expectCounts(["All Tasks|3", "Today|1", "Home|2", "Work|1", "#shop|1"])
+    try desktop.click { $0.label("Remove Tag") }
+    try desktop.expect { $0.lines == ["Home", "a|#call", "b", "c", "Work", "d|1 Jan 2020"] }
+    try desktop.click { $0.label("Undo") }
+    try expectCounts(["All Tasks|3", "Today|1", "Home|2", "Work|1", "#shop|1"])
   }
 
   @Test func twoWindowsAndWatchStayInStep() throws {

@@ -65,11 +65,11 @@ public final class ListUndoStack: Observable, Sendable {
   /// It returns false if others had left nothing of the step to reverse. With no step, it throws
   /// ``ListDBError/Code/nothingToUndo``. After any error, the step is still there.
   @MainActor @discardableResult
-  public func undo() throws -> Bool { try store.commit { try ledger.reverseStep(.undo, in: $0) }.changed }
+  public func undo() throws -> Bool { try ledger.reverseStep(.undo, in: store).changed }
 
   /// Reverses the latest undo.
   @MainActor @discardableResult
-  public func redo() throws -> Bool { try store.commit { try ledger.reverseStep(.redo, in: $0) }.changed }
+  public func redo() throws -> Bool { try ledger.reverseStep(.redo, in: store).changed }
 
   /// Undoes without blocking the main actor, behind the writes that are waiting.
   @MainActor @discardableResult
@@ -117,7 +117,7 @@ public final class ListUndoStack: Observable, Sendable {
   @MainActor
   private func reverseInBackground(_ direction: UndoLedger.Direction) async throws -> Bool {
     let receipt: Receipt = try await store.start(.writing) { [store, ledger] in
-      try store.commit { try ledger.reverseStep(direction, in: $0) }
+      try ledger.reverseStep(direction, in: store)
     }.value
     await store.follower?.catchUp(with: receipt)
     return receipt.changed

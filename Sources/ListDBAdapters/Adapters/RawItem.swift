@@ -6,6 +6,9 @@ public struct RawItem: ListElement {
   public var kind: String?
   /// The value.
   public var value: JSON
+  /// In a query that includes references, what they lead to. It is never stored.
+  public var included: JSON? { includedItems?.json }
+  fileprivate var includedItems: Included?
 
   /// Makes a row, with a new id unless one is given.
   public init(id: String? = nil, kind: String? = nil, value: JSON) {
@@ -20,12 +23,16 @@ extension RowCodec where Item == RawItem {
 }
 
 private struct RawCoding: RowCoding {
-  func makeEncoder() -> (RawItem) throws -> Record { { Record(id: $0.id, kind: $0.kind, value: $0.value) } }
+  func makeEncoder() -> (RawItem) throws -> Record {
+    { Record(id: $0.id, kind: $0.kind, value: $0.value).including($0.includedItems) }
+  }
 
   func makeDecoder() -> (BorrowedItem) throws -> RawItem {
     { stored in
       let record: Record = stored.record
-      return RawItem(id: record.id, kind: record.kind, value: record.value)
+      var item: RawItem = .init(id: record.id, kind: record.kind, value: record.value)
+      item.includedItems = record.included
+      return item
     }
   }
 

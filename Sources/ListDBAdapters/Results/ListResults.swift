@@ -71,14 +71,19 @@ extension ListAdapterOutput where Item: ListItem {
   /// Live results of the adapter's rows, whatever the query's source, with its condition, search, order and groups. A
   /// ``ListResults/filter`` narrows them further, and a ``ListResults/sort`` takes the place of its order.
   public func results(matching query: TypedQuery<Item>) throws -> ListResults<Item> {
-    let evaluator: QueryEvaluator = try .init(query.listQuery)
+    let definition: ListQuery = try query.listQuery
+    guard definition.totals.isEmpty else {
+      throw ListDBError(.invalidInput, "live results take no totals; open an adapter on the query instead")
+    }
+    let evaluator: QueryEvaluator = try .init(
+      BoundQuery(definition, including: definition.include.map { Key($0.description) }))
     guard !evaluator.usesClock else {
       throw ListDBError(.invalidInput, "live results do not follow the clock; open an adapter on the query instead")
     }
     let layout: Layout = handle.layout
-    if Item.listCoding.hasUpgrade {
+    if handle.codec.hasUpgrade {
       for row in handle.source.rows[handle.held] {
-        try query.check(row.record, in: Key(""), of: layout, for: evaluator)
+        try query.source.check(row.record, in: Key(""), of: layout, for: evaluator)
       }
     }
     return ListResults(of: handle, filter: nil, sort: nil, grouping: .groups(of: evaluator), query: evaluator)
@@ -89,7 +94,12 @@ extension ListAdapterOutput where Item: ListItem {
   public func results(where predicate: Predicate<Item>? = nil, sortedBy sort: PartialKeyPath<Item>? = nil) throws
     -> ListResults<Item>
   {
-    try results(
-      matching: TypedList(handle.target).query(where: predicate, sortedBy: sort.map { [.ascending($0)] } ?? []))
+    // Joined rows have whatever the stored query that they are from includes.
+    let include: [ListField] = try Item.self is any JoinedRow.Type ? handle.root.storedQuery()?.include ?? [] : []
+    let source: SourceModel = .init(codec: handle.codec, references: include.map { ($0, nil) })
+    let all: TypedQuery<Item> = .init(codec: handle.codec, source: source) {
+      ListQuery(from: handle.target, including: include)
+    }
+    return try results(matching: (predicate.map(all.filter) ?? all).sorted(by: sort.map { [.ascending($0)] } ?? []))
   }
 }

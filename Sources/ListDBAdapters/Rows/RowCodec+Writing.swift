@@ -24,7 +24,8 @@ extension RowCodec: ItemModel {
   }
 
   func record(storing new: Record, over old: Record?) throws -> Record {
-    try record(new, of: try? read(new), over: old)
+    // The item that is stored may be read in the source of a query, where it includes nothing.
+    try record(new, of: try? read(new), over: old?.including(old?.included ?? new.included))
   }
 
   /// The record for an item that takes the place of the stored one with its id.
@@ -32,9 +33,14 @@ extension RowCodec: ItemModel {
     try record(coding.encode(item), of: item, over: old)
   }
 
+  var hasUpgrade: Bool {
+    (coding as? any JoinedUpgrades)?.hasUpgrade ?? ((Item.self as? any ListCodable.Type)?.listCoding.hasUpgrade == true)
+  }
+
   /// A record in the form that its model has today, or `nil` if that is how it is stored. It is still a legacy value, unless
   /// the styles of a nested model have had to be applied.
   func upgraded(_ stored: Record) -> Record? {
+    if let joined = coding as? any JoinedUpgrades { return joined.upgraded(stored) }
     guard let value = try? (Item.self as? any ListCodable.Type)?.listCoding.upgraded(stored.value) else { return nil }
     var upgraded: Record = stored
     upgraded.value = value.markedAsLegacy(if: stored.value.isLegacy)
@@ -42,7 +48,7 @@ extension RowCodec: ItemModel {
       let former = tree(of: stored), !former.meansTheSame(as: present)
     {
       upgraded.value = ValueMerge.run(stored: JSON(trusted: value.text), base: former, changed: present) {
-        tree(of: Record(id: stored.id, kind: stored.kind, value: $0))
+        tree(of: Record(id: stored.id, kind: stored.kind, value: $0).including(stored.included))
       }
     }
     return upgraded == stored ? nil : upgraded
@@ -82,7 +88,7 @@ extension RowCodec: ItemModel {
       let base = tree(of: old), let changed = item().flatMap({ tree(of: $0, isLegacy: isLegacy) })
     {
       new.value = ValueMerge.run(stored: old.value, base: base, changed: changed) { value in
-        tree(of: Record(id: new.id, kind: new.kind, value: value.markedAsLegacy(if: isLegacy)))
+        tree(of: Record(id: new.id, kind: new.kind, value: value.markedAsLegacy(if: isLegacy)).including(old.included))
       }.markedAsLegacy(if: isLegacy)
     }
     return try checked(new)
@@ -105,7 +111,7 @@ extension RowCodec: ItemModel {
     guard !new.id.hasSameBytes(as: old.id) else { return new }
     let isInValue: Bool = new.value["id"]?.string == new.id && old.value["id"]?.string == old.id
     let value: JSON = isInValue ? new.value.merging(["id": JSON(string: old.id)]) : new.value
-    return Record(id: old.id, kind: new.kind, value: value)
+    return Record(id: old.id, kind: new.kind, value: value).including(new.included)
   }
 
   private func tree(of item: Item, isLegacy: Bool) -> ModelPart? {

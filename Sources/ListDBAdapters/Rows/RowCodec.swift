@@ -133,7 +133,7 @@ final class RowCodec<Item: ListElement>: RowDecoder {
 }
 
 extension RowCodec where Item: ListItem {
-  static var codable: RowCodec { RowCodec(CodableCoding()) }
+  static var codable: RowCodec { (Item.self as? any JoinedRow.Type)?.codec as? RowCodec ?? RowCodec(CodableCoding()) }
 }
 
 private struct CodableCoding<Item: ListItem>: RowCoding {
@@ -151,21 +151,22 @@ private struct CodableCoding<Item: ListItem>: RowCoding {
 }
 
 extension ModelDecoder {
-  /// Decodes an item's value. One without an `id`, as a script or a Markdown file gives it, gets the item's.
+  /// Decodes an item's value. One without an `id`, as a script, a Markdown file or totals give it, gets the item's.
   func item<Model: ListItem>(_ type: Model.Type, from stored: BorrowedItem) throws -> Model {
     do {
       return try decode(type, from: stored.value, isLegacy: stored.isLegacy)
-    } catch let failure as ListDBError where isTextID(Model.ID.self) {
+    } catch let failure as ListDBError where isTextID(Model.ID.self) || Model.ID.self is any BinaryInteger.Type {
       guard let value = try? Model.listCoding.upgraded(stored.record.value), value.members != nil, value["id"] == nil
       else { throw failure }
+      let isText: Bool = isTextID(Model.ID.self)
       func model(withID id: String) throws -> Model {
-        try value.merging(["id": JSON(string: id)]).text.withBytes {
+        try value.merging(["id": (isText ? nil : Int(id).map(JSON.init(int:))) ?? JSON(string: id)]).text.withBytes {
           try decode(type, from: $0, isLegacy: stored.isLegacy)
         }
       }
       do {
         // Its `CodingKeys` may have given that key to another property.
-        let probe: String = "00000000-0000-0000-0000-000000000000"
+        let probe: String = !isText ? "86" : "00000000-0000-0000-0000-000000000000"
         guard try model(withID: probe).id.idText == probe else { throw failure }
         return try model(withID: stored.record.id)
       } catch var error as ListDBError {

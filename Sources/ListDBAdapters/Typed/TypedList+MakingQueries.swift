@@ -12,8 +12,13 @@ extension TypedList {
     groupedBy group: ListSort? = nil
   ) -> TypedQuery<Item> {
     TypedQuery(codec: codec) {
-      try ListQuery(from: target, where: condition, search: search, sortedBy: sort, groupedBy: group).resolved(
-        in: Item.self)
+      let query: ListQuery = try ListQuery(
+        from: target, where: condition, search: search, sortedBy: sort, groupedBy: group
+      )
+      .resolved(in: Item.self)
+      // This throws for a joined model, whose references only `including` can tell.
+      _ = try query.paths.map(typedQuery.stored)
+      return query
     }
   }
 }
@@ -24,12 +29,9 @@ extension TypedList where Item: ListItem {
     where predicate: Predicate<Item>? = nil, search: String = "", sortedBy sort: [TypedSort<Item>] = [],
     groupedBy group: TypedSort<Item>? = nil
   ) -> TypedQuery<Item> {
-    TypedQuery(codec: codec, predicates: predicate.map { [$0] } ?? []) {
-      try ListQuery(
-        from: target, where: predicate.map(ListCondition.init), search: search,
-        sortedBy: sort.map { try $0.sort(isGroup: false) },
-        groupedBy: group?.sort(isGroup: true))
-    }
+    let sorted: TypedQuery<Item> = typedQuery.search(search).sorted(by: sort)
+    let grouped: TypedQuery<Item> = group.map(sorted.grouped) ?? sorted
+    return predicate.map(grouped.filter) ?? grouped
   }
 
   /// A query with one sort.

@@ -9,14 +9,16 @@ extension ListReader {
   /// The items that a query picks, in its order, and at most `limit` of them. O(source), and less with a search index.
   public func items<Item>(matching query: TypedQuery<Item>, limit: Int? = nil) throws -> [Item] {
     let definition: ListQuery = try query.query(for: self)
-    return try exists(definition.source)
-      ? items(matching: definition, limit: limit).map { try query.codec.item(of: $0.record) } : []
+    let rows: [StoredItem] =
+      try exists(definition.source)
+      ? items(matching: definition, limit: limit) : Array(totals(of: definition).prefix(max(0, limit ?? 1)))
+    return try rows.map { try query.codec.item(of: $0.record) }
   }
 
   /// The number of rows that a query picks.
   public func count<Item>(matching query: TypedQuery<Item>) throws -> Int {
     let definition: ListQuery = try query.query(for: self)
-    return try exists(definition.source) ? count(matching: definition) : 0
+    return try exists(definition.source) ? count(matching: definition) : totals(of: definition).count
   }
 }
 

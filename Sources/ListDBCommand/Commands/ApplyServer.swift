@@ -96,7 +96,7 @@ private struct ServedRequest {
     /// Besides `op`, `target`, `where` and `search`.
     var fields: [String] {
       switch self {
-      case .show: ["sort", "offset", "limit", "last", "atRevision"]
+      case .show: ["sort", "include", "total", "group", "offset", "limit", "last", "atRevision"]
       case .get: ["sort", "at", "id", "atRevision"]
       case .count: ["atRevision"]
       case .pop: ["sort", "into", "wait"]
@@ -125,7 +125,7 @@ private struct ServedRequest {
 
   /// `nil` if it asks nothing of the items.
   func query() throws -> ListQuery? {
-    let parts: [String] = try ["where", "search", "sort"].map { try fields.string($0) ?? "" }
+    func text(_ key: String) throws -> String { try fields.string(key) ?? "" }
     // An empty search box must not take whichever item comes first.
     let isBlank: Bool =
       try fields.string("where")?.isBlank == true || fields.string("search").map { TextSearch($0) == nil } == true
@@ -133,10 +133,13 @@ private struct ServedRequest {
       throw ListDBError(
         .invalidInput, #"an empty "where" or "search" would pick any item; if that is meant, leave it out"#)
     }
-    guard !parts.allSatisfy(\.isEmpty) else { return nil }
+    guard try text("group").isEmpty || !text("total").isEmpty else {
+      throw ListDBError(.invalidInput, #""group" needs "total""#)
+    }
+    guard try !Option.ofQueries.map(text).allSatisfy(\.isEmpty) else { return nil }
     return try QueryText(
-      source: target.description, condition: parts[0], search: parts[1], searchFields: fields.string("searchIn") ?? "",
-      sort: parts[2], zone: fields.string("timeZone") ?? ""
+      source: target.description, condition: text("where"), search: text("search"), searchFields: text("searchIn"),
+      sort: text("sort"), group: text("group"), zone: text("timeZone"), include: text("include"), totals: text("total")
     ).parseChecked()
   }
 

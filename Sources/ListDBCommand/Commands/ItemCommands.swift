@@ -148,7 +148,7 @@ let itemCommands: [Command] = [
   },
   Command(
     name: "trim", usage: "TARGET --keep-last N", summary: "Remove all but the last items", arity: 1...1,
-    options: [Option("keep-last", "N", "How many to keep")], examples: ["listdb trim todo --keep-last 100"]
+    options: [Option("keep-last", "N", "How many to keep"), .dryRun], examples: ["listdb trim todo --keep-last 100"]
   ) { call in
     guard let count = try call.arguments.count("keep-last") else {
       throw UsageError("say how many to keep with --keep-last")

@@ -10,21 +10,33 @@ extension Option {
     "time-zone", "ZONE", "Of today, day() and times without an offset, such as Europe/Berlin; by default, the local one"
   )
   static let sort: Option = .init("sort", "FIELDS", "In this order, such as \"due desc, title\"")
+  static let include: Option = .init(
+    "include", "FIELDS", "Show the items that these references lead to, such as track,track.album", isRepeatable: true)
+  static let totals: Option = .init(
+    "total", "TOTALS", "In place of the items, figures such as \"count, sum(seconds) as seconds\"", isRepeatable: true)
+  static let totalsGroup: Option = .init("group", "FIELD", "Totals for each value of this field, or for each $section")
   static let limit: Option = .init("limit", "N", "Only the first N")
   static let dryRun: Option = .init("dry-run", nil, "Show what would change, and write nothing")
+
+  /// The names of those that make a query of a command's target.
+  static let ofQueries: [String] = ["where", "search", "sort", "include", "total"]
 
   fileprivate static let definition: [Option] = [
     Option("from", "TARGET", "Where its items come from"),
     Option("where", "CONDITION", "Only items of which this is true"), .search, .searchFields, .sort,
-    Option("group", "FIELD", "A section for each value of this field; $section keeps the source's"), .timeZone,
+    Option("group", "FIELD", "A section for each value of this field; $section keeps the source's"), .include, .totals,
+    .timeZone,
   ]
 }
 
 extension Invocation {
-  /// What `--where`, `--search` and `--sort` ask of the target, or `nil` if none is given.
+  /// What `--where`, `--search` and the like ask of the target, or `nil` if none is given.
   func query() throws -> ListQuery? {
     if arguments.has("search-in") && !arguments.has("search") { throw UsageError("--search-in needs --search") }
-    guard ["where", "search", "sort"].contains(where: arguments.has) else { return nil }
+    if arguments.has("group") && !arguments.has("total") {
+      throw UsageError("--group needs --total; for sections of items, store a query with listdb query add")
+    }
+    guard Option.ofQueries.contains(where: arguments.has) else { return nil }
     return try changing(QueryText(source: positionals[0])).parseChecked()
   }
 
@@ -69,11 +81,13 @@ extension Invocation {
 
   /// A definition with the parts that the options give.
   fileprivate func changing(_ old: QueryText) -> QueryText {
-    QueryText(
+    func all(_ name: String) -> String? { arguments.has(name) ? arguments.texts(name).joined(separator: ", ") : nil }
+    return QueryText(
       source: arguments.text("from") ?? old.source, condition: arguments.text("where") ?? old.condition,
       search: arguments.text("search") ?? old.search, searchFields: arguments.text("search-in") ?? old.searchFields,
       sort: arguments.text("sort") ?? old.sort, group: arguments.text("group") ?? old.group,
-      zone: arguments.text("time-zone") ?? old.zone)
+      zone: arguments.text("time-zone") ?? old.zone, include: all("include") ?? old.include,
+      totals: all("total") ?? old.totals)
   }
 }
 
@@ -93,7 +107,7 @@ extension QueryText {
     let usesZone: Bool = (try? parse())?.usesZone == true
     return [
       ("from", source), ("where", condition), ("search", search), ("search-in", searchFields), ("sort", sort),
-      ("group", group), ("time-zone", usesZone ? zone : ""),
+      ("group", group), ("include", include), ("total", totals), ("time-zone", usesZone ? zone : ""),
     ].filter { !$1.isEmpty }
   }
 
@@ -112,12 +126,15 @@ let queryCommands: [Command] = [
       by and, or, not and parentheses. Text goes in single quotes. ISO 8601 text compares as a time, and so do now and today, \
       as in due < today + 7d. A field is a path into the value, such as author.name, or $id, $kind, $section or $value; a key \
       with other characters goes in double quotes. day(), month(), year() and initial() take a part of a field. After a field \
-      to sort or group by, desc reverses the order, numeric reads text as numbers, and nulls first puts empty values first.
+      to sort or group by, desc reverses the order, numeric reads text as numbers, and nulls first puts empty values first. \
+      A field goes on through a reference, as in track.artist. TOTALS are count, sum(), min(), max() and avg(), each perhaps with \
+      as NAME; the query then has an item of them for each group, which --sort orders by those names.
       """,
     arity: 1...1, options: Option.definition,
     examples: [
       "listdb query add open --from todo --where 'done = false' --sort due --group project",
       "listdb query add week --from todo --where 'due < today + 7d' --group 'day(due)' --time-zone Europe/Berlin",
+      "listdb query add progress --from todo --group '$section' --total 'count, sum(done) as done'",
       "listdb query add urgent --from todo/work --where \"priority >= 2 or tags contains 'urgent'\"",
     ]
   ) { call in
@@ -137,7 +154,9 @@ let queryCommands: [Command] = [
     examples: ["listdb query set done --sort 'due desc' --group ''"]
   ) { call in
     guard Option.definition.contains(where: { call.arguments.has($0.name) }) else {
-      throw UsageError("say what to change: --from, --where, --search, --search-in, --sort, --group or --time-zone")
+      throw UsageError(
+        "say what to change: --from, --where, --search, --search-in, --sort, --group, --include, --total or --time-zone"
+      )
     }
     let name: String = try call.target.wholeList()
     try call.edit(call.target) { try $0.setQuery(name, to: call.changing($0.existingQuery(name)).parse()) }

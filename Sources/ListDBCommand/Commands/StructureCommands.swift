@@ -60,7 +60,7 @@ let structureCommands: [Command] = [
   },
   Command(
     name: "drop", usage: "LIST", summary: "Drop a list with all that is in it", arity: 1...1,
-    examples: ["listdb drop todo"]
+    options: [.dryRun], examples: ["listdb drop todo"]
   ) { call in
     let list: String = try call.target.wholeList()
     try call.edit(call.target) { try $0.drop(list) }
@@ -68,7 +68,7 @@ let structureCommands: [Command] = [
   Command(
     name: "rename", usage: "TARGET NEW-NAME", summary: "Rename a list, section, slice or stored query",
     details: """
-      It keeps its headers, sections, folds and slices, the queries on it and its search index. Followers of the old name \
+      It keeps its headers, sections, folds and slices, its references, the queries on it and its search index. Followers of the old name \
       see it go, and those of the new name see it come.
       """,
     arity: 2...2, examples: ["listdb rename todo tasks", "listdb rename todo/work office"]
@@ -158,7 +158,7 @@ let structureCommands: [Command] = [
   },
   Command(
     name: "section remove", usage: "LIST/SECTION", summary: "Remove a section with its items and slices", arity: 1...1,
-    examples: ["listdb section remove todo/work"]
+    options: [.dryRun], examples: ["listdb section remove todo/work"]
   ) { call in
     try call.edit(call.wholeList) { try $0.removeSection(call.target) }
   },

@@ -52,6 +52,10 @@ struct ChangeText {
   nonisolated static func lines(of change: ListChange, limit: Int) -> [Line] {
     var lines: [Line] = change.isCreated ? [("+ created \(change.target.description.escaped())", .green)] : []
     if change.headerChanged { lines.append(("~ header \(change.header?.display ?? "removed")", .yellow)) }
+    if let references = change.references {
+      lines.append(
+        ("~ references: \(references.isEmpty ? "none" : references.map(\.display).joined(separator: ", "))", .yellow))
+    }
     let movedSections: Set<Int> = Set(change.sectionChanges.moves.map(\.to))
     for index in change.sectionChanges.insertions {
       guard let section = change.sections?[index], !section.id.isEmpty || movedSections.contains(index) else {
@@ -85,14 +89,14 @@ struct ChangeText {
     of change: ListChange, removed: ArraySlice<StoredItem>, items: ArraySlice<StoredItem>, namesSections: Bool = false
   ) -> [Line] {
     let gone: [Line] = removed.map { item in
-      let text: String = "\(item.index)  \(item.id.escaped())  \(item.value.valueDisplay)"
+      let text: String = "\(item.index)  \(item.id.escaped())  \(item.rowDisplay)"
       guard let place = change.otherPlace(of: item) else { return ("- " + text, .red) }
       return ("> \(text)  (moved to \(place.description.escaped()))", .cyan)
     }
     return gone
       + items.map { item in
         let previous: Record? = change.previous(at: item.index)
-        let detail: String = previous.map { ValueDifference.text(from: $0, to: item.record) } ?? item.value.valueDisplay
+        let detail: String = previous.map { ValueDifference.text(from: $0, to: item.record) } ?? item.rowDisplay
         let move: ChangeSet.Move? = change.moves.dropFirst(change.moves.partitionPoint { $0.to >= item.index }).first
         let origin: Int? = move?.to == item.index ? move?.from : nil
         // An item that keeps its index has moved only to another section.

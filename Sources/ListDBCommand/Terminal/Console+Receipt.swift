@@ -8,8 +8,9 @@ extension Console {
     // The items go out one by one, since building the whole line would hold them several times over.
     try data(Array(#"{"revision":\#(receipt.revision),"changed":\#(receipt.changed),"items":["#.utf8))
     var isFirst: Bool = true
-    for change in receipt.change.map({ [$0] }) ?? receipt.changesOfLists {
-      let list: [UInt8] = receipt.change == nil ? Array(#"{"list":\#(JSON(string: change.target.list)),"#.utf8) : []
+    for change in (receipt.change.map { [$0] } ?? []) + receipt.changesOfLists {
+      let list: [UInt8] =
+        change.target != receipt.change?.target ? Array(#"{"list":\#(JSON(string: change.target.list)),"#.utf8) : []
       for item in [change.items, change.removed].joined() {
         if !exchange(&isFirst, with: false) { try data([.comma]) }
         try data(list.isEmpty ? item.jsonBytes : list + item.jsonBytes.dropFirst())

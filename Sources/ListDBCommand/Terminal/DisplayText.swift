@@ -38,3 +38,8 @@ extension SectionInfo {
       separator: " · ")
   }
 }
+
+extension StoredItem {
+  /// Its value, and after that whatever it includes.
+  var rowDisplay: String { value.valueDisplay + (included.map { "  " + $0.text.escaped() } ?? "") }
+}

@@ -72,7 +72,7 @@ struct RowText {
   func write(_ item: StoredItem, slices: (brackets: String, names: String) = ("", "")) throws {
     let paint: Palette = console.palette
     let (brackets, names): (String, String) = slices
-    let value: String = table?.row(for: item) ?? item.value.valueDisplay
+    let value: String = table?.row(for: item) ?? item.rowDisplay
     let cells: [String] = [
       paint(String(item.index).padded(to: indexWidth, onLeft: true), .dim),
       (brackets.isEmpty ? "" : paint(brackets, .magenta) + " ") + paint(item.id.escaped().padded(to: idWidth), .cyan),

@@ -9,7 +9,8 @@ enum ValueDifference {
   static func text(from old: Record, to new: Record) -> String {
     func spelled(_ kind: String?) -> JSON? { kind.map { JSON(string: $0) } }
     let kind: [String] = old.hasSameKind(as: new) ? [] : ["$kind: " + arrow(spelled(old.kind), spelled(new.kind))]
-    return (kind + parts(from: old.value, to: new.value)).joined(separator: ", ")
+    let included: [String] = fields(from: old.included?.json ?? [:], to: new.included?.json ?? [:], at: []) ?? []
+    return (kind + parts(from: old.value, to: new.value) + included).joined(separator: ", ")
   }
 
   private static func parts(from old: JSON, to new: JSON) -> [String] {

@@ -46,7 +46,7 @@ struct ValueTable {
   var isEmpty: Bool { columns.isEmpty }
 
   mutating func measure(_ item: StoredItem) {
-    if !isChosen { addColumns(for: item.value) }
+    if !isChosen { addColumns(for: item) }
     for (position, value) in cells(of: item) ?? [:] {
       let (plain, quoted): (Int, Int) = (Self.text(of: value, quoting: false).cellWidth, value.valueDisplay.cellWidth)
       let widest: (plain: Int, quoted: Int) = columns[position].widest
@@ -101,8 +101,8 @@ struct ValueTable {
     }
   }
 
-  private mutating func addColumns(for value: JSON) {
-    for (key, _) in Self.members(of: value) ?? [] where positions[Key(key)] == nil && columns.count < Self.columnLimit {
+  private mutating func addColumns(for item: StoredItem) {
+    for (key, _) in Self.members(of: item) ?? [] where positions[Key(key)] == nil && columns.count < Self.columnLimit {
       positions[Key(key)] = columns.count
       columns.append(Column(title: key.escaped(), field: ListField(keys: [key])))
     }
@@ -126,7 +126,7 @@ struct ValueTable {
       }
       return cells.isEmpty && item.value.firstByte != .openBrace ? nil : Dictionary(cells) { $1 }
     }
-    return Self.members(of: item.value).map { members in
+    return Self.members(of: item).map { members in
       Dictionary(members.compactMap { key, value in positions[Key(key)].map { ($0, value) } }) { $1 }
     }
   }
@@ -140,9 +140,10 @@ struct ValueTable {
     return cells.joined(separator: "".padded(to: Self.gap)).withoutTrailingSpaces
   }
 
-  /// A Markdown item reads better as its line.
-  private static func members(of value: JSON) -> [(key: String, value: JSON)]? {
-    value.isMarkdownItem || value == [:] ? nil : value.members
+  /// Those of its value, and then those of each item that it includes. A Markdown item reads better as its line.
+  private static func members(of item: StoredItem) -> [(key: String, value: JSON)]? {
+    guard !item.value.isMarkdownItem, item.value != [:], let own = item.value.members else { return nil }
+    return own + item.includedFields
   }
 
   private static func text(of value: JSON, quoting: Bool) -> String {

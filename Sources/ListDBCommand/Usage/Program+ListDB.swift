@@ -11,7 +11,8 @@ extension Program {
         """,
       groups: [
         "Items": itemCommands, "Reading": readingCommands, "Lists, sections and slices": structureCommands,
-        "Queries": queryCommands, "Files": fileCommands, "The feed and history": feedCommands, "Copies": copyCommands,
+        "Queries and references": queryCommands + referenceCommands, "Files": fileCommands,
+        "The feed and history": feedCommands, "Copies": copyCommands,
         "The store": storeCommands, "Help": helpCommands(of: "listdb", topic: "add") + [completionsCommand],
       ],
       options: [

@@ -26,8 +26,8 @@ struct ValuePane {
 
   private static func lines(of item: StoredItem, columns: Int) -> [String] {
     guard let members = item.value.members, !members.isEmpty else { return wrapped(item.value, to: columns) }
-    let keyWidth: Int = min(members.map { $0.key.escaped().cellWidth }.max() ?? 0, columns / 3)
-    return members.flatMap { key, value -> [String] in
+    let keyWidth: Int = min((members + item.includedFields).map { $0.key.escaped().cellWidth }.max() ?? 0, columns / 3)
+    return (members + item.includedFields).flatMap { key, value -> [String] in
       let (label, body): ([String], [String]) = (
         key.escaped().wrapped(to: keyWidth), wrapped(value, to: columns - keyWidth - 2)
       )

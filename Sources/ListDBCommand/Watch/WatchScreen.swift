@@ -72,7 +72,7 @@ struct WatchScreen {
           let (brackets, names): (String, String) = margin.row(at: item?.index ?? 0)
           let label: String = names.isEmpty ? "" : " " + names.clipped(to: inner / 3)
           let room: Int = max(0, inner - label.cellWidth)
-          let cells: String = item.map { table?.row(for: $0) ?? $0.value.valueDisplay } ?? ""
+          let cells: String = item.map { table?.row(for: $0) ?? $0.rowDisplay } ?? ""
           let text: String = cells.clipped(to: room).padded(to: room)
           let isMatch: Bool = search?.matches(item?.value ?? "") == true
           let ink: Palette.Ink? =

@@ -87,13 +87,14 @@ package struct ChangeTracker {
   }
 }
 
-/// Folds what edits do to a list's sections, header and existence.
+/// Folds what edits do to a list's sections, header, references and existence.
 private struct StructureFold {
   private let oldHeader: JSON?
   private let existed: Bool
   /// The sections as they were, noted when the first of them changes.
   private var oldHeadings: [Heading]?
   private var liftedSections: Set<Key> = []
+  private var references: [ListReference]?
 
   init(from layout: Layout) { (oldHeader, existed) = (layout.header, layout.exists) }
 
@@ -106,6 +107,7 @@ private struct StructureFold {
     try layout.apply(edit)
     if case .moveSection(let move) = edit { liftedSections.insert(move.id) }
     if case .addSection(_, let heading) = edit { liftedSections.insert(heading.id) }
+    if case .setReferences(let new) = edit { references = new }
   }
 
   func finish(_ effect: inout NetEffect, at layout: Layout) {
@@ -114,6 +116,7 @@ private struct StructureFold {
     }
     effect.headerChanged = oldHeader != layout.header
     effect.existenceChanged = existed != layout.exists
+    effect.references = references
   }
 }
 

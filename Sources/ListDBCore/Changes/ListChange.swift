@@ -39,6 +39,8 @@ public struct ListChange: Sendable {
   public internal(set) var headerChanged: Bool = false
   /// The list's new header, if ``headerChanged``.
   public internal(set) var header: JSON?
+  /// In a list's feed, all the references from it, if they changed or the list came into being with some.
+  public package(set) var references: [ListReference]?
   /// Whether the target came into being.
   public internal(set) var isCreated: Bool = false
   /// Whether the target ceased to be.
@@ -98,6 +100,7 @@ public struct ListChange: Sendable {
   /// Whether it reports no change of any sort.
   public var isEmpty: Bool {
     changeSet.isEmpty && sectionChanges.isEmpty && deferredSlices == nil && !headerChanged && !isCreated && !isDropped
+      && references == nil
   }
 
   /// Where one of ``removed`` was moved to, or where one of ``items`` was moved from, if that is outside the target.
@@ -150,7 +153,7 @@ extension NetEffect {
     case .whole:
       (change.sectionChanges, change.removedSections) = (sections, removedSections)
       if !sections.isEmpty { change.sections = layout.sectionInfos }
-      change.headerChanged = headerChanged
+      (change.headerChanged, change.references) = (headerChanged, references)
       if headerChanged { change.header = layout.header }
       if !isOfQuery { return change }
     case .section(let id) where count != nil && (change.isCreated || updatedSections.contains(id)):

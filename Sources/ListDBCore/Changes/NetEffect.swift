@@ -25,6 +25,8 @@ package struct NetEffect: Sendable {
   package var isOfQuery: Bool = false
   var headerChanged: Bool = false
   var existenceChanged: Bool = false
+  /// The list's references, if they were set.
+  var references: [ListReference]?
 
   /// The changes to a target, with the items that they concern, all in the target's indices.
   package struct Changes: Sendable {

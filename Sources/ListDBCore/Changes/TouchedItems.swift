@@ -45,6 +45,8 @@ package struct TouchedItems: ItemHistory, Sendable {
   private static var lack: ListDBError { .corrupt("a commit lacks an item that it touched") }
 
   private mutating func note(_ key: ItemKey, from old: Record?, to new: Record?) {
+    // A row may have come from a query that includes references, and a list keeps none of that.
+    let (old, new): (Record?, Record?) = (old?.including(nil), new?.including(nil))
     guard let position = items.firstIndex(where: { $0.key == key }) else {
       return items.append(Item(key: key, before: old, after: new))
     }

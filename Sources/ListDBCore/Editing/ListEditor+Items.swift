@@ -22,7 +22,7 @@ extension ListEditor {
     var run: InsertionRun = InsertionRun(editor: self)
     while let item = try next() {
       try atLine(item.line) {
-        let record: Record = try item.record()
+        let record: Record = try item.record(allowingEmptyID: allowsEmptyID)
         if policy != .fail {
           try run.flush()
           if let existing = try table.index(of: record.id, in: layout) {
@@ -97,10 +97,12 @@ extension ListEditor {
 
   package func update(_ old: (spot: Spot, record: Record), to new: Record) throws {
     guard link == nil else { return try inSource(at: [old.spot.index]) { try $0.update(at: $1[0], to: new) } }
-    // An item keeps the spelling of its id, and any date of version 1 that the new value still has keeps its meaning.
+    // An item keeps the spelling of its id, and any date of version 1 that the new value still has keeps its meaning. Only
+    // the draft of a query has rows that include anything.
     let new: Record = .init(
-      id: old.record.id, kind: new.kind, value: new.value.markedAsLegacy(if: old.record.value.isLegacy))
-    try new.validate()
+      id: old.record.id, kind: new.kind, value: new.value.markedAsLegacy(if: old.record.value.isLegacy)
+    ).including(old.record.included.map { new.included ?? $0 })
+    try new.validate(allowingEmptyID: true)
     if old.record != new { try emit(.update(old.spot, old: old.record, new: new)) }
   }
 

@@ -13,18 +13,21 @@ package protocol ItemTable: AnyObject {
   /// Reads an item that is in the list, or lifted from it by a move.
   func record(id: String) throws -> Record?
   func index(of id: String, in layout: Layout) throws -> Int?
-  /// Visits the items at some flat indices of its editor, in any order. It may pass over those that a search cannot find.
+  /// Visits the items at some flat indices of its editor, in any order. It may pass over those that an index rules out.
   func scan(
-    _ range: Range<Int>, of editor: ListEditor, narrowedBy search: TextSearch?,
+    _ range: Range<Int>, of editor: ListEditor, narrowedBy narrowing: Narrowing?,
     _ visit: (ItemPlace, BorrowedItem) throws -> Void) throws
   /// Runs a scan on each of some parts of a range, and gives the results in order. It may run them on several threads, each
   /// with its own editor of the list.
   func divide<Result: Sendable>(
-    _ range: Range<Int>, of editor: ListEditor, narrowedBy search: TextSearch?,
+    _ range: Range<Int>, of editor: ListEditor, narrowedBy narrowing: Narrowing?,
     _ scan: @escaping @Sendable (ListEditor, Range<Int>) throws -> Result
   ) throws -> [Result]
   /// Reads an item that a scan has found.
   func record(at place: ItemPlace, in layout: Layout) throws -> Record
+
+  /// Finds the items of any list of its store, as they were at a revision or else are now.
+  func lookup(in list: String, at revision: Int?, allowingDamage: Bool) throws -> ItemLookup
 
   /// Applies an edit that `layout` has just accepted. A store's table returns the key of each of the edit's items.
   @discardableResult
@@ -42,6 +45,7 @@ extension ItemTable {
     try outgoingRecords(at: spot, count: count).map(\.id)
   }
 
+  package func lookup(in list: String, at revision: Int?, allowingDamage: Bool) -> ItemLookup { { _ in nil } }
 }
 
 /// Keeps a record of what a ``ListEditor`` does: a transaction for its feed entry, a draft to take it back.
@@ -66,6 +70,8 @@ package final class ListEditor {
   package var journal: (any EditJournal)?
   /// Set while a caller edits a stored query's list, whose edits go to its source.
   package var link: (any QueryLink)?
+  /// Set for totals, whose group of null and of the unnamed section has the empty id, and for copies, which may be of totals.
+  package var allowsEmptyID: Bool = false
   /// How many edits have been applied, or begun and not undone.
   package private(set) var editCount: Int = 0
   /// Changes with every edit that can give an item another index.

@@ -84,7 +84,7 @@ public struct JSON: Sendable, Hashable, CustomStringConvertible {
   }
 
   /// Whether bytes may be what ``init(damaged:)`` made.
-  static func standsForDamage(_ bytes: Bytes) -> Bool { bytes.starts(with: #"{"damaged":"#.utf8) }
+  package static func standsForDamage(_ bytes: Bytes) -> Bool { bytes.starts(with: #"{"damaged":"#.utf8) }
 
   /// What stands in the feed for a stored value that is not JSON: `{"damaged":TEXT}`. Undo brings this back.
   package init(damaged bytes: Bytes) {

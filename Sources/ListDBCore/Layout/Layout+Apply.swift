@@ -19,7 +19,7 @@ extension Layout {
       _ = try section(at: spot, spanning: 1)
     case .resize(let spot, let delta):
       sections.resize(at: try section(at: spot, spanning: max(0, -delta)), slot: spot.slot, by: delta)
-    case .rename: break
+    case .rename, .setReferences: break
     case .addSection(let position, let heading):
       try require(position <= sections.count, section: heading.id, "is added past the end, at \(position)")
       try require(self.position(ofSection: heading.id) == nil, section: heading.id, "is added twice")

@@ -52,8 +52,12 @@ package enum ListEdit<Item: EditedItem>: Sendable, Equatable {
   /// Changes nothing. It stands before and after the edits that give a target another name, so that followers and
   /// reversals can take all of those as one.
   case rename(from: Target, to: Target)
+  /// Changes nothing. It tells copies which references the list has from now on.
+  case setReferences([ListReference])
 
   package var isRenameMark: Bool { if case .rename = self { true } else { false } }
+
+  package var setsReferences: Bool { if case .setReferences = self { true } else { false } }
 
   package var reorders: Bool {
     switch self {
@@ -108,6 +112,7 @@ package enum ListEdit<Item: EditedItem>: Sendable, Equatable {
     case .addSlice(let span): .addSlice(span)
     case .removeSlice(let span): .removeSlice(span)
     case .rename(let old, let new): .rename(from: old, to: new)
+    case .setReferences(let references): .setReferences(references)
     }
   }
 
@@ -130,11 +135,33 @@ package enum ListEdit<Item: EditedItem>: Sendable, Equatable {
     case .addSlice(let span): .removeSlice(span)
     case .removeSlice(let span): .addSlice(span)
     case .rename(let old, let new): .rename(from: new, to: old)
+    case .setReferences: self
     }
   }
 }
 
+/// What an edit does to one item. `nil` says that it is not there.
+package struct ItemChange {
+  package let key: ItemKey
+  package let old: Record?
+  package let new: Record?
+
+  package var id: String { (old ?? new)?.id ?? "" }
+}
+
 extension ResolvedEdit {
+  /// `keys` are those of its items. Half of a move is no change, unless `withMoves` has it count as a removal or an insertion.
+  package func itemChanges(keys: [ItemKey], withMoves: Bool = false) -> [ItemChange] {
+    switch self {
+    case .insert(_, let records, let motion) where withMoves || !motion.keepsItem:
+      zip(keys, records).map { ItemChange(key: $0, old: nil, new: $1) }
+    case .remove(_, let records, let motion) where withMoves || !motion.keepsItem:
+      zip(keys, records).map { ItemChange(key: $0, old: $1, new: nil) }
+    case .update(_, let old, let new): [ItemChange(key: keys[0], old: old, new: new)]
+    default: []
+    }
+  }
+
   /// The size of its items.
   package var byteCount: Int {
     switch self {

@@ -129,7 +129,8 @@ extension Merger {
     let kind: JSON? = try merge("kind", of: subject, base: kinds[0], new: kinds[1], present: kinds[2])
     let value: JSON? = try merge("value", of: subject, base: base?.value, new: new.value, present: old.value)
     let merged: Record = .init(
-      id: old.id, kind: kind?.string, value: (value ?? new.value).markedAsLegacy(if: old.value.isLegacy))
+      id: old.id, kind: kind?.string, value: (value ?? new.value).markedAsLegacy(if: old.value.isLegacy)
+    ).including(old.included)
     // Fields that are right on each side can be wrong together.
     return merged == old || model?.isDecodable(merged) != false ? merged : new
   }
@@ -142,9 +143,9 @@ extension Merger {
     }
   }
 
-  /// False if the id has turned out to be that of another writer's item.
+  /// False if the id has turned out to be that of another writer's item, or the item is to be left alone.
   func mayEdit(_ id: String, in editor: ListEditor) -> Bool {
-    !takenNames.contains(editor.subject(id))
+    !takenNames.contains(editor.subject(id)) && !spared.contains(editor.subject(id))
   }
 
   private func find(_ item: Edit.Item, at site: Site, of editor: ListEditor, base: Int?) throws -> Found? {
@@ -176,7 +177,7 @@ extension Merger {
   /// Whether ``admit(_:ifExists:by:with:)`` would pass any item as it is, which spares a large load a pass over its items.
   private func admitsAll(ifExists: ExistingItemPolicy, by edit: Edit) -> Bool {
     let needsModel: Bool = edit.model != nil && ifExists == .update
-    return policy == .editWins && !needsModel && takenNames.isEmpty && !sequence.hasStrandedArrivals
+    return policy == .editWins && !needsModel && takenNames.isEmpty && spared.isEmpty && !sequence.hasStrandedArrivals
   }
 
   /// The item to hand to the editor, or `nil` if its id is taken and that has been settled here.

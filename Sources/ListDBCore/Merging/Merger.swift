@@ -28,6 +28,8 @@ package final class Merger {
   package private(set) var clashes: [Clash] = []
   /// Names that edits could not bring back, because someone else has taken them. What bears them is not theirs to touch.
   package var takenNames: Set<Clash.Subject> = []
+  /// Items whose edits are passed over, because they would break a reference.
+  package var spared: Set<Clash.Subject> = []
 
   let present: any Present
   let policy: ClashPolicy

@@ -68,7 +68,7 @@ package struct RecordedEdit {
     case .removeSlice(let span): return make(.removeSlice, .slice(span.name))
     case .rename(let old, let new):
       return [Edit(.rename(to: new.section ?? new.slice ?? new.list), in: old, base: base)]
-    case .resize: return []
+    case .resize, .setReferences: return []
     }
   }
 }

@@ -22,11 +22,13 @@ public struct ListCondition: Sendable, Equatable, CustomStringConvertible {
     case compare(Comparison, Literal)
     case contains(Literal)
     case startsWith(Literal)
+    /// What `=`, `in` and `contains` become on a reference: it has one of these ids.
+    case refersTo([Literal])
 
     var literals: [Literal] {
       switch self {
       case .isNull: []
-      case .isIn(let values): values
+      case .isIn(let values), .refersTo(let values): values
       case .compare(_, let value), .contains(let value), .startsWith(let value): [value]
       }
     }
@@ -155,6 +157,7 @@ extension ListCondition.Test {
     case .isNull: "is null"
     case .isIn(let values) where values.count == 1: "= \(values[0].text)"
     case .isIn(let values): "in (\(values.map(\.text).joined(separator: ", ")))"
+    case .refersTo(let values): Self.isIn(values).text
     case .compare(let comparison, let value): "\(comparison.rawValue) \(value.text)"
     case .contains(let value): "contains \(value.text)"
     case .startsWith(let value): "starts with \(value.text)"
@@ -165,7 +168,7 @@ extension ListCondition.Test {
     switch self {
     case .isNull: "is not null"
     case .isIn(let values): (values.count == 1 ? "!" : "not ") + text
-    case .compare, .contains, .startsWith: nil
+    case .compare, .contains, .startsWith, .refersTo: nil
     }
   }
 }

@@ -20,6 +20,10 @@ public struct ListField: Sendable, Hashable, CustomStringConvertible {
     let key: Key
     var fallback: Fallback?
     var domain: Domain?
+    /// Set once the query is bound, if the path has come to an id and this key is in the item that a join has for it.
+    var join: Key?
+
+    var isIndex: Bool { Int(key.text) != nil }
   }
 
   /// What stands for a member that its object lacks.
@@ -91,6 +95,9 @@ public struct ListField: Sendable, Hashable, CustomStringConvertible {
     }
     return functions.reduce(text) { "\($1.rawValue)(\($0))" }
   }
+
+  /// Its keys alone, without defaults or functions.
+  package var plainPath: ListField { ListField(keys: steps.map(\.key.text)) }
 
   func applying(_ function: FieldFunction) -> ListField {
     var field: ListField = self

@@ -28,6 +28,10 @@ public struct ListQuery: Sendable, Equatable {
   public var sort: [ListSort]
   /// The field that has a section for each of its values, and their order. `$section` keeps the source's sections.
   public var group: ListSort?
+  /// References whose items each row shows beside its value, as ``StoredItem/included``.
+  public var include: [ListField]
+  /// If there are any, the result has an item of these totals for each group, in place of the items. The sort is then of those.
+  public var totals: [ListTotal]
   /// The zone of `today`, of `day(…)` and of times without an offset: a name such as `Europe/Berlin`, or `+09:00`.
   public var timeZoneName: String
 
@@ -35,18 +39,19 @@ public struct ListQuery: Sendable, Equatable {
   public init(
     from source: some TargetConvertible, where condition: ListCondition? = nil, search: String = "",
     in searchFields: [ListField] = [], sortedBy sort: [ListSort] = [], groupedBy group: ListSort? = nil,
-    timeZone: TimeZone? = nil
+    including include: [ListField] = [], totals: [ListTotal] = [], timeZone: TimeZone? = nil
   ) {
     self.source = source.target
     self.condition = condition
     self.search = search
     self.sort = sort
     self.group = group
+    (self.include, self.totals) = (include, totals)
     (self.searchFields, timeZoneName) = (searchFields, timeZone?.identifier ?? Zone.currentName)
   }
 
   /// Whether its items stand as they do in the source, without sections.
-  package var keepsOrder: Bool { sort.isEmpty && group == nil }
+  package var keepsOrder: Bool { sort.isEmpty && group == nil && totals.isEmpty }
 
   /// Whether its result changes as time passes.
   package var usesClock: Bool { condition?.containsTest { $1.literals.contains(where: \.usesClock) } == true }
@@ -58,7 +63,14 @@ public struct ListQuery: Sendable, Equatable {
         == true
   }
 
-  var fields: [ListField] { (condition?.fields ?? []) + searchFields + (sort + [group].compactMap { $0 }).map(\.field) }
+  /// The order of its source's items, which totals have none of.
+  var itemSort: [ListSort] { totals.isEmpty ? sort : [] }
+
+  /// Those that it reads of its source's items.
+  var fields: [ListField] {
+    (condition?.fields ?? []) + searchFields + (itemSort + [group].compactMap { $0 }).map(\.field)
+      + totals.compactMap(\.field)
+  }
 
   /// The paths into the value that it reads and has no default for, each once.
   package var paths: [ListField] {

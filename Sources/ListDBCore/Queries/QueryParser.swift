@@ -1,4 +1,4 @@
-/// Reads conditions, sorts and fields, by recursive descent:
+/// Reads conditions, sorts, totals and fields, by recursive descent:
 ///
 ///     condition = all {"or" all}
 ///     all       = operand {"and" operand}
@@ -8,6 +8,7 @@
 ///     literals  = "(" [literal {"," literal}] ")"
 ///     literal   = value | "exactly" text | ("now" | "today") {("+" | "-") number unit}
 ///     sort      = field {"asc" | "desc" | "numeric" | "exactly" | "nulls" ("first" | "last") | "in" literals} {"," sort}
+///     totals    = ("count" | ("count" | "sum" | "min" | "max" | "avg") "(" field ")") ["as" key] {"," totals}
 ///     field     = path | function "(" field ")" | "$id" | "$kind" | "$section"
 ///     path      = (key | "$value" | ("ifmissing" | "ifnull" | "ifunknown") "(" path {"," json} ")") {"." key}
 ///     json      = value | "null" | "json" text
@@ -41,6 +42,10 @@ struct QueryParser {
 
   static func fields(_ text: String) throws -> [ListField] {
     try read(text, as: "list of fields", next: "a comma") { try $0.separated({ $0.take(",") }) { try $0.field() } }
+  }
+
+  static func totals(_ text: String) throws -> [ListTotal] {
+    try read(text, as: "total", next: "as, a comma") { try $0.separated({ $0.take(",") }) { try $0.total() } }
   }
 
   static func spelling(ofKey key: String) -> String {
@@ -200,6 +205,21 @@ struct QueryParser {
       }
     }
     return sort
+  }
+
+  private mutating func total() throws -> ListTotal {
+    guard let function = ListTotal.Function.allCases.first(where: { take(word: $0.rawValue) }) else {
+      throw expected("count, sum, min, max or avg")
+    }
+    var argument: ListField?
+    if take("(") {
+      // SQL's spellings of a plain count are taken too.
+      if function != .count || !(take("*") || peek() == ")") { argument = try field() }
+      guard take(")") else { throw expected(")", advice: "a total is of one field, without arithmetic") }
+    } else if function != .count {
+      throw expected("a field in parentheses, as in \(function.rawValue)(seconds)")
+    }
+    return ListTotal(function, of: argument, as: take(word: "as") ? try key().text : nil)
   }
 
   private mutating func field() throws -> ListField {

@@ -40,8 +40,8 @@ struct EditServer {
       if let known = try knownOutcome(of: request, in: writer) { return known }
       try requireEarlierEdits(of: request, in: writer)
       if let author = request.author { try writer.setAuthor(author) }
-      // These checks keep other lists from being read, also through a query or an undo, and from being changed.
-      writer.limitReversals(by: requirePublished)
+      // These checks keep other lists from being read, also through a query or an undo, and from being changed, also by a cascade.
+      writer.limitReach(by: requirePublished)
       let named: [String] = ListWriter.lists(reachedBy: request.edits)
       let sources: [String] = try named.map { try writer.listWithItems(of: Target(list: $0)) }
       try requirePublished((named + sources).map(Key.init))

@@ -16,6 +16,9 @@ struct CopiedLists {
     let isMarked: Bool = try isCopy(list)
     if !isMarked { try makeAvailable([list]) }
     try edit(list, keepingMark: isMarked) { try $0.follow(change) }
+    if let references = try change.references() {
+      try setReferences(references, of: list, calledAtSource: change.list().text)
+    }
   }
 
   /// Makes the lists equal to a line's snapshot. Returns the copies that it lacks, and that are now the store's own.
@@ -30,6 +33,7 @@ struct CopiedLists {
     }
     for (list, snapshot) in zip(names, snapshots) {
       try edit(list, keepingMark: false) { try $0.applySnapshot(snapshot) }
+      try setReferences(snapshot.references() ?? [], of: list, calledAtSource: snapshot.list().text)
     }
 
     let published: Set<Key>? = try line.contents.fields.array("only").map { Set($0.compactMap(\.string).map(Key.init)) }
@@ -47,6 +51,16 @@ struct CopiedLists {
   }
 
   private func localName(of contents: FeedLine.Contents) throws -> String { try (listName ?? contents.list()).text }
+
+  private func setReferences(_ references: [ListReference], of list: String, calledAtSource name: String) throws {
+    let local: [ListReference] = references.filter { $0.list.hasSameBytes(as: name) }.map {
+      $0.renaming(name, to: list)
+    }
+    for reference in local where try writer.queryText(named: reference.target) != nil {
+      throw try refusal(toOverwrite: [reference.target])
+    }
+    try writer.transaction.setReferences(local, of: list)
+  }
 
   private func isCopy(_ list: String) throws -> Bool {
     try writer.copyMark(of: list).map { !$0.isReleased && $0.replica.hasSameBytes(as: mark.replica) } ?? false
@@ -105,6 +119,8 @@ struct CopiedLists {
     writer.transaction.mayEditCopies = true
     try writer.edit(list, body)
     let exists: Bool = try writer.exists(Target(list: list))
+    // The source sends them again if the list comes back.
+    if !exists { try writer.transaction.setReferences([], of: list) }
     if !(exists && keepingMark) { writer.transaction.setCopyMark(exists ? mark : nil, of: list) }
   }
 }

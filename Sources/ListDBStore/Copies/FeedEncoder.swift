@@ -46,13 +46,13 @@ public struct FeedEncoder {
         ("list", target.map { JSON(string: $0.list) }),
       ] + (source?.members ?? []) + extras, write)
     if let snapshot, let target {
-      try FeedEncoder.contents(of: target, range: range, in: snapshot, write)
+      try contents(of: target, range: range, in: snapshot, write)
     } else if let snapshot {
       try write(Array(",\"lists\":[".utf8))
       for (number, list) in allLists.enumerated() {
         if number > 0 { try write([.comma]) }
         try FeedEncoder.open([("list", JSON(string: list.name))], write)
-        try FeedEncoder.contents(of: Target(list: list.name), range: nil, in: snapshot, write)
+        try contents(of: Target(list: list.name), range: nil, in: snapshot, write)
         try write([.closeBrace])
       }
       try write([.closeBracket])
@@ -63,6 +63,8 @@ public struct FeedEncoder {
   /// The line for a change. Its `after` and `part` fields let a reader notice a missing line.
   public mutating func line(for change: ListChange) -> JSON {
     defer { pass(change) }
+    var change: ListChange = change
+    change.references = change.references?.filter(carries)
     return change.json(adding: [("after", JSON(int: after)), ("part", part > 0 ? JSON(int: part) : nil)] + extras)
   }
 
@@ -71,22 +73,29 @@ public struct FeedEncoder {
     (after, part) = change.isLast ? (change.revision, 0) : (after, part + 1)
   }
 
+  /// A copy can keep a reference only if the feed has the lists at both of its ends.
+  private func carries(_ reference: ListReference) -> Bool {
+    target.map { Key($0.list) == Key(reference.target) } ?? lists?.contains(Key(reference.target)) ?? true
+  }
+
   /// Writes an object but for its closing brace.
   private static func open(_ members: [(key: String, value: JSON?)], _ write: ([UInt8]) throws -> Void) throws {
     try write(Array(JSON(members: members).text.utf8.dropLast()))
   }
 
-  private static func contents(
+  private func contents(
     of target: Target, range: Range<Int>?, in reader: ListReader, _ write: ([UInt8]) throws -> Void
   ) throws {
     let layout: Layout = try reader.editor(target.list).layout
     let region: Layout.Region? = layout.region(of: target.part)
+    let references: [ListReference] = target.isList ? try reader.references(of: target.list).filter(carries) : []
     let members: JSON = [
       "exists": JSON(bool: region != nil), "count": JSON(int: region?.range.count ?? 0),
       "sections": target.slice != nil
         ? nil : JSON(elements: layout.sections(in: target.part, range: region?.range ?? 0..<0).map(\.json)),
       "slices": target.isList ? JSON(elements: layout.sliceInfos.map(\.json)) : nil,
       "header": target.isList ? layout.header ?? .null : nil,
+      "references": references.isEmpty ? nil : JSON(elements: references.map(\.json)),
     ]
     try write([.comma] + members.text.utf8.dropFirst().dropLast() + ",\"items\":[".utf8)
     var isFirst: Bool = true

@@ -23,6 +23,15 @@ struct FeedLine {
       }
     }
 
+    func references() throws -> [ListReference]? {
+      guard let json = fields["references"] else { return nil }
+      guard let references = [ListReference](json: json) else {
+        throw ListDBError(.invalidInput, "a list's references are malformed")
+      }
+      for reference in references { try reference.validate() }
+      return references
+    }
+
     func slices() throws -> [SliceInfo]? {
       try fields.array("slices")?.map { json in
         let slice: Fields = try Fields(json, role: "a slice")
@@ -74,7 +83,7 @@ struct FeedLine {
     try reader.forEachPart { key in
       switch key {
       case "items":
-        let items: ItemSpool = ItemSpool()
+        let items: ItemSpool = ItemSpool(allowsEmptyID: true)
         (contents.items, contents.indices) = (items, [])
         try reader.forEachPart { _ in
           let fields: Fields = try Fields(reader.readJSON(), role: "an item")

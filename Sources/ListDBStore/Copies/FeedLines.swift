@@ -1,5 +1,5 @@
 extension StoredItem {
-  /// The item as `listdb` prints it: `index`, `id`, `section`, `kind` if it has one, and `value`.
+  /// The item as `listdb` prints it: `index`, `id`, `section`, `kind` if it has one, `value`, and any `included`.
   public var json: JSON { JSON(trusted: jsonBytes) }
 
   /// For a feed, so that a copy reads its dates as the source does.
@@ -22,6 +22,7 @@ extension StoredItem {
     }
     bytes.append(",\"value\":")
     bytes.append(value.text)
+    if let included { bytes.append(",\"included\":" + included.text) }
     bytes.append(.closeBrace)
     return bytes
   }
@@ -81,6 +82,7 @@ extension ListChange {
       ("slices", slices.map { JSON(elements: $0.map(\.json)) }), ("header", headerChanged ? header ?? .null : nil),
     ]
     members += [
+      ("references", references.map { JSON(elements: $0.map(\.json)) }),
       ("created", isCreated ? true : nil), ("dropped", isDropped ? true : nil), ("undoes", undoes.map(JSON.init(int:))),
       ("redoes", redoes.map(JSON.init(int:))), ("total", totalCount.map(JSON.init(int:))),
       ("target", target.isList ? nil : JSON(string: target.description)),

@@ -55,12 +55,12 @@ extension ListEditor {
         guard index >= 0, index < layout.count, try Key(id(at: index)) == Key(item.id ?? "") else {
           throw ListEditor.mismatch
         }
-        try update(at: index, to: item.record())
+        try update(at: index, to: item.record(allowingEmptyID: true))
         continue
       }
       insertions.removeFirst()
       let spot: Spot = try next ?? spot(at: index, in: section, preferring: slot)
-      try run.add(item.record(), at: spot, line: nil)
+      try run.add(item.record(allowingEmptyID: true), at: spot, line: nil)
       next = spot.advanced(by: 1)
     }
     try run.flush()

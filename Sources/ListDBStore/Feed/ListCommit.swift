@@ -39,7 +39,7 @@ package struct ListCommit: Sendable {
   /// first edits.
   static func all(
     of info: CommitInfo, _ small: SmallCommit, watching watches: [Key: Watch],
-    reading history: some ItemHistory
+    reading history: (_ list: Key) -> some ItemHistory
   ) throws -> [ListCommit] {
     var commits: [ListCommit] = []
     for (list, _) in small.edits where watches[list] != nil && !commits.contains(where: { $0.list == list }) {
@@ -48,7 +48,7 @@ package struct ListCommit: Sendable {
         items.apply(edit)
         if case .update = edit {} else { commit.edits.append(NumberedEdit(number: number, edit: edit)) }
       }
-      commit.effect = try items.effect(listing: nil, from: history)
+      commit.effect = try items.effect(listing: nil, from: history(list))
       commit.effect.isOfQuery = small.queries.contains(list)
       commits.append(commit)
     }
@@ -90,13 +90,13 @@ extension Session {
   /// A commit's parts for the lists that are watched, so that a query comes after its source.
   func listCommits(of commit: Commit, watching watches: [Key: Watch]) throws -> [ListCommit] {
     let lists: [Key] = commit.lists.map(\.name).filter { watches[$0] != nil }
-    guard let first = lists.first else { return [] }
+    guard !lists.isEmpty else { return [] }
     guard !commit.isSmall else {
       let small: SmallCommit = .init(
         edits: try feed.read(chunk: commit.chunkCount, of: commit) { try $0.edits() }, queries: commit.queries)
-      let history: RevisionSpan = .init(of: commit, list: first, in: self)
-      let parts: [ListCommit] = try ListCommit.all(
-        of: commit.info, small, watching: watches, reading: history)
+      let parts: [ListCommit] = try ListCommit.all(of: commit.info, small, watching: watches) {
+        RevisionSpan(of: commit, list: $0, in: self)
+      }
       return lists.compactMap { list in parts.first { $0.list == list } }
     }
     // In a write, the head is known.

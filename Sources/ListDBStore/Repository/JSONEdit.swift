@@ -120,8 +120,8 @@ extension Fields {
   package static let itemKeys: [String] = ["index", "id", "section", "kind", "value"]
 
   package func newItem() throws -> NewItem {
-    // An item from the feed may say what it was before, or where.
-    try allow(only: Fields.itemKeys, passingOver: ["previous", "previousKind", "movedFrom", "movedTo"])
+    // An item from the feed may say what it was before, or where, and one from a query what it includes.
+    try allow(only: Fields.itemKeys, passingOver: ["previous", "previousKind", "movedFrom", "movedTo", "included"])
     return try NewItem(id: id("id"), section: id("section"), kind: string("kind"), value: need("value") { self[$0] })
   }
 }

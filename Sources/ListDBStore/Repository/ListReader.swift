@@ -200,7 +200,9 @@ public class ListReader {
     if !overdue.queries.isEmpty, overdue.queries.contains(Key(name)), let text = try queryText(named: name) {
       let known: ListEditor? = past[Key(name)]?.editor
       let editor: ListEditor =
-        try known ?? FreshItems(of: StoredQuery(name: name, text: text), at: overdue.now, in: session()).editor()
+        try known
+        ?? StoredQuery(name: name, text: text, references: session().references()).freshEditor(
+          at: overdue.now, in: session())
       past[Key(name)] = (editor, list.rows.revision)
       return (editor, list.rows.revision)
     }

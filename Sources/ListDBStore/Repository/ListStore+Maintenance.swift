@@ -57,6 +57,7 @@ extension ListStore {
         try feed.erase()
         try CatalogTable(db: feed.db).erase()
         try RenameTable(db: feed.db).erase()
+        try InclusionTable(db: feed.db).forgetOutdated()
       }
     }
     try sessions.withWriter { session in

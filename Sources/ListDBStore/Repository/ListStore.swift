@@ -223,7 +223,7 @@ public final class ListStore: Sendable {
   }
 
   /// Makes `count` commits, each with its own revision, in one SQLite transaction: all of them, or none. That spares
-  /// each its own writes to the disk. If there are several, each must change something. Undo stacks do not hear of them.
+  /// each its own writes to the disk. Undo stacks do not hear of them.
   package func commitGroup(count: Int, _ body: (_ number: Int, ListWriter) throws -> Void) throws {
     try sessions.withWriter { session in
       for number in 0..<count {

@@ -24,7 +24,9 @@ extension ListWriter: Present {
     try transaction.atomically { try edit(list) { try $0.remove(indices.ranges) } }
   }
 
-  package func source(ofQuery list: String) throws -> String? { try transaction.catalog.query(named: list)?.source }
+  package func source(ofQuery list: String) throws -> String? {
+    try transaction.catalog.query(named: list)?.text.holder
+  }
 
   package func forEachEdit(of list: String, after revision: Int, commitLimit: Int, _ body: (ResolvedEdit, Int?) -> Void)
     throws

@@ -2,7 +2,7 @@
 extension ListWriter {
   /// Gives a list, section, slice or stored query another name. It costs nothing for its items.
   ///
-  /// It keeps its headers, sections, folds and slices, the stored queries on it, and its search index. Adapters follow it.
+  /// It keeps its headers, sections, folds and slices, the stored queries on it, its references and its search index. Adapters follow it.
   /// To a feed, the old name goes and the new one comes.
   public func rename(_ target: some TargetConvertible, to name: String) throws {
     let old: Target = target.target
@@ -15,13 +15,16 @@ extension ListWriter {
     try transaction.rename(old, to: new)
   }
 
-  /// Makes a new list with the header, sections, folds, slices and items of another, or of a stored query. O(items).
+  /// Makes a new list with the header, sections, folds, slices, references and items of another, or of a stored query. O(items).
   public func copy(_ list: some TargetConvertible, to name: String) throws {
     let list: String = try list.wholeList()
     _ = try range(of: Target(list: list))
     try requireFree(Target(list: name))
     let original: ListEditor = try editor(list)
     try edit(name) { try $0.create(copying: original) }
+    for reference in transaction.catalog.references.from(list) {
+      try store(reference.definition.renaming(list, to: name))
+    }
   }
 
   /// Moves items and ranges of items so that they stand side by side, in the order that they have. O(log n) each.

@@ -19,6 +19,8 @@ public final class ListWriter: ListReader {
     self.precondition = precondition?.revision
     try super.init(session: transaction.session)
     try precondition.map(requireInHistory)
+    // Totals have to follow the clock while their items are still as they were counted.
+    if transaction.catalog.hasTotals { _ = try transaction.now() }
   }
 
   /// Inserts items, creating the list and section if they are missing. O(log n) each.

@@ -24,6 +24,7 @@ final class Recovery {
       let (queries, indexes): ([(name: String, text: QueryText)], [(list: String, fields: String)]) =
         try salvage.catalog()
       try copyLists(to: writer, except: Set(queries.map { Key($0.name) }))
+      for reference in try salvage.references() { try addReference(reference, to: writer) }
       for (name, text) in queries where !Target(list: name).isAutomaticQuery { try addQuery(name, text, to: writer) }
       for (list, fields) in indexes where (try? writer.exists(Target(list: list))) == true {
         try writer.addSearchIndex(
@@ -54,8 +55,25 @@ final class Recovery {
     return report
   }
 
+  /// Its rule is for items that someone has removed, and must not add to the loss. So it is left out if any id dangles.
+  private func addReference(_ reference: ListReference, to writer: ListWriter) throws {
+    let (session, problemCount): (Session, Int) = (try writer.session(), report.problems.count)
+    let isSound: Bool = (try? reference.validate()) != nil
+    if isSound {
+      try session.forEachID(in: reference) { key, id in
+        guard try !session.has(id, in: reference.target) else { return }
+        report.problems.append(try session.danglingError(from: key, to: id, in: reference).message)
+      }
+    }
+    guard !isSound || report.problems.count > problemCount else { return try writer.store(reference) }
+    note(
+      "its reference \(reference.field) to \(quoted(reference.target)) is left out; add it again once no id dangles",
+      in: reference.list)
+  }
+
   private func addQuery(_ name: String, _ text: QueryText, to writer: ListWriter) throws {
-    guard (try? writer.store(text.parse(), as: name)) != nil else {
+    guard let query = try? text.parse(), (try? writer.bind(query)) != nil, (try? writer.store(query, as: name)) != nil
+    else {
       return report.problems.append("the query \(quoted(name)) is lost")
     }
     report.lists += 1

@@ -15,7 +15,7 @@ extension Session: ScanHelper {
       write?.touched.values.allSatisfy(\.isQuery) != false,
       write?.touched[Key(list.name)] == nil, let call = db.exclusively({ db.call })
     else { return nil }
-    let (name, revision, head): (String, Int, Cursor) = (list.name, list.revision, head.cursor)
+    let (name, head): (String, Cursor) = (list.name, head.cursor)
     let help: Monitor<Help<Value>> = .init(.waiting)
     /// Whichever thread comes first decides whether the helper runs.
     @Sendable func settle(as outcome: Help<Value>) -> Bool {
@@ -30,12 +30,8 @@ extension Session: ScanHelper {
       let value: Value? = try? pool.serve(call) {
         try pool.read { session in
           try session.refresh()
-          guard try session.feed.resolve(head) != nil, case let same = try session.list(name),
-            same.rows.revision == revision
-          else {
-            return nil
-          }
-          return try scan(same.editor)
+          // A scan may read other lists too, so all have to be as they were.
+          return session.head.cursor == head ? try scan(session.list(name).editor) : nil
         }
       }
       help.publish { $0 = .over(value) }

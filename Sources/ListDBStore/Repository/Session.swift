@@ -47,6 +47,8 @@ final class Session {
   var renameTable: RenameTable { RenameTable(db: db) }
   var alarms: AlarmTable { AlarmTable(db: db) }
   var catalogTable: CatalogTable { CatalogTable(db: db) }
+  var referenceTable: ReferenceTable { ReferenceTable(db: db) }
+  var inclusions: InclusionTable { InclusionTable(db: db) }
   /// Current during a write.
   private(set) var catalog: Catalog?
   private(set) var head: FeedTable.Mark = Session.nowhere
@@ -175,6 +177,8 @@ final class Session {
       throw error
     }
   }
+
+  func references() throws -> ReferenceSet { try write?.catalog.references ?? referenceTable.all() }
 
   /// Ends a write transaction.
   func commit() throws { try fileConnection?.commit() ?? db.commit() }

@@ -21,8 +21,12 @@ final class StoreCheck {
       let names: [Key] = try session.listTable.names()
       for name in names { try attempt("list \(quoted(name.text))") { try checkList(name) } }
       if problems.isEmpty { try checkForStrayRows() }
+      let references: ReferenceSet = try session.references()
+      try attempt("the references") { try checkLinks(of: references) }
       for (name, text) in try session.catalogTable.queries() {
-        try attempt("query \(quoted(name))") { try checkQuery(StoredQuery(name: name, text: text)) }
+        try attempt("query \(quoted(name))") {
+          try checkQuery(StoredQuery(name: name, text: text, references: references))
+        }
       }
       try attempt("the search index", checkSearchIndex)
       try attempt("the history", checkFormerItems)
@@ -117,11 +121,38 @@ final class StoreCheck {
     guard try session.alarms.time(of: AlarmTable.rebuild, in: query.name) == nil,
       !(schedule.isSetBack && evaluator.usesClock)
     else { return }
-    let rules: StoredQueryRules = .init(of: evaluator, from: source)
-    let update: QueryUpdate = .init(of: StoredResult(try session.list(query.name), in: nil), by: rules)
-    if let difference = try update.firstDifference(from: rules.freshResult(), in: source) {
-      throw ListDBError.corrupt("\(difference); remove the query and add it again")
+    let (rules, list): (StoredQueryRules, Session.List) = try (
+      .init(of: evaluator, from: source), session.list(query.name)
+    )
+    let difference: String? =
+      if let totals = TotalsUpdate(of: list, by: evaluator, from: source.editor) { try totals.firstDifference() } else {
+        try QueryUpdate(of: StoredResult(list, in: nil), by: rules).firstDifference(
+          from: rules.freshResult(), in: source)
+      }
+    if let difference { throw ListDBError.corrupt("\(difference); remove the query and add it again") }
+  }
+
+  private func checkLinks(of references: ReferenceSet) throws {
+    var linkCount: Int = 0
+    for reference in references.all {
+      var missingCount: Int = 0
+      try session.forEachID(in: reference.definition) { key, id in
+        if try session.referenceTable.hasLink(from: key, to: id, in: reference.id) {
+          linkCount += 1
+        } else {
+          missingCount += 1
+        }
+        if try !session.has(id, in: reference.definition.target) {
+          note(try session.danglingError(from: key, to: id, in: reference.definition).message)
+        }
+      }
+      guard missingCount > 0 else { continue }
+      note(
+        "the reference \(reference.definition.field) of \(quoted(reference.definition.list)) lacks \(counted(missingCount, "link")); "
+          + "remove it and add it again")
     }
+    let strays: Int = try session.referenceTable.linkCount() - linkCount
+    if strays > 0 { note("the table links has \(counted(strays, "row")) that nothing refers to") }
   }
 
   private func checkSearchIndex() throws {

@@ -175,9 +175,14 @@ final class Salvage {
     let table: CatalogTable = .init(db: db)
     let queries: [(name: String, text: QueryText)]? = try tolerate("queries") {
       // The empty texts take the place of the columns that format 2 lacks.
-      try db.sql("SELECT *, '', '' FROM queries ORDER BY name").all(CatalogTable.query)
+      try db.sql("SELECT *, '', '', '', '' FROM queries ORDER BY name").all(CatalogTable.query)
     }
     return (queries ?? [], try tolerate("search_indexes", table.indexes) ?? [])
+  }
+
+  /// Formats 1 and 2 have none.
+  func references() throws -> [ListReference] {
+    try db.format() > 2 ? tolerate("refs", ReferenceTable(db: db).all)?.all.map(\.definition) ?? [] : []
   }
 
   /// A header or bookmark, with the mark that an upgrade would have given it.

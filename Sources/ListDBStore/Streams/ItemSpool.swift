@@ -1,17 +1,22 @@
 /// Items kept compactly until they are needed, such as those of a file until a transaction takes them.
 package final class ItemSpool: ItemSource {
   private let spool: Spool
+  private let allowsEmptyID: Bool
   private var offsets: [Int] = [0]
   private var encoder: EditEncoder = EditEncoder()
   private var block: (offset: Int, bytes: [UInt8]) = (0, [])
 
-  package init(memoryLimit: Int = 1 << 20) { spool = Spool(memoryLimit: memoryLimit) }
+  package init(memoryLimit: Int = 1 << 20, allowsEmptyID: Bool = false) {
+    (spool, self.allowsEmptyID) = (Spool(memoryLimit: memoryLimit), allowsEmptyID)
+  }
 
   package var count: Int { offsets.count - 1 }
 
   package func append(_ item: NewItem) throws {
     for (name, role) in [(item.id, "item id"), (item.kind, "kind"), (item.section, "section id")] {
-      if let name { try Limits.check(name: name, role, mayBeEmpty: role == "section id") }
+      if let name {
+        try Limits.check(name: name, role, mayBeEmpty: role == "section id" || role == "item id" && allowsEmptyID)
+      }
       encoder.put(optional: name)
     }
     try Limits.check(value: item.value)

@@ -2,7 +2,7 @@
 struct CatalogTable {
   unowned let db: Connection
 
-  /// Changes whenever either table does.
+  /// Changes whenever either table does, or `refs`.
   func version() throws -> Int { try db.sql("SELECT catalog FROM store").first { $0.int(0) } ?? 0 }
 
   /// Ordered by the bytes of their names.
@@ -27,11 +27,13 @@ struct CatalogTable {
     try queries(from: Target(list: list), orItsSlices: true) + queries(under: list, "/")
   }
 
+  func hasTotals() throws -> Bool { try db.sql("SELECT 1 FROM queries WHERE totals != '' LIMIT 1").number() == 1 }
+
   /// `nil` deletes the query.
   func setQuery(_ name: String, to text: QueryText?) throws {
     try changeVersion()
     guard let text else { return try db.sql("DELETE FROM queries WHERE name = ?").bind(name).run() }
-    var statement: Statement = try db.sql("REPLACE INTO queries VALUES (?, ?, ?, ?, ?, ?, ?, ?)").bind(name)
+    var statement: Statement = try db.sql("REPLACE INTO queries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)").bind(name)
     for part in text.parts { statement = statement.bind(part) }
     try statement.run()
   }
@@ -41,7 +43,7 @@ struct CatalogTable {
     var statement: Statement = try db.sql(
       """
       SELECT name FROM queries INDEXED BY queries_by_source WHERE name GLOB ? || '*'
-        AND (source, condition, search, sort, grouping, search_fields, zone) = (?, ?, ?, ?, ?, ?, ?)
+        AND (source, condition, search, sort, grouping, search_fields, zone, include, totals) = (?, ?, ?, ?, ?, ?, ?, ?, ?)
       """
     ).bind(Target.automaticQueryPrefix)
     for part in text.parts { statement = statement.bind(part) }
@@ -98,14 +100,14 @@ struct CatalogTable {
     ).bind(list + separator).all(Self.query)
   }
 
-  private func changeVersion() throws { try db.sql("UPDATE store SET catalog = random()").run() }
+  func changeVersion() throws { try db.sql("UPDATE store SET catalog = random()").run() }
 
   static func query(from row: SQLRow) -> (name: String, text: QueryText) {
     (
       row.text(0),
       QueryText(
         source: row.text(1), condition: row.text(2), search: row.text(3), searchFields: row.text(6), sort: row.text(4),
-        group: row.text(5), zone: row.text(7))
+        group: row.text(5), zone: row.text(7), include: row.text(8), totals: row.text(9))
     )
   }
 }

@@ -84,6 +84,9 @@ struct EditDecoder {
     case .addSlice: return try .addSlice(span())
     case .removeSlice: return try .removeSlice(span())
     case .rename: return try .rename(from: Target(key().text), to: Target(key().text))
+    case .setReferences:
+      guard let references = try [ListReference](json: Self.json(take(number()))) else { throw EditDecoder.malformed }
+      return .setReferences(references)
     }
   }
 

@@ -26,6 +26,7 @@ struct EditEncoder {
     case rename = 15
     case grow = 16
     case shrink = 17
+    case setReferences = 18
   }
 
   private(set) var bytes: [UInt8] = []
@@ -102,6 +103,9 @@ struct EditEncoder {
       put(.rename)
       put(old.description)
       put(new.description)
+    case .setReferences(let references):
+      put(.setReferences)
+      put(JSON(elements: references.map(\.json)).text)
     }
   }
 

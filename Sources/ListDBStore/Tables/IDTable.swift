@@ -113,7 +113,8 @@ final class IDTable {
     deferring[list] = .some(nil)
   }
 
-  private func save(_ list: Int) throws {
+  /// Adds the deferred ids of one list.
+  func save(_ list: Int) throws {
     guard case let keys?? = deferring[list] else { return }
     func insert() throws {
       try db.sql(

@@ -188,9 +188,11 @@ struct ItemRows {
 
   func delete(_ key: ItemKey) throws { try db.sql("DELETE FROM items WHERE key = ?").bind(key).run() }
 
-  /// Keeps what an item was until a commit overwrote or removed it.
-  func keep(_ record: Record, of key: ItemKey, until revision: Int) throws {
-    try write(record, by: "INSERT INTO former_items VALUES (?5, ?6, ?1, ?2, ?4, ?3)") { $0.bind(key).bind(revision) }
+  /// Keeps what an item was until a commit overwrote or removed it. With a list, its id still finds it there.
+  func keep(_ record: Record, of key: ItemKey, until revision: Int, removedFrom list: Int? = nil) throws {
+    try write(record, by: "INSERT INTO former_items VALUES (?5, ?6, ?1, ?2, ?4, ?7, ?3)") {
+      $0.bind(key).bind(revision).bind(list)
+    }
   }
 
   /// Forgets what the commits up to a revision overwrote or removed.

@@ -4,6 +4,8 @@ protocol KeyedTable: ItemTable {
   var items: ItemRows { get }
   /// The revision at which its items are read, or `nil` for the present.
   var pastRevision: Int? { get }
+  /// What its rows include, if it is a stored query that includes anything.
+  var inclusion: Inclusion? { get throws }
   /// The keys of `count` items of one section, from `spot` on.
   func keys(at spot: Spot, count: Int) throws -> [ItemKey]
 }
@@ -16,9 +18,14 @@ extension KeyedTable {
 
   func packedRecords(at spot: Spot, count: Int) throws -> PackedRecords {
     var records: PackedRecords = .init(count: count)
+    let joiner: Joiner? = try joiner(allowingDamage: false)
     try items.visit(keys(at: spot, count: count), at: pastRevision) { row in
       try requireSound(row)
-      records.append(row.item)
+      if let joiner {
+        row.item.including(try joiner.included(in: row.item.value)) { records.append($0) }
+      } else {
+        records.append(row.item)
+      }
       return records.byteCount < ListEditor.runBytes
     }
     return records
@@ -26,6 +33,16 @@ extension KeyedTable {
 
   func ids(at spot: Spot, count: Int) throws -> [String] {
     try items.ids(of: keys(at: spot, count: count), at: pastRevision)
+  }
+
+  func lookup(in list: String, at revision: Int?, allowingDamage: Bool) throws -> ItemLookup {
+    items.lookup(
+      inList: try ListTable(db: items.db).id(of: list), at: revision ?? pastRevision, allowingDamage: allowingDamage)
+  }
+
+  /// What adds the included items to its rows.
+  func joiner(allowingDamage: Bool) throws -> Joiner? {
+    try inclusion?.joiner(reading: items, at: pastRevision, allowingDamage: allowingDamage)
   }
 
   /// The keys at some flat indices, section by section.
@@ -57,10 +74,11 @@ extension KeyedTable {
   private func run(at spot: Spot, count: Int, allowsDamage: Bool) throws -> [Record] {
     var (records, bytes): ([Record], Int) = ([], 0)
     records.reserveCapacity(count)
+    let joiner: Joiner? = try joiner(allowingDamage: allowsDamage)
     try items.visit(keys(at: spot, count: count), at: pastRevision) { row in
       if !allowsDamage { try requireSound(row) }
-      records.append(row.record)
-      bytes += row.item.byteCount
+      records.append(try joiner?.withIncluded(row.record) ?? row.record)
+      bytes += records[records.count - 1].byteCount
       return bytes < ListEditor.runBytes
     }
     return records

@@ -15,6 +15,7 @@ extension ListRows {
       contents.groupRoot = row.isNull(4) ? nil : row.int(4)
       contents.source = row.optionalText(5).map { Target($0).list }
     }
+    contents.inclusion = contents.groupRoot == nil ? nil : try InclusionTable(db: db).inclusion(of: name, at: nil)
   }
 
   /// Writes the list's own row, and makes it if there is none.
@@ -137,7 +138,7 @@ extension ListRows {
     case .addSlice(let span), .removeSlice(let span):
       contents.staleSlices.insert(span.name)
       markSlices(ranks: span.open..<Int.max, in: span.section, layout: layout)
-    case .update, .resize, .rename: break
+    case .update, .resize, .rename, .setReferences: break
     }
   }
 

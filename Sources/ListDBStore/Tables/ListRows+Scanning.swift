@@ -22,11 +22,11 @@ extension ListRows {
   static let itemsWorthAThread: Int = 1 << 14
 
   func scan(
-    _ range: Range<Int>, of editor: ListEditor, narrowedBy search: TextSearch?,
+    _ range: Range<Int>, of editor: ListEditor, narrowedBy narrowing: Narrowing?,
     _ visit: (ItemPlace, BorrowedItem) throws -> Void
   ) throws {
     var stretches: [Stretch] =
-      try search.flatMap { try indexedStretches(for: $0, in: range, of: editor.layout) }
+      try narrowing.flatMap { try indexedStretches(for: $0, in: range, of: editor.layout) }
       ?? allStretches(in: range, of: editor.layout)
     stretches.sort { $0.keys.lowerBound < $1.keys.lowerBound }
     var next: Int = 0
@@ -51,11 +51,11 @@ extension ListRows {
 
   /// The second half goes to the helper, if there is one that can take it.
   func divide<Result: Sendable>(
-    _ range: Range<Int>, of editor: ListEditor, narrowedBy search: TextSearch?,
+    _ range: Range<Int>, of editor: ListEditor, narrowedBy narrowing: Narrowing?,
     _ scan: @escaping @Sendable (ListEditor, Range<Int>) throws -> Result
   ) throws -> [Result] {
     let (first, second): (Range<Int>, Range<Int>) = (range.prefix(range.count / 2), range.dropFirst(range.count / 2))
-    guard range.count >= Self.itemsWorthAThread, try search.map(hasIndex) != true,
+    guard range.count >= Self.itemsWorthAThread, try narrowing.map(hasIndex) != true,
       let finish = helper?.begin(on: self, { try scan($0, second) })
     else { return [try scan(editor, range)] }
     // The helper is waited for even if this half fails, so that it does not outlast the call.
@@ -65,8 +65,9 @@ extension ListRows {
 
   func record(at place: ItemPlace, in layout: Layout) throws -> Record { try soundRecord(ofKey: place.handle) }
 
-  private func hasIndex(for search: TextSearch) throws -> Bool {
-    try CatalogTable(db: db).indexScope(of: contents.source ?? name)?.covers(search.scope) == true
+  private func hasIndex(for narrowing: Narrowing) throws -> Bool {
+    guard case .words(let search) = narrowing else { return true }
+    return try CatalogTable(db: db).indexScope(of: contents.source ?? name)?.covers(search.scope) == true
   }
 
   private func allStretches(in range: Range<Int>, of layout: Layout) throws -> [Stretch] {
@@ -83,11 +84,18 @@ extension ListRows {
     return stretches
   }
 
-  /// `nil` if the list has no search index, or that leaves so many items that finding each one's place is no gain.
-  private func indexedStretches(for search: TextSearch, in range: Range<Int>, of layout: Layout) throws -> [Stretch]? {
-    guard try hasIndex(for: search) else { return nil }
-    return try SearchTable(db: db).candidates(for: search, in: holderID(), limit: 64 + range.count / 8)?.compactMap {
-      key in
+  /// `nil` if the list has no index for it, or that leaves so many items that finding each one's place is no gain.
+  private func indexedStretches(for narrowing: Narrowing, in range: Range<Int>, of layout: Layout) throws -> [Stretch]?
+  {
+    guard try hasIndex(for: narrowing) else { return nil }
+    let limit: Int = 64 + range.count / 8
+    let candidates: [ItemKey]? =
+      switch narrowing {
+      case .words(let search): try SearchTable(db: db).candidates(for: search, in: holderID(), limit: limit)
+      case .links(let reference, let ids):
+        try ReferenceTable(db: db).referrers(toAny: ids, in: reference, limit: limit).map(Array.init)
+      }
+    return try candidates?.compactMap { key in
       guard let index = try index(ofKey: key, in: layout), range.contains(index) else { return nil }
       return Stretch(keys: key..<key + 1, index: index)
     }

@@ -5,9 +5,11 @@ final class ListRows: KeyedTable {
   struct Contents {
     /// The list's row in `lists`, or `nil` if it never had one.
     var id: Int?
-    /// For a stored query, the name of its source's list, and the root of its tree of sections.
+    /// For a stored query of rows, the name of its source's list, the root of its tree of sections, and what its rows include.
+    /// One of totals has items of its own, as a plain list does.
     var source: String?
     var groupRoot: Int?
+    var inclusion: Inclusion?
     var roots: [Key: Int] = [:]
     var sectionsByRoot: [Int: Key] = [:]
     /// The sections and slices that have rows to write.
@@ -27,9 +29,10 @@ final class ListRows: KeyedTable {
   var exists: Bool = false
   var header: JSON?
   /// A transaction sets these before it edits: what the list's search index has, if there is one to keep up to date; whether
-  /// it mirrors a list that may have a UUID in both cases; and the revision that its edits will have.
+  /// it mirrors a list that may have a UUID in both cases; whether any reference leads to it; and the revision that its edits will have.
   var indexScope: SearchScope?
   var allowsBothUUIDCases: Bool = false
+  var isReferredTo: Bool = false
   var nextRevision: Int = 0
   /// Who may take over a part of a long scan.
   unowned var helper: (any ScanHelper)?
@@ -49,6 +52,7 @@ final class ListRows: KeyedTable {
   var isQuery: Bool { contents.source != nil }
   var items: ItemRows { ItemRows(db: db) }
   var pastRevision: Int? { nil }
+  var inclusion: Inclusion? { contents.inclusion }
 
   func keys(at spot: Spot, count: Int) throws -> [ItemKey] {
     try nodes.trimCache(isScanning: count >= ListEditor.runLength / 2)
@@ -64,7 +68,21 @@ final class ListRows: KeyedTable {
       records.append(row.record)
       return true
     }
-    return records[0]
+    return try joiner(allowingDamage: false)?.withIncluded(records[0]) ?? records[0]
+  }
+
+  /// The items with some keys as its rows show them, damaged or not, at a revision or else now.
+  func rows(ofKeys keys: [ItemKey], including inclusion: Inclusion?, at revision: Int?) throws -> [Record] {
+    let records: [Record] = try items.records(of: keys, at: revision)
+    return try (inclusion?.joiner(reading: items, at: revision, allowingDamage: true)).map {
+      try records.map($0.withIncluded)
+    } ?? records
+  }
+
+  func lookup(in list: String, at revision: Int?, allowingDamage: Bool) throws -> ItemLookup {
+    let id: Int? = try ListTable(db: db).id(of: list)
+    try id.map(ids.save)
+    return items.lookup(inList: id, at: revision, allowingDamage: allowingDamage)
   }
 
   func index(of itemID: String, in layout: Layout) throws -> Int? {
@@ -89,8 +107,7 @@ final class ListRows: KeyedTable {
 
   /// The id of the list that has its items: its own, or a stored query's source's.
   func holderID() throws -> Int? {
-    guard let source = contents.source else { return id }
-    return try db.sql("SELECT id FROM lists WHERE name = ?").bind(source).first { $0.int(0) }
+    try contents.source.map(ListTable(db: db).id) ?? id
   }
 
   func apply(_ edit: ResolvedEdit, layout: Layout) throws -> [ItemKey] {
@@ -103,7 +120,7 @@ final class ListRows: KeyedTable {
       keys = try tree.remove(spot.row..<spot.row + records.count, under: root(of: spot.section))
       lifted = motion.keepsItem ? (Key(records[0].id), keys[0]) : nil
       for (key, record) in zip(keys, records) where !motion.keepsItem {
-        try items.keep(record, of: key, until: nextRevision)
+        try items.keep(record, of: key, until: nextRevision, removedFrom: isReferredTo ? id : nil)
         try delete(key)
       }
     case .update(let spot, let old, let new):

@@ -5,6 +5,10 @@ struct ListTable {
   /// Every list that has a row, dropped or not, ordered by the bytes of its name.
   func names() throws -> [Key] { try db.sql("SELECT name FROM lists ORDER BY name").all { Key($0.text(0)) } }
 
+  func id(of name: String) throws -> Int? {
+    try db.sql("SELECT id FROM lists WHERE name = ?").bind(name).first { $0.int(0) }
+  }
+
   /// The lists that the newest commit changed. This takes a look at every list.
   func namesChangedByHead() throws -> [Key] {
     try db.sql("SELECT name FROM lists WHERE revision IS NULL").all { Key($0.text(0)) }

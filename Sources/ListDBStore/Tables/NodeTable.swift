@@ -104,6 +104,9 @@ final class NodeTable: NodeStore {
     }
   }
 
+  /// Called when a query is run afresh, since any of its rows may then sort otherwise.
+  func forgetFirstRecords() { for node in cache.values { node.firstRecord = nil } }
+
   func forget() {
     if !cache.isEmpty { cache = [:] }
     stale = []

@@ -42,7 +42,10 @@ final class QueryRows {
   func spot(ofKey key: ItemKey) throws -> Spot? {
     try save()
     try nodes.trimCache()
-    guard let (root, row) = try list.leaf(of: key).map({ try rowTree.locate(key, inLeaf: $0) }) else { return nil }
+    guard let leaf = try list.leaf(of: key) else { return nil }
+    let (root, row): (Int, Int) = try rowTree.locate(key, inLeaf: leaf)
+    // A row is looked for because it may sort otherwise now.
+    if case let node = try nodes.node(leaf), node.children.first == key { node.firstRecord = nil }
     return try info(of: group(root: root)).spot(ofRow: row)
   }
 
@@ -52,14 +55,17 @@ final class QueryRows {
   }
 
   /// The first item of a leaf, which stays in the cache with it if it is small. So once the cache is warm, a binary
-  /// search reads no row until it is down to one leaf.
-  func landmark(near row: Int, in section: Key, within distance: Int) throws -> (
+  /// search reads no row until it is down to one leaf. It is kept with what `joiner` adds to it.
+  func landmark(near row: Int, in section: Key, within distance: Int, joining joiner: Joiner?) throws -> (
     row: Int, key: ItemKey, record: Record
   )? {
     let (leaf, offset): (OrderNode, Int) = try rowTree.leaf(at: row, under: group(section).root)
     guard offset <= distance else { return nil }
     // The row may be one whose item the transaction has removed.
-    guard let record = try leaf.firstRecord ?? list.items.presentRecord(of: leaf.children[0]) else { return nil }
+    guard
+      let record = try leaf.firstRecord
+        ?? list.items.presentRecord(of: leaf.children[0]).map({ try joiner?.withTargets($0) ?? $0 })
+    else { return nil }
     if record.byteCount <= 1024 { leaf.firstRecord = record }
     return (row - offset, leaf.children[0], record)
   }
@@ -77,7 +83,7 @@ final class QueryRows {
       let gone: [ItemKey] = try rowTree.remove(keys.indices.shifted(by: spot.row), under: group.root)
       unsaved += gone.lazy.map { ($0, 0) }
       try groupTree.add(-keys.count, toWeightOf: group.root, inLeaf: group.leaf)
-    case .update(let spot, _, _): try rowTree.leaf(at: spot.row, under: group(spot.section).root).leaf.firstRecord = nil
+    case .update: break
     case .create:
       (list.exists, list.contents.groupRoot) = (true, try nodes.makeNode(parent: 0, height: 0).id)
       try list.saveSummary()
@@ -98,7 +104,8 @@ final class QueryRows {
       )
       .bind(new.footer?.storedText).bind(new.isCollapsed ? 1 : 0).bind(list.id).bind(group(new.id).root).run()
       lastGroup = nil
-    case .setHeader, .resize, .addSlice, .removeSlice, .rename: preconditionFailure("no query makes such an edit")
+    case .setHeader, .resize, .addSlice, .removeSlice, .rename, .setReferences:
+      preconditionFailure("no query makes such an edit")
     }
     if unsaved.count >= Self.unsavedLimit { try save() }
   }

@@ -46,6 +46,8 @@ enum FuzzTarget: String, CaseIterable {
           "day(seconds1970(n)) <= today - 1w or any l (t > now + 1.5h and x starts with exactly 'a')\nwi-fi c++ 삭\n"
             + "ifnull(a, json '[1]').0 in (1, 'b') nulls first\ninitial(x)\n{\"n\":1,\"l\":[{\"t\":\"2026-01-01T00:00:00.5+01:00\"}]}",
           "\n\n$id desc\nn\n{\"n\":[1]}",
+          "r.n > 0 or r contains 'new'\n\nr.r.n\n\n{\"n\":1,\"r\":[\"new\"]}\nr, r.r",
+          "\n\nleast desc\nr.n\n{\"n\":[-1.5e30,\"2\",true],\"r\":\"new\"}\n\ncount(*), sum(r.n), avg(n), min(n) as least, max($id)",
         ]
       case .zone: ["<+1030>-10:30<+11>-11,M10.1.0,M4.1.0/-1", "2026-12-31 23:59:60,25 +0530"]
       case .editor: [try! FuzzTarget.store().read { try EditableText("l", in: $0).text } + "new\n"]
@@ -194,20 +196,25 @@ enum FuzzTarget: String, CaseIterable {
         precondition(spelled.withBytes(Timestamp.init)?.seconds == seconds)
       }
     case .query:
-      // A line each for the condition, search, sort and group, and one for a value to try them on.
-      let lines = text.components(separatedBy: "\n") + ["", "", "", ""]
-      let query = try QueryText(source: "l", condition: lines[0], search: lines[1], sort: lines[2], group: lines[3])
-        .parse()
+      // A line each for the condition, search, sort and group, one for a value to try them on, and one each for what is
+      // included and the totals.
+      let lines = text.components(separatedBy: "\n") + ["", "", "", "", "", ""]
+      let query = try QueryText(
+        source: "l", condition: lines[0], search: lines[1], sort: lines[2], group: lines[3], include: lines[5],
+        totals: lines[6]
+      )
+      .parse()
       let spelled = QueryText(query)
       precondition(QueryText(try! spelled.parse()) == spelled)
       let value = (try? JSON(parsing: lines[4])) ?? JSON(string: lines[4])
       try FuzzTarget.checking { store in
+        try store.write { try $0.addReference(ListReference(from: "l", field: "r", to: "l", onRemove: .clear)) }
         try store.write { try $0.setQuery("q", to: query) }
         try store.write { try $0.insert([NewItem(id: "new", value: value)], into: "l/a", at: .index(1)) }
         try store.write { try $0.addSearchIndex("l") }
         // The new item may be of a type that the query cannot compare, and time passes between the two reads.
         let (once, stored) = try store.read { try ($0.items(matching: query), $0.items(in: "q")) }
-        precondition(once.map(\.id) == stored.map(\.id) || query.usesClock)
+        precondition(once.map(\.record) == stored.map(\.record) || query.usesClock)
       }
     }
   }

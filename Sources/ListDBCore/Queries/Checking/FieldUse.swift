@@ -46,14 +46,16 @@ extension ListCondition {
 extension ListEditor {
   /// The demands that no item meets, and whether it could read all the items. The first item nearly always meets them all, so it
   /// looks at ever larger parts.
-  func unmet<Demand>(_ demands: [Demand], isMet: (inout Demand, ItemFields) -> Bool) throws -> (
-    demands: [Demand], isCertain: Bool
-  ) {
+  func unmet<Demand>(_ demands: [Demand], joining joiner: Joiner?, isMet: (inout Demand, ItemFields) -> Bool) throws
+    -> (
+      demands: [Demand], isCertain: Bool
+    )
+  {
     var (open, isCertain): ([Demand], Bool) = (demands, true)
     var (rest, length): (Range<Int>, Int) = (0..<layout.count, 1)
     while !open.isEmpty && !rest.isEmpty {
       do {
-        try table.scan(rest.prefix(length), of: self, narrowedBy: nil) { _, item in
+        try scan(rest.prefix(length), narrowedBy: nil, joining: joiner) { _, item in
           let fields: ItemFields = .init(item: item, section: Key(""))
           for place in open.indices.reversed() where isMet(&open[place], fields) { open.remove(at: place) }
         }
@@ -66,15 +68,18 @@ extension ListEditor {
     return (open, isCertain)
   }
 
-  /// The first field that no item has and that a condition negates, which picks every item. `remaining` is the condition as if
+  /// The first field that no item has and that a query's condition negates, which picks every item. `remaining` is the condition as if
   /// each such test had turned out the other way.
-  package func negatedMissingField(in condition: ListCondition) throws -> (field: ListField, remaining: ListCondition)?
+  package func negatedMissingField(of evaluator: QueryEvaluator) throws -> (field: ListField, remaining: ListCondition)?
   {
+    guard let condition = evaluator.query.condition else { return nil }
     func path(ofNegated use: FieldUse) -> ListField? {
       use.isNegated && use.test?.literals.isEmpty != true ? use.path : nil
     }
     let readers: [FieldReader] = condition.uses.compactMap(path).map { FieldReader($0) }
-    let missing: [ListField] = try unmet(readers) { $0.contains(in: $1) { _ in true } }.demands.map(\.field)
+    let missing: [ListField] = try unmet(readers, joining: evaluator.joiner(in: table)) {
+      $0.contains(in: $1) { _, _ in true }
+    }.demands.map(\.field)
     return missing.first.map { first in
       (first, condition.replacingUses { path(ofNegated: $0).map(missing.contains) == true })
     }

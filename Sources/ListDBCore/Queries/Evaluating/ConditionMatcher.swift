@@ -53,7 +53,7 @@ struct ConditionMatcher {
       case .test(let test):
         passes =
           step.field.plainPart(of: fields.item.value).flatMap(test.quickAnswer)
-          ?? step.field.contains(in: fields) { test.passes($0, isLegacy: fields.item.isLegacy, using: &scratch) }
+          ?? step.field.contains(in: fields) { test.passes($0, isLegacy: $1, using: &scratch) }
       case .anyElement(let inner):
         passes = Self.containsElement(of: step.field, in: fields) { inner.matches($0, using: &scratch) }
       }
@@ -72,7 +72,7 @@ struct ConditionMatcher {
     for step in steps {
       switch step.check {
       case .test(let test) where test.usesClock:
-        _ = step.field.contains(in: fields) { note(test.changes(for: $0, isLegacy: fields.item.isLegacy)) }
+        _ = step.field.contains(in: fields) { note(test.changes(for: $0, isLegacy: $1)) }
       case .anyElement(let inner): _ = Self.containsElement(of: step.field, in: fields) { note(inner.changes(for: $0)) }
       case .test: break
       }
@@ -84,12 +84,13 @@ struct ConditionMatcher {
     of field: FieldReader, in fields: ItemFields, where isWanted: (ItemFields) -> Bool
   ) -> Bool {
     let item: BorrowedItem = fields.item
-    return field.contains(in: fields) { value in
+    return field.contains(in: fields) { value, isLegacy in
       guard case .compound(let json) = value, json[0] == .openBracket else { return false }
       return JSON.containsPart(of: json) { element in
         isWanted(
           ItemFields(
-            item: BorrowedItem(id: item.id, kind: item.kind, value: element, isLegacy: item.isLegacy),
+            item: BorrowedItem(
+              id: item.id, kind: item.kind, value: element, isLegacy: isLegacy, included: item.included),
             section: fields.section))
       }
     }

@@ -2,10 +2,10 @@
 ///
 /// It borrows the text that it was read from.
 struct DecimalNumber {
-  private let isNegative: Bool
+  let isNegative: Bool
   /// From the first digit that is not 0 to the last. A decimal point may be among them. Empty for zero.
-  private let digits: Bytes
-  private let exponent: Int
+  let digits: Bytes
+  let exponent: Int
 
   /// Exponents stop here, far past any that a program writes, so that sums of them cannot overflow.
   private static let exponentLimit: Int = 1 << 56
@@ -46,6 +46,18 @@ struct DecimalNumber {
   }
 
   var isZero: Bool { digits.isEmpty }
+  /// `nil` unless it is whole and has at most 18 digits.
+  var int: Int? {
+    guard isZero || (1...18).contains(exponent) else { return nil }
+    var (value, count): (Int, Int) = (0, 0)
+    for digit in digits where digit != .dot {
+      guard count < exponent else { return nil }
+      (value, count) = (10 * value + Int(digit - .zeroDigit), count + 1)
+    }
+    while value != 0 && count < exponent { (value, count) = (10 * value, count + 1) }
+    return isNegative ? -value : value
+  }
+
   /// `nil` if it is too large.
   var double: Double? { Double(json.text).flatMap { $0.isFinite ? $0 : nil } }
 
@@ -67,12 +79,12 @@ struct DecimalNumber {
 
   /// One spelling for all that have this value: `1` for `1.0` and `10e-1`.
   var json: JSON {
+    if let int { return JSON(int: int) }
     let figures: String = .init(decoding: digits.filter(\.isDigit), as: UTF8.self)
     func zeros(_ count: Int) -> String { String(repeating: "0", count: max(0, count)) }
     func pointed(after count: Int) -> String {
       figures.prefix(count) + (count < figures.count ? "." + figures.dropFirst(count) : zeros(count - figures.count))
     }
-    guard !figures.isEmpty else { return 0 }
     let magnitude: String =
       switch exponent {
       case 1...40: pointed(after: exponent)

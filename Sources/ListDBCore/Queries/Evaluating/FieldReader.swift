@@ -59,17 +59,23 @@ final class FieldReader {
   private let slot: Int
   /// Whether it is just one key, which the finder looks for. Most fields are.
   private let isOneKey: Bool
+  /// If the path goes through a reference, `steps` end there, and this reads the rest of it in the join's items.
+  private let onward: (join: Key, reader: FieldReader)?
 
   init(_ field: ListField, foundBy finder: FieldFinder? = nil, in zone: Zone = .utc) {
     (self.field, self.zone) = (field, zone)
-    steps = field.steps.map {
+    let ownSteps: ArraySlice<ListField.Step> = field.steps.prefix { $0.join == nil }
+    onward = field.steps.dropFirst(ownSteps.count).first?.join.map {
+      ($0, FieldReader(field.beyondJoin(at: ownSteps.count), in: zone))
+    }
+    steps = ownSteps.map {
       Step(
         literal: Array(JSON(string: $0.key.text).text.utf8), index: Int($0.key.text), fallback: $0.fallback,
         domain: $0.domain)
     }
     self.finder = steps.isEmpty ? nil : finder
     slot = steps.first.flatMap { finder?.slot(for: $0.literal) } ?? 0
-    isOneKey = finder != nil && steps.count == 1 && field.functions.isEmpty && steps[0].domain == nil
+    isOneKey = finder != nil && steps.count == 1 && field.functions.isEmpty && steps[0].domain == nil && onward == nil
   }
 
   /// The field's one value, if it is plain to see. Otherwise `nil`, which says nothing of the field.
@@ -81,17 +87,19 @@ final class FieldReader {
   }
 
   /// Visits the field's values until `isWanted` is true of one. It has none if it is missing, and through an array it may
-  /// have several.
+  /// have several. `isLegacy` is of the item that has the value.
   @inline(__always)
-  func contains(in fields: ItemFields, where isWanted: (FieldValue) -> Bool) -> Bool {
-    if let part = plainPart(of: fields.item.value) { return FieldValue.read(part, isWanted) }
+  func contains(in fields: ItemFields, where isWanted: (FieldValue, _ isLegacy: Bool) -> Bool) -> Bool {
+    if let part = plainPart(of: fields.item.value) {
+      return FieldValue.read(part) { isWanted($0, fields.item.isLegacy) }
+    }
     return search(fields, for: isWanted)
   }
 
   /// Visits its first value that is not null, or else null.
   @inline(__always)
   func readFirst(from fields: ItemFields, _ body: (FieldValue) -> Void) {
-    let isFound: Bool = contains(in: fields) { value in
+    let isFound: Bool = contains(in: fields) { value, _ in
       if case .null = value { return false }
       body(value)
       return true
@@ -100,25 +108,49 @@ final class FieldReader {
   }
 
   /// The same as ``contains(in:where:)`` for the JSON that the path leads to, before any function. No part is empty.
-  func containsPart(in value: Bytes, where isWanted: (Bytes) -> Bool) -> Bool {
+  func containsPart(in item: BorrowedItem, where isWanted: (Bytes) -> Bool) -> Bool {
+    guard onward != nil else { return containsOwnPart(in: item.value, where: isWanted) }
+    return containsTarget(of: item) { reader, target in
+      reader.field.root == .id
+        ? JSON(string: String(decoding: target.id, as: UTF8.self)).text.withBytes(isWanted)
+        : reader.containsPart(in: target, where: isWanted)
+    }
+  }
+
+  /// Visits the items that the path's first reference leads to, each with the reader of the rest.
+  private func containsTarget(of item: BorrowedItem, where isWanted: (FieldReader, BorrowedItem) -> Bool) -> Bool {
+    guard let onward, let targets = item.included?[onward.join] else { return false }
+    func leadsToWanted(_ id: Bytes) -> Bool {
+      guard let target = ReferenceField.id(spelled: id).flatMap(targets.item) else { return false }
+      return target.including(item.included).borrowed { isWanted(onward.reader, $0) }
+    }
+    return containsOwnPart(in: item.value) {
+      $0[0] == .openBracket ? JSON.containsPart(of: $0, where: leadsToWanted) : leadsToWanted($0)
+    }
+  }
+
+  private func containsOwnPart(in value: Bytes, where isWanted: (Bytes) -> Bool) -> Bool {
     guard let finder, value.first == .openBrace else { return walk(value, from: 0, isWanted) }
     return take(step: 0, to: value.part(finder.found[slot]), isWanted)
   }
 
-  private func search(_ fields: ItemFields, for isWanted: (FieldValue) -> Bool) -> Bool {
+  private func search(_ fields: ItemFields, for isWanted: (FieldValue, _ isLegacy: Bool) -> Bool) -> Bool {
+    guard onward == nil else {
+      return containsTarget(of: fields.item) { $0.search(ItemFields(item: $1, section: fields.section), for: isWanted) }
+    }
     func visit(_ value: FieldValue) -> Bool {
-      guard let first = field.functions.first else { return isWanted(value) }
+      guard let first = field.functions.first else { return isWanted(value, fields.item.isLegacy) }
       var result: JSON = first.apply(to: value, isLegacy: fields.item.isLegacy, in: zone)
       for function in field.functions.dropFirst() {
         result = FieldValue.read(result) { function.apply(to: $0, isLegacy: false, in: zone) }
       }
-      return FieldValue.read(result, isWanted)
+      return FieldValue.read(result) { isWanted($0, fields.item.isLegacy) }
     }
     switch field.root {
     case .id: return visit(.text(fields.item.id))
     case .kind: return fields.item.kind.map { visit(.text($0)) } ?? false
     case .section: return fields.section.text.withBytes { visit(.text($0)) }
-    case .value: return containsPart(in: fields.item.value) { FieldValue.read($0, visit) }
+    case .value: return containsOwnPart(in: fields.item.value) { FieldValue.read($0, visit) }
     }
   }
 
@@ -164,9 +196,22 @@ extension JSON {
 }
 
 extension ListField {
+  /// The part of it that is read in the item which a step's join leads to. There, `id` is that item's own.
+  fileprivate func beyondJoin(at position: Int) -> ListField {
+    var rest: ListField = .init(root: .value, steps: Array(steps[position...]))
+    rest.steps[0].join = nil
+    if rest.steps.map(\.key) == [Key("id")] { rest = ListField(root: .id) }
+    rest.functions = functions
+    return rest
+  }
+
   /// What an item has in this field, or `nil` if it is missing. Several values, through an array, are an array.
   package func value(in item: StoredItem) -> JSON? {
-    let reader: FieldReader = .init(self, in: functions.isEmpty ? .utc : .current)
+    let bound: ListField? = item.record.included.flatMap {
+      try? BoundQuery(ListQuery(from: "", sortedBy: [ListSort(self)]), including: $0.fields.map(\.name)).query.sort[0]
+        .field
+    }
+    let reader: FieldReader = .init(bound ?? self, in: functions.isEmpty ? .utc : .current)
     var values: [JSON] = []
     func keep(_ value: JSON) -> Bool {
       values.append(value)
@@ -174,8 +219,8 @@ extension ListField {
     }
     _ = item.record.borrowed { borrowed in
       root == .value && functions.isEmpty
-        ? reader.containsPart(in: borrowed.value) { keep(JSON(trusted: $0)) }
-        : reader.contains(in: ItemFields(item: borrowed, section: Key(item.section))) { keep($0.json) }
+        ? reader.containsPart(in: borrowed) { keep(JSON(trusted: $0)) }
+        : reader.contains(in: ItemFields(item: borrowed, section: Key(item.section))) { value, _ in keep(value.json) }
     }
     return values.count > 1 ? JSON(elements: values) : values.first
   }

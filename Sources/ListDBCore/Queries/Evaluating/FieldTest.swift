@@ -23,6 +23,8 @@ final class FieldTest {
   private var text: BytePattern?
   /// That text as it was given, if it is exact.
   private let exactText: String?
+  /// What a reference is to have.
+  private var ids: Set<Key> = []
   /// The test's value and the order that passes, if it compares with one small integer. `nil` for the order means equal.
   private var integerTest: (value: Int, comparison: ListCondition.Comparison?)?
   /// Whether true passes, and whether false does.
@@ -46,6 +48,7 @@ final class FieldTest {
     case .isIn:
       (integerTest, booleanAnswers) = (integer.map { ($0, nil) }, (booleans.contains(true), booleans.contains(false)))
     case .compare(let comparison, _): integerTest = integer.map { ($0, comparison) }
+    case .refersTo: ids = test.ids ?? []
     case .contains, .startsWith: break
     }
   }
@@ -63,6 +66,10 @@ final class FieldTest {
     switch (test, value) {
     case (_, .null): false
     case (.isNull, _): true
+    case (.refersTo, .compound(let json)):
+      JSON.containsPart(of: json) { ReferenceField.id(spelled: $0).map { ids.contains($0.linkID) } == true }
+    case (.refersTo, .text(let id)): ids.contains(String(decoding: id, as: UTF8.self).linkID)
+    case (.refersTo, _): ids.contains(Key(value.json.text))
     case (.isIn, _): isListed(value, isLegacy: isLegacy, using: &scratch)
     case (_, .text(let own)) where exactText != nil && !(accented.isEmpty && own.isASCII):
       passesAsString(String(decoding: own, as: UTF8.self))
@@ -81,7 +88,7 @@ final class FieldTest {
   func canCompare(_ value: FieldValue, isLegacy: Bool) -> Bool {
     switch (test, value) {
     case (_, .null): false
-    case (.isNull, _), (.isIn([]), _): true
+    case (.isNull, _), (.isIn([]), _), (.refersTo, _): true
     case (.contains, .text), (.startsWith, .text): text != nil
     case (.contains, .compound(let json)): json[0] == .openBracket
     case (.contains, _), (.startsWith, _), (_, .compound): false

@@ -11,10 +11,17 @@ package struct ItemPlace: Sendable {
   }
 }
 
+/// What all the items that a scan is for have, and an index may know.
+package enum Narrowing {
+  case words(TextSearch)
+  /// One of some ids in a reference.
+  case links(reference: Int, ids: Set<Key>)
+}
+
 /// How a table without a better way is scanned: in order, and by index.
 extension ItemTable {
   package func scan(
-    _ range: Range<Int>, of editor: ListEditor, narrowedBy search: TextSearch?,
+    _ range: Range<Int>, of editor: ListEditor, narrowedBy narrowing: Narrowing?,
     _ visit: (ItemPlace, BorrowedItem) throws -> Void
   ) throws {
     try editor.forEachRun(in: range) { spot, records in
@@ -25,7 +32,7 @@ extension ItemTable {
   }
 
   package func divide<Result: Sendable>(
-    _ range: Range<Int>, of editor: ListEditor, narrowedBy search: TextSearch?,
+    _ range: Range<Int>, of editor: ListEditor, narrowedBy narrowing: Narrowing?,
     _ scan: @escaping @Sendable (ListEditor, Range<Int>) throws -> Result
   ) throws -> [Result] {
     [try scan(editor, range)]
@@ -41,17 +48,35 @@ extension ListEditor {
   package func forEachMatch(of evaluator: QueryEvaluator, in range: Range<Int>, _ body: (ItemPlace, ItemFields) -> Void)
     throws
   {
+    try forEachCandidate(of: evaluator, in: range) { if evaluator.matches($1) { body($0, $1) } }
+  }
+
+  /// The same for all that it might pick at some time.
+  @inline(__always)
+  func forEachCandidate(of evaluator: QueryEvaluator, in range: Range<Int>, _ body: (ItemPlace, ItemFields) -> Void)
+    throws
+  {
     let unread: Key = .init("")
-    try table.scan(range, of: self, narrowedBy: evaluator.search) { place, item in
-      let fields: ItemFields = evaluator.fields(
-        of: item, in: evaluator.readsSection ? section(at: place.index) : unread)
-      if evaluator.matches(fields) { body(place, fields) }
+    try scan(range, narrowedBy: evaluator.narrowing, joining: evaluator.joiner(in: table)) { place, item in
+      body(place, evaluator.fields(of: item, in: evaluator.readsSection ? section(at: place.index) : unread))
+    }
+  }
+
+  /// The table's scan, with what each item's references lead to.
+  @inline(__always)
+  func scan(
+    _ range: Range<Int>, narrowedBy narrowing: Narrowing?, joining joiner: Joiner?,
+    _ body: (ItemPlace, BorrowedItem) -> Void
+  ) throws {
+    guard let joiner else { return try table.scan(range, of: self, narrowedBy: narrowing, body) }
+    try table.scan(range, of: self, narrowedBy: narrowing) { place, item in
+      item.including(try joiner.targets(of: item.value)) { body(place, $0) }
     }
   }
 
   package func countMatches(of evaluator: QueryEvaluator, in range: Range<Int>) throws -> Int {
-    let (query, now): (ListQuery, Double) = (evaluator.query, evaluator.now)
-    return try table.divide(range, of: self, narrowedBy: evaluator.search) { editor, part in
+    let (query, now): (BoundQuery, Double) = (evaluator.bound, evaluator.now)
+    return try table.divide(range, of: self, narrowedBy: evaluator.narrowing) { editor, part in
       var count: Int = 0
       try editor.forEachMatch(of: QueryEvaluator(query, now: now), in: part) { _, _ in count += 1 }
       return count

@@ -3,14 +3,17 @@
 ///
 /// One thread may use it at a time.
 package final class QueryEvaluator {
-  package let query: ListQuery
+  package let bound: BoundQuery
+  package var query: ListQuery { bound.query }
   package let search: TextSearch?
+  /// `nil` unless the query has totals.
+  package let totals: TotalsEvaluator?
   /// Whether `section` counts in any method here. If not, a caller need not find it out.
   package let readsSection: Bool
   package let usesClock: Bool
   let sortsBySection: Bool
   /// Whether it groups by `$section`.
-  let keepsSections: Bool
+  package let keepsSections: Bool
   let clock: QueryClock
   private let matcher: ConditionMatcher?
   private let sorts: [(field: FieldReader, keys: SortKeyWriter)]
@@ -25,7 +28,13 @@ package final class QueryEvaluator {
     set { clock.now = newValue }
   }
 
-  package init(_ query: ListQuery, now: Double = currentTime()) throws {
+  /// For a query that goes through no reference, or only to see that it is sound.
+  package convenience init(_ query: ListQuery, now: Double = currentTime()) throws {
+    try self.init(BoundQuery(query), now: now)
+  }
+
+  package init(_ bound: BoundQuery, now: Double = currentTime()) throws {
+    let query: ListQuery = bound.query
     try Limits.check(queryText: query.search, "search")
     // A machine without the zone's file can still edit the source of a query that has no use for it.
     let zone: Zone =
@@ -34,11 +43,13 @@ package final class QueryEvaluator {
     func compile(_ sort: ListSort) -> (FieldReader, SortKeyWriter) {
       (FieldReader(sort.field, foundBy: finder, in: zone), SortKeyWriter(sort, in: zone))
     }
-    (self.query, self.finder, self.clock, usesClock) = (query, finder, clock, query.usesClock)
-    search = TextSearch(query.search, in: try SearchScope(query.searchFields))
+    (self.bound, self.finder, self.clock, usesClock) = (bound, finder, clock, query.usesClock)
+    search = TextSearch(
+      query.search, in: try SearchScope(query.searchFields, joins: bound.joins.filter(\.isSearched).map(\.name)))
     matcher = try query.condition.map { try ConditionMatcher($0, finder: finder, clock: clock) }
-    (sorts, group) = (query.sort.map(compile), query.group.map(compile))
-    sortsBySection = query.sort.contains { $0.field.root == .section }
+    (sorts, group) = (query.itemSort.map(compile), query.group.map(compile))
+    totals = query.totals.isEmpty ? nil : try TotalsEvaluator(query, finder: finder, in: zone)
+    sortsBySection = query.itemSort.contains { $0.field.root == .section }
     keepsSections = query.group?.field == ListField(root: .section)
     readsSection =
       query.fields.contains { $0.root == .section }
@@ -49,6 +60,14 @@ package final class QueryEvaluator {
 
   package var grouping: QueryGrouping {
     query.group.map { keepsSections ? .bySection(isReversed: $0.isDescending) : .byValue } ?? .flat
+  }
+
+  /// What an index may be able to narrow a scan down by.
+  package var narrowing: Narrowing? { bound.requiredIDs.map(Narrowing.links) ?? search.map(Narrowing.words) }
+
+  /// What brings it the items that its references lead to, in the store that a table is of. `nil` if it has none.
+  package func joiner(in table: any ItemTable, allowingDamage: Bool = false) throws -> Joiner? {
+    try Joiner(bound.joins) { try table.lookup(in: $0.list, at: bound.revision, allowingDamage: allowingDamage) }
   }
 
   /// Finds an item's fields. The methods below take the result of the last call, and no earlier one.
@@ -62,11 +81,11 @@ package final class QueryEvaluator {
   }
 
   package func matches(_ fields: ItemFields) -> Bool {
-    matcher?.matches(fields, using: &scratch) != false && search?.matches(fields.item.value, using: &scratch) != false
+    matcher?.matches(fields, using: &scratch) != false && search?.matches(fields.item, using: &scratch) != false
   }
 
   /// The first time after `now` at which an item enters or leaves the query, if it ever does.
-  func nextChange(for fields: ItemFields) -> Double? {
+  package func nextChange(for fields: ItemFields) -> Double? {
     guard usesClock, let times = matcher?.changes(for: fields).filter({ $0 > now }), !times.isEmpty else { return nil }
     let (present, isPicked): (Double, Bool) = (now, matches(fields))
     defer { now = present }
@@ -117,7 +136,14 @@ package final class QueryEvaluator {
   /// Bytes that sort as the result's sections do.
   func groupKey(of heading: Heading, in source: Layout) -> [UInt8] {
     guard keepsSections else { return group?.keys.key(ofGroup: heading) ?? [] }
-    let position: Int = source.position(ofSection: heading.id) ?? 0
-    return withUnsafeBytes(of: (query.group?.isDescending == true ? ~position : position).bigEndian) { Array($0) }
+    return source.sortKey(ofSection: heading.id, isDescending: query.group?.isDescending == true)
+  }
+}
+
+extension Layout {
+  /// Bytes that sort as its sections stand.
+  func sortKey(ofSection id: Key, isDescending: Bool) -> [UInt8] {
+    let position: Int = position(ofSection: id) ?? 0
+    return withUnsafeBytes(of: (isDescending ? ~position : position).bigEndian) { Array($0) }
   }
 }

@@ -5,6 +5,8 @@ package struct Selection {
   package private(set) var groups: [SectionInfo] = []
   private(set) var places: [ItemPlace] = []
   private let editor: ListEditor
+  /// Set if its rows include anything.
+  private let joiner: Joiner?
   /// The flat index of the source's first item.
   private let start: Int
 
@@ -12,16 +14,17 @@ package struct Selection {
   package init(_ evaluator: QueryEvaluator, over range: Range<Int>, in editor: ListEditor, limit: Int = .max) throws {
     self.editor = editor
     start = range.lowerBound
-    let (query, now): (ListQuery, Double) = (evaluator.query, evaluator.now)
+    let (query, bound, now): (ListQuery, BoundQuery, Double) = (evaluator.query, evaluator.bound, evaluator.now)
+    joiner = query.include.isEmpty ? nil : try evaluator.joiner(in: editor.table)
     var collector: MatchCollector = .init(limit: limit)
     // Without an order of its own it can stop at the limit, so it looks at ever larger parts.
     var rest: Range<Int> = range
-    var length: Int = query.keepsOrder && limit < range.count && evaluator.search == nil ? 1024 : .max
+    var length: Int = query.keepsOrder && limit < range.count && evaluator.narrowing == nil ? 1024 : .max
     while !rest.isEmpty, !(query.keepsOrder && collector.count >= limit) {
       let parts: [MatchCollector] = try editor.table.divide(
-        rest.prefix(length), of: editor, narrowedBy: evaluator.search
+        rest.prefix(length), of: editor, narrowedBy: evaluator.narrowing
       ) {
-        try MatchCollector(running: QueryEvaluator(query, now: now), over: $1, in: $0, limit: limit)
+        try MatchCollector(running: QueryEvaluator(bound, now: now), over: $1, in: $0, limit: limit)
       }
       for part in parts { collector.merge(part) }
       (rest, length) = (rest.dropFirst(length), min(length, range.count) * 4)
@@ -35,7 +38,8 @@ package struct Selection {
   package func storedItem(at position: Int) throws -> StoredItem {
     let index: Int = places[position].index
     let section: String = groupID(at: position) ?? editor.section(at: index).text
-    return StoredItem(index: index - start, section: section, record: try record(at: position))
+    let record: Record = try record(at: position)
+    return StoredItem(index: index - start, section: section, record: try joiner?.withIncluded(record) ?? record)
   }
 
   func record(at position: Int) throws -> Record { try editor.table.record(at: places[position], in: editor.layout) }

@@ -2,10 +2,12 @@
 package struct StoredQueryRules: QueryRules {
   private let evaluator: QueryEvaluator
   private let source: any QuerySource
+  package let joiner: Joiner?
   package let sourceRange: Range<Int>
 
-  package init(of evaluator: QueryEvaluator, from source: any QuerySource) {
+  package init(of evaluator: QueryEvaluator, from source: any QuerySource) throws {
     (self.evaluator, self.source) = (evaluator, source)
+    joiner = try evaluator.joiner(in: source.editor.table, allowingDamage: true)
     sourceRange = source.editor.layout.indices(of: evaluator.query.source.part)
   }
 
@@ -17,7 +19,7 @@ package struct StoredQueryRules: QueryRules {
   package func sourceIndex(of key: ItemKey) throws -> Int? { try source.index(ofKey: key) }
 
   package func standing(of key: ItemKey, at index: Int) throws -> (heading: Heading, sortable: Sortable)? {
-    evaluator.withFields(of: try source.record(ofKey: key), in: source.editor.section(at: index)) { fields in
+    evaluator.withFields(of: try record(ofKey: key), in: source.editor.section(at: index)) { fields in
       guard evaluator.matches(fields) else { return nil }
       return (
         evaluator.heading(of: fields, from: sourceLayout), Sortable(key: key, bytes: evaluator.sortKey(of: fields))
@@ -28,13 +30,13 @@ package struct StoredQueryRules: QueryRules {
   package func sortable(ofShown key: ItemKey, record: Record?) throws -> Sortable {
     // Finding a row in the source is the costly part.
     let home: Key? = evaluator.sortsBySection ? try section(of: key) : nil
-    let record: Record = try record ?? source.record(ofKey: key)
+    let record: Record = try record ?? self.record(ofKey: key)
     return Sortable(key: key, bytes: evaluator.withFields(of: record, in: home ?? Key(""), evaluator.sortKey(of:)))
   }
 
   package func heading(ofShown key: ItemKey) throws -> Heading {
     let home: Key? = evaluator.query.group?.field.root == .section ? try section(of: key) : nil
-    return evaluator.withFields(of: try source.record(ofKey: key), in: home ?? Key("")) {
+    return evaluator.withFields(of: try record(ofKey: key), in: home ?? Key("")) {
       evaluator.heading(of: $0, from: sourceLayout)
     }
   }
@@ -56,17 +58,22 @@ package struct StoredQueryRules: QueryRules {
   package func nextChange(of key: ItemKey) throws -> Double? {
     guard let index = try source.index(ofKey: key), sourceRange.contains(index) else { return nil }
     return evaluator.withFields(
-      of: try source.record(ofKey: key), in: source.editor.section(at: index), evaluator.nextChange)
+      of: try record(ofKey: key), in: source.editor.section(at: index), evaluator.nextChange)
   }
 
   /// The same for all the items that have such a time.
   package func nextChanges() throws -> [(key: ItemKey, time: Double)] {
     var changes: [(key: ItemKey, time: Double)] = []
-    try source.editor.table.scan(sourceRange, of: source.editor, narrowedBy: evaluator.search) { place, item in
-      let fields: ItemFields = evaluator.fields(of: item, in: source.editor.section(at: place.index))
+    try source.editor.forEachCandidate(of: evaluator, in: sourceRange) { place, fields in
       if let time = evaluator.nextChange(for: fields) { changes.append((place.handle, time)) }
     }
     return changes
+  }
+
+  /// An item with all that the query's references lead to.
+  package func record(ofKey key: ItemKey) throws -> Record {
+    let record: Record = try source.record(ofKey: key)
+    return try joiner?.withTargets(record) ?? record
   }
 
   private func section(of key: ItemKey) throws -> Key? { try source.index(ofKey: key).map(source.editor.section(at:)) }

@@ -12,6 +12,8 @@ struct ModelField {
   let coding: ListCoding
   /// How many `any`s it stands in. Within one, a field starts from that array's element.
   var depth: Int = 0
+  /// Whether it is one of the items that a ``JoinedModel`` has, which are stored as values of their own.
+  private var isJoinedItem: Bool = false
 
   init(_ field: ListField, type: any Any.Type, coding: ListCoding, depth: Int) {
     (self.field, self.type, self.coding, self.depth) = (field, unwrapped(type: type), coding, depth)
@@ -31,13 +33,19 @@ struct ModelField {
 
   /// Any one of those, as a field within an `any`.
   var element: ModelField? {
-    elementType.map { ModelField(ListField(root: .value), type: $0, coding: coding, depth: depth + 1) }
+    var element: ModelField? = elementType.map {
+      ModelField(ListField(root: .value), type: $0, coding: coding, depth: depth + 1)
+    }
+    element?.isJoinedItem = isJoinedItem
+    return element
   }
 
   func appending(_ steps: [ListField.Step], type: any Any.Type, coding: ListCoding? = nil) -> ModelField {
     var longer: ListField = field
     longer.steps += steps
-    return ModelField(longer, type: type, coding: coding ?? self.coding, depth: depth)
+    var inner: ModelField = .init(longer, type: type, coding: coding ?? self.coding, depth: depth)
+    inner.isJoinedItem = self.type is any JoinedModel.Type
+    return inner
   }
 
   func appending(key: String, type: any Any.Type) -> ModelField {
@@ -112,7 +120,7 @@ struct ModelField {
     -> ModelField
   {
     let isNested: Bool = !field.steps.isEmpty || depth > 0
-    guard !isNested || (type as? any ListCodable.Type)?.listCoding.upgrade == nil else {
+    guard !isNested || isJoinedItem || (type as? any ListCodable.Type)?.listCoding.upgrade == nil else {
       throw ListDBError(
         untranslatable: "\(field)", "\(type) has an upgrade, which a query cannot follow within another model")
     }
@@ -149,7 +157,8 @@ struct ModelField {
   }
 
   private func lacks(_ name: Key, among known: [String]) -> ListDBError {
-    let advice: String = known.isEmpty ? "" : "; it has \(known.joined(separator: ", "))"
+    let advice: String =
+      known.isEmpty ? "; if it is a reference, use including(_:from:)" : "; it has \(known.joined(separator: ", "))"
     return ListDBError(.invalidInput, "\(type) stores no field \(quoted(name.text))\(advice)")
   }
 }

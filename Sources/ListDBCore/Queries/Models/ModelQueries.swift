@@ -69,16 +69,67 @@ extension ListSort {
   }
 }
 
+extension ListTotal {
+  /// A total of a model's property, or of the items themselves, that goes into a property of another model.
+  package init<Model, Row>(_ function: Function, of keyPath: PartialKeyPath<Model>?, as result: PartialKeyPath<Row>)
+    throws
+  {
+    guard case let name = try ListField(result), name.steps.count == 1 else {
+      throw ListDBError(untranslatable: result.title, "a total goes into a property that is stored under one key")
+    }
+    let field: ListField? = try keyPath.map { keyPath in
+      let property: ModelField = try ModelField(of: Model.self).appending(keyPath)
+      let value: ModelField = property.element ?? property
+      guard !function.adds || value.type is any Numeric.Type || value.type == Bool.self,
+        !function.orders || value.isPlainlyOrdered
+      else {
+        throw ListDBError(untranslatable: keyPath.title, "there is no \(function.rawValue) of \(value.type) values")
+      }
+      guard property.type == Date.self else { return property.field }
+      // However a date is stored, the result then has it as ISO 8601.
+      let time: ListField = try property.asTime()
+      return time.functions.isEmpty ? time.applying(.seconds2001) : time
+    }
+    self.init(function, of: field, as: name.steps[0].key.text)
+  }
+}
+
+extension ListReference {
+  /// Throws unless a model's property holds ids of a type, and can do without one if the rule needs that.
+  package init<Model>(
+    from list: String, _ keyPath: PartialKeyPath<Model>, to target: String, ids: any Any.Type, onRemove: Rule
+  ) throws {
+    let property: ModelField = try ModelField(of: Model.self).appending(keyPath)
+    guard (property.element ?? property).type == ids else {
+      throw ListDBError(
+        .invalidInput, "\(keyPath.title) cannot refer to \(quoted(target)), whose ids are of type \(ids)")
+    }
+    guard onRemove != .clear || property.element != nil || type(of: keyPath).valueType is any AnyOptional.Type else {
+      throw ListDBError(.invalidInput, "\(keyPath.title) cannot be cleared, because it is not optional")
+    }
+    guard property.field.root == .value else {
+      throw ListDBError(
+        .invalidInput, "an item's own id cannot be a reference; keep the other item's id in another property")
+    }
+    self.init(from: list, field: property.field.plainPath, to: target, onRemove: onRemove)
+  }
+}
+
 extension ListCoding {
   package var hasUpgrade: Bool { upgrade != nil }
 }
 
 extension QueryEvaluator {
-  /// Whether it picks, sorts and groups two forms of an item alike.
+  /// Whether it picks, sorts, groups and totals two forms of an item alike.
   package func treatsAlike(_ first: Record, _ second: Record, in section: Key, of layout: Layout) -> Bool {
-    func standing(of record: Record) -> (place: [[UInt8]], until: Double?) {
-      withFields(of: record, in: section) {
-        (matches($0) ? [sortKey(of: $0), Array(heading(of: $0, from: layout).id.text.utf8)] : [], nextChange(for: $0))
+    func standing(of record: Record) -> (place: [[UInt8]], share: Tallies, until: Double?) {
+      withFields(of: record, in: section) { fields in
+        var share: Tallies = [:]
+        guard matches(fields) else { return ([], share, nextChange(for: fields)) }
+        totals?.add(fields, to: &share)
+        return (
+          [sortKey(of: fields), Array(heading(of: fields, from: layout).id.text.utf8)], share, nextChange(for: fields)
+        )
       }
     }
     return standing(of: first) == standing(of: second)

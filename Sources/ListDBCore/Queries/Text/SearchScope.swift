@@ -2,20 +2,24 @@
 package struct SearchScope {
   package let fields: [ListField]
   private let readers: [FieldReader]
+  /// The joins whose items it looks at too, whole.
+  private let joins: [Key]
 
   package static var wholeValue: SearchScope { SearchScope() }
 
-  private init() { (fields, readers) = ([], []) }
+  private init() { (fields, readers, joins) = ([], [], []) }
 
-  package init(_ fields: [ListField]) throws {
+  package init(_ fields: [ListField], joins: [Key] = []) throws {
     if let other = fields.first(where: { $0.root != .value || !$0.functions.isEmpty }) {
       throw ListDBError(.invalidInput, "a search looks in paths into the value, and \(other) is not one")
     }
-    (self.fields, readers) = (fields, fields.map { FieldReader($0) })
+    (self.fields, readers, self.joins) = (fields, fields.map { FieldReader($0) }, joins)
   }
 
-  /// Whether an index of this has every word that a search of another can find. It has none of a default's.
+  /// Whether an index of this has every word that a search of another can find. It has none of a default's, or of
+  /// another item's.
   package func covers(_ other: SearchScope) -> Bool {
+    guard other.joins.isEmpty, other.fields.allSatisfy({ $0.steps.allSatisfy { $0.join == nil } }) else { return false }
     guard !other.fields.isEmpty else { return fields.isEmpty }
     return other.fields.allSatisfy { wanted in
       wanted.steps.flatMap { [$0.fallback?.value, $0.domain?.standIn] }.allSatisfy { $0.map(Self.hasNoWords) ?? true }
@@ -27,17 +31,22 @@ package struct SearchScope {
   /// with the next of its kind. Of ASCII, it has only small letters and digits.
   package func terms(in value: Bytes) -> String {
     var (text, terms): ([UInt8], [UInt8]) = ([], [])
-    appendText(of: value, to: &text)
+    appendText(of: BorrowedItem(value: value), to: &text)
     text.withUnsafeBufferPointer { Self.appendTerms(of: $0, to: &terms) }
     return String(decoding: terms, as: UTF8.self)
   }
 
   /// Appends each string that is not a key, folded and with a space after it. Words that a hyphen or an apostrophe joins
   /// follow once more without it. UUIDs and timestamps are left out, unless `keepingAll`.
-  func appendText(of value: Bytes, keepingAll: Bool = false, to text: inout [UInt8]) {
-    guard !readers.isEmpty else { return Self.appendStrings(of: value, keepingAll: keepingAll, to: &text) }
+  func appendText(of item: BorrowedItem, keepingAll: Bool = false, to text: inout [UInt8]) {
+    for join in joins {
+      for target in item.included?[join]?.items ?? [] {
+        target.value.text.withBytes { Self.appendStrings(of: $0, keepingAll: keepingAll, to: &text) }
+      }
+    }
+    guard !readers.isEmpty else { return Self.appendStrings(of: item.value, keepingAll: keepingAll, to: &text) }
     for reader in readers {
-      _ = reader.containsPart(in: value) {
+      _ = reader.containsPart(in: item) {
         Self.appendStrings(of: $0, keepingAll: keepingAll, to: &text)
         return false
       }

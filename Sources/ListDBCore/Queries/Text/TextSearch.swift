@@ -54,13 +54,12 @@ package struct TextSearch {
 
   package func matches(_ value: JSON) -> Bool {
     var scratch: [UInt8] = []
-    return value.text.withBytes { matches($0, using: &scratch) }
+    return value.text.withBytes { matches(BorrowedItem(value: $0), using: &scratch) }
   }
 
-  /// `value` is compact JSON.
-  func matches(_ value: Bytes, using scratch: inout [UInt8]) -> Bool {
+  func matches(_ item: BorrowedItem, using scratch: inout [UInt8]) -> Bool {
     scratch.removeAll(keepingCapacity: true)
-    scope.appendText(of: value, keepingAll: compounds.isEmpty, to: &scratch)
+    scope.appendText(of: item, keepingAll: compounds.isEmpty, to: &scratch)
     return scratch.withUnsafeBufferPointer { text in
       verbatim.allSatisfy { $0.occurs(in: text) }
         && compounds.allSatisfy { $0.parts.allSatisfy { $0.occurs(in: text) } || $0.joined?.occurs(in: text) == true }

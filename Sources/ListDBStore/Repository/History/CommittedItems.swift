@@ -15,6 +15,7 @@ final class CommittedItems: KeyedTable {
   var layout: Layout { committed.items.layout }
   var items: ItemRows { committed.items.items }
   var pastRevision: Int? { committed.items.pastRevision }
+  var inclusion: Inclusion? { get throws { try committed.items.inclusion } }
 
   func keys(at spot: Spot, count: Int) throws -> [ItemKey] { try table().keys(at: spot, count: count) }
   func record(id: String) throws -> Record? { try table().record(id: id) }

@@ -6,6 +6,7 @@ final class PastItems: KeyedTable {
   private unowned let session: Session
   /// The flat indices of the items that edits have named since, by their ids, once any id has been looked for.
   private var namedIndices: [Key: Int]?
+  private var knownInclusion: Inclusion??
 
   init(of name: String, at revision: Int, rewoundBy rewinder: Rewinder, in session: Session) {
     (self.name, pastRevision, self.rewinder, self.session) = (name, revision, rewinder, session)
@@ -13,6 +14,12 @@ final class PastItems: KeyedTable {
 
   var items: ItemRows { session.items }
   var layout: Layout { rewinder.layout }
+  var inclusion: Inclusion? {
+    get throws {
+      if knownInclusion == nil { knownInclusion = .some(try session.inclusions.inclusion(of: name, at: pastRevision)) }
+      return knownInclusion ?? nil
+    }
+  }
   /// It can only be read.
   var editor: ListEditor { ListEditor(name: name, layout: layout, table: self) }
 

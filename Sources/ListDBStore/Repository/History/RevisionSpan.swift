@@ -26,8 +26,12 @@ final class RevisionSpan: ItemHistory {
   func records(of keys: [ItemKey], _ moment: Moment) throws -> [Record] {
     var records: [Record] = []
     records.reserveCapacity(keys.count)
-    try session.items.visit(keys, at: (moment == .before ? before : after).revision) { row in
-      records.append(try transform?(row.record) ?? row.record)
+    let (list, revision, _): End = moment == .before ? before : after
+    let joiner: Joiner? = try session.inclusions.inclusion(of: list.text, at: revision)?
+      .joiner(reading: session.items, at: revision, allowingDamage: true)
+    try session.items.visit(keys, at: revision) { row in
+      let record: Record = try joiner?.withIncluded(row.record) ?? row.record
+      records.append(try transform?(record) ?? record)
       return true
     }
     return records

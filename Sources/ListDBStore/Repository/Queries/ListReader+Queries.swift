@@ -2,7 +2,7 @@
 extension ListReader {
   /// The items that a query picks, in its order, and at most `limit` of them. O(source), and less with a search index.
   ///
-  /// An item's `index` is its index in the source. If the query has a group, its `section` is the group's id.
+  /// An item's `index` is its index in the source. If the query has a group, its `section` is the group's id. If it has totals, the items are those.
   public func items(matching query: ListQuery, limit: Int? = nil) throws -> [StoredItem] {
     var items: [StoredItem] = []
     try forEachItem(matching: query, limit: limit) { items.append($0) }
@@ -14,9 +14,10 @@ extension ListReader {
     try listing(of: query, limit: limit).visit(body)
   }
 
-  /// The number of items that a query picks.
+  /// The number of items that a query picks or, if it has totals, gives.
   public func count(matching query: ListQuery) throws -> Int {
-    try editor(query.source.list).countMatches(of: evaluator(for: query), in: range(of: query.source))
+    guard query.totals.isEmpty else { return try listing(of: query, limit: nil).count }
+    return try editor(query.source.list).countMatches(of: evaluator(for: query), in: range(of: query.source))
   }
 
   /// Every stored query, ordered by the bytes of its name. Definitions have no history.
@@ -41,18 +42,54 @@ extension ListReader {
   package func refuseMismatch(in query: ListQuery) throws { _ = try evaluator(for: query) }
 
   func evaluator(for query: ListQuery) throws -> QueryEvaluator {
-    let evaluator: QueryEvaluator = try .init(query)
+    let evaluator: QueryEvaluator = try .init(bind(query))
     try editor(listWithItems(of: query.source)).refuseTypeMismatch(in: evaluator)
     return evaluator
+  }
+
+  /// Matches a query's fields with the references of the list that has its items. One that starts from a stored query includes what
+  /// that does.
+  package func bind(_ given: ListQuery) throws -> BoundQuery {
+    var query: ListQuery = given
+    if query.totals.isEmpty {
+      query.include = try (self.query(named: query.source.list)?.include ?? []) + given.include
+    }
+    let (session, references): (Session, ReferenceSet) = try (session(), session().references())
+    let isPast: Bool = revision < session.head.cursor.revision
+    let renames: [Rename] = isPast ? try session.renameTable.renames(after: revision).map(\.rename) : []
+    let list: String = try listWithItems(of: Target(list: query.source.list).following(renames))
+    var bound: BoundQuery = try .init(query, on: list, through: references)
+    if let field = bound.strayIncludes.first {
+      throw ListDBError(
+        .invalidInput, "\(field) cannot be included, because it is no reference of \(quoted(list)); add that first")
+    }
+    guard isPast else { return bound }
+    if let late = references.all.first(where: { reference in
+      reference.since > revision && bound.joins.contains { $0.reference == reference.id }
+    }) {
+      throw ListDBError(
+        .historyUnavailable,
+        "the reference \(late.definition.field) of \(quoted(late.definition.list)) holds only since revision \(late.since)"
+      )
+    }
+    bound.revision = revision
+    return bound
+  }
+
+  /// The result of a query that has totals, and nothing for any other. A source that is missing counts as empty.
+  package func totals(of query: ListQuery) throws -> [StoredItem] {
+    try editor(query.source.list).totals(of: evaluator(for: query)).enumerated().map {
+      StoredItem(index: $0, section: "", record: $1)
+    }
   }
 
   package func queryTexts() throws -> [(name: String, text: QueryText)] { try session().catalogTable.queries() }
 
   package func queryText(named name: String) throws -> QueryText? { try session().catalogTable.query(named: name) }
 
-  /// The list that keeps a target's items: its own, or for a stored query its source.
+  /// The list that keeps a target's items: its own, or for a stored query of rows its source.
   package func listWithItems(of target: Target) throws -> String {
-    try queryText(named: target.list)?.sourceList ?? target.list
+    try queryText(named: target.list)?.holder ?? target.list
   }
 
   /// All of a target's items, with its sections if it is a list.
@@ -65,6 +102,11 @@ extension ListReader {
   /// The items that a query picks, with its groups.
   package func listing(of query: ListQuery, limit: Int?) throws -> Listing {
     if let limit, limit < 0 { throw ListDBError(.outOfRange, "the limit must be 0 or more, not \(limit)") }
+    guard query.totals.isEmpty else {
+      _ = try range(of: query.source)
+      let items: ArraySlice<StoredItem> = try totals(of: query).prefix(limit ?? .max)
+      return Listing(count: items.count, sections: []) { try items[$0].forEach($1) }
+    }
     let editor: ListEditor = try editor(query.source.list)
     let selection: Selection = try .init(
       evaluator(for: query), over: range(of: query.source), in: editor, limit: limit ?? .max)

@@ -52,10 +52,9 @@ extension ListWriter {
   /// does. `count` is how many matches there are, if that is known.
   package func refuseBlindPicks(of query: ListQuery, count: Int? = nil) throws {
     guard count != 0 else { return }
-    if let stored = try self.query(named: query.source.list) { try refuseBlindPicks(of: stored) }
+    if let stored = try self.query(named: query.source.list), stored.totals.isEmpty { try refuseBlindPicks(of: stored) }
     let list: String = try listWithItems(of: query.source)
-    guard let (field, remaining) = try query.condition.flatMap(editor(list).negatedMissingField)
-    else { return }
+    guard let (field, remaining) = try editor(list).negatedMissingField(of: QueryEvaluator(bind(query))) else { return }
     var sighted: ListQuery = query
     sighted.condition = remaining
     guard try self.count(matching: sighted) < count ?? self.count(matching: query) else { return }
@@ -99,6 +98,9 @@ extension ListWriter {
   public func addSearchIndex(_ list: some TargetConvertible, of fields: [ListField] = []) throws {
     let (list, scope): (String, SearchScope) = try (list.wholeList(), SearchScope(fields))
     _ = try range(of: Target(list: list))
+    guard try queryText(named: list)?.totals.isEmpty != false else {
+      throw ListDBError(.invalidInput, "\(quoted(list)) has totals, which have no search index")
+    }
     guard try indexScope(of: list)?.fields != fields else { return }
     try transaction.changeCatalog {
       try $0.addIndex(of: self.list(listWithItems(of: Target(list: list))).rows, in: scope)
@@ -142,6 +144,13 @@ extension ListWriter {
       throw ListDBError(
         .alreadyExists, "the name \(quoted(name)) is taken by the source of query \(quoted(other.name))")
     }
+    if let reference = (transaction.catalog.references.from(name) + transaction.catalog.references.to(name)).first?
+      .definition
+    {
+      throw ListDBError(
+        .alreadyExists,
+        "the name \(quoted(name)) is taken by the reference \(reference.field) of \(quoted(reference.list))")
+    }
     if let inner = try queryText(named: source.list) {
       throw ListDBError(
         .invalidInput,
@@ -153,6 +162,9 @@ extension ListWriter {
 
 extension ListQuery {
   package func requireConditionOrSearch() throws {
+    guard totals.isEmpty else {
+      throw ListDBError(.invalidInput, "totals cannot be edited, only the items that they are of")
+    }
     guard condition == nil && TextSearch(search) == nil else { return }
     throw ListDBError(
       .invalidInput, "the query has no condition and no search; to edit every item, give it the condition .all([])")

@@ -5,6 +5,10 @@ struct StoredResult: QueryResult {
   /// `nil` if it is only to be read.
   private let transaction: Transaction?
   private let wasEdited: Bool
+  /// What the query's sort reads beyond its items.
+  var joiner: Joiner?
+  /// Set if any row may include other items than it did, with what the rows included before the transaction.
+  var formerInclusion: Inclusion??
 
   init(_ list: Session.List, in transaction: Transaction?) {
     (self.list, self.transaction, rows) = (list, transaction, QueryRows(of: list.rows))
@@ -22,16 +26,17 @@ struct StoredResult: QueryResult {
   func landmark(near row: Int, in section: Key, within distance: Int) throws -> (
     row: Int, key: ItemKey, record: Record
   )? {
-    try rows.landmark(near: row, in: section, within: distance)
+    try rows.landmark(near: row, in: section, within: distance, joining: joiner)
   }
 
   /// A value that is back to what was committed is no news, unless the query may have told of one in between.
   func isOutdated(_ key: ItemKey) throws -> Bool {
-    let items: ItemRows = list.rows.items
-    guard let transaction, transaction.report.ownItemCount > 0, case let revision = transaction.cursor.revision,
-      try items.isRetired(key, by: revision)
+    guard let transaction, case let revision = transaction.cursor.revision,
+      try formerInclusion != nil || transaction.report.ownItemCount > 0 && list.rows.items.isRetired(key, by: revision)
     else { return false }
-    return try wasEdited || items.records(of: [key], at: revision - 1) != items.records(of: [key])
+    return try wasEdited
+      || list.rows.rows(ofKeys: [key], including: formerInclusion ?? nil, at: revision - 1)
+        != list.rows.rows(ofKeys: [key], including: formerInclusion == nil ? nil : list.rows.inclusion, at: nil)
   }
 
   func apply(_ edit: FeedEdit) throws {

@@ -1,34 +1,29 @@
 /// Keeping stored queries in step with a transaction's edits.
 ///
-/// Each edit is only noted in the backlogs of its list's queries. A query follows its backlog when the caller next uses
+/// `Transaction+Backlogs` only notes each edit for the queries that it concerns. A query follows its backlog when the caller next uses
 /// it, or else just before the commit, so many edits to one item cost it one.
 extension Transaction {
-  func noteForQueries(_ edit: ResolvedEdit, keys: [ItemKey], in source: Session.List) throws {
-    // A rename sees to its queries itself.
-    guard !isRenaming else { return }
-    func note(for target: Target) throws {
-      for query in try catalog.queries(from: target) {
-        let (evaluator, wasEmpty): (QueryEvaluator, Bool) = (try query.evaluator(at: now()), query.backlog.isEmpty)
-        try recordTime(of: evaluator)
-        try query.backlog.note(edit, keys: keys, for: evaluator, in: source)
-        if wasEmpty && !query.backlog.isEmpty { queriesBehind[Key(query.name)] = query }
-      }
-    }
-    try note(for: Target(list: source.rows.name))
-    if let section = edit.section {
-      try note(for: Target(list: source.rows.name, part: .section(section)))
-    }
-  }
-
   /// Runs edits of a stored query's list. They reach the feed like any others, but are not the caller's.
-  func derive(_ name: String, from source: String?, _ body: (StoredResult) throws -> Void) throws {
+  func derive(_ name: String, from source: String?, _ body: (inout StoredResult) throws -> Void) throws {
     try atomically {
       let list: Session.List = try session.list(name, loading: false)
       try touch(list, asQuery: true)
       (list.rows.contents.source, session.nodes.isSearched) = (source, true)
-      let result: StoredResult = .init(list, in: self)
-      try body(result)
+      var result: StoredResult = .init(list, in: self)
+      try body(&result)
       try result.rows.save()
+    }
+  }
+
+  /// The same for a query with totals, whose list has items of its own.
+  private func deriveTotals(_ name: String, _ body: (Session.List) throws -> Void) throws {
+    try atomically {
+      let list: Session.List = try session.list(name)
+      try touch(list, asQuery: true)
+      (list.editor.journal, list.editor.allowsEmptyID) = (self, true)
+      (list.rows.contents.source, list.rows.allowsBothUUIDCases) = (nil, true)
+      try body(list)
+      try list.rows.saveLayout(list.editor.layout)
     }
   }
 
@@ -54,6 +49,11 @@ extension Transaction {
     guard !query.backlog.isEmpty else { return }
     query.backlog.overflowIfLarge(forSourceOf: try session.list(query.source).editor.layout.count)
     guard !query.backlog.isOverflowing else { return try rebuild(query) }
+    guard !query.hasTotals else {
+      var isFollowed: Bool = true
+      try updateTotals(of: query) { isFollowed = try $0.follow($1) }
+      return isFollowed ? () : try rebuild(query)
+    }
     try update(query) { update, rules, backlog in
       try update.follow(backlog)
       guard try query.evaluator.usesClock else { return }
@@ -63,17 +63,30 @@ extension Transaction {
 
   /// Runs a query afresh, and writes the difference.
   func rebuild(_ query: StoredQuery) throws {
-    try update(query) { update, rules, _ in
-      try update.rebuild(as: rules.freshResult())
+    if query.hasTotals {
+      try updateTotals(of: query) { update, _ in try update.rebuild() }
+    } else {
+      session.nodes.forgetFirstRecords()
+      // Past its limit, a backlog no longer hears of the items that rows include.
+      query.backlog.mayIncludeChanges = try query.evaluator.bound.joins.contains {
+        touched[Key($0.list)]?.hasChanged == true
+      }
+      try update(query) { update, rules, _ in try update.rebuild(as: rules.freshResult()) }
+    }
+    try atomically {
       try session.alarms.clear(query.name)
       guard try query.evaluator.usesClock else { return }
-      for (key, time) in try rules.nextChanges() { try session.alarms.set(key, in: query.name, to: time) }
+      for (key, time) in try StoredQueryRules(of: query.evaluator, from: session.list(query.source)).nextChanges() {
+        try session.alarms.set(key, in: query.name, to: time)
+      }
     }
   }
 
   /// Stores a query's definition, and brings its list in line with it.
   func define(_ name: String, as text: QueryText) throws {
+    let hadTotals: Bool? = try catalog.query(named: name)?.hasTotals
     try changeCatalog(for: name) { try $0.setQuery(name, to: text) }
+    if hadTotals == text.totals.isEmpty { try dropResult(of: name) }
     try catalog.query(named: name).map(rebuild)
   }
 
@@ -83,7 +96,29 @@ extension Transaction {
       try session.alarms.clear(name)
       try session.alarms.set(AlarmTable.expiry, in: name, to: nil)
     }
-    try derive(name, from: nil) { try $0.drop() }
+    try dropResult(of: name)
+  }
+
+  /// Has a stored query's rows include something else from this commit on.
+  func setInclusion(_ inclusion: Inclusion?, of list: Session.List) throws {
+    list.rows.contents.inclusion = inclusion
+    try session.inclusions.set(inclusion, of: list.rows.name, since: cursor.revision)
+    entry.leaveToFeed()
+    hasSetInclusion = true
+  }
+
+  private func dropResult(of name: String) throws {
+    let list: Session.List = try session.list(name, loading: false)
+    guard list.rows.exists && list.rows.contents.groupRoot == nil else {
+      return try derive(name, from: nil) { result in
+        try result.drop()
+        if list.rows.inclusion != nil { try setInclusion(nil, of: list) }
+      }
+    }
+    try deriveTotals(name) { list in
+      try TallyTable(db: session.db, list: list.rows.id).removeAll()
+      try list.editor.drop()
+    }
   }
 
   /// The time that its queries go by. The first call puts the items whose alarms are due by then into the backlogs, so that
@@ -108,10 +143,11 @@ extension Transaction {
       }
       queriesBehind[Key(name)] = query
     }
+    for query in queriesBehind.values where query.hasTotals { try tallyOverdueItems(of: query, at: schedule.now) }
   }
 
   /// Whatever a query has decided by the clock has to be decided again if that is set back.
-  private func recordTime(of evaluator: QueryEvaluator) throws {
+  func recordTime(of evaluator: QueryEvaluator) throws {
     guard evaluator.usesClock, exchange(&recordedTime, with: evaluator.now) != evaluator.now else { return }
     try session.alarms.setClock(to: evaluator.now)
   }
@@ -124,18 +160,46 @@ extension Transaction {
     let backlog: QueryBacklog = exchange(&query.backlog, with: QueryBacklog())
     queriesBehind[Key(query.name)] = nil
     try derive(query.name, from: query.source) { result in
-      let rules: StoredQueryRules = .init(of: evaluator, from: try session.list(query.source))
+      let rules: StoredQueryRules = try .init(of: evaluator, from: session.list(query.source))
+      result.joiner = rules.joiner
+      result.formerInclusion = try refreshInclusion(of: query, mayIncludeChanges: backlog.mayIncludeChanges)
       var update: QueryUpdate = .init(of: result, by: rules)
       try body(&update, rules, backlog)
       try recordTime(of: evaluator)
     }
   }
 
+  private func updateTotals(of query: StoredQuery, _ body: (TotalsUpdate, QueryBacklog) throws -> Void) throws {
+    let evaluator: QueryEvaluator = try query.evaluator(at: now())
+    let backlog: QueryBacklog = exchange(&query.backlog, with: QueryBacklog())
+    queriesBehind[Key(query.name)] = nil
+    try deriveTotals(query.name) { list in
+      try TotalsUpdate(of: list, by: evaluator, from: session.list(query.source).editor).map { try body($0, backlog) }
+      try recordTime(of: evaluator)
+    }
+  }
+
+  /// Brings what a query's rows include in line with its definition, and with the lists that there are now. Returns what they
+  /// included before the transaction, unless it is certain that no row includes anything new.
+  private func refreshInclusion(of query: StoredQuery, mayIncludeChanges: Bool) throws -> Inclusion?? {
+    let list: Session.List = try session.list(query.name, loading: false)
+    let inclusion: Inclusion? = try .init(of: query.evaluator.bound) { try session.list($0, loading: false).rows.id }
+    let isChanged: Bool = inclusion != list.rows.inclusion
+    if isChanged { try setInclusion(inclusion, of: list) }
+    guard isChanged || mayIncludeChanges && inclusion != nil else { return .none }
+    return .some(
+      hasSetInclusion ? try session.inclusions.inclusion(of: query.name, at: cursor.revision - 1) : inclusion)
+  }
+
   /// Runs one of the caller's edits on a query's list, which passes it on to the source.
   func edit<Value>(_ list: Session.List, through query: StoredQuery, _ body: (ListEditor) throws -> Value) throws
     -> Value
   {
-    try edit(session.list(query.source)) { source in
+    guard !query.hasTotals else {
+      throw ListDBError(
+        .invalidInput, "totals cannot be edited, only the items that they are of, in \(quoted(query.text.source))")
+    }
+    return try edit(session.list(query.source)) { source in
       let link: Link = .init(query: try query.evaluator.query, source: source, stored: query, transaction: self)
       let outer: (any QueryLink)? = exchange(&list.editor.link, with: link)
       defer {

@@ -24,9 +24,10 @@ extension ListWriter {
         ? ListDBError(.historyUnavailable, "there is no commit \(revision): revisions start at 1")
         : try session.unavailable(revision)
     }
-    guard !commit.editedLists.isEmpty else {
+    guard try session.hasEdits(commit) else {
       throw ListDBError(
-        .invalidInput, "revision \(revision) changed only a stored query or a search index, which cannot be reverted")
+        .invalidInput,
+        "revision \(revision) changed only a stored query, a search index or a reference, which cannot be reverted")
     }
     try reverse(commit, verb: "revert")
   }
@@ -34,8 +35,9 @@ extension ListWriter {
   /// Has the receipt carry the changes of all the lists that the transaction edits.
   package func reportEveryList() { transaction.report.reportsEveryList = true }
 
-  /// Has `check` see the lists of any commit that is to be taken back, before anything is read of them.
-  package func limitReversals(by check: @escaping ([Key]) throws -> Void) { transaction.checkReversible = check }
+  /// Has `check` see the lists of any commit that is to be taken back, and any that a reference's rule is to change, before
+  /// anything is read of them.
+  package func limitReach(by check: @escaping ([Key]) throws -> Void) { transaction.checkReach = check }
 
   /// Has the undo stacks take the edits that `body` makes as a task with these scopes would have them.
   package func withUndoScopes(_ scopes: UndoLedger.Scopes, _ body: () throws -> Void) rethrows {
@@ -43,10 +45,14 @@ extension ListWriter {
   }
 
   private func reverse(_ commit: Commit, verb: String) throws {
-    try transaction.checkReversible?(commit.editedLists.map(\.name))
+    try transaction.checkReach?(commit.editedLists.map(\.name))
     let reversal: Reversal = try .init(of: commit, during: transaction)
-    let merger: Merger = .init(into: self, onClash: .refuse("\(verb) revision \(commit.revision)"))
-    try transaction.atomically { try merger.apply([reversal]) }
+    let intent: String = "\(verb) revision \(commit.revision)"
+    try transaction.atomically {
+      try transaction.refusingBrokenLinks(to: intent) {
+        try Merger(into: self, onClash: .refuse(intent)).apply([reversal])
+      }
+    }
   }
 
   private func reverseLatest(in name: String, _ direction: UndoLedger.Direction) throws -> Int {
@@ -96,7 +102,7 @@ extension ListWriter {
       let (reverts, isOwn): (Int, Bool) = (commit.info.reverts, commit.info.author.hasSameBytes(as: transaction.author))
       if direction == .undo ? reverts > 0 : reverts < 0 {
         reversed.insert(abs(reverts))
-      } else if isOwn && !reversed.contains(next) {
+      } else if try isOwn && !reversed.contains(next) && session.hasEdits(commit) {
         if direction == .redo && reverts == 0 { break }
         return commit
       }
@@ -110,5 +116,16 @@ extension ListWriter {
       .nothingToUndo,
       "\(problem) by \(quoted(transaction.author)); revision \(other.cursor.revision) is by \(quoted(other.author)), and "
         + "revert takes back anyone's")
+  }
+}
+
+extension Session {
+  /// Whether a commit has anything to take back, which definitions are not.
+  fileprivate func hasEdits(_ commit: Commit) throws -> Bool {
+    guard commit.chunkCount == 0 else { return !commit.editedLists.isEmpty }
+    let edited: Set<Key> = .init(commit.editedLists.map(\.name))
+    var hasAny: Bool = false
+    try feed.forEachEdit(of: commit) { if edited.contains($0) && !$1.setsReferences { hasAny = true } }
+    return hasAny
   }
 }

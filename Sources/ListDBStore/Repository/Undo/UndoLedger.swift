@@ -71,12 +71,25 @@ package final class UndoLedger: Sendable {
     }
   }
 
-  /// Reverses the top step of a stack. It leaves the stack only if the transaction ends well.
-  package func reverseStep(_ direction: Direction, in writer: ListWriter) throws {
-    guard let step = stacks.withLock({ $0[direction]?.last }) else {
-      throw ListDBError(.nothingToUndo, "there is nothing to \(direction)")
+  /// Reverses the top step of a stack in one commit. It leaves the stack only if that is made.
+  package func reverseStep(_ direction: Direction, in store: ListStore) throws -> Receipt {
+    var spared: Set<Clash.Subject> = []
+    while true {
+      do {
+        return try store.commit { writer in
+          guard let step = stacks.withLock({ $0[direction]?.last }) else {
+            throw ListDBError(.nothingToUndo, "there is nothing to \(direction)")
+          }
+          try writer.transaction.undoRecorder?.reverse(step, of: self, direction, sparing: spared, in: writer)
+        }
+      } catch let more as ItemsToSpare {
+        guard !more.items.isSubset(of: spared) else {
+          throw ListDBError(
+            .conflict, "cannot \(direction): that would break a reference, after what others have written since")
+        }
+        spared.formUnion(more.items)
+      }
     }
-    try writer.transaction.undoRecorder?.reverse(step, of: self, direction, in: writer)
   }
 
   func add(_ new: Step, in session: Session) {

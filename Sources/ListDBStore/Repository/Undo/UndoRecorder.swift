@@ -8,6 +8,9 @@ final class UndoRecorder {
 
   /// What the transaction is to a stack whose step it reverses.
   private var reversing: (direction: UndoLedger.Direction, takenNames: Set<Clash.Subject>)?
+  /// Set once the caller's edits are done. What references then add belongs wherever the last of those does.
+  var isSettlingReferences: Bool = false
+  private var scopes: UndoLedger.Scopes = [:]
   private var recordings: [Recording]
   private let revision: Int
   private var rename: RenameSpan = .init()
@@ -18,20 +21,23 @@ final class UndoRecorder {
   }
 
   /// Makes the transaction the reversal of a stack's top step. To the store's other stacks it is no edit of the user's.
-  func reverse(_ step: UndoLedger.Step, of ledger: UndoLedger, _ direction: UndoLedger.Direction, in writer: ListWriter)
+  func reverse(
+    _ step: UndoLedger.Step, of ledger: UndoLedger, _ direction: UndoLedger.Direction,
+    sparing spared: Set<Clash.Subject>, in writer: ListWriter
+  )
     throws
   {
     (recordings, reversing) = ([Recording(ledger: ledger)], (direction, []))
     let merger: Merger = .init(into: writer, onClash: .presentWins)
-    merger.takenNames = step.takenNames
-    try merger.apply(step.reversals.reversed())
+    (merger.takenNames, merger.spared) = (step.takenNames, spared)
+    try writer.transaction.sparingLinkedItems { try merger.apply(step.reversals.reversed()) }
     reversing = (direction, merger.takenNames)
   }
 
   /// `editor` has just applied the edit.
   func record(_ edit: ResolvedEdit, in editor: ListEditor) throws {
-    guard !rename.contains(edit) else { return }
-    let scopes: UndoLedger.Scopes = reversing == nil ? UndoLedger.scopes.get() : [:]
+    guard !rename.contains(edit), !edit.setsReferences else { return }
+    if reversing == nil && !isSettlingReferences { scopes = UndoLedger.scopes.get() }
     var gaps: [Gap]?
     for number in recordings.indices {
       let scope: UndoLedger.Scope? = scopes[ObjectIdentifier(recordings[number].ledger)]

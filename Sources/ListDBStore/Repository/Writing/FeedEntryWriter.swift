@@ -31,13 +31,14 @@ struct FeedEntryWriter {
     if encoder.bytes.count + itemBytes > session.smallCommitLimit || edit.touchesUnnamedItems { small = nil }
     small?.edits.append((list, edit))
     if let resolved { small?.items.note(resolved, keys: keys) }
-    // A query can take in items that the commit did not touch, and those may be of any size.
-    if resolved == nil && !keys.allSatisfy({ small?.items.has($0) == true }) { small = nil }
     guard encoder.bytes.count >= Self.chunkSize || keyCount >= Self.chunkKeys else { return }
     let chunk: [UInt8] = encoder.seal(revision: revision, number: chunkCount)
     try session.feed.append(chunk: chunk, revision: revision, number: chunkCount)
     (chunkCount, keyCount, keptBytes, small) = (chunkCount + 1, 0, keptBytes + chunk.count, nil)
   }
+
+  /// Has followers read the commit from the feed, however small it is.
+  mutating func leaveToFeed() { small = nil }
 
   /// Visits the edits so far, newest first.
   func rewind(_ body: (Key, FeedEdit) throws -> Void) throws {
@@ -52,6 +53,7 @@ struct FeedEntryWriter {
 
   /// Stores the entry's own row.
   mutating func finish(_ info: CommitInfo, lists: [Session.List], queries: [Session.List]) throws -> Commit {
+    for query in queries { try addRows(of: query.rows) }
     let chunk: [UInt8] = encoder.seal(revision: revision, number: chunkCount)
     let commit: Commit = .init(
       info: info,
@@ -62,6 +64,28 @@ struct FeedEntryWriter {
     finished = commit
     small?.queries = commit.queries
     return commit
+  }
+
+  /// Reads the rows that a query's edits name, unless they are just the items that the commit touched. They may be of any size.
+  private mutating func addRows(of query: ListRows) throws {
+    guard let edits = small?.edits.filter({ $0.list == Key(query.name) }).map(\.edit), let touched = small?.items,
+      query.inclusion != nil || !edits.allSatisfy({ $0.items.allSatisfy(touched.has) })
+    else { return }
+    var rows: [TouchedItems.Item] = []
+    for key in edits.flatMap(\.items) where !rows.contains(where: { $0.key == key }) {
+      let growths: [Int] = edits.filter { $0.items.contains(key) }.compactMap(\.growth?.delta)
+      func row(at revision: Int?) throws -> Record {
+        let row: Record = try query.rows(ofKeys: [key], including: query.inclusion, at: revision)[0]
+        itemBytes += row.byteCount
+        return row
+      }
+      let (wasThere, isThere): (Bool, Bool) = (growths[0] <= 0, growths[growths.count - 1] >= 0)
+      rows.append(
+        try TouchedItems.Item(
+          key: key, before: wasThere ? row(at: revision - 1) : nil, after: isThere ? row(at: nil) : nil))
+      guard encoder.bytes.count + itemBytes <= session.smallCommitLimit else { return leaveToFeed() }
+    }
+    small?.rows[Key(query.name)] = TouchedItems(rows)
   }
 
   private static func retiredBytes(by edit: ResolvedEdit) -> Int {

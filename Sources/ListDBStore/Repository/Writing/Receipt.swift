@@ -20,7 +20,8 @@ public struct Receipt: Sendable {
   public internal(set) var moved: Int = 0
   /// How many items the edits updated.
   public internal(set) var updated: Int = 0
-  /// In place of ``change``, one for each list that the caller edited, if the writer asked for that.
+  /// In place of ``change``, one for each list that the caller edited, if the writer asked for that. Else one for each
+  /// other list that references have had changed.
   package internal(set) var changesOfLists: [ListChange] = []
   /// The feed entry, and the cursor that it follows.
   var entry: (commit: Commit, after: Cursor)?

@@ -2,6 +2,8 @@
 struct ReceiptBuilder {
   /// Whether those are the changes of all the lists that the caller edits.
   var reportsEveryList: Bool = false
+  /// The lists that references have had changed, which are reported beside the target.
+  var followingLists: Set<Key> = []
   /// What the caller's edits amount to, and those of the queries that follow them.
   private var own: Receipt
   private var followed: Receipt
@@ -51,6 +53,10 @@ struct ReceiptBuilder {
         receipt.changesOfLists = try changes(to: transaction.changed.map { Target(list: $0.rows.name) })
       } else if let target {
         receipt.change = try changes(to: [target]).first ?? changes(to: [Target(list: target.list)]).first
+        let others: [Target] = transaction.changed.map { Target(list: $0.rows.name) }.filter {
+          followingLists.contains(Key($0.list)) && Key($0.list) != Key(target.list)
+        }
+        if !others.isEmpty { receipt.changesOfLists = try changes(to: others) }
       }
     } catch is TooLarge {}
     return receipt

@@ -1,12 +1,14 @@
 /// The end of a transaction whose closure has returned.
 extension Transaction {
-  /// Gives each observer its turn, brings stored queries up to date, and commits if the edits have a net effect.
+  /// Settles the references, gives each observer its turn, brings stored queries up to date, and commits if the edits have a net effect.
   func finish(for writer: ListWriter, reporting target: Target?, dryRun: Bool) throws -> Receipt {
+    try settleReferences()
+    try announceReferences()
     for observer in observers { try observer.transactionWillCommit(writer) }
     try checkHealth()
     try catchUpQueries()
     let head: Cursor = session.head.cursor
-    if !changed.isEmpty || hasChangedCatalog || isUpkeep && !changedQueries.isEmpty {
+    if !changed.isEmpty || hasChangedCatalog || !place.isAlone || isUpkeep && !changedQueries.isEmpty {
       let info: CommitInfo = .init(
         cursor: cursor, author: author, pid: ThisProcess.id, process: CommitInfo.thisProcess, reverts: reverts)
       let commit: Commit = try entry.finish(info, lists: changed, queries: changedQueries)
@@ -30,7 +32,10 @@ extension Transaction {
 
   /// Edits can cancel out. Most transactions plainly do not, and only the rest pay for a closer look.
   private func hasNetEffect(_ commit: Commit) throws -> Bool {
-    if reverts != 0 || hasChangedCatalog || isUpkeep || (effectiveEditCount == 1 && !changed[0].editor.mayCancelOut) {
+    // A commit of a group cannot be taken back alone, so it takes its revision in any case.
+    if reverts != 0 || hasChangedCatalog || isUpkeep || !place.isAlone
+      || (effectiveEditCount == 1 && !changed[0].editor.mayCancelOut)
+    {
       return true
     }
     if touched.values.contains(where: { !$0.isQuery && $0.oldCount != $0.list.editor.layout.count }) { return true }
@@ -59,7 +64,6 @@ extension Transaction {
   }
 
   private func finishUnchanged(savingBookmarks: Bool) throws {
-    guard place.isFirst && place.isLast else { throw ListDBError(.misuse, "a commit of a group changes nothing") }
     // Rows may have been rewritten on the way to no change, and only a new revision may do that.
     if !changed.isEmpty || !changedQueries.isEmpty || hasFailedEdits { abandon() } else { session.db.rollBack() }
     isSettled = true

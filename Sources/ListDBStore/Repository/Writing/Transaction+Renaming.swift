@@ -16,7 +16,12 @@ extension Transaction {
       try renameList(old.list, to: new.list)
     }
     try atomically {
+      let newlyHolding: Set<Int> = old.isList ? try renameReferences(of: old.list, to: new.list) : []
       try repointQueries(from: old, to: new)
+      for (query, bound) in newlyHolding.isEmpty ? [] : try catalog.allQueries()
+      where !newlyHolding.isDisjoint(with: bound.references) {
+        try rebuild(query)
+      }
       try session.renameTable.add(Rename(from: old, to: new), at: cursor.revision)
     }
   }
@@ -66,6 +71,9 @@ extension Transaction {
       try record(keyed: mark, in: origin)
       try move(origin, to: destination)
       try record(keyed: mark, in: destination)
+      guard let inclusion = destination.rows.inclusion else { return }
+      try setInclusion(nil, of: origin)
+      try setInclusion(inclusion, of: destination)
     }
   }
 
@@ -88,7 +96,7 @@ extension Transaction {
         var text: QueryText = query.text
         text.source = (old.isList ? Target(list: new.list, part: source.part) : new).description
         try changeCatalog(for: query.name) { try $0.setQuery(query.name, to: text) }
-        try session.list(query.name, loading: false).rows.contents.source = new.list
+        try session.list(query.name, loading: false).rows.contents.source = text.holder
       }
       if old.section != nil, let current = try catalog.query(named: query.name), try current.evaluator.readsSection {
         try rebuild(current)

@@ -1,14 +1,15 @@
 /// One SQLite write transaction, from its first edit to its end.
 ///
 /// 1. ``edit(_:_:)`` runs each of the caller's edits. The list's editor changes the rows, and ``record(_:keys:in:)`` passes each
-///    resolved edit on: to the feed entry, the receipt, the undo stacks, the stored queries and any observer.
-/// 2. `Transaction+Commit` commits, if the edits have a net effect.
+///    resolved edit on: to the feed entry, the receipt, the undo stacks, the links of references, the stored queries and any observer.
+/// 2. `Transaction+Commit` settles the references, and commits if the edits have a net effect.
 /// 3. ``end()`` rolls back whatever was not committed.
 final class Transaction: EditJournal {
   struct Touched {
     let list: Session.List
     let oldCount: Int
     let oldEditCount: Int
+    let existed: Bool
     let isQuery: Bool
     var isAmongChanged: Bool = false
 
@@ -19,6 +20,8 @@ final class Transaction: EditJournal {
   struct GroupPlace {
     var isFirst: Bool = true
     var isLast: Bool = true
+
+    var isAlone: Bool { isFirst && isLast }
   }
 
   let session: Session
@@ -31,8 +34,8 @@ final class Transaction: EditJournal {
   var reverts: Int = 0
   /// Whether a replica makes the edits. No one else may edit a copy.
   var mayEditCopies: Bool = false
-  /// Throws if a commit to these lists must not be taken back.
-  var checkReversible: (([Key]) throws -> Void)?
+  /// Throws if an undo or a reference must not reach these lists.
+  var checkReach: (([Key]) throws -> Void)?
   var entry: FeedEntryWriter
   var report: ReceiptBuilder
   var bookmarks: PendingBookmarks = .init()
@@ -46,12 +49,19 @@ final class Transaction: EditJournal {
   private(set) var changedQueries: [Session.List] = []
   /// The stored queries that have a backlog, by name.
   var queriesBehind: [Key: StoredQuery] = [:]
+  /// The ids that may dangle, once there are any.
+  var suspects: Suspects?
+  /// The items of lists with references that are between the two halves of a move, and so have no place.
+  var liftedKeys: Set<ItemKey> = []
+  /// The lists whose references it has changed.
+  var relinkedLists: Set<Key> = []
   /// How many edits all its lists have had.
   private(set) var editCount: Int = 0
   /// How many of the caller's edits have changed anything.
   private(set) var effectiveEditCount: Int = 0
   private(set) var hasFailedEdits: Bool = false
   var hasChangedCatalog: Bool = false
+  var hasSetInclusion: Bool = false
   var isRenaming: Bool = false
   /// Whether it is the store's own work on its queries, which commits though no list was edited.
   var isUpkeep: Bool = false
@@ -120,29 +130,34 @@ final class Transaction: EditJournal {
     if !isQuery { try Target(list: name.text).refuseAutomaticQueryName() }
     list.rows.indexScope = isQuery ? nil : try catalog.indexScope(of: name.text)
     (list.rows.allowsBothUUIDCases, list.rows.nextRevision) = (mayEditCopies, cursor.revision)
+    (list.rows.isReferredTo, editor.allowsEmptyID) = (!catalog.references.to(name.text).isEmpty, mayEditCopies)
     if let known = touched[name], known.hasChanged {
       guard known.isQuery != isQuery else { return }
       // Undo could not take such a commit apart.
       throw ListDBError(.invalidInput, "\(quoted(name.text)) cannot be both a list and a query in one transaction")
     }
-    touched[name] = Touched(list: list, oldCount: editor.layout.count, oldEditCount: editor.editCount, isQuery: isQuery)
+    touched[name] = Touched(
+      list: list, oldCount: editor.layout.count, oldEditCount: editor.editCount, existed: list.rows.exists,
+      isQuery: isQuery)
     guard !isQuery else { return }
     (editor.mayCancelOut, editor.journal, list.rows.contents.source) = (false, self, nil)
   }
 
   func record(_ edit: ResolvedEdit, keys: [ItemKey], in editor: ListEditor) throws {
-    guard let list = touched[Key(editor.name)]?.list else {
+    guard let known = touched[Key(editor.name)] else {
       preconditionFailure("only a list that is touched has this journal")
     }
-    try pass(edit.naming(keys), resolvedAs: edit, in: Key(editor.name), isQuery: false)
+    try pass(edit.naming(keys), resolvedAs: edit, in: Key(editor.name), isQuery: known.isQuery)
+    guard !known.isQuery else { return countAmongChanged(known) }
     try undoRecorder?.record(edit, in: editor)
-    try noteForQueries(edit, keys: keys, in: list)
+    try updateLinks(by: edit, keys: keys, in: editor.name)
+    try noteForQueries(edit, keys: keys, in: known.list)
   }
 
   /// Takes in an edit that was made in the tables by keys: a stored query's, or one between the marks of a rename.
   func record(keyed edit: FeedEdit, in list: Session.List) throws {
     guard let known = touched[Key(list.rows.name)] else { preconditionFailure("a list is edited before it is touched") }
-    if known.isQuery && !known.hasChanged { changedQueries.append(list) }
+    if known.isQuery { countAmongChanged(known) }
     if list.isLoaded { try list.editor.layout.apply(edit) }
     list.editor.count(reordering: edit.reorders)
     try pass(edit, resolvedAs: nil, in: Key(list.rows.name), isQuery: known.isQuery)
@@ -172,6 +187,12 @@ final class Transaction: EditJournal {
   func abandon() {
     session.db.rollBack()
     session.forget()
+  }
+
+  private func countAmongChanged(_ query: Touched) {
+    guard !query.isAmongChanged else { return }
+    changedQueries.append(query.list)
+    touched[Key(query.list.rows.name)]?.isAmongChanged = true
   }
 
   private func pass(_ edit: FeedEdit, resolvedAs resolved: ResolvedEdit?, in list: Key, isQuery: Bool) throws {
