@@ -15,19 +15,17 @@ extension ListStore {
 struct ImportTests {
   static let clean = "id,name,price\n007,Café €,\"1,5\"\nb,\"say \"\"hi\"\"\",-2\n"
 
-  @Test(arguments: [
-    Array("\u{FEFF}\(clean)".utf8), Array(clean.data(using: .utf16)!), Array(clean.data(using: .utf16BigEndian)!),
-    Array(clean.data(using: .utf16LittleEndian)!), Array(clean.data(using: .windowsCP1252)!),
-    Array(clean.replacing("\n", with: "\r\n").utf8),
-    Array(clean.replacing("\n", with: "\r").utf8), Array(clean.dropLast().utf8),
-    Array("\n,,\n\(clean.replacing("\nb", with: "\n\n,,\nb"))\n\n".utf8),
-    Array("Prices\n\(clean)".utf8), Array("Prices, 2026\nShop,,\n\n\(clean)".utf8),
-    Array(clean.replacing("id,name", with: " id , name ").utf8),
-    Array("id;name;price\n007;Café €;1,5\nb;\"say \"\"hi\"\"\";-2\n".utf8),
-    Array("id\tname\tprice\n007\tCafé €\t1,5\nb\tsay \"hi\"\t-2\n".utf8),
-    Array("sep=:\nid:name:price\n007:Café €:1,5\nb:say \"hi\":-2\n".utf8),
-    Array(clean.replacing("\n", with: ",\n").utf8),
-  ])
+  static let encodings: [String.Encoding] = [.utf16, .utf16BigEndian, .utf16LittleEndian, .windowsCP1252]
+  static let spellings: [String] = [
+    "\u{FEFF}\(clean)", clean.replacing("\n", with: "\r\n"), clean.replacing("\n", with: "\r"),
+    String(clean.dropLast()),
+    "\n,,\n\(clean.replacing("\nb", with: "\n\n,,\nb"))\n\n", "Prices\n\(clean)", "Prices, 2026\nShop,,\n\n\(clean)",
+    clean.replacing("id,name", with: " id , name "), "id;name;price\n007;Café €;1,5\nb;\"say \"\"hi\"\"\";-2\n",
+    "id\tname\tprice\n007\tCafé €\t1,5\nb\tsay \"hi\"\t-2\n", "sep=:\nid:name:price\n007:Café €:1,5\nb:say \"hi\":-2\n",
+    clean.replacing("\n", with: ",\n"),
+  ]
+
+  @Test(arguments: encodings.map { [UInt8](clean.data(using: $0)!) } + spellings.map { [UInt8]($0.utf8) })
   func aTableAsPeopleSaveItReadsLikeACleanOne(bytes: [UInt8]) throws {
     let items = try imported(bytes, .csv)
     #expect(

@@ -132,9 +132,10 @@ struct ReplicaTests {
     let feed = try ListFeed(store: store, target: "l")
     try group("a", "b c", "d")
     #expect(failure { try group("e", "f", "a") }?.code == .duplicateID)
-    #expect(failure { try group("e", "", "f") }?.code == .misuse && failure { try group("e", "") }?.code == .misuse)
-    try group("e", "f")
-    #expect(try feed.poll().map { [$0.revision] + $0.insertions } == [[2, 0], [3, 1, 2], [4, 3], [5, 4], [6, 5]])
+    // One that changes nothing, as a reference that the copy already has, cannot be taken back alone, and takes a revision.
+    try group("e", "", "f", "")
+    #expect(try feed.poll().map { [$0.revision] + $0.insertions } == [[2, 0], [3, 1, 2], [4, 3], [5, 4], [7, 5]])
+    #expect(store.revision == 8)
     #expect(try store.text() == "a b c d e f" && store.text("q") == store.text() && store.check() == [])
   }
 

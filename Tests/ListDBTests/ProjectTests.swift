@@ -11,6 +11,13 @@ struct ProjectTests {
   /// The folders with each release's samples. They are laid out as the project is, whose own folder is "".
   static let releases = ["Tests/Fixtures/samples-1.1.0/"]
 
+  static let pagesWithSessions =
+    ([""] + releases).flatMap { folder in
+      ["README.md", "docs/cli.md", "docs/files.md", "docs/queries.md", "docs/undo.md", "docs/scripting.md"].map {
+        folder + $0
+      }
+    } + ["docs/references.md"]
+
   /// The fenced blocks of a language in a Markdown file.
   func blocks(_ language: String, in file: String) throws -> [String] {
     let parts = try String(contentsOfFile: "\(projectRoot)/\(file)", encoding: .utf8).components(separatedBy: "```")
@@ -21,14 +28,11 @@ struct ProjectTests {
     try Child([binaries + "/ListDBExamples"] + arguments, in: sandbox).finish().checked(#_sourceLocation)
   }
 
-  @Test(
-    arguments: [""] + releases,
-    ["README.md", "docs/cli.md", "docs/files.md", "docs/queries.md", "docs/undo.md", "docs/scripting.md"])
-  func terminalSessionsPrintWhatTheyShow(folder: String, file: String) throws {
+  @Test(arguments: pagesWithSessions) func terminalSessionsPrintWhatTheyShow(file: String) throws {
     func steady(_ text: String) -> String {
       text.replacing(/\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{3}|pid \d+|\b[0-9a-z]{18}\b/, with: "…")
     }
-    let steps = try blocks("console", in: folder + file).flatMap {
+    let steps = try blocks("console", in: file).flatMap {
       ("\n" + $0.dropLast()).components(separatedBy: "\n$ ").dropFirst()
     }
     #expect(steps.count > 3)
@@ -127,7 +131,7 @@ struct ProjectTests {
     ]
     for folder in [""] + Self.releases {
       let pages = ["README", "docs/library", "docs/queries", "docs/store", "docs/undo", "docs/recipes"]
-      for page in pages + (folder.isEmpty ? ["docs/models"] : []) {
+      for page in pages + (folder.isEmpty ? ["docs/models", "docs/references"] : []) {
         let file = folder + page + ".md"
         let (sources, outputs) = try (
           blocks("swift", in: file).filter { $0.hasPrefix("import ") }, blocks("text", in: file)
@@ -244,7 +248,7 @@ struct ProjectTests {
           """
           export LISTDB_PATH=$(mktemp -d)/a.db EDITOR=true; printf 'isbn,title\\n1,Emma\\n' > books.csv
           echo '[{"op":"insert","target":"todo/work","items":[{"value":1},{"value":2},{"id":"'$2'","value":{}}]},{"op":"addSlice","target":"todo@top","start":0,"end":1}]' | listdb apply
-          listdb query add done --from todo --where 'done = true'
+          listdb query add done --from todo --where 'done = true'; listdb reference add todo parent --to todo
           eval "$1"
           """, String(line), name == "add" ? "other" : "report")
       }

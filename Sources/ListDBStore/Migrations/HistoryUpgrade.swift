@@ -25,7 +25,7 @@ final class HistoryUpgrade {
       """
       PRAGMA journal_mode = OFF;
       CREATE TABLE nodes (id INTEGER PRIMARY KEY, parent, height, count, counts, children, weights);
-      CREATE TABLE former_items (key, until, id, kind, checksum, value);
+      CREATE TABLE former_items (key, until, id, kind, checksum, list, value);
       CREATE TABLE lifted (list, id, key, PRIMARY KEY (list, id)) WITHOUT ROWID;
       BEGIN
       """)
@@ -171,10 +171,10 @@ final class HistoryUpgrade {
   /// They were found newest first, and the store has them oldest first.
   private func copyFormerItems() throws {
     try scratch.sql("SELECT * FROM former_items ORDER BY rowid DESC").each { row in
-      try db.sql("INSERT INTO former_items VALUES (?, ?, ?, ?, ?, ?)").bind(row.int(0)).bind(row.int(1)).bind(
+      try db.sql("INSERT INTO former_items VALUES (?, ?, ?, ?, ?, NULL, ?)").bind(row.int(0)).bind(row.int(1)).bind(
         row.text(2)
       )
-      .bind(row.optionalText(3)).bind(row.int(4)).bind(borrowing: row.bytes(5)).run()
+      .bind(row.optionalText(3)).bind(row.int(4)).bind(borrowing: row.bytes(6)).run()
     }
   }
 }

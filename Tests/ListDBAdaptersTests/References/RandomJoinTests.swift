@@ -133,11 +133,10 @@ struct RandomJoinTests {
 
     func items(_ role: String) -> [StoredItem] { (try? store.read { try $0.items(in: names[role]!) }) ?? [] }
 
-    /// An undo may have taken a rename back.
+    /// A rename may have been refused or taken back, and another list may have come under the old name.
     func findNames() throws {
-      for role in names.keys where try !store.read({ try $0.exists(names[role]!) }) {
-        let other = names[role] == role ? role + "2" : role
-        if try store.read({ try $0.exists(other) }) { names[role] = other }
+      for reference in try store.read({ try $0.references() }) {
+        for name in [reference.list, reference.target] { names[name.filter(\.isLetter)] = name }
       }
     }
 

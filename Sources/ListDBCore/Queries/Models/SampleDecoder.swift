@@ -69,7 +69,7 @@ struct SampleDecoder: Decoder, SingleValueDecodingContainer {
 
   func decode<Value: Decodable>(_ type: Value.Type) throws -> Value {
     if let cases = EnumCases.all(of: type) { return cases[state.variant % cases.count] }
-    if let known = knownSample(of: type) as? Value { return known }
+    if let known = knownSample(of: type), let value = known as? Value { return value }
     guard state.open.count < 16, state.open.count(where: { $0 == ObjectIdentifier(type) }) < 2 else { throw TooDeep() }
     state.open.append(ObjectIdentifier(type))
     defer { state.open.removeLast() }
