@@ -1,5 +1,5 @@
-import Foundation
 import ListDB
+import ListDBSQLite
 
 /// A library of tracks, and as many entries of playlists. Each entry refers to a track of its own, somewhere in the library.
 struct Music {
@@ -76,7 +76,8 @@ extension Bench {
       ListStore(path: paths[2], durability: .normal)
     )
     let (columns, reference): (Connection, ListReference) = (
-      try Connection(path: paths[3]), ListReference(from: "entries", field: "track", to: "library", onRemove: .cascade)
+      try Connection(path: paths[3], flags: SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE),
+      ListReference(from: "entries", field: "track", to: "library", onRemove: .cascade)
     )
     for store in [linked, plain] { try music.load(into: store) }
     try music.load(into: columns)
@@ -159,6 +160,7 @@ extension Bench {
         }
       }
     }
+    withExtendedLifetime(adapters) {}
     compare("… retitling a track, to its row's indices", samples[0], with: samples[1], "without a join", limit: 1.5)
     compare("… against \(name(small)) items", samples[0], with: samples[2], "ours", limit: 2)
   }

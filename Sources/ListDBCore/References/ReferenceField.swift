@@ -24,8 +24,10 @@ package struct ReferenceField: Sendable {
 
   /// The value without some ids: they leave an array, and anywhere else become null.
   package func clearing(_ value: JSON, where isUnwanted: (String) throws -> Bool) rethrows -> JSON {
-    func cleared(_ part: JSON, from step: Int) throws -> JSON? {
-      if let elements = part.elements { return JSON(elements: try elements.compactMap { try cleared($0, from: step) }) }
+    func cleared(_ part: JSON, from step: Int, mayBeArray: Bool = true) throws -> JSON? {
+      if mayBeArray, let elements = part.elements {
+        return JSON(elements: try elements.compactMap { try cleared($0, from: step, mayBeArray: false) })
+      }
       guard step < keys.count else { return try part.text.withBytes(Self.id).map(isUnwanted) == true ? nil : part }
       guard let members = part.members else { return part }
       return JSON(

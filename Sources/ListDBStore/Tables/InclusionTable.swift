@@ -57,6 +57,14 @@ struct InclusionTable {
       .bind(revision ?? .max).first { try Inclusion($0.json(0)) } ?? nil
   }
 
+  /// The rows of `lists` that any query's rows include, now or in the history.
+  func lists() throws -> Set<Int> {
+    let inclusions: [Inclusion?] = try db.sql("SELECT DISTINCT joins FROM inclusions").all {
+      try? Inclusion($0.json(0))
+    }
+    return Set(inclusions.flatMap { $0?.joins ?? [] }.compactMap { Int($0.list) })
+  }
+
   func set(_ inclusion: Inclusion?, of query: String, since revision: Int) throws {
     try db.sql("REPLACE INTO inclusions VALUES (?, ?, ?)").bind(query).bind(revision).bind((inclusion?.json ?? []).text)
       .run()

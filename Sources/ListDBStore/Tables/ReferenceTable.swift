@@ -65,5 +65,9 @@ struct ReferenceTable {
     try referrers(to: id, in: reference, after: key - 1, limit: 1) == [key]
   }
 
+  func linkCount(in reference: Int, limit: Int) throws -> Int {
+    try db.sql("SELECT count(*) FROM (SELECT 1 FROM links WHERE ref = ? LIMIT ?)").bind(reference).bind(limit).number()
+  }
+
   func linkCount() throws -> Int { try db.sql("SELECT count(*) FROM links").number() }
 }

@@ -165,6 +165,12 @@ struct JoinedTests {
     #expect(try store.read { try $0.items(matching: none) } == [Length(id: "total", count: 0, live: 0, seconds: 0)])
   }
 
+  @Test func aQueryOfAStoredOneIncludesWhatItAsksFor() throws {
+    try store.write { try $0.setQuery("q", to: songs.listQuery) }
+    let rows = try store.read { try $0.items(matching: TypedList<Entry>("q").including(\.tags, from: tags)) }
+    #expect(rows.map(\.included) == [[Tag(id: "t")], [], []])
+  }
+
   @Test func mistakesAreNamed() throws {
     func message(_ body: (ListWriter) throws -> Void) -> String { failure { try store.write(body) }?.message ?? "" }
     let revision = store.revision

@@ -230,6 +230,28 @@ struct ReferenceTests {
     #expect(try rest.text("entries") == "x y z" && rest.check() == [])
   }
 
+  @Test func aListThatTakesTheTargetsPlaceFollowsTheRule() throws {
+    let store = try music(.cascade)
+    try store.write { try $0.insert(newItems("b"), into: "staging") }
+    try store.write {
+      try $0.apply([["op": "drop", "target": "library"], ["op": "rename", "target": "staging", "to": "library"]])
+    }
+    #expect(try store.text("entries") == "z" && store.check() == [])
+  }
+
+  @Test func pastRowsOutlastTheirReference() throws {
+    let store = try music(.cascade)
+    try store.write { try $0.setQuery("q", to: ListQuery(from: "entries", including: [ListField("track")])) }
+    let (revision, rows) = try (store.revision, store.read { try $0.items(in: "q") })
+    try store.write { try $0.setQuery("q", to: ListQuery(from: "entries")) }
+    try store.write { try $0.removeReference("track", from: "entries") }
+    try store.write { try $0.remove(.id("a"), from: "library") }
+    try store.write { try $0.insert([NewItem(id: "a", value: "another")], into: "library") }
+    #expect(
+      try store.read(atRevision: revision) { try $0.items(in: "q") } == rows
+        && rows[0].included?["track"]?.nonNull != nil)
+  }
+
   @Test func aPastRevisionIsJoinedAsItWas() throws {
     let store = try music(.cascade)
     let query = ListQuery(from: "entries", where: ListField("track.title") == "", including: [ListField("track")])

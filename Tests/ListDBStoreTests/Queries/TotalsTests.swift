@@ -77,6 +77,36 @@ struct TotalsTests {
     #expect(try result().map { $0.prefix { $0 != " " } } == ["a", "b", "", "9.5"])
   }
 
+  @Test func anElementCountsForItsOwnGroup() throws {
+    try define("count, sum(lines.qty) as qty, sum(fee) as fees, max(length(lines))", group: "lines.product")
+    try add(
+      #"{"fee":1,"lines":[{"product":"a","qty":2},{"product":"b","qty":30},{"product":"a","qty":400},{"qty":7}]}"#)
+    try add(#"{"fee":5,"lines":{"product":"b","qty":1}}, {"lines":[]}"#)
+    #expect(
+      try result() == [
+        #"a {"count":1,"qty":402,"fees":1,"max":4}"#, #"b {"count":2,"qty":31,"fees":6,"max":4}"#,
+        #" {"count":2,"qty":7,"fees":1,"max":4}"#,
+      ])
+    try store.write { try $0.remove(.index(0), from: "l") }
+    #expect(try result() == [#"b {"count":1,"qty":1,"fees":5,"max":2}"#, #" {"count":1,"qty":0,"fees":0,"max":0}"#])
+  }
+
+  @Test func aLongArrayIsNotJoinedAgainForEachOfItsItems() throws {
+    let ids = (0..<300).map { "t\($0)" }
+    try store.write { writer in
+      try writer.insert(
+        ids.map { NewItem(id: $0, value: ["seconds": 1, "side": $0 == "t0" ? "a" : "b"]) }, into: "tracks")
+      try writer.insert([NewItem(value: ["tracks": JSON(elements: ids.map(JSON.init(string:)))])], into: "l")
+      try writer.addReference(ListReference(from: "l", field: "tracks", to: "tracks"))
+    }
+    try define("sum(tracks.seconds)", group: "tracks.side")
+    try store.write { writer in
+      for id in ids { try writer.merge(["seconds": 2], into: .id(id), in: "tracks") }
+      #expect(try writer.transaction.catalog.query(named: "q")!.backlog.rejoinedCount < 300 * 300 / 2)
+    }
+    #expect(try result() == [#"a {"sum":2}"#, #"b {"sum":598}"#])
+  }
+
   @Test func everySectionHasItsItem() throws {
     try define("count, sum(n)", group: "$section", where: "n > 0")
     try add(#"{"n":2}, {"n":0}"#, to: "l/a")

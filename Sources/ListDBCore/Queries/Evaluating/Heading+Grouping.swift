@@ -11,6 +11,12 @@ extension Heading {
     self.init(id: Self.id(for: header.map { $0.string ?? $0.text } ?? ""), header: header)
   }
 
+  /// The id alone, which for plain text takes no JSON.
+  static func id(grouping value: FieldValue) -> Key {
+    guard case .text(let text) = value, !text.isUUID else { return Heading(grouping: value).id }
+    return id(for: String(decoding: text, as: UTF8.self))
+  }
+
   package init(grouping value: JSON) { self = FieldValue.read(value, Heading.init(grouping:)) }
 
   /// Whether another value's heading, with the same id, would take its place.

@@ -16,6 +16,8 @@ package struct QueryBacklog {
   package private(set) var tallies: Tallies = [:]
   /// How many items have been added to those or taken out.
   private var talliedCount: Int = 0
+  /// How many items have been read through references, to follow changes to some of them.
+  package var rejoinedCount: Int = 0
 
   /// Bounds the memory of a large transaction.
   package static let itemLimit: Int = 1 << 17
@@ -97,7 +99,7 @@ package struct QueryBacklog {
   }
 
   /// Adds an item's share to the totals, or with a sign of -1 takes it out. The record has what its references lead to.
-  package mutating func tally(_ record: Record, in section: Key, sign: Int, for evaluator: QueryEvaluator) {
+  package mutating func addShare(of record: Record, in section: Key, sign: Int, for evaluator: QueryEvaluator) {
     guard !isOverflowing else { return }
     evaluator.withFields(of: record, in: section) { fields in
       // Nobody knows what a damaged value once added.

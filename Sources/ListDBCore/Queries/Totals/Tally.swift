@@ -13,8 +13,11 @@ package struct Tally: Sendable, Equatable {
     package var occurrences: [Key: Int] = [:]
 
     mutating func count(_ value: Key, by change: Int) {
-      let count: Int = occurrences[value, default: 0] + change
-      occurrences[value] = count == 0 ? nil : count
+      func add(to count: inout Int) -> Int {
+        count += change
+        return count
+      }
+      if add(to: &occurrences[value, default: 0]) == 0 { occurrences[value] = nil }
     }
   }
 

@@ -1,23 +1,18 @@
 /// What a query's totals make of the items that it picks: their shares of the ``Tally`` of each group, and from those the
 /// result's items and their order. One thread may use it at a time.
-package struct TotalsEvaluator {
-  /// A field that one or more totals are of.
-  private struct Column {
-    let reader: FieldReader
-    let isAdded: Bool
-    let isOrdered: Bool
-  }
-
+package final class TotalsEvaluator {
   /// The id of the one item of totals without a group.
   private static let ungroupedID: Key = .init("total")
   /// The member that tells how many values a sum or a mean had to leave out, if any.
   private static let notNumbersKey: String = "notNumbers"
 
   private let query: ListQuery
-  private let columns: [Column]
+  private let columns: [TotalledField]
+  private let hasSharedPaths: Bool
   /// For each total, the position of its field among the columns.
   private let positions: [Int?]
   private let groupReader: FieldReader?
+  private let hasNumericGroups: Bool
   private let groupKeys: SortKeyWriter?
   private let valueKeys: SortKeyWriter
   /// The query's sort, which reads the result's items.
@@ -29,15 +24,12 @@ package struct TotalsEvaluator {
     try Self.validate(query)
     var seen: Set<ListField> = []
     let fields: [ListField] = query.totals.compactMap(\.field).filter { seen.insert($0).inserted }
-    columns = fields.map { field in
-      let functions: [ListTotal.Function] = query.totals.filter { $0.field == field }.map(\.function)
-      return Column(
-        reader: FieldReader(field, foundBy: finder, in: zone), isAdded: functions.contains(where: \.adds),
-        isOrdered: functions.contains(where: \.orders))
-    }
+    columns = fields.map { TotalledField($0, of: query, finder: finder, in: zone) }
+    hasSharedPaths = columns.contains { $0.sharedPath != nil }
     (self.query, positions) = (query, query.totals.map { $0.field.flatMap(fields.firstIndex) })
     keepsSections = query.group?.field == ListField(root: .section)
     groupReader = query.group.map { FieldReader($0.field, foundBy: finder, in: zone) }
+    hasNumericGroups = query.group?.isNumeric == true
     groupKeys = query.group.map { SortKeyWriter($0, in: zone) }
     valueKeys = SortKeyWriter(ListSort(ListField(root: .value), numeric: true), in: zone)
     sorts = query.sort.map { (FieldReader($0.field, in: zone), SortKeyWriter($0, in: zone)) }
@@ -47,7 +39,7 @@ package struct TotalsEvaluator {
   /// Whether an item's place depends on its totals.
   package var isSorted: Bool { !sorts.isEmpty }
 
-  package func tally(from json: JSON) -> Tally? { Tally(json, columnCount: columns.count) }
+  package func storedTally(from json: JSON) -> Tally? { Tally(json, columnCount: columns.count) }
 
   /// Adds an item that the query picks to each of its groups, or with a sign of -1 takes it out.
   package func add(_ fields: ItemFields, sign: Int = 1, to tallies: inout Tallies) {
@@ -55,14 +47,23 @@ package struct TotalsEvaluator {
       return add(
         fields, sign: sign, to: &tallies[keepsSections ? fields.section : Self.ungroupedID, default: emptyTally])
     }
+    guard hasSharedPaths else {
+      return forEachGroup(of: fields, by: groupReader) {
+        add(fields, sign: sign, to: &tallies[$0, default: emptyTally])
+      }
+    }
     var groups: Set<Key> = []
-    _ = groupReader.contains(in: fields) { value, _ in
-      value.forEachElement { groups.insert(Heading(grouping: query.group?.isNumeric == true ? $0.numeric : $0).id) }
-      return false
+    forEachGroup(of: fields, by: groupReader) { groups.insert($0) }
+    for (position, column) in columns.enumerated() {
+      guard let reader = column.sharedPath?.group else { continue }
+      column.forEachElement(of: fields) { element in
+        forEachGroup(of: element, by: reader) { group in
+          groups.insert(group)
+          column.add(element, sign: sign, to: &tallies[group, default: emptyTally].columns[position])
+        }
+      }
     }
-    for group in groups.isEmpty ? [Key("")] : groups {
-      add(fields, sign: sign, to: &tallies[group, default: emptyTally])
-    }
+    for group in groups { add(fields, sign: sign, to: &tallies[group, default: emptyTally]) }
   }
 
   /// Whether a group is in the result even without items. `source` is the layout of the list that they would be from.
@@ -98,7 +99,7 @@ package struct TotalsEvaluator {
     let items: [Record] = tallies.map { group, tally in
       item(for: group, tally) { column, isGreatest in
         let ranked: some Sequence<(value: Key, rank: [UInt8])> = tally.columns[column].occurrences.keys.lazy.map {
-          ($0, sortKey(ofValue: $0))
+          ($0, self.sortKey(ofValue: $0))
         }
         return ranked.min { $0.rank.compare($1.rank) * (isGreatest ? -1 : 1) < 0 }.map { JSON(trusted: $0.value.text) }
       }
@@ -143,23 +144,27 @@ package struct TotalsEvaluator {
     return key
   }
 
-  private func add(_ fields: ItemFields, sign: Int, to tally: inout Tally) {
-    tally.itemCount += sign
-    for position in columns.indices {
-      _ = columns[position].reader.contains(in: fields) { value, _ in
-        value.forEachElement { add($0, sign: sign, to: &tally.columns[position], for: columns[position]) }
-        return false
+  /// Visits each once, or else the group of what has no value.
+  private func forEachGroup(of fields: ItemFields, by reader: FieldReader, _ body: (Key) -> Void) {
+    // Most items have one, which needs no set.
+    var (first, others): (Key?, Set<Key>) = (nil, [])
+    _ = reader.contains(in: fields) { value, _ in
+      value.forEachElement { element in
+        let group: Key = Heading.id(grouping: hasNumericGroups ? element.numeric : element)
+        if first == nil { first = group } else if group != first { others.insert(group) }
       }
+      return false
     }
+    body(first ?? Key(""))
+    others.forEach(body)
   }
 
-  private func add(_ value: FieldValue, sign: Int, to counted: inout Tally.Column, for column: Column) {
-    counted.valueCount += sign
-    if column.isOrdered { counted.count(Key(value.json.text), by: sign) }
-    guard column.isAdded, let summand = value.summand else { return }
-    counted.numberCount += sign
-    if case .number(let number) = summand { counted.sum.add(number, sign: sign) }
-    if case .bool(true) = summand { counted.sum.add(sign) }
+  /// Counts an item, and adds the fields that are of it as a whole.
+  private func add(_ fields: ItemFields, sign: Int, to tally: inout Tally) {
+    tally.itemCount += sign
+    for position in columns.indices where !hasSharedPaths || columns[position].sharedPath == nil {
+      columns[position].add(fields, sign: sign, to: &tally.columns[position])
+    }
   }
 
   private static func mean(of column: Tally.Column) -> JSON {

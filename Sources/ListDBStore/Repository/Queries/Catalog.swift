@@ -4,6 +4,7 @@ final class Catalog {
   private(set) var version: Int
   private(set) var references: ReferenceSet
   private(set) var hasTotals: Bool
+  private var includedLists: Set<Int>
   private let table: CatalogTable
   /// `nil` for a name that is no query's.
   private var byName: [Key: StoredQuery?] = [:]
@@ -14,6 +15,13 @@ final class Catalog {
   init(in table: CatalogTable) throws {
     self.table = table
     (version, references, hasTotals) = try (table.version(), ReferenceTable(db: table.db).all(), table.hasTotals())
+    includedLists = try InclusionTable(db: table.db).lists()
+  }
+
+  /// Whether an item that is removed from a list has to stay findable by its id. Past rows of a query may still include it after
+  /// their reference has gone.
+  func isReferredTo(_ list: ListRows) -> Bool {
+    !references.to(list.name).isEmpty || list.id.map(includedLists.contains) == true
   }
 
   func query(named name: String) throws -> StoredQuery? {
@@ -44,7 +52,7 @@ final class Catalog {
     let queries: [StoredQuery] = try references.lists(reaching: list).flatMap {
       try self.queries(fromAnyPartOf: $0.text)
     }
-    .filter { try $0.evaluator.bound.joins.contains { $0.list.hasSameBytes(as: list) } }
+    .filter { (try? $0.evaluator)?.bound.joins.contains { $0.list.hasSameBytes(as: list) } == true }
     byJoinedList[Key(list)] = queries
     return queries
   }
@@ -71,6 +79,7 @@ final class Catalog {
   /// Called when this writer has changed the references, while no query has a backlog. All are bound afresh.
   func didChangeReferences() throws {
     (references, byName) = (try ReferenceTable(db: table.db).all(), [:])
+    includedLists = try InclusionTable(db: table.db).lists()
     try didChange(query: nil)
   }
 

@@ -48,11 +48,11 @@ extension ListReader {
   }
 
   /// Matches a query's fields with the references of the list that has its items. One that starts from a stored query includes what
-  /// that does.
+  /// that does, unless it says otherwise.
   package func bind(_ given: ListQuery) throws -> BoundQuery {
     var query: ListQuery = given
-    if query.totals.isEmpty {
-      query.include = try (self.query(named: query.source.list)?.include ?? []) + given.include
+    if query.totals.isEmpty && query.include.isEmpty {
+      query.include = try self.query(named: query.source.list)?.include ?? []
     }
     let (session, references): (Session, ReferenceSet) = try (session(), session().references())
     let isPast: Bool = revision < session.head.cursor.revision

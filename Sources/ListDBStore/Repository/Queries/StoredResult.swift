@@ -1,5 +1,8 @@
 /// A stored query's list as a ``QueryUpdate`` sees it. Its edits go to the tables, and then to the transaction.
 struct StoredResult: QueryResult {
+  /// What its rows included before the transaction, and what they do now.
+  typealias InclusionChange = (old: Inclusion?, new: Inclusion?)
+
   let rows: QueryRows
   private let list: Session.List
   /// `nil` if it is only to be read.
@@ -7,8 +10,8 @@ struct StoredResult: QueryResult {
   private let wasEdited: Bool
   /// What the query's sort reads beyond its items.
   var joiner: Joiner?
-  /// Set if any row may include other items than it did, with what the rows included before the transaction.
-  var formerInclusion: Inclusion??
+  /// Set if any row may include other items than it did.
+  var inclusionChange: InclusionChange?
 
   init(_ list: Session.List, in transaction: Transaction?) {
     (self.list, self.transaction, rows) = (list, transaction, QueryRows(of: list.rows))
@@ -32,11 +35,11 @@ struct StoredResult: QueryResult {
   /// A value that is back to what was committed is no news, unless the query may have told of one in between.
   func isOutdated(_ key: ItemKey) throws -> Bool {
     guard let transaction, case let revision = transaction.cursor.revision,
-      try formerInclusion != nil || transaction.report.ownItemCount > 0 && list.rows.items.isRetired(key, by: revision)
+      try inclusionChange != nil || transaction.report.ownItemCount > 0 && list.rows.items.isRetired(key, by: revision)
     else { return false }
     return try wasEdited
-      || list.rows.rows(ofKeys: [key], including: formerInclusion ?? nil, at: revision - 1)
-        != list.rows.rows(ofKeys: [key], including: formerInclusion == nil ? nil : list.rows.inclusion, at: nil)
+      || list.rows.rows(ofKeys: [key], including: inclusionChange?.old, at: revision - 1)
+        != list.rows.rows(ofKeys: [key], including: inclusionChange?.new, at: nil)
   }
 
   func apply(_ edit: FeedEdit) throws {

@@ -89,7 +89,7 @@ struct TotalsUpdate {
 
   /// Returns the group's new counts, or `nil` if they cannot be right.
   private func add(_ change: Tally, to group: Key) throws -> Tally? {
-    guard var tally = try table.counts(of: group).map(totals.tally) ?? totals.emptyTally else { return nil }
+    guard var tally = try table.counts(of: group).map(totals.storedTally) ?? totals.emptyTally else { return nil }
     tally.addCounts(of: change)
     guard !tally.isImpossible else { return nil }
     try table.setCounts(of: group, to: tally)

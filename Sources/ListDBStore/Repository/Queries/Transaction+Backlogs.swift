@@ -1,7 +1,6 @@
 /// Noting each edit in the backlogs of the queries that start from its list, and of those that go through a reference to it.
 ///
-/// A query of rows notes keys, and reads their items later. Totals could then no longer tell what an item had added to them,
-/// so they take its old share out and put its new one in at once.
+/// A query of rows notes keys, and reads their items later. `Transaction+Tallying` has what totals do in place of that.
 extension Transaction {
   /// An item of a query's source, with its flat index.
   private typealias Referrer = (key: ItemKey, index: Int)
@@ -12,7 +11,7 @@ extension Transaction {
     func note(for target: Target) throws {
       for query in try catalog.queries(from: target) {
         try noting(for: query) { evaluator in
-          guard !query.hasTotals else { return try tally(edit, keys: keys, in: source, for: query) }
+          guard !query.hasTotals else { return try tallyEdit(edit, keys: keys, in: source, for: query) }
           try query.backlog.note(edit, keys: keys, for: evaluator, in: source)
         }
       }
@@ -22,21 +21,6 @@ extension Transaction {
       try note(for: Target(list: source.rows.name, part: .section(section)))
     }
     try noteForJoins(edit, keys: keys, in: source.rows.name)
-  }
-
-  /// Moves the items whose alarms are due into some totals or out of them. It has to come before any edit.
-  func tallyOverdueItems(of query: StoredQuery, at now: Double) throws {
-    let (keys, source): ([ItemKey], Session.List) = (query.backlog.takeKeys(), try session.list(query.source))
-    let rules: StoredQueryRules = try .init(of: query.evaluator, from: source)
-    for key in keys {
-      guard let index = try source.index(ofKey: key), let alarm = try session.alarms.time(of: key, in: query.name)
-      else { continue }
-      let (record, section): (Record, Key) = (try rules.record(ofKey: key), source.editor.layout.heading(at: index).id)
-      query.backlog.tally(record, in: section, sign: -1, for: try query.evaluator(at: alarm.nextDown))
-      try recordTime(of: query.evaluator(at: now))
-      try tally(key, from: nil, to: record, in: section, for: query)
-    }
-    if query.backlog.isEmpty { queriesBehind[Key(query.name)] = nil }
   }
 
   private func noting(for query: StoredQuery, _ body: (QueryEvaluator) throws -> Void) throws {
@@ -53,7 +37,8 @@ extension Transaction {
     // Nothing refers to a new item, unless some id has been dangling.
     let changes: [ItemChange] = edit.itemChanges(keys: keys).filter { $0.old != nil || suspects != nil }
     guard !changes.isEmpty else { return }
-    var known: [[Int]: [Referrer]?] = [:]
+    // Queries that go the same way share its referrers.
+    var known: [[Int]: [Referrer]] = [:]
     for query in queries {
       try noting(for: query) { evaluator in
         let source: Session.List = try session.list(query.source)
@@ -62,11 +47,11 @@ extension Transaction {
         for join in evaluator.bound.joins
         where join.list.hasSameBytes(as: list) && changes.contains(where: join.notices) {
           let path: [Int] = evaluator.bound.joins.chain(from: join).map(\.reference)
-          if known[path] == nil { known[path] = .some(try referrers(to: changes, through: path, in: source)) }
-          guard case let referrers?? = known[path] else {
+          guard let referrers = try known[path] ?? referrers(to: changes, through: path, in: source) else {
             query.backlog.isOverflowing = true
             return
           }
+          known[path] = referrers
           for (key, index) in referrers where range.contains(index) { concerned[key] = index }
         }
         guard query.hasTotals else { return query.backlog.note(referrers: concerned.keys) }
@@ -88,71 +73,5 @@ extension Transaction {
     }
     return try keys.compactMap { key in liftedKeys.contains(key) ? nil : try source.index(ofKey: key).map { (key, $0) }
     }
-  }
-
-  // MARK: Totals
-
-  /// Follows an edit of the totals' own source.
-  private func tally(_ edit: ResolvedEdit, keys: [ItemKey], in source: Session.List, for query: StoredQuery) throws {
-    let evaluator: QueryEvaluator = try query.evaluator
-    let part: Part = evaluator.query.source.part
-    switch edit {
-    case .addSlice(let span), .removeSlice(let span):
-      if part == .slice(span.name) { query.backlog.isOverflowing = true }
-    case .addSection(_, let heading), .removeSection(_, let heading):
-      if evaluator.keepsSections { query.backlog.sections[heading.id] = true }
-    case .moveSection(let move): if evaluator.keepsSections { query.backlog.sections[move.id] = true }
-    default: break
-    }
-    guard let spot = edit.growth?.spot, Watch([part]).includes(spot, in: source.editor.layout) else { return }
-    let (before, after): (Joiner?, Joiner?) = try joiners(
-      of: evaluator, around: edit.itemChanges(keys: keys), in: source.rows.name)
-    for change in edit.itemChanges(keys: keys, withMoves: true) {
-      try tally(
-        change.key, from: change.old.map { try before?.withTargets($0) ?? $0 },
-        to: change.new.map { try after?.withTargets($0) ?? $0 },
-        in: spot.section, for: query)
-    }
-  }
-
-  /// Follows changes to what some items of the totals' source lead to.
-  private func retally(
-    _ indices: [ItemKey: Int], of source: Session.List, after changes: [ItemChange], in list: String,
-    for query: StoredQuery
-  )
-    throws
-  {
-    guard !indices.isEmpty, case let (before?, after?) = try joiners(of: query.evaluator, around: changes, in: list)
-    else { return }
-    for (key, index) in indices {
-      let record: Record = try source.record(ofKey: key)
-      try tally(
-        key, from: before.withTargets(record), to: after.withTargets(record),
-        in: source.editor.layout.heading(at: index).id, for: query)
-    }
-  }
-
-  private func tally(_ key: ItemKey, from old: Record?, to new: Record?, in section: Key, for query: StoredQuery) throws
-  {
-    let evaluator: QueryEvaluator = try query.evaluator
-    if let old { query.backlog.tally(old, in: section, sign: -1, for: evaluator) }
-    if let new { query.backlog.tally(new, in: section, sign: 1, for: evaluator) }
-    guard evaluator.usesClock else { return }
-    try session.alarms.set(
-      key, in: query.name, to: new.flatMap { evaluator.withFields(of: $0, in: section, evaluator.nextChange) })
-  }
-
-  /// A query's joins as they were before some changes to a list, and as they are.
-  private func joiners(of evaluator: QueryEvaluator, around changes: [ItemChange], in list: String) throws -> (
-    Joiner?, Joiner?
-  ) {
-    guard !evaluator.bound.joins.isEmpty else { return (nil, nil) }
-    let table: ListRows = try session.list(list).rows
-    let former: [Key: Record?] = .init(changes.map { ($0.id.linkID, $0.old) }) { first, _ in first }
-    let before: Joiner? = try .init(evaluator.bound.joins) { join in
-      let present: ItemLookup = try table.lookup(in: join.list, at: nil, allowingDamage: true)
-      return join.list.hasSameBytes(as: list) ? { try former[$0.linkID] ?? present($0) } : present
-    }
-    return (before, try evaluator.joiner(in: table, allowingDamage: true))
   }
 }

@@ -84,9 +84,9 @@ extension Transaction {
 
   /// Stores a query's definition, and brings its list in line with it.
   func define(_ name: String, as text: QueryText) throws {
-    let hadTotals: Bool? = try catalog.query(named: name)?.hasTotals
+    let changesKind: Bool = try catalog.query(named: name).map { $0.hasTotals != !text.totals.isEmpty } ?? false
     try changeCatalog(for: name) { try $0.setQuery(name, to: text) }
-    if hadTotals == text.totals.isEmpty { try dropResult(of: name) }
+    if changesKind { try dropResult(of: name) }
     try catalog.query(named: name).map(rebuild)
   }
 
@@ -162,7 +162,7 @@ extension Transaction {
     try derive(query.name, from: query.source) { result in
       let rules: StoredQueryRules = try .init(of: evaluator, from: session.list(query.source))
       result.joiner = rules.joiner
-      result.formerInclusion = try refreshInclusion(of: query, mayIncludeChanges: backlog.mayIncludeChanges)
+      result.inclusionChange = try refreshInclusion(of: query, mayIncludeChanges: backlog.mayIncludeChanges)
       var update: QueryUpdate = .init(of: result, by: rules)
       try body(&update, rules, backlog)
       try recordTime(of: evaluator)
@@ -179,16 +179,18 @@ extension Transaction {
     }
   }
 
-  /// Brings what a query's rows include in line with its definition, and with the lists that there are now. Returns what they
-  /// included before the transaction, unless it is certain that no row includes anything new.
-  private func refreshInclusion(of query: StoredQuery, mayIncludeChanges: Bool) throws -> Inclusion?? {
+  /// Brings what a query's rows include in line with its definition, and with the lists that there are now. Returns `nil` if it
+  /// is certain that no row includes anything new.
+  private func refreshInclusion(of query: StoredQuery, mayIncludeChanges: Bool) throws -> StoredResult.InclusionChange?
+  {
     let list: Session.List = try session.list(query.name, loading: false)
     let inclusion: Inclusion? = try .init(of: query.evaluator.bound) { try session.list($0, loading: false).rows.id }
     let isChanged: Bool = inclusion != list.rows.inclusion
     if isChanged { try setInclusion(inclusion, of: list) }
-    guard isChanged || mayIncludeChanges && inclusion != nil else { return .none }
-    return .some(
-      hasSetInclusion ? try session.inclusions.inclusion(of: query.name, at: cursor.revision - 1) : inclusion)
+    guard isChanged || mayIncludeChanges && inclusion != nil else { return nil }
+    return (
+      hasSetInclusion ? try session.inclusions.inclusion(of: query.name, at: cursor.revision - 1) : inclusion, inclusion
+    )
   }
 
   /// Runs one of the caller's edits on a query's list, which passes it on to the source.

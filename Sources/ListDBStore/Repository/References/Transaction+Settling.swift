@@ -21,7 +21,7 @@ extension Transaction {
       guard try link.removed != nil && !isDroppedFromCopy(link) else { return }
       switch link.reference.definition.onRemove {
       case .cascade: try editReferrers(of: link) { editor, indices in try editor.remove(indices.map { $0..<$0 + 1 }) }
-      case .clear: try clear(link, ifRemoved: true)
+      case .clear: try clear(link)
       case .refuse: break
       }
     }
@@ -48,19 +48,22 @@ extension Transaction {
 
   /// The key that an item had, if the transaction has removed it from a list that references lead to.
   func removedKey(of id: Key, from list: String) throws -> ItemKey? {
-    try session.items.firstRemovedKey(
-      id: id.text, from: session.list(list, loading: false).rows.id, after: cursor.revision - 1)
+    for row in try (replacedLists[Key(list)] ?? []) + [session.list(list, loading: false).rows.id] {
+      if let key = try session.items.firstRemovedKey(id: id.text, from: row, after: cursor.revision - 1) { return key }
+    }
+    return nil
   }
 
-  /// Takes an id out of the items that have it. With it go their other dangling ids which the transaction has likewise removed, or
+  /// Takes an id out of the items that have it. With it go their other dangling ids of the same kind, removed by the transaction or
   /// not, so that a long array is written once.
-  func clear(_ link: BrokenLink, ifRemoved: Bool) throws {
+  func clear(_ link: BrokenLink) throws {
     try editReferrers(of: link) { editor, indices in
       for index in indices {
         let old: (spot: Spot, record: Record) = try editor.item(at: index)
         var new: Record = old.record
         new.value = try link.reference.field.clearing(new.value) { id in
-          try brokenLink(to: id.linkID, in: link.reference).map { ($0.removed != nil) == ifRemoved } ?? false
+          try brokenLink(to: id.linkID, in: link.reference).map { ($0.removed != nil) == (link.removed != nil) }
+            ?? false
         }
         try editor.update(old, to: new)
       }

@@ -22,22 +22,22 @@ extension Transaction {
     try reverse()
     var spared: Set<Clash.Subject> = []
     // The items whose edits are to be passed over, which may be needed by further ones.
-    var staying: [(key: ItemKey, list: String)] = []
+    var passedOver: [(key: ItemKey, list: String)] = []
     func spareReferrers(to id: Key, in reference: StoredReference) throws {
-      staying += try session.referenceTable.referrers(to: id, in: reference.id, limit: .max).map {
+      passedOver += try session.referenceTable.referrers(to: id, in: reference.id, limit: .max).map {
         ($0, reference.definition.list)
       }
     }
     try forEachBrokenLink { link in
-      if let removed = link.removed { return staying.append((removed, link.reference.definition.target)) }
+      if let removed = link.removed { return passedOver.append((removed, link.reference.definition.target)) }
       try link.reference.definition.onRemove == .clear
-        ? clear(link, ifRemoved: false) : spareReferrers(to: link.id, in: link.reference)
+        ? clear(link) : spareReferrers(to: link.id, in: link.reference)
     }
-    while let (key, list) = staying.popLast() {
+    while let (key, list) = passedOver.popLast() {
       let record: Record = try session.items.lastRecord(of: key, in: cursor.revision)
       guard spared.insert(Clash.Subject(item: record.id, of: list)).inserted else { continue }
       if key > lastOldKey {
-        // It does not come back, so neither can what needs it.
+        // An item that is put back gets a new key. This one is to stay away, so what needs it has to as well.
         for reference in catalog.references.to(list) where reference.definition.onRemove != .clear {
           try spareReferrers(to: record.id.linkID, in: reference)
         }
@@ -45,7 +45,7 @@ extension Transaction {
         // It is not removed, so neither can what it needs be.
         for reference in catalog.references.from(list) {
           for id in reference.field.linkIDs(in: record.value) {
-            staying +=
+            passedOver +=
               try removedKey(of: id, from: reference.definition.target).map { [($0, reference.definition.target)] }
               ?? []
           }

@@ -23,7 +23,7 @@ extension Transaction {
     if isUpkeep {
       // Only alarms have changed, which takes no revision.
       try session.commit()
-      isSettled = true
+      hasEnded = true
     } else {
       try finishUnchanged(savingBookmarks: !dryRun)
     }
@@ -59,14 +59,14 @@ extension Transaction {
       try session.commit()
       session.fileConnection?.lock?.announce(commit.info, entry.small, after: head)
     }
-    isSettled = true
+    hasEnded = true
     session.didCommit(commit, base: feedBase)
   }
 
   private func finishUnchanged(savingBookmarks: Bool) throws {
     // Rows may have been rewritten on the way to no change, and only a new revision may do that.
     if !changed.isEmpty || !changedQueries.isEmpty || hasFailedEdits { abandon() } else { session.db.rollBack() }
-    isSettled = true
+    hasEnded = true
     guard savingBookmarks && !bookmarks.isEmpty else { return }
     defer { session.db.rollBack() }
     try session.db.beginWriting()

@@ -79,6 +79,7 @@ extension Transaction {
 
   private func move(_ origin: Session.List, to destination: Session.List) throws {
     let edits: [FeedEdit] = origin.editor.layout.editsToCreate
+    if let id = destination.rows.id { replacedLists[Key(destination.rows.name), default: []].append(id) }
     try origin.rows.rename(to: destination.rows)
     for edit in edits.reversed() { try record(keyed: edit.inverse, in: origin) }
     for edit in edits { try record(keyed: edit, in: destination) }

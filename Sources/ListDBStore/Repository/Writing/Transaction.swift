@@ -53,6 +53,8 @@ final class Transaction: EditJournal {
   var suspects: Suspects?
   /// The items of lists with references that are between the two halves of a move, and so have no place.
   var liftedKeys: Set<ItemKey> = []
+  /// For the name of a list that it has dropped and then given to another, the rows of `lists` that had that name.
+  var replacedLists: [Key: [Int]] = [:]
   /// The lists whose references it has changed.
   var relinkedLists: Set<Key> = []
   /// How many edits all its lists have had.
@@ -70,7 +72,7 @@ final class Transaction: EditJournal {
   /// The time that it has told the store its queries have gone by.
   var recordedTime: Double?
   /// Whether it has committed or rolled back.
-  var isSettled: Bool = false
+  var hasEnded: Bool = false
   var feedBase: FeedTable.Base
   /// The error of an edit that failed half-way, which the caller may have caught.
   private var failure: (any Error)?
@@ -130,7 +132,7 @@ final class Transaction: EditJournal {
     if !isQuery { try Target(list: name.text).refuseAutomaticQueryName() }
     list.rows.indexScope = isQuery ? nil : try catalog.indexScope(of: name.text)
     (list.rows.allowsBothUUIDCases, list.rows.nextRevision) = (mayEditCopies, cursor.revision)
-    (list.rows.isReferredTo, editor.allowsEmptyID) = (!catalog.references.to(name.text).isEmpty, mayEditCopies)
+    (list.rows.isReferredTo, editor.allowsEmptyID) = (catalog.isReferredTo(list.rows), mayEditCopies)
     if let known = touched[name], known.hasChanged {
       guard known.isQuery != isQuery else { return }
       // Undo could not take such a commit apart.
@@ -171,7 +173,7 @@ final class Transaction: EditJournal {
 
   func end() {
     session.write = nil
-    if !isSettled { abandon() }
+    if !hasEnded { abandon() }
     for entry in touched.values { entry.list.editor.journal = nil }
     session.ids.forget()
     try? session.db.restoreCache()
