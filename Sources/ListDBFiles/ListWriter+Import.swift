@@ -44,10 +44,24 @@ extension ListWriter {
     }
   }
 
+  /// A table of joined rows has columns such as `track.title`. As keys of the entries, no query would ever read them.
+  private func refuseIncludedColumns(of imported: ImportedItems, for list: String) throws {
+    for reference in try references() where Key(reference.list) == Key(list) {
+      guard let column = imported.columns.names.map(\.text).filter({ $0.hasPrefix("\(reference.field).") }).min() else {
+        continue
+      }
+      throw ListDBError(
+        .invalidInput,
+        "column \(quoted(column)) belongs to the items of \(quoted(reference.target)), which \(reference.field) refers to; take it out of the file"
+      )
+    }
+  }
+
   /// Edits a list, and says how to get past a duplicate id.
   private func edit(
     _ list: String, importing imported: ImportedItems, advice: String = "", _ body: (ListEditor) throws -> Void
   ) throws {
+    try refuseIncludedColumns(of: imported, for: source(ofQuery: list) ?? list)
     do {
       try edit(list, body)
     } catch let error as ListDBError where error.code == .duplicateID {

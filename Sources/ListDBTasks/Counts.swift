@@ -13,13 +13,15 @@ struct Counts {
   private let today: ListAdapter<Count>
 
   init(store: ListStore) async throws {
-    func open(_ tasks: TypedQuery<Todo>) async throws -> ListAdapter<Count> {
-      try await .open(store: store, query: tasks.totals(Count.self, .count(as: \.count)))
+    // A query of `Todo` would try its upgrade on every task at each launch, and that changes none of these fields.
+    func open(_ condition: String, groupedBy group: ListSort? = nil) async throws -> ListAdapter<Count> {
+      let query: ListQuery = .init(
+        from: Todo.all, where: try ListCondition(parsing: condition), groupedBy: group, totals: [.count()])
+      return try await .open(store: store, query: TypedQuery(totals: query))
     }
-    let unfinished: TypedQuery<Todo> = Todo.all.query(where: ListField("done") != true)
-    byProject = try await open(unfinished.grouped(by: "$section"))
-    byTag = try await open(unfinished.grouped(by: \.tags))
-    today = try await open(Todo.dueToday)
+    byProject = try await open("done != true", groupedBy: "$section")
+    byTag = try await open("done != true", groupedBy: "tags")
+    today = try await open("done != true and due <= today")
   }
 
   subscript(place: Place) -> Int {

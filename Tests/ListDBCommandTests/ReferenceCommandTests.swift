@@ -54,12 +54,36 @@ struct ReferenceCommandTests {
       ])
   }
 
+  @Test func blankCellsTyposAndCascadesAreNotSilent() throws {
+    let output = try sandbox.shell(
+      """
+      export LISTDB_PATH=other.db; exec 2>&1
+      printf 'id,parent\\nr,\\nk,r\\ng,k\\n' > t.csv; listdb import todo t.csv >/dev/null
+      listdb reference add todo parnet --to todo >/dev/null
+      listdb reference add todo parent --to todo --on-remove cascade >/dev/null
+      listdb reference add todo parent --to todo >/dev/null
+      listdb count todo --where 'parent is null'
+      listdb export todo --format csv --include parent > joined.csv; listdb import todo joined.csv --replace || true
+      listdb move todo --id k --into done --dry-run | tail -1
+      listdb pop todo >/dev/null
+      """)
+    #expect(
+      output == """
+        listdb: no item of "todo" has the field parnet
+        1
+        listdb: column "parent.parent" belongs to the items of "todo", which parent refers to; take it out of the file
+        dry run, nothing written: 1 inserted, 2 removed
+        listdb: references to it took 2 more edits; see listdb log --last 1
+
+        """)
+  }
+
   @Test func aDryRunShowsTheCascadeOrTheRefusal() throws {
     let text = try sandbox.listdb("trim", "library", "--keep-last", "2", "--dry-run")
     #expect(text.contains("entries\n  - 0  x") && text.hasSuffix("dry run, nothing written: 2 removed\n"))
     let items = try sandbox.listdb("drop", "library", "--dry-run", "--json").jsonLines[0]["items"]!.elements!
     #expect(items.map { $0["list"] } == [nil, nil, nil, "entries", "entries", "entries"])
-    try sandbox.listdb("reference", "add", "entries", "track", "--to", "library")
+    try sandbox.listdb("reference", "add", "entries", "track", "--to", "library", "--on-remove", "refuse")
     let refused = try sandbox.attempt("remove", "library", "--id", "a", "--dry-run", "--json")
     #expect(refused.status == 1 && refused.errors.contains("dangling_reference"))
     try sandbox.listdb("reference", "remove", "entries", "track")

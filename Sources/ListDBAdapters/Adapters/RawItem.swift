@@ -66,3 +66,13 @@ extension LazyListAdapter where Item == RawItem {
     try self.init(store: store, target: TypedList(target: target.target, codec: .raw))
   }
 }
+
+extension TypedQuery where Item: ListItem {
+  /// The totals of a query that has no model, as rows of this one. It goes by the values as they are stored.
+  public init(totals query: ListQuery) {
+    self.init(codec: .codable, source: SourceModel(codec: RowCodec<RawItem>.raw)) {
+      guard !query.totals.isEmpty else { throw ListDBError(.invalidInput, "the query has no totals") }
+      return query
+    }
+  }
+}

@@ -19,6 +19,9 @@ public struct TypedList<Item: ListElement>: TargetConvertible {
     TypedList(target: Target(list: target.list, section: id), codec: codec)
   }
 
+  /// The section that is named after an item, as a playlist's is.
+  public func section(_ id: some ListItemID) -> TypedList { section(id.idText) }
+
   /// One of its list's named slices.
   public func slice(named name: String) -> TypedList {
     TypedList(target: Target(list: target.list, slice: name), codec: codec)

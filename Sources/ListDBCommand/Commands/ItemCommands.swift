@@ -92,6 +92,7 @@ let itemCommands: [Command] = [
     options: [
       .ids, Option("to", "N|end", "The index that the first has afterwards"), .before, .after,
       Option("into", "TARGET", "Into another list, section or slice, by default at its end; --to counts there"),
+      .dryRun,
     ],
     examples: [
       "listdb move todo 2 --to 0", "listdb move todo --id report --into todo/work --to end",

@@ -6,7 +6,7 @@ let referenceCommands: [Command] = [
     name: "reference add", usage: "LIST FIELD --to LIST", summary: "Have a field always hold ids of a list's items",
     details: """
       The field holds an id, an array of ids, or null. Every commit is checked, whoever makes it. Queries then go on through \
-      the field, as in track.artist. Adding it again changes its rule.
+      the field, as in track.artist. Adding it again with --on-remove changes its rule.
       """, arity: 2...2,
     options: [
       Option("to", "LIST", "The list whose items it refers to, which may be the same"),
@@ -16,10 +16,16 @@ let referenceCommands: [Command] = [
     ], examples: ["listdb reference add todo parent --to todo --on-remove cascade"]
   ) { call in
     guard let target = call.arguments.text("to") else { throw UsageError("say which list it refers to with --to") }
-    let reference: ListReference = try .init(
-      from: call.target.wholeList(), field: call.positionals[1], to: Target(target).wholeList(),
-      onRemove: call.arguments.choice("on-remove") ?? .refuse)
-    try call.edit(call.target) { try $0.addReference(reference) }
+    var reference: ListReference = try .init(
+      from: call.target.wholeList(), field: call.positionals[1], to: Target(target).wholeList())
+    try call.edit(call.target) { writer in
+      let old: ListReference? = try writer.references().first {
+        $0.list == reference.list && $0.field == reference.field
+      }
+      reference.onRemove = try call.arguments.choice("on-remove") ?? old?.onRemove ?? .refuse
+      let query: ListQuery = .init(from: call.target, where: reference.field.isNull)
+      try call.remarkingOnMissingFields(of: query, in: writer) { try writer.addReference(reference) }
+    }
   },
   Command(
     name: "reference list", usage: "", summary: "Print the references", arity: 0...0,

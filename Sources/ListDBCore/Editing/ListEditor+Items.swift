@@ -22,7 +22,7 @@ extension ListEditor {
     var run: InsertionRun = InsertionRun(editor: self)
     while let item = try next() {
       try atLine(item.line) {
-        let record: Record = try item.record(allowingEmptyID: allowsEmptyID)
+        let record: Record = try item.record(allowingEmptyID: takesAnyID)
         if policy != .fail {
           try run.flush()
           if let existing = try table.index(of: record.id, in: layout) {

@@ -5,7 +5,14 @@ extension ListEditor {
     case .whole:
       if !layout.exists { try emit(.create) }
     case .section(let id):
-      if layout.position(ofSection: id) == nil { try addSection(Heading(id: id), at: nil) }
+      guard layout.position(ofSection: id) == nil else { return }
+      if !takesAnyID, let twin = id.text.otherUUIDCase, layout.position(ofSection: Key(twin)) != nil {
+        // Whoever follows the one would never see what went into the other.
+        throw ListDBError(
+          .invalidInput, "list \(quoted(name)) spells this section \(quoted(twin)), and a section's id goes by its case"
+        )
+      }
+      try addSection(Heading(id: id), at: nil)
     case .slice:
       _ = try region(of: part)
     }

@@ -70,8 +70,9 @@ package final class ListEditor {
   package var journal: (any EditJournal)?
   /// Set while a caller edits a stored query's list, whose edits go to its source.
   package var link: (any QueryLink)?
-  /// Set for totals, whose group of null and of the unnamed section has the empty id, and for copies, which may be of totals.
-  package var allowsEmptyID: Bool = false
+  /// Set for totals, whose group of null and of the unnamed section has the empty id, and for copies, which may be of totals,
+  /// or have one UUID in both cases for two sections.
+  package var takesAnyID: Bool = false
   /// How many edits have been applied, or begun and not undone.
   package private(set) var editCount: Int = 0
   /// Changes with every edit that can give an item another index.
@@ -239,7 +240,8 @@ package final class ListEditor {
   }
 
   package static func missing(_ id: String, in target: Target) -> ListDBError {
-    ListDBError(.notFound, "there is no item with id \(quoted(id)) in \(quoted(target.description))")
+    let place: String = target.isAutomaticQuery ? "this query" : quoted(target.description)
+    return ListDBError(.notFound, "there is no item with id \(quoted(id)) in \(place)")
   }
 
   package static func duplicate(_ id: String) -> ListDBError {

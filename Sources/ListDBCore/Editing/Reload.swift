@@ -163,10 +163,10 @@ package struct Reload {
       let item: NewItem = try source.item(at: Int(entry.position))
       try atLine(item.line) {
         guard entry.origin < 0 else {
-          return try editor.update(at: start + offset, to: item.record(allowingEmptyID: editor.allowsEmptyID))
+          return try editor.update(at: start + offset, to: item.record(allowingEmptyID: editor.takesAnyID))
         }
         let spot: Spot = next ?? editor.layout.landing(at: start + offset, through: region)
-        try run.add(item.record(allowingEmptyID: editor.allowsEmptyID), at: spot, line: item.line)
+        try run.add(item.record(allowingEmptyID: editor.takesAnyID), at: spot, line: item.line)
         next = spot.advanced(by: 1)
       }
     }

@@ -161,6 +161,8 @@ struct JoinedTests {
         && failure { try ids(query.filter(#Predicate { $0.count > 1 })) }?.code == .invalidInput)
     #expect(
       try ids(songs.search("blues").grouped(by: \.included.seconds).totals(Size.self, .count(as: \.count))) == "20")
+    let untyped = TypedQuery<Size>(totals: ListQuery(from: library, groupedBy: "seconds", totals: [.count()]))
+    #expect(try store.read { try $0.items(matching: untyped) } == [Size(id: 20, count: 2), Size(id: 40, count: 1)])
     let none = TypedList<Song>("missing").totals(Length.self, "count, count as live, sum(seconds) as seconds")
     #expect(try store.read { try $0.items(matching: none) } == [Length(id: "total", count: 0, live: 0, seconds: 0)])
   }
@@ -169,6 +171,19 @@ struct JoinedTests {
     try store.write { try $0.setQuery("q", to: songs.listQuery) }
     let rows = try store.read { try $0.items(matching: TypedList<Entry>("q").including(\.tags, from: tags)) }
     #expect(rows.map(\.included) == [[Tag(id: "t")], [], []])
+  }
+
+  @Test func anEntryMovesIntoAPlaylistThatHasNoSectionYet() throws {
+    let (from, to) = try (
+      ListAdapter(store: store, query: entries.section("p").including(\.song, from: library)),
+      ListAdapter(store: store, query: entries.section(coda.id).including(\.song, from: library))
+    )
+    try from.moveItem(id: "y", into: to)
+    #expect(from.text == "x z" && to.text == "y")
+    let error = failure {
+      try store.write { try $0[entries.section(coda.id.uuidString.lowercased())].insert(Entry(id: "w", song: aria.id)) }
+    }
+    #expect(error?.message.contains("spells this section \"\(coda.id)\"") == true)
   }
 
   @Test func mistakesAreNamed() throws {

@@ -346,7 +346,7 @@ struct RandomJoinTests {
     #expect(try copy.check() == [])
     for (spec, rows) in zip(specs, expected[store.revision]!) {
       let query = try store.read { try $0.query(named: spec.name)! }
-      guard try copy.read({ try $0.exists(query.source) }) else { continue }
+      guard try copy.read({ try $0.exists(query.source) && $0.exists(world.names["library"]!) }) else { continue }
       #expect(try copy.read { try $0.items(matching: query) }.map(spec.row) == rows, "\(spec.name), seed \(seed)")
     }
   }

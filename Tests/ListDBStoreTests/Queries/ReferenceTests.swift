@@ -79,7 +79,8 @@ struct ReferenceTests {
     for removal in removals {
       let revision = store.revision
       guard rule != .refuse else {
-        let message = #"item "a" of "library" cannot be removed, because item "x" of "entries" refers to it in track"#
+        let message =
+          #"item "a" of "library" cannot be removed, because item "x" of "entries" refers to it in track; remove that first, or have the reference cascade or clear"#
         #expect(failure { try store.write(removal) }?.message == message && store.revision == revision)
         continue
       }

@@ -17,6 +17,9 @@ extension Pop {
       throw ListDBError(.io, "\(error)" + (Interruption.runRescue().map { "; \($0)" } ?? ""))
     }
     Interruption.rescue.withLock { $0 = nil }
+    if case let others = receipt.removed + receipt.updated - 1, others > 0 {
+      console.note("references to it took \(counted(others, "more edit")); see listdb log --last 1")
+    }
     return receipt
   }
 

@@ -120,10 +120,14 @@ package struct BoundQuery: Sendable {
       return ListCondition(.anyElement(array, try bind(inner, from: end, isRequired: isRequired, by: resolve)))
     case .test(let field, let test):
       let (bound, end): (ListField, Place) = try bind(field, from: start, by: resolve)
-      guard field.functions.isEmpty, let ids = test.ids,
-        let (reference, _) = try resolve(end.list, ListField(keys: end.keys))
-      else { return ListCondition(.test(bound, test)) }
+      let plain: ListCondition = .init(.test(bound, test))
+      guard field.functions.isEmpty, let (reference, _) = try resolve(end.list, ListField(keys: end.keys)) else {
+        return plain
+      }
       references.insert(reference)
+      // A blank cell refers to nothing, as null does.
+      if case .isNull = test { return plain || ListCondition(.test(bound, .refersTo([.value("")]))) }
+      guard let ids = test.ids else { return plain }
       if isRequired && end.join == nil && !end.mayHaveDefault { requiredIDs = (reference, ids) }
       return ListCondition(.test(bound, .refersTo(test.literals)))
     }
@@ -134,8 +138,11 @@ extension ListCondition.Test {
   /// The ids that it asks a reference for, by their ``Swift/String/linkID``, or `nil` if it asks something else.
   var ids: Set<Key>? {
     switch self {
-    case .isIn, .contains, .refersTo:
-      let ids: [String] = literals.compactMap { $0.string ?? $0.json?.idText }.filter { !$0.isEmpty }
+    case .isIn, .contains:
+      // An empty id is in no link.
+      return Self.refersTo(literals).ids.flatMap { $0.contains(Key("")) ? nil : $0 }
+    case .refersTo:
+      let ids: [String] = literals.compactMap { $0.string ?? $0.json?.idText }
       return ids.count == literals.count ? Set(ids.map(\.linkID)) : nil
     case .isNull, .compare, .startsWith: return nil
     }

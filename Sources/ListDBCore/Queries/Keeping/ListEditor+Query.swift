@@ -44,6 +44,7 @@ extension ListEditor {
       return try move(indices, to: position, in: .whole, into: part)
     }
     try insert(through: link, into: part, at: position) { place in
+      try link.source.ensure(link.query.source.part)
       try link.source.move(indices, to: place, in: .whole, into: link.query.source.part)
     }
   }
@@ -53,8 +54,10 @@ extension ListEditor {
     guard let link else { return }
     throw ListDBError(
       .invalidInput,
-      "\(quoted(name)) is a query, and takes only edits of single items; to change more, set or remove the query, "
-        + "or edit its source, \(quoted(link.query.source.description))")
+      (Target(list: name).isAutomaticQuery
+        ? "a query takes only edits of single items; to change more, "
+        : "\(quoted(name)) is a query, and takes only edits of single items; to change more, set or remove the query, or ")
+        + "edit its source, \(quoted(link.query.source.description))")
   }
 
   private func checkPlacing(through link: any QueryLink) throws {

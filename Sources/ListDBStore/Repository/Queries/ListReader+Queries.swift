@@ -61,7 +61,11 @@ extension ListReader {
     var bound: BoundQuery = try .init(query, on: list, through: references)
     if let field = bound.strayIncludes.first {
       throw ListDBError(
-        .invalidInput, "\(field) cannot be included, because it is no reference of \(quoted(list)); add that first")
+        .invalidInput,
+        "\(field) cannot be included, because it is no reference of \(quoted(list)); "
+          + (bound.joins.isEmpty
+            ? "add that first"
+            : "those that the query goes through are \(bound.joins.map(\.name.text).joined(separator: ", "))"))
     }
     guard isPast else { return bound }
     if let late = references.all.first(where: { reference in

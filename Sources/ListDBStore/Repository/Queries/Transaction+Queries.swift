@@ -20,7 +20,7 @@ extension Transaction {
     try atomically {
       let list: Session.List = try session.list(name)
       try touch(list, asQuery: true)
-      (list.editor.journal, list.editor.allowsEmptyID) = (self, true)
+      (list.editor.journal, list.editor.takesAnyID) = (self, true)
       (list.rows.contents.source, list.rows.allowsBothUUIDCases) = (nil, true)
       try body(list)
       try list.rows.saveLayout(list.editor.layout)

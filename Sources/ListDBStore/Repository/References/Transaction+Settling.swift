@@ -81,7 +81,8 @@ extension Transaction {
     return ListDBError(
       .danglingReference,
       "item \(quoted(target)) of \(quoted(reference.target)) cannot be removed, because item \(quoted(referrer)) of "
-        + "\(quoted(reference.list)) refers to it in \(reference.field)")
+        + "\(quoted(reference.list)) refers to it in \(reference.field); remove that first, or have the reference cascade or clear"
+    )
   }
 
   /// To a copy, a rename at its source is a drop. That must not take this store's own items along.

@@ -132,7 +132,7 @@ final class Transaction: EditJournal {
     if !isQuery { try Target(list: name.text).refuseAutomaticQueryName() }
     list.rows.indexScope = isQuery ? nil : try catalog.indexScope(of: name.text)
     (list.rows.allowsBothUUIDCases, list.rows.nextRevision) = (mayEditCopies, cursor.revision)
-    (list.rows.isReferredTo, editor.allowsEmptyID) = (catalog.isReferredTo(list.rows), mayEditCopies)
+    (list.rows.isReferredTo, editor.takesAnyID) = (catalog.isReferredTo(list.rows), mayEditCopies)
     if let known = touched[name], known.hasChanged {
       guard known.isQuery != isQuery else { return }
       // Undo could not take such a commit apart.
