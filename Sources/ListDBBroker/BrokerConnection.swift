@@ -39,9 +39,17 @@ package final class BrokerConnection {
   }
 
   deinit {
-    natsConnection_Close(handle)
-    for subscription in subscriptions { natsSubscription_Destroy(subscription) }
+    end(subscriptions)
     natsConnection_Destroy(handle)
+  }
+
+  /// The reading thread of client 3.4.1 does not retain the subscription that it is delivering to, and crashes if that is freed
+  /// meanwhile. It has let go once it has read the answer to a flush, and without an answer, long before the flush gives up.
+  func end(_ subscriptions: [OpaquePointer?]) {
+    guard !subscriptions.isEmpty else { return }
+    for subscription in subscriptions { natsSubscription_Unsubscribe(subscription) }
+    natsConnection_FlushTimeout(handle, milliseconds(0.2))
+    for subscription in subscriptions { natsSubscription_Destroy(subscription) }
   }
 
   package var isOpen: Bool { natsConnection_Status(handle) == NATS_CONN_STATUS_CONNECTED }

@@ -40,7 +40,7 @@ package final class StreamReader {
     pending = Int(clamping: consumer?.pointee.NumPending ?? 0)
   }
 
-  deinit { natsSubscription_Destroy(subscription) }
+  deinit { stream.connection.end([subscription]) }
 
   /// The next messages, or none after a second.
   package func next() throws -> [BrokerMessage] {
