@@ -47,8 +47,14 @@ CREATE INDEX renames_by_revision ON renames (revision);
 -- the rows of an older store there, in the same transaction.
 
 -- checksum covers the item's id, kind and value as they are stored. In a small value, the byte 1 stands for the member
--- that repeats the id.
+-- that repeats the id. A nested or folded item has its nesting in front of its value: the byte 2, or 3 if it is folded, three
+-- digits of depth, its parent's id as a JSON string, and a line feed.
 ALTER TABLE items ADD COLUMN checksum INTEGER NOT NULL DEFAULT 0;
+
+-- outline is set once a list has had such an item. In its trees, levels has each row's depth and fold in a leaf, and a summary of
+-- each child's rows in a node above. It is null where all those rows are open and at the top level.
+ALTER TABLE lists ADD COLUMN outline INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE nodes ADD COLUMN levels BLOB;
 
 -- What an item was until a commit overwrote or removed it. The rows are in the order in which that happened, and go with
 -- their commits. list is set if the item was removed from a list that references lead to, so that its id still finds it.
@@ -93,6 +99,9 @@ ALTER TABLE search_indexes ADD COLUMN fields TEXT NOT NULL DEFAULT '';
 ALTER TABLE queries ADD COLUMN include TEXT NOT NULL DEFAULT '';
 ALTER TABLE queries ADD COLUMN totals TEXT NOT NULL DEFAULT '';
 CREATE INDEX queries_with_totals ON queries (name) WHERE totals != '';
+
+-- 'keep' if a query has the ancestors of the items that it picks.
+ALTER TABLE queries ADD COLUMN ancestors TEXT NOT NULL DEFAULT '';
 
 -- A reference, with the revision since which it has held; and each id that an item has in one, with a UUID in capitals.
 CREATE TABLE refs (
@@ -162,10 +171,16 @@ ALTER TABLE store ADD COLUMN needs_vacuum INTEGER NOT NULL DEFAULT 0;
 -- so a condition on `list` spares all the others. That gives the list's leaves, each with its first item's position.
 -- Among a leaf's children, [first, last] now stands for a run of consecutive keys.
 DROP VIEW list_items;
-CREATE VIEW list_items (list, position, section, id, kind, value) AS
+CREATE VIEW list_items (list, position, section, id, kind, value, parent, depth, collapsed) AS
 SELECT lists.name,
        json_extract(leaf.value, '$[0]') + json_extract(run.value, '$[0]') + items.key - json_extract(run.value, '$[1]'),
-       sections.name, items.id, items.kind, replace(ltrim(items.value), char(1), '"id":"' || items.id || '"')
+       sections.name, items.id, items.kind,
+       replace(ltrim(CASE WHEN items.value < char(4) THEN substr(items.value, instr(items.value, char(10)) + 1) ELSE items.value END),
+               char(1), '"id":"' || items.id || '"'),
+       CASE WHEN items.value < char(4) AND substr(items.value, 5, 1) = '"'
+            THEN json_extract(substr(items.value, 5, instr(items.value, char(10)) - 5), '$') END,
+       CASE WHEN items.value < char(4) THEN CAST(substr(items.value, 2, 3) AS INTEGER) ELSE 0 END,
+       unicode(items.value) = 3
 FROM lists
 CROSS JOIN json_each((
   WITH RECURSIVE chain (root, next, position) AS (

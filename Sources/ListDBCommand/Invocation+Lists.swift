@@ -74,11 +74,12 @@ extension Invocation {
     return (items, ranges)
   }
 
-  /// The position given by `--before`, `--after` or the option called `name`.
+  /// The position given by `--before`, `--after`, `--under` or the option called `name`.
   func position(_ name: String) throws -> Position? {
-    try arguments.exclude(name, "before", "after")
+    try arguments.exclude(name, "before", "after", "under")
     return try arguments.text(name).map { $0 == "end" ? .end : .index(try Arguments.index($0, for: "--\(name)")) }
       ?? arguments.text("before").map(Position.before) ?? arguments.text("after").map(Position.after)
+      ?? arguments.text("under").map(Position.under)
   }
 
   /// Prints rows as JSON Lines or as a table.

@@ -8,6 +8,15 @@ public struct NewItem: Sendable {
   public var kind: String?
   /// The value.
   public var value: JSON
+  /// The id of the item that it is a child of, in the list or among those that are written with it. If it is `nil`, the
+  /// position decides, and a reload leaves a known item under the parent that it has.
+  public var parent: String?
+  /// In place of a parent: it is a child of the last item before it that has a smaller depth, or else has no parent.
+  package var depth: Int?
+  /// Whether its parent may have stayed behind in the list that it was read from. It then has none.
+  package var mayLackParent: Bool = false
+  /// If it is `nil`, a new item is open, and a reload leaves a known one as it is.
+  package var isCollapsed: Bool?
   /// Where the item stood in a file, for error messages.
   package var line: Int?
   /// Whether `id` is all there is to know, because the value has been looked at already or is not to be.
@@ -16,12 +25,16 @@ public struct NewItem: Sendable {
   package var included: Included?
 
   /// Makes an item.
-  public init(id: String? = nil, section: String? = nil, kind: String? = nil, value: JSON) {
+  public init(id: String? = nil, section: String? = nil, parent: String? = nil, kind: String? = nil, value: JSON) {
     self.id = id
     self.section = section
+    self.parent = parent
     self.kind = kind
     self.value = value
   }
+
+  /// Whether it makes its list an outline.
+  package var isNested: Bool { parent != nil || depth ?? 0 > 0 || isCollapsed == true }
 
   /// The id that the item gives, directly or through its value.
   package var statedID: String? { isIDSettled ? id : id ?? value["id"]?.idText.flatMap { $0.isEmpty ? nil : $0 } }
@@ -53,6 +66,12 @@ public struct StoredItem: Sendable, Equatable {
   public var kind: String? { record.kind }
   /// The value.
   public var value: JSON { record.value }
+  /// The id of the item that it is a child of, or `nil` at the top level.
+  public var parent: String? { record.nesting.parent }
+  /// How many ancestors it has.
+  public var depth: Int { record.nesting.depth }
+  /// Whether it is folded, so that views hide its descendants.
+  public var isCollapsed: Bool { record.nesting.isCollapsed }
   /// In a query that includes references, an object with the value of the item that each leads to, an array of them, or null.
   public var included: JSON? { record.included?.json }
 
@@ -64,12 +83,13 @@ public struct StoredItem: Sendable, Equatable {
   package func at(_ index: Int) -> StoredItem { StoredItem(index: index, section: section, record: record) }
 }
 
-/// An item without its place.
+/// An item without its index and section.
 @usableFromInline
 package struct Record: Sendable, Equatable {
   @usableFromInline package let id: String
   @usableFromInline package var kind: String?
   @usableFromInline package var value: JSON
+  @usableFromInline package var nesting: Nesting = .top
   /// Set for a row of a query that includes references.
   @usableFromInline package var included: Included?
 
@@ -82,7 +102,7 @@ package struct Record: Sendable, Equatable {
   @usableFromInline
   package static func == (left: Record, right: Record) -> Bool {
     left.id.hasSameBytes(as: right.id) && left.hasSameKind(as: right) && left.value == right.value
-      && left.included == right.included
+      && left.nesting == right.nesting && left.included == right.included
   }
 
   /// Stands for an item whose value is not known or does not matter. No JSON is empty, as its value is.
@@ -93,7 +113,8 @@ package struct Record: Sendable, Equatable {
   package func hasSameKind(as other: Record) -> Bool { kind.map(Key.init) == other.kind.map(Key.init) }
 
   package var byteCount: Int {
-    id.utf8.count + value.text.utf8.count + (kind?.utf8.count ?? 0) + (included?.byteCount ?? 0)
+    id.utf8.count + value.text.utf8.count + (kind?.utf8.count ?? 0) + nesting.text.utf8.count
+      + (included?.byteCount ?? 0)
   }
 
   package func validate(allowingEmptyID: Bool = false) throws {
@@ -107,6 +128,7 @@ extension NewItem {
   package init(_ record: Record, section: String? = nil) {
     self.init(id: record.id, section: section, kind: record.kind, value: record.value)
     included = record.included
+    if !record.nesting.isPlain { (parent, isCollapsed) = (record.nesting.parent, record.nesting.isCollapsed) }
   }
 }
 

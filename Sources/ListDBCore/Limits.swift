@@ -4,6 +4,8 @@ public enum Limits {
   public static let valueBytes: Int = 16 << 20
   /// How deeply the arrays and objects of a value may nest.
   public static let valueDepth: Int = 200
+  /// How many levels an outline may have, the top one included.
+  public static let outlineLevels: Int = 200
   /// The length of an id, kind, author or name, in UTF-8 bytes.
   public static let nameBytes: Int = 4096
   /// The length of one line or record of input: 64 MiB.
@@ -20,6 +22,12 @@ public enum Limits {
   }
 
   static var tooDeep: ListDBError { ListDBError(.limitExceeded, "a value nests more than \(valueDepth) levels deep") }
+
+  package static func check(depth: Int, of id: String) throws {
+    guard depth >= outlineLevels else { return }
+    throw ListDBError(
+      .limitExceeded, "with item \(quoted(id)) there, the outline would have more than \(outlineLevels) levels")
+  }
 
   static func check(queryText text: String, _ role: String) throws {
     guard text.utf8.count > queryBytes else { return }

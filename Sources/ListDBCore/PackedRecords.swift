@@ -7,11 +7,16 @@ package struct BorrowedItem {
   /// stay within it in any case.
   @usableFromInline package let value: Bytes
   @usableFromInline package let isLegacy: Bool
+  /// The text of its ``Nesting``.
+  @usableFromInline package let nesting: Bytes
   /// Borrowed like the bytes, so that copying an item counts no references. Whoever lends it keeps it alive.
   @usableFromInline package unowned(unsafe) let included: Included?
 
-  @inlinable package init(id: Bytes, kind: Bytes?, value: Bytes, isLegacy: Bool = false, included: Included? = nil) {
-    (self.id, self.kind, self.value, self.isLegacy) = (id, kind, value, isLegacy)
+  @inlinable package init(
+    id: Bytes, kind: Bytes?, value: Bytes, isLegacy: Bool = false, nesting: Bytes = Bytes(start: nil, count: 0),
+    included: Included? = nil
+  ) {
+    (self.id, self.kind, self.value, self.isLegacy, self.nesting) = (id, kind, value, isLegacy, nesting)
     self.included = included
   }
 
@@ -21,7 +26,8 @@ package struct BorrowedItem {
   /// Lends the same item with what it includes.
   package func including<Result>(_ included: Included?, _ body: (BorrowedItem) throws -> Result) rethrows -> Result {
     defer { withExtendedLifetime(included) {} }
-    return try body(BorrowedItem(id: id, kind: kind, value: value, isLegacy: isLegacy, included: included))
+    return try body(
+      BorrowedItem(id: id, kind: kind, value: value, isLegacy: isLegacy, nesting: nesting, included: included))
   }
 
   @inlinable package var byteCount: Int { id.count + (kind?.count ?? 0) + value.count }
@@ -31,7 +37,7 @@ package struct BorrowedItem {
     Record(
       id: String(decoding: id, as: UTF8.self), kind: kind.map { String(decoding: $0, as: UTF8.self) },
       value: (try? JSON(bytes: value))?.markedAsLegacy(if: isLegacy) ?? JSON(damaged: value)
-    ).including(included)
+    ).nested(Nesting(stored: nesting)).including(included)
   }
 }
 
@@ -42,11 +48,16 @@ extension Record {
     defer { withExtendedLifetime(included) {} }
     return try id.withBytes { id in
       try value.text.withBytes { value in
-        guard let kind else {
+        guard kind != nil || !nesting.text.isEmpty else {
           return try body(BorrowedItem(id: id, kind: nil, value: value, isLegacy: isLegacy, included: included))
         }
-        return try kind.withBytes {
-          try body(BorrowedItem(id: id, kind: $0, value: value, isLegacy: isLegacy, included: included))
+        return try (kind ?? "").withBytes { kind in
+          try nesting.text.withBytes { nesting in
+            try body(
+              BorrowedItem(
+                id: id, kind: kind.isEmpty ? nil : kind, value: value, isLegacy: isLegacy, nesting: nesting,
+                included: included))
+          }
         }
       }
     }
@@ -55,7 +66,7 @@ extension Record {
 
 /// A run of records in one buffer, where a string each would double their memory and take longer than decoding them.
 package struct PackedRecords: RandomAccessCollection, Sendable {
-  /// A record's value starts where the record before it ends. Its kind follows that, and is never empty. Its id is within
+  /// A record's nesting and value start where the record before it ends. Its kind follows those, and is never empty. Its id is within
   /// the value, or else comes last.
   private struct Slot {
     let valueEnd: UInt32
@@ -95,6 +106,7 @@ package struct PackedRecords: RandomAccessCollection, Sendable {
       if let part { bytes.append(contentsOf: part) }
       return start..<UInt32(bytes.count)
     }
+    if !item.nesting.isEmpty { bytes.append(contentsOf: item.nesting) }
     let (value, kind): (Range<UInt32>, Range<UInt32>) = (add(item.value), add(item.kind))
     let offset: Int = Int(bitPattern: item.id.baseAddress) &- Int(bitPattern: item.value.baseAddress)
     let id: Range<UInt32> =
@@ -130,8 +142,10 @@ package struct PackedRecords: RandomAccessCollection, Sendable {
     func part(_ range: Range<UInt32>) -> Bytes { bytes.part(Int(range.lowerBound)..<Int(range.upperBound)) }
     let (start, place): (UInt32, Slot) = (slot == 0 ? 0 : slots[slot - 1].end, slots[slot])
     let kind: Range<UInt32> = place.valueEnd..<place.kindEnd
+    let (nesting, value): (Bytes, Bytes) = Nesting.split(part(start..<place.valueEnd))
     return BorrowedItem(
-      id: part(place.id), kind: kind.isEmpty ? nil : part(kind), value: part(start..<place.valueEnd),
-      isLegacy: slot < areLegacy.count && areLegacy[slot], included: slot < included.count ? included[slot] : nil)
+      id: part(place.id), kind: kind.isEmpty ? nil : part(kind), value: value,
+      isLegacy: slot < areLegacy.count && areLegacy[slot], nesting: nesting,
+      included: slot < included.count ? included[slot] : nil)
   }
 }

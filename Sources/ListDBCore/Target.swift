@@ -140,14 +140,16 @@ public enum ItemReference: Sendable {
 
 /// Where an inserted or moved item goes.
 public enum Position: Sendable {
-  /// The index that the item has afterwards.
+  /// The index that the item has afterwards. It takes the level of the item that it pushes down.
   case index(Int)
-  /// After the target's last item.
+  /// After the target's last item: at the end of a list or section, at the top level.
   case end
-  /// Just before the item with this id, in its section.
+  /// Just before the item with this id, as its sibling.
   case before(String)
-  /// Just after the item with this id, in its section.
+  /// Just after the item with this id and all its descendants, as its next sibling.
   case after(String)
+  /// As the last child of the item with this id.
+  case under(String)
 }
 
 /// What an insertion does with an id that the list already has.

@@ -1,6 +1,7 @@
 /// A target as lines of text for a person to edit, and the way back to a minimal commit.
 ///
-/// A line is an id, a tab and a value. A line without an id is a new item. `## name` starts a section.
+/// A line is an id, a tab and a value. A line without an id is a new item. `## name` starts a section, and a line
+/// that is indented further than one above it is a child of that.
 ///
 /// ```swift
 /// let document = try store.read { try EditableText("todo", in: $0) }
@@ -27,9 +28,11 @@ public struct EditableText: Sendable {
     var lines: [String] = [
       "# Editing \(JSON(string: target.description)). Reorder, change, add or delete lines, then save and quit.",
       "# A line is an id, a tab and a value; a new line needs only its value. Lines that start with \"# \" are ignored.",
-      "# A value that starts with {, [ or \" is JSON." + (target.isList ? " \"## name\" starts a section." : ""),
+      "# A value that starts with {, [ or \" is JSON. Two spaces in front make a child."
+        + (target.isList ? " \"## name\" starts a section." : ""),
     ]
     var starts: ArraySlice<SectionInfo> = exists && target.isList ? try reader.sections(of: target.list)[...] : []
+    var ancestors: [String] = []
     for index in 0...items.count {
       while let section = starts.first, section.range.lowerBound == index {
         starts.removeFirst()
@@ -38,8 +41,10 @@ public struct EditableText: Sendable {
         }
       }
       guard index < items.count else { break }
+      while let last = ancestors.last, !items[index].record.nesting.isUnder(last) { ancestors.removeLast() }
+      defer { ancestors.append(items[index].id) }
       lines.append(
-        EditableText.spelling(of: items[index].id) + "\t"
+        String(repeating: "  ", count: ancestors.count) + EditableText.spelling(of: items[index].id) + "\t"
           + (items[index].value.string.map(EditableText.spelling) ?? items[index].value.text))
     }
     text = lines.joined(separator: "\n") + "\n"
@@ -75,8 +80,9 @@ public struct EditableText: Sendable {
           return edited.sections.append(id)
         }
         if edited.sections.isEmpty { edited.sections = [Key("")] }
-        var item: NewItem = try item(from: line, used: &used)
-        (item.section, item.line) = (edited.sections.last?.text, number)
+        let (depth, rest): (Int, [UInt8]) = EditableText.indentation(of: line)
+        var item: NewItem = try item(from: rest, used: &used)
+        (item.section, item.line, item.depth) = (edited.sections.last?.text, number, depth)
         edited.items.append(item)
       }
     }
@@ -127,6 +133,14 @@ public struct EditableText: Sendable {
     // A line that was copied is a new item, even if its value has an id of its own.
     let isCopy: Bool = id.map { !used.insert(Key($0)).inserted } ?? false
     return NewItem(id: isCopy ? generateID() : id, kind: original?.kind, value: value)
+  }
+
+  /// A level is two spaces or a tab. A line's last tab is never one, since it stands before the value.
+  private static func indentation(of line: [UInt8]) -> (depth: Int, rest: [UInt8]) {
+    let margin: ArraySlice<UInt8> = line[..<(line.lastIndex(of: .tab) ?? line.count)].prefix {
+      $0 == .space || $0 == .tab
+    }
+    return (margin.reduce(0) { $0 + ($1 == .tab ? 2 : 1) } / 2, Array(line[margin.endIndex...]))
   }
 
   /// Text as it is, or as a JSON string if it could be misread or would not show.

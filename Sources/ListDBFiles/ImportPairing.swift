@@ -46,7 +46,8 @@ final class ImportPairing {
     if nameless.count < source.count { try pairByID() }
     let rest: ArraySlice<Int32> = try pairWhileIdentical(nameless[...])
     if !rest.isEmpty { try pairChanged(rest) }
-    let isFlat: Bool = editor.layout.sections.count == 1 && imported.headings.isEmpty
+    let isFlat: Bool =
+      editor.layout.sections.count == 1 && imported.headings.isEmpty && !editor.layout.isOutline && !source.hasNesting
     return isFlat && rest.isEmpty && nameless.count == range.count && source.count == range.count
   }
 
@@ -78,7 +79,8 @@ final class ImportPairing {
         let item: NewItem = try source.item(at: position)
         guard item.value.text.hasSameBytes(as: stored.value.text),
           item.kind == nil || item.kind.map(Key.init) == stored.kind.map(Key.init),
-          item.section.map(Key.init) ?? spot.section == spot.section
+          item.section.map(Key.init) ?? spot.section == spot.section,
+          item.depth ?? stored.nesting.depth == stored.nesting.depth
         else { return rest }
         try pair(item, at: position, with: stored, at: index)
         rest.removeFirst()
@@ -105,13 +107,16 @@ final class ImportPairing {
     var (file, list): (MarkdownOutline, MarkdownOutline) = (.init(), .init())
     for position in 0..<source.count {
       let item: NewItem = try source.item(at: position)
-      file.add(item.value, in: Key(item.section ?? ""), at: origins[position] < 0 ? position : nil)
+      file.add(
+        item.value, depth: item.depth ?? 0, in: Key(item.section ?? ""), at: origins[position] < 0 ? position : nil)
     }
     let readBack: MarkdownReadBack = try readBack()
     try editor.forEachRun(in: range) { spot, records in
       let section: Key = imported.headings.isEmpty ? Key("") : spot.section
       for (offset, record) in zip((spot.index - range.lowerBound)..., records) {
-        list.add(try readBack.value(of: record.value, at: offset), in: section, at: isTaken[offset] ? nil : offset)
+        try list.add(
+          readBack.value(of: record.value, at: offset), depth: readBack.depth(at: offset), in: section,
+          at: isTaken[offset] ? nil : offset)
       }
     }
     try file.match(list) { position, offset in
@@ -189,16 +194,17 @@ final class ImportPairing {
     guard item.id == nil || !imported.format.isJSON else { return }
     let isSame: Bool = stored.value.text.hasSameBytes(as: item.value.text)
     try adoptions.add(
-      id: stored.id, kind: item.kind ?? stored.kind, value: isSame ? nil : merge(item.value, over: stored, at: index),
+      id: stored.id, kind: item.kind ?? stored.kind, value: isSame ? nil : merge(item, over: stored, at: index),
       at: position)
   }
 
   /// What has not been edited in the file stays as it is stored, with whatever the format cannot hold.
-  private func merge(_ value: JSON, over stored: Record, at index: Int) throws -> JSON {
+  private func merge(_ item: NewItem, over stored: Record, at index: Int) throws -> JSON {
+    let value: JSON = item.value
     switch imported.format {
     case .csv, .tsv: return try table.merge(value, over: stored, in: editor.layout.run(at: index).spot.section)
     case .markdown:
-      let merged: JSON = try readBack().merge(value, over: stored.value, at: index - range.lowerBound)
+      let merged: JSON = try readBack().merge(item, over: stored.value, at: index - range.lowerBound)
       if merged != stored.value && merged == value && stored.value.isForeignToMarkdown {
         overwritten.add(stored.id)
       }

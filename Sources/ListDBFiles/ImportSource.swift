@@ -9,6 +9,7 @@ struct ImportSource: ItemSource {
   init(_ imported: ImportedItems) { self.imported = imported }
 
   var count: Int { imported.count }
+  var hasNesting: Bool { imported.spool.hasNesting }
 
   func item(at position: Int) throws -> NewItem {
     var item: NewItem = try imported.spool.item(at: position)

@@ -4,6 +4,12 @@ struct JSONImport {
   private let options: ImportOptions
   private let items: ImportedItems
   private let fence: CodeFence?
+  private let lineage: Lineage = .init()
+
+  /// The ids that the last record and its ancestors have in the file, for items that are given others.
+  private final class Lineage {
+    var ids: [String?] = []
+  }
 
   static func read(_ input: TextInput, options: ImportOptions, into items: ImportedItems) throws {
     let (reader, fence): (ByteReader, CodeFence?) = try input.readerPastFence()
@@ -122,10 +128,19 @@ struct JSONImport {
     var item: NewItem = NewItem(value: record)
     let members: [(key: String, value: JSON)] = record.members ?? []
     let fields: Fields = Fields(members: members, role: "an item")
+    // Without an id or an index, `depth` and `parent` are more likely a record's own fields.
+    let keys: [String] = Fields.itemKeys + (fields["id"] != nil && fields["parent"] != nil ? Fields.nestingKeys : [])
     if fields["value"] != nil,
-      members.allSatisfy({ Fields.itemKeys.contains($0.key) }) || (fields["index"] != nil && fields["id"] != nil)
+      members.allSatisfy({ keys.contains($0.key) }) || (fields["index"] != nil && fields["id"] != nil)
     {
       item = try fields.newItem()
+    }
+    if !items.wantsIDs || options.idColumn != nil, item.parent != nil || item.depth != nil {
+      while let last = lineage.ids.last, item.parent == nil || !Nesting.isSame(last, item.parent) {
+        lineage.ids.removeLast()
+      }
+      (item.parent, item.depth) = (nil, lineage.ids.count)
+      lineage.ids.append(item.id)
     }
     func cell(_ column: String) throws -> String {
       guard let text = item.value.members?.last(where: { $0.key.resembles(column) })?.value.idText else {

@@ -74,6 +74,9 @@ extension ListReader {
       let remedy: String = isTable ? "; \(options.names.exportedSectionColumn) adds them" : ""
       notes.append("sections are not in this export" + remedy)
     }
+    if items.isOutline && (isTable || options.format == .lines) {
+      notes.append("parents are not in this export; jsonl and markdown have them")
+    }
     return notes
   }
 
@@ -160,15 +163,14 @@ extension ListReader {
     var others: Int = 0
     try withoutActuallyEscaping(write) { write in
       var writer: MarkdownWriter = .init(write: write)
-      func add(_ item: StoredItem) throws {
-        if item.value.isForeignToMarkdown { others += 1 }
-        try writer.add(MarkdownItem(item.value))
+      func add(_ positions: Range<Int>) throws {
+        others += try writer.add { visit in try items.visit(at: positions) { try visit($0.record) } }
       }
-      if items.sections.isEmpty { try items.visit(add) }
+      if items.sections.isEmpty { try add(0..<items.count) }
       for section in items.sections {
         let header: MarkdownHeader = .init(section.heading)
         if !section.id.isEmpty || section.index > 0 { try writer.add(heading: header.title, level: header.level) }
-        try items.visit(at: section.range, add)
+        try add(section.range)
         try writer.add(links: header.links)
       }
       try writer.finish()

@@ -21,7 +21,7 @@ struct Counts {
     }
     byProject = try await open("done != true", groupedBy: "$section")
     byTag = try await open("done != true", groupedBy: "tags")
-    today = try await open("done != true and due <= today")
+    today = try await open(Todo.isDueToday)
   }
 
   subscript(place: Place) -> Int {

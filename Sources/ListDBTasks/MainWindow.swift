@@ -65,10 +65,11 @@ final class MainWindow: Window {
     opening?.cancel()
     opening = task { [self] in
       let tasks: LazyListAdapter<Todo> = try await place.open(in: store, search: words)
+      let progress: LazyListAdapter<Progress> = try await Progress.open(in: store)
       try Task.checkCancellation()
       heading.content = words.isEmpty ? title(of: place, with: tasks) : Label("Results for “\(words)”")
       newTask.isVisible = words.isEmpty
-      list.content = TaskList(tasks, of: words.isEmpty ? place : nil, in: store)
+      list.content = TaskList(tasks, progress: progress, of: words.isEmpty ? place : nil, in: store)
     }
   }
 

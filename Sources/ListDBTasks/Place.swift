@@ -39,7 +39,8 @@ enum Place: ListItem {
   @MainActor
   func open(in store: ListStore, search: String) async throws -> LazyListAdapter<Todo> {
     guard search.isEmpty else {
-      return try await .open(store: store, query: Todo.all.query(search: search, groupedBy: "$section"))
+      return try await .open(
+        store: store, query: Todo.all.query(search: search, groupedBy: "$section").keepingAncestors())
     }
     switch self {
     case .all: return try LazyListAdapter(store: store, target: Todo.all)

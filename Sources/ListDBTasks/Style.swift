@@ -25,6 +25,7 @@ let style: String = """
   checkbutton { padding: 0; }
   check { min-width: 16px; min-height: 16px; border-radius: 50%; }
   .due { padding: 1px 9px; border-radius: 99px; font-size: smaller; background: alpha(currentColor, 0.08); }
+  .progress { font-size: smaller; color: alpha(@theme_text_color, 0.55); }
   .tags { font-size: smaller; color: @theme_selected_bg_color; }
   .due.pressing { color: @error_color; }
   .done .text { text-decoration-line: line-through; }

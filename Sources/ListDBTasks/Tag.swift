@@ -23,7 +23,8 @@ struct Tag: ListItem {
   static func addReference(to store: ListStore) throws {
     guard
       try store.read({
-        try !$0.references().contains { $0.list == Todo.all.target.list } && $0.source(ofCopy: Todo.all) == nil
+        try !$0.references().contains { $0.list == Todo.all.target.list && $0.field == ListField("tags") }
+          && $0.source(ofCopy: Todo.all) == nil
       })
     else { return }
     try store.write { writer in

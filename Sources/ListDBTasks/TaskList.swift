@@ -1,18 +1,19 @@
 import ListDB
 import ListDBGTK
 
-/// Some tasks to tick, edit, drag and delete.
+/// Some tasks to tick, edit, drag, indent and delete.
 final class TaskList: Slot {
   private(set) var view: ListView<Todo>?
   private let tasks: LazyListAdapter<Todo>
+  private let progress: LazyListAdapter<Progress>
   private let store: ListStore
   private var editedID: Todo.ID?
   /// An editor is made again whenever its task changes, and only the first is to take the focus.
   private var isEditorNew: Bool = false
 
   /// `place` is `nil` for the results of a search.
-  init(_ tasks: LazyListAdapter<Todo>, of place: Place?, in store: ListStore) {
-    (self.tasks, self.store) = (tasks, store)
+  init(_ tasks: LazyListAdapter<Todo>, progress: LazyListAdapter<Progress>, of place: Place?, in store: ListStore) {
+    (self.tasks, self.progress, self.store) = (tasks, progress, store)
     super.init()
     let isProject: Bool = if case .project = place { true } else { false }
     let view: ListView<Todo> = .init(
@@ -27,8 +28,25 @@ final class TaskList: Slot {
       try tasks.deleteItems(ids: view.selection.ids)
       view.selection.select(at: min(first, tasks.count - 1))
     }
+    view.onKey("<Alt>Right") { [unowned self] view in if editedID == nil { try indent(view.selection.ids) } }
+    view.onKey("<Alt>Left") { [unowned self] view in if editedID == nil { try outdent(view.selection.ids) } }
     (self.view, content) = (view.styled("tasks"), view)
     redrawEachDay()
+  }
+
+  /// The new parents are unfolded, so that the tasks stay in sight.
+  private func indent(_ ids: [Todo.ID]) throws {
+    try store.write { writer in
+      try writer.indent(ids.map { .id($0) }, in: Todo.all)
+      try writer.unfold(ids.compactMap { try writer.item(.id($0), in: Todo.all).parent }.map { .id($0) }, in: Todo.all)
+    }
+  }
+
+  private func outdent(_ ids: [Todo.ID]) throws {
+    try store.write { writer in
+      try writer.outdent(
+        ids.filter { try writer.item(.id($0), in: Todo.all).parent != nil }.map { .id($0) }, in: Todo.all)
+    }
   }
 
   private func row(for todo: Todo) -> Widget {
@@ -40,7 +58,8 @@ final class TaskList: Slot {
     let due: Label? = todo.due.map { Label(Day.title(of: $0)).styled("due", $0 <= Day.fromToday(0) ? "pressing" : "") }
     let text: Label = Label(todo.text).wrapping(lines: 3).styled("text").expanding()
     let tags: Label? = todo.tags?.isEmpty == false ? Label(Tag.text(of: todo.tags)).styled("tags") : nil
-    return Box.row(spacing: 12, check, text, tags, due).styled(todo.done ? "done" : "")
+    let subtasks: Label? = progress.item(id: todo.id).map { Label("\($0.done) of \($0.count) done").styled("progress") }
+    return Box.row(spacing: 12, check, text, subtasks, tags, due).styled(todo.done ? "done" : "")
   }
 
   private func editor(for todo: Todo) -> Widget {

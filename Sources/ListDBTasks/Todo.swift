@@ -18,8 +18,10 @@ struct Todo: ListItem {
   /// The ids of its ``Tag``s.
   var tags: [String]?
 
+  static let isDueToday: String = "done != true and due <= today"
+
   static var dueToday: TypedQuery<Todo> {
-    get throws { all.query(where: try ListCondition(parsing: "done = false and due <= today")) }
+    get throws { all.query(where: try ListCondition(parsing: isDueToday)) }
   }
 
   static func addSamplesOnFirstLaunch(to store: ListStore) throws {
@@ -43,6 +45,8 @@ struct Todo: ListItem {
       // Another window may have been launched at the same moment.
       guard try !writer.exists(all) else { return }
       for (project, todos) in samples { try writer[all.section(project)].insert(todos) }
+      guard let talk = try writer[all.section("Work")].last else { return }
+      try writer[all].insert([Todo(text: "Outline", done: true), Todo(text: "Slides")], at: .under(talk.id))
     }
   }
 }

@@ -134,8 +134,15 @@ struct BatchReplay<Item: ListElement> {
         was.id.utf8.elementsEqual(now.id.utf8), .wrongData,
         "the row at \(path) is \(was.id), but the data has \(now.id)")
       try require(
-        reloaded.contains(from) || (was.value == now.value && was.kind == now.kind), .wrongData,
+        reloaded.contains(from) || was.looksLike(now), .wrongData,
         "row \(now.id) changed without a reload")
     }
+  }
+}
+
+extension ListEntry {
+  fileprivate func looksLike(_ other: ListEntry) -> Bool {
+    value == other.value && kind == other.kind
+      && (depth, isCollapsed, hasChildren) == (other.depth, other.isCollapsed, other.hasChildren)
   }
 }

@@ -147,3 +147,13 @@ open class JSONEncoder: @unchecked Sendable {
   public init() {}
   open func encode<T: Encodable>(_ value: T) throws -> Data { fatalError() }
 }
+
+public struct CGFloat: Comparable, Sendable {
+  public init(_ value: Int) {}
+  public static func < (lhs: CGFloat, rhs: CGFloat) -> Bool { fatalError() }
+  public static func - (lhs: CGFloat, rhs: CGFloat) -> CGFloat { fatalError() }
+}
+
+extension Double {
+  public init(_ value: CGFloat) { fatalError() }
+}

@@ -129,6 +129,18 @@ extension PrimitiveButtonStyle where Self == PlainButtonStyle {
   public static var plain: PlainButtonStyle { fatalError() }
 }
 
+public struct BorderlessButtonStyle: PrimitiveButtonStyle {}
+
+extension PrimitiveButtonStyle where Self == BorderlessButtonStyle {
+  public static var borderless: BorderlessButtonStyle { fatalError() }
+}
+
+public enum Edge {
+  public struct Set: Sendable {
+    public static let leading: Edge.Set = .init()
+  }
+}
+
 public func withAnimation<Result>(_ body: () throws -> Result) rethrows -> Result { fatalError() }
 
 @MainActor @preconcurrency
@@ -152,6 +164,9 @@ extension ModifiedContent: View where Content: View, Modifier: ViewModifier {
 extension View {
   public nonisolated func modifier<T>(_ modifier: T) -> ModifiedContent<Self, T> { fatalError() }
   public nonisolated func tag<V: Hashable>(_ tag: V) -> some View { Never?.none }
+  public nonisolated func disabled(_ disabled: Bool) -> some View { Never?.none }
+  public nonisolated func opacity(_ opacity: Double) -> some View { Never?.none }
+  public nonisolated func padding(_ edges: Edge.Set, _ length: CGFloat? = nil) -> some View { Never?.none }
   public nonisolated func contentShape<S: Shape>(_ shape: S) -> some View { Never?.none }
   public nonisolated func buttonStyle<S: PrimitiveButtonStyle>(_ style: S) -> some View { Never?.none }
 

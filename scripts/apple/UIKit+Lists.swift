@@ -10,6 +10,8 @@ open class UICollectionViewCell: UICollectionReusableView {
 
 open class UICollectionViewListCell: UICollectionViewCell {
   public var accessories: [UICellAccessory] = []
+  open var indentationLevel: Int = 0
+  open var indentationWidth: CGFloat = .init(0)
   public func defaultContentConfiguration() -> UIListContentConfiguration { fatalError() }
 }
 
@@ -31,6 +33,13 @@ public struct UICellAccessory {
   public struct CustomViewConfiguration {
     public init(customView: UIView, placement: Placement) {}
   }
+
+  public enum AccessoryType {
+    case checkmark
+    case customView(UIView)
+  }
+
+  public let accessoryType: AccessoryType
 
   public static func customView(configuration: CustomViewConfiguration) -> UICellAccessory { fatalError() }
 }

@@ -11,11 +11,8 @@ extension IndexPath {
   public var section: Int { fatalError() }
 }
 
-public struct CGFloat: Comparable, Sendable {
-  public static func < (lhs: CGFloat, rhs: CGFloat) -> Bool { fatalError() }
-}
-
 public struct CGPoint: Sendable {
+  public var x: CGFloat
   public var y: CGFloat
 }
 
@@ -47,6 +44,7 @@ open class UIView: NSObject {
   open var frame: CGRect { fatalError() }
   open var bounds: CGRect { fatalError() }
   open var isHidden: Bool = false
+  open var tag: Int = 0
   open var window: UIWindow? { fatalError() }
   open func addSubview(_ view: UIView) {}
   open func removeFromSuperview() {}

@@ -45,10 +45,17 @@ extension ListAdapterEditing {
   public func deleteItem(at index: Int) throws { try deleteItems(at: [index]) }
 
   /// Deletes the item with an id, if it is there. O(log n).
-  public func deleteItem(id: Item.ID) throws { try handle.delete(ids: [id]) }
+  ///
+  /// As with every deletion, its descendants go too, unless `keepingChildren` has its children take its place. Those that another
+  /// process has added, and that the adapter has yet to show, always stay.
+  public func deleteItem(id: Item.ID, keepingChildren: Bool = false) throws {
+    try handle.delete(ids: [id], keepingChildren: keepingChildren)
+  }
 
   /// Deletes those of the items with these ids that are there.
-  public func deleteItems(ids: some Sequence<Item.ID>) throws { try handle.delete(ids: ids) }
+  public func deleteItems(ids: some Sequence<Item.ID>, keepingChildren: Bool = false) throws {
+    try handle.delete(ids: ids, keepingChildren: keepingChildren)
+  }
 
   /// Deletes the items shown at these indices.
   public func deleteItems(at indices: some Sequence<Int>) throws {
@@ -106,17 +113,22 @@ extension ListAdapterEditing {
   /// Moves the item shown at an index to the index that it has afterwards. O(log n).
   public func moveItem(at source: Int, to destination: Int) throws {
     _ = try handle.requireTrueIndices([destination, source])
-    try handle.move([source], before: destination > source ? destination + 1 : destination)
+    let offset: Int = destination > source ? try destination + handle.subtree(at: source).count : destination
+    try handle.move([source], before: min(offset, handle.rowCount))
   }
 
-  /// Moves an item to the index that it has afterwards, or to a position such as `.after(id)`. O(log n).
-  public func moveItem(id: Item.ID, to position: some PositionConvertible) throws {
-    try moveItems(ids: [id], to: position)
+  /// Moves an item to the index that it has afterwards, or to a position such as `.under(id)`. O(log n).
+  ///
+  /// As with every move, its descendants go along, unless `keepingChildren` has its children take its place.
+  public func moveItem(id: Item.ID, to position: some PositionConvertible, keepingChildren: Bool = false) throws {
+    try moveItems(ids: [id], to: position, keepingChildren: keepingChildren)
   }
 
   /// Moves items so that they stand side by side, in the order that they have. An index is the first one's afterwards.
-  public func moveItems(ids: some Sequence<Item.ID>, to position: some PositionConvertible) throws {
-    try handle.move(ids: ids, to: position.position)
+  public func moveItems(
+    ids: some Sequence<Item.ID>, to position: some PositionConvertible, keepingChildren: Bool = false
+  ) throws {
+    try handle.move(ids: ids.map(\.idText), to: position.position, keepingChildren: keepingChildren)
   }
 
   /// Moves an item to another adapter of the store, of any list, to an index or position there or else to its end.
@@ -133,7 +145,7 @@ extension ListAdapterEditing {
     ids: some Sequence<Item.ID>, into other: some ListAdapterEditing<Item>,
     at position: some PositionConvertible = Position.end
   ) throws {
-    try handle.move(ids: ids, to: position.position, into: other.handle)
+    try handle.move(ids: ids.map(\.idText), to: position.position, into: other.handle)
   }
 
   /// Moves items as SwiftUI's `onMove` asks: the offset counts before the move. It may be into `items` or `entries`.

@@ -1,7 +1,12 @@
 /// Turning an adapter's indices into ids and gaps, which mean the same after any other commit.
 extension AdapterCore {
   /// Where an edit puts items.
-  typealias Destination = (target: Target, place: Edit.Place)
+  struct Destination {
+    let target: Target
+    let place: Edit.Place
+    /// As for an ``Edit``.
+    var lineage: [String]?
+  }
 
   /// The adapter that its edits go through: itself, or for live results the one that they start from.
   var root: AdapterCore { derivedSource?.base.root ?? self }
@@ -10,7 +15,7 @@ extension AdapterCore {
   var editTarget: Target { Target(list: source.target.list, part: root.scope.part) }
 
   /// Unlike `count`, it is not observed: an edit is no reason to draw its caller again.
-  private var rowCount: Int { source.positions(of: scope).count }
+  var rowCount: Int { source.positions(of: scope).count }
 
   func check(index: Int) throws { if index < 0 || index >= rowCount { throw outOfRange("index \(index)") } }
   func check(position: Int) throws { if position < 0 || position > rowCount { throw outOfRange("index \(position)") } }
@@ -57,7 +62,8 @@ extension AdapterCore {
     let hasSections: Bool = target.isList && !layout.sections.isEmpty
     guard let index else {
       let open: Key? = hasSections ? window?.openSection(insteadOf: layout.sections.count - 1) : nil
-      return (open.map { Target(list: target.list, part: .section($0)) } ?? editTarget, .position(.end))
+      return Destination(
+        target: open.map { Target(list: target.list, part: .section($0)) } ?? editTarget, place: .position(.end))
     }
     var home: Target = editTarget
     if hasSections, let whole = layout.region(of: .whole) {
@@ -74,21 +80,19 @@ extension AdapterCore {
     }
     let gap: Gap = try gap(
       before: index, skipping: moving, in: hasSections ? home.part : nil, leansForward: leansForward)
-    return (home, leansForward && gap.after.isEmpty ? .position(.end) : .gap(gap))
+    return Destination(
+      target: home, place: leansForward && gap.after.isEmpty ? .position(.end) : .gap(gap),
+      lineage: lineage(before: index, moving: moving))
   }
 
   /// Where items go that are to stand at a position. An index there is the one that the first item has afterwards.
   func destination(at position: Position, moving: Set<Int> = []) throws -> Destination {
     guard case .index(var offset) = position else {
-      guard let (id, beside) = position.neighbour else { return try destination(before: nil, moving: moving) }
-      try refuseToPlaceInOrderedResults()
-      // Should that item be gone by the commit, the gap beside it is still there.
-      let fallback: Gap? = try root.index(of: id).map { row in
-        let isAfter: Bool = if case .after = beside(id) { true } else { false }
-        return try root.gap(before: row + (isAfter ? 1 : 0), skipping: root === self ? moving : [])
-      }
-      return (editTarget, .position(position, else: fallback))
+      guard let id = position.neighbour?.id else { return try destination(before: nil, moving: moving) }
+      return try destination(beside: id, at: position, moving: root === self ? moving : [])
     }
+    // The last index of all stands for the end, though a subtree's root cannot have it.
+    if source.layout.isOutline && !moving.isEmpty && offset < rowCount { offset = min(offset, rowCount - moving.count) }
     guard offset >= 0 && offset <= rowCount - moving.count else { throw outOfRange("index \(offset)") }
     for row in moving.sorted() where row < offset { offset += 1 }
     return try destination(before: offset, moving: moving)
@@ -143,6 +147,35 @@ extension AdapterCore {
     try results.base.refuseToPlaceInOrderedResults()
   }
 
+  /// Should the item be gone by the commit, the gap beside it is still there, and its children have taken its place.
+  private func destination(beside id: String, at position: Position, moving: Set<Int>) throws -> Destination {
+    let isUnder: Bool = if case .under = position { true } else { false }
+    if !isUnder { try refuseToPlaceInOrderedResults() }
+    guard !root.showsLatestCommit, let row = root.index(of: id) else {
+      return Destination(target: editTarget, place: .position(position))
+    }
+    let next: Int = if case .before = position { row } else { try root.subtree(at: row).upperBound }
+    return Destination(
+      target: editTarget, place: .position(position, else: try root.gap(before: next, skipping: moving)),
+      lineage: (isUnder ? [id] : []) + root.ancestorIDs(ofRow: row))
+  }
+
+  /// The ancestors of the row that items push down at an index. They are not needed if that is sure to be the same row in the
+  /// store, and not known behind the last row of a slice or window.
+  private func lineage(before index: Int, moving: Set<Int>) -> [String]? {
+    let window: WindowMirror? = source as? WindowMirror
+    guard !showsLatestCommit || window != nil else { return nil }
+    guard source.layout.isOutline else { return [] }
+    // Rows that stay where they are push nothing down.
+    if let first = moving.min(), (first..<first + moving.count).touches(index), moving.max() == first + moving.count - 1
+    {
+      return nil
+    }
+    if let next = (index..<rowCount).first(where: { !moving.contains($0) }) { return ancestorIDs(ofRow: next) }
+    guard let state = window?.state, state.range.upperBound < state.total else { return target.slice == nil ? [] : nil }
+    return state.skipsCollapsed && state.rows.last?.isCollapsed == true ? ancestorIDs(ofRow: rowCount - 1) : nil
+  }
+
   /// Among live results, items go beside the nearest shown neighbour, and into its section.
   private func destination(before index: Int?, moving: Set<Int>, among results: any DerivedRowSource) throws
     -> Destination
@@ -160,12 +193,18 @@ extension AdapterCore {
       return try base.destination(before: nil, moving: baseMoving)
     }
     var next: Int = previous == nil ? neighbour : neighbour + 1
+    var beside: Int = neighbour
+    // In an outline they take the level of the shown row that they push down, or else go behind all that the last one is in.
+    if previous != nil, base.source.layout.isOutline {
+      let pushed: Int? = firstInBase((index ?? rowCount)..<rowCount)
+      (next, beside) = (try pushed ?? base.topLevelRow(after: neighbour), pushed ?? neighbour)
+    }
     // An append goes behind the rows that a batch has added there, and that the results do not know yet.
     while index == nil, next < base.count, source.rows.row(id: try base.ids(at: next..<next + 1)[0]) == nil {
       next += 1
     }
     let section: Key? =
-      base.root === base ? base.layout.heading(at: base.source.flatIndex(ofRow: neighbour, in: base.scope)).id : nil
+      base.root === base ? base.layout.heading(at: base.source.flatIndex(ofRow: beside, in: base.scope)).id : nil
     return try base.destination(
       before: next, moving: baseMoving, in: section, leansForward: previous == nil || index == nil)
   }

@@ -7,6 +7,7 @@ extension AdapterHandle {
     var edit: Edit = .init(
       action, in: destination?.target ?? editTarget, at: destination?.place ?? .position(.end),
       base: source.shown.revision, motion: motion, model: codec)
+    edit.lineage = destination?.lineage
     switch (action, edit.target.part) {
     case _ where root.showsLatestCommit: break
     case (.insert, .section(let id)), (.move, .section(let id)):
@@ -21,7 +22,7 @@ extension AdapterHandle {
 
   /// An action on a section or slice of the adapter's list.
   func step(_ action: Edit.Action, on part: Part, at place: Edit.Place = .position(.end)) -> EditStep {
-    step(action, at: (Target(list: target.list, part: part), place))
+    step(action, at: Destination(target: Target(list: target.list, part: part), place: place))
   }
 
   /// Every edit through an adapter goes on from here. `drafts` are as for ``AdapterBatch/add(_:showing:)``.
@@ -48,9 +49,11 @@ extension AdapterHandle {
 
   func delete(at indices: some Sequence<Int>) throws { try perform([step(.remove(items(at: indices).map(\.item)))]) }
 
-  func delete(ids: some Sequence<Item.ID>) throws {
+  func delete(ids: some Sequence<Item.ID>, keepingChildren: Bool = false) throws {
     let spellings: [String] = ids.filter { !isFilteredOut($0.idText) }.flatMap(\.spellings)
-    try perform([step(.remove(spellings.map { Edit.Item(id: $0) }))])
+    var step: EditStep = step(.remove(spellings.map { Edit.Item(id: $0) }))
+    step.edit.keepsChildren = keepingChildren
+    try perform([step])
   }
 
   func update(_ replacements: [(index: Int, element: Item)]) throws {
@@ -61,7 +64,7 @@ extension AdapterHandle {
     try update(replacements.map { (try itemWithBase(at: $0.index), $0.element) })
   }
 
-  func update(_ items: [Item]) throws { try update(items.map { (try itemWithBase(id: $0.id), $0) }) }
+  func update(_ items: [Item]) throws { try update(items.map { (try itemWithBase(id: $0.id.idText), $0) }) }
 
   func modify(ids: some Sequence<Item.ID>, _ change: @escaping @MainActor (inout Item) throws -> Void) throws {
     let change: @MainActor (Record) throws -> Record = { [codec, router] old in
@@ -69,7 +72,7 @@ extension AdapterHandle {
     }
     var seen: Set<Item.ID> = []
     let steps: [EditStep] = try ids.filter { seen.insert($0).inserted }.map { id in
-      let item: Edit.Item = try itemWithBase(id: id)
+      let item: Edit.Item = try itemWithBase(id: id.idText)
       var step: EditStep = step(.update([(item, item.base ?? Record(placeholderFor: item.id))]))
       step.modification = EditStep.Modification(item: item, change: change)
       return step
@@ -83,41 +86,48 @@ extension AdapterHandle {
       let rows: [(row: Int, item: Edit.Item)] = try items(at: sources)
       try check(position: offset)
       // Items that stay where the caller sees them change nothing, wherever the store has them.
-      let span: Range<Int> = (rows.first?.row ?? offset)..<(rows.last.map { $0.row + 1 } ?? offset)
-      if motion == .move, span.count == rows.count, span.touches(offset),
+      let moving: Set<Int> = try withDescendants(rows.map(\.row))
+      let span: Range<Int> = (rows.first?.row ?? offset)..<(moving.max().map { $0 + 1 } ?? offset)
+      if motion == .move, span.count == moving.count, span.touches(offset),
         !rows.contains(where: { router.unshown.concern($0.item.id) })
       {
         return try step(.update(span.map(itemWithBase).map { ($0, $0.base ?? Record(placeholderFor: $0.id)) }))
       }
-      let destination: Destination = try destination(before: offset, moving: Set(rows.map(\.row)), in: section)
+      let destination: Destination = try destination(before: offset, moving: moving, in: section)
       return step(move(rows.map(\.item)), at: destination, motion: motion)
     }
     try perform([makeStep()])
   }
 
   /// Moves items within the adapter or, as new ones would land there, into another of its store.
-  func move(ids: some Sequence<Item.ID>, to position: Position, into other: AdapterHandle? = nil) throws {
+  func move(ids: [String], to position: Position, into other: AdapterHandle? = nil, keepingChildren: Bool = false)
+    throws
+  {
     let receiver: AdapterHandle = other ?? self
     guard receiver.router === router else {
       throw ListDBError(.misuse, "an item can be moved only between the adapters of one ListStore")
     }
-    var seen: Set<Item.ID> = []
-    let items: [Edit.Item] = try ids.filter { seen.insert($0).inserted }.map(itemWithBase(id:))
+    var seen: Set<Key> = []
+    let items: [Edit.Item] = try ids.filter { seen.insert(Key($0)).inserted }.map(itemWithBase(id:))
       .sorted { $0.index ?? .max < $1.index ?? .max }
     // A query and its source show the same items, but an id in any other list is another item's.
     let showsItems: Bool = try receiver.source === source || store.haveSameItems(target.list, receiver.target.list)
-    let moving: Set<Int> = .init(showsItems ? items.compactMap { receiver.index(of: $0.id) } : [])
+    let rows: [Int] = showsItems ? items.compactMap { receiver.index(of: $0.id) } : []
+    let moving: Set<Int> = keepingChildren ? Set(rows) : try receiver.withDescendants(rows)
     let destination: Destination = try receiver.destination(at: position, moving: moving)
-    let step: EditStep = receiver.step(move(items), at: destination, motion: other == nil ? .move : .transfer)
+    var step: EditStep = receiver.step(move(items), at: destination, motion: other == nil ? .move : .transfer)
+    step.edit.keepsChildren = keepingChildren
+    if keepingChildren { step.edit.lineage?.removeAll { ancestor in items.contains { $0.id.isSameID(as: ancestor) } } }
     try receiver.perform(
       [step],
-      showing: receiver.root.source === root.source ? nil : drafts(of: step, moving: items, to: receiver, showsItems))
+      showing: receiver.root.source === root.source
+        ? nil : try drafts(of: step, moving: items, to: receiver, showsItems))
   }
 
   /// Reloads the items from `start` on.
   func reload(_ items: [Item], from start: Int? = nil) throws {
     if let start { try check(position: start) }
-    let tail: Destination? = try start.map { (editTarget, .gap(try gap(before: $0))) }
+    let tail: Destination? = try start.map { Destination(target: editTarget, place: .gap(try gap(before: $0))) }
     let new: [NewItem] = try items.map { NewItem(try codec.coding.encode($0)) }
     try perform([step(.reload(Edit.Contents(new, base: baseOfReload(from: start ?? 0))), at: tail)])
   }
@@ -142,8 +152,7 @@ extension AdapterHandle {
   }
 
   /// The row with an id. If that is not shown, the store may have it all the same.
-  private func itemWithBase(id: Item.ID) throws -> Edit.Item {
-    let id: String = id.idText
+  func itemWithBase(id: String) throws -> Edit.Item {
     guard !isFilteredOut(id) else {
       throw ListDBError(.notFound, "there is no item with id \(quoted(id)) in these results")
     }
@@ -170,22 +179,24 @@ extension AdapterHandle {
     try perform([step(.update(records))] + (reversals.isEmpty ? [] : [step(.update(reversals))]))
   }
 
-  private func move(_ items: [Edit.Item]) -> Edit.Action { .move(items, from: editTarget, base: source.shown.revision) }
+  func move(_ items: [Edit.Item]) -> Edit.Action { .move(items, from: editTarget, base: source.shown.revision) }
 
   /// What two mirrors show of a move between them: neither has the other's rows.
   private func drafts(of step: EditStep, moving items: [Edit.Item], to receiver: AdapterHandle, _ showsItems: Bool)
-    -> [EditStep]
+    throws -> [EditStep]
   {
     let known: [Edit.Item] = items.map { Edit.Item(id: $0.id) }
     var (leaving, arriving): (EditStep, EditStep) = (self.step(.remove(known)), step)
     if showsItems, items.allSatisfy({ receiver.root.source.rows.row(id: $0.id) != nil }) {
       arriving.edit.action = .move(items.map { Edit.Item(id: $0.id, base: $0.base) }, from: step.edit.target, base: nil)
     } else {
-      (arriving.edit.action, arriving.edit.motion) = (.insert(items.compactMap { $0.base.map { NewItem($0) } }), .plain)
+      (arriving.edit.action, arriving.edit.motion) = (.insert(try root.subtreesToInsert(of: items)), .plain)
     }
     // A whole list still has them, in another place.
     if showsItems, root.source.target.isList, Key(target.list) == Key(receiver.target.list) {
-      leaving = self.step(move(items), at: (step.edit.target, step.edit.place), motion: .transfer)
+      leaving = self.step(
+        move(items), at: Destination(target: step.edit.target, place: step.edit.place, lineage: step.edit.lineage),
+        motion: .transfer)
       leaving.slice = nil
     }
     return [leaving, arriving]

@@ -21,7 +21,7 @@ extension AdapterHandle {
     let (mirror, key): (ListMirror, Key) = (try sliceableMirror(), Key(name))
     if source.layout.sliceHandles[key] == nil {
       let (start, end): (Gap, Gap) = try gaps(around: range)
-      try perform([step(.addSlice(key, end: end), at: (editTarget, .gap(start)))])
+      try perform([step(.addSlice(key, end: end), at: Destination(target: editTarget, place: .gap(start)))])
     }
     if try mirror.hold(slice: key) {
       let slice: AdapterHandle = sibling(.part(.slice(key)))

@@ -37,12 +37,12 @@ final class AdapterHandle<Item: ListElement>: AdapterCore {
 
   var entries: [ListEntry<Item>] {
     numbering.wasReadByIndex = true
-    return cached(in: \.entryCache) { $0.map(ListEntry.init) }
+    return cached(in: \.entryCache) { markingParents($0, at: 0).map(ListEntry.init) }
   }
 
   func entry(at index: Int) -> ListEntry<Item>? {
     numbering.wasReadByIndex = true
-    return row(at: index).map(ListEntry.init)
+    return row(at: index).map { ListEntry(row: $0.withChildren(hasChildren($0, at: index))) }
   }
 
   /// What `make` gives for all the rows. It is kept until they change, except by a lazy adapter.

@@ -38,10 +38,12 @@ public final class ListResults<Item: ListElement>: ListAdapterEditing {
 
   fileprivate init(
     of base: AdapterHandle<Item>, filter: ((Item) -> Bool)?, sort: ((Item, Item) -> Bool)?,
-    grouping: ResultGrouping<Item>?, query: QueryEvaluator? = nil
+    grouping: ResultGrouping<Item>?, query: QueryEvaluator? = nil, keepsAncestors: Bool = false
   ) {
     (self.filter, self.sort) = (filter, sort)
-    source = ResultSource(of: base, rules: ResultRules(filter: filter, sort: sort, grouping: grouping, query: query))
+    source = ResultSource(
+      of: base,
+      rules: ResultRules(filter: filter, sort: sort, grouping: grouping, query: query, keepsAncestors: keepsAncestors))
     handle = AdapterHandle(source: source, scope: .part(.whole), codec: base.codec)
   }
 }
@@ -54,6 +56,15 @@ extension ListAdapterOutput {
     where filter: ((Item) -> Bool)? = nil, sortedBy sort: ((Item, Item) -> Bool)? = nil, keepingSections: Bool = false
   ) -> ListResults<Item> {
     ListResults(of: handle, filter: filter, sort: sort, grouping: keepingSections ? .sections : nil)
+  }
+
+  /// Live results that also have the ancestors of the items that pass, and so are an outline. They take no sort.
+  public func results(where filter: ((Item) -> Bool)?, keepingAncestors: Bool, keepingSections: Bool = false)
+    -> ListResults<Item>
+  {
+    ListResults(
+      of: handle, filter: filter, sort: nil, grouping: keepingSections ? .sections : nil,
+      keepsAncestors: keepingAncestors)
   }
 
   /// Live results with a section for each value of `group`. Its id is the value's text, and its header is the value.
@@ -86,7 +97,9 @@ extension ListAdapterOutput where Item: ListItem {
         try query.source.check(row.record, in: Key(""), of: layout, for: evaluator)
       }
     }
-    return ListResults(of: handle, filter: nil, sort: nil, grouping: .groups(of: evaluator), query: evaluator)
+    return ListResults(
+      of: handle, filter: nil, sort: nil, grouping: .groups(of: evaluator), query: evaluator,
+      keepsAncestors: definition.keepsAncestors)
   }
 
   /// Live results of the items of which a predicate is true, in a query's order of one property.

@@ -15,7 +15,8 @@ extension ResultRows {
       all[0..<all.count], shown[0..<count], layout.sectionInfos
     )
     let (baseIndices, oldIndices): ([Int], [Int]) = (positions(of: inBaseOrder), positions(of: old))
-    let passes: [Bool] = passing()
+    var passes: [Bool] = passing()
+    if rules.keepsAncestors { addAncestors(to: &passes, among: inBaseOrder) }
 
     var buckets: [Bucket] = oldSections.map { section in
       Bucket(heading: section.heading, staying: resorting ? [] : old[section.range].filter { passes[$0] })

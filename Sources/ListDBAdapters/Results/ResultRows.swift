@@ -18,6 +18,8 @@ final class ResultRows<Item: ListElement>: RowLookup {
   private(set) var shown: KeyOrder = .init()
   /// By section, an item that is in it or was, to tell where other sections go.
   var samples: [Key: Item] = [:]
+  /// By key, if ancestors are kept.
+  private var levels: [OutlineSummary] = []
   private var freeKeys: [Int] = []
   /// Made when a row is first asked for by its id.
   private var keysByID: [Key: Int]?
@@ -36,16 +38,25 @@ final class ResultRows<Item: ListElement>: RowLookup {
   /// Any of the base's rows that can be decoded, shown or not.
   func row(id: String) -> HeldRow? { key(of: id).flatMap { rows[$0]?.held } }
 
+  func visitSummaries(of positions: Range<Int>, backwards: Bool, _ visit: OutlineVisitor) throws -> Bool {
+    try shown.outline.visitSummaries(of: positions, backwards: backwards, visit)
+  }
+
   /// Takes in all of the base's rows, and shows none yet.
-  func load(_ baseRows: [HeldRow], in sections: [SectionInfo]) {
+  func load(_ baseRows: [HeldRow], in sections: [SectionInfo], of base: Layout) {
     rows = baseRows.map(DecodedRow.init)
     homes = sections.flatMap { repeatElement($0.heading.id, count: $0.count) }
     (all, keysByID) = (KeyOrder(Array(rows.indices)), nil)
+    guard rules.keepsAncestors else { return }
+    levels = baseRows.map { Self.level(of: $0, in: base) }
+    all.setLevels(levels, at: 0)
   }
 
   /// Replaces all that is shown.
   func show(_ keys: [Int], in sections: [(heading: Heading, count: Int)]) {
     (shown, layout) = (KeyOrder(keys), Self.assumingItFits { try Layout(sections: sections) })
+    layout.isOutline = rules.keepsAncestors
+    showLevels(of: keys, at: 0)
     version += 1
   }
 
@@ -56,7 +67,7 @@ final class ResultRows<Item: ListElement>: RowLookup {
     var (backlog, insertions): (QueryBacklog, ArraySlice<Int>) = (.init(), change.insertions[...])
     for item in change.items {
       if insertions.first == item.index { insertions.removeFirst() } else { gone.append(forget(at: item.index)) }
-      backlog.note(learn(baseRow(item.index), at: item.index, in: Key(item.section)))
+      backlog.note(learn(baseRow(item.index), at: item.index, in: Key(item.section), of: base))
     }
     for key in gone { backlog.note(key) }
     if case .bySection = rules.grouping?.kind, let sections = change.sections {
@@ -75,7 +86,9 @@ final class ResultRows<Item: ListElement>: RowLookup {
   func apply(_ edit: FeedEdit, noting tracker: inout ChangeTracker) throws {
     try tracker.apply(edit, to: &layout)
     switch edit {
-    case .insert(let spot, let keys, _): for (index, key) in zip(spot.index..., keys) { shown.insert(key, at: index) }
+    case .insert(let spot, let keys, _):
+      for (index, key) in zip(spot.index..., keys) { shown.insert(key, at: index) }
+      showLevels(of: keys, at: spot.index)
     case .remove(let spot, let keys, _): shown.remove(keys.indices.shifted(by: spot.index))
     default: break
     }
@@ -89,7 +102,7 @@ final class ResultRows<Item: ListElement>: RowLookup {
     return id.inEitherCase { keysByID?[Key($0)] }
   }
 
-  private func learn(_ row: HeldRow, at index: Int, in section: Key) -> Int {
+  private func learn(_ row: HeldRow, at index: Int, in section: Key, of base: Layout) -> Int {
     let key: Int = freeKeys.popLast() ?? rows.count
     if key == rows.count {
       rows.append(nil)
@@ -98,7 +111,29 @@ final class ResultRows<Item: ListElement>: RowLookup {
     (rows[key], homes[key]) = (DecodedRow(row), section)
     if rows[key] != nil { keysByID?[Key(row.id)] = key }
     all.insert(key, at: index)
+    guard rules.keepsAncestors else { return key }
+    let level: OutlineSummary = Self.level(of: row, in: base)
+    if key == levels.count { levels.append(level) } else { levels[key] = level }
+    all.setLevels([level], at: index)
     return key
+  }
+
+  private func showLevels(of keys: [Int], at index: Int) {
+    if rules.keepsAncestors { shown.setLevels(keys.map { levels[$0] }, at: index) }
+  }
+
+  /// The rows of a query that is no outline may have parents that it lacks.
+  private static func level(of row: HeldRow, in base: Layout) -> OutlineSummary {
+    (base.isOutline ? row.nesting : .top).level
+  }
+
+  /// Has the ancestors of the rows that pass, by key, pass too. `keys` are in the base's order.
+  func addAncestors(to passes: inout [Bool], among keys: [Int]) {
+    // Going backwards, the next row that is shallower than the last to pass is its parent.
+    var depth: UInt8 = 0
+    for key in keys.reversed() where passes[key] || levels[key].firstDepth < depth {
+      (passes[key], depth) = (rows[key] != nil, levels[key].firstDepth)
+    }
   }
 
   /// Takes a row out of the base's order, and returns its key. Its item stays until the change has been followed.

@@ -5,6 +5,8 @@ struct ResultRules<Item: ListElement> {
   var grouping: ResultGrouping<Item>?
   /// A query that a row has to pass as well, and whose order holds unless there is a `sort`.
   var query: QueryEvaluator?
+  /// Whether the ancestors of the rows that pass are shown too. There is no sort then.
+  var keepsAncestors: Bool = false
 
   var sortsByQuery: Bool { sort == nil && query?.query.sort.isEmpty == false }
   var isSorted: Bool { sort != nil || sortsByQuery }

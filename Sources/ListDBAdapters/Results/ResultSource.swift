@@ -19,6 +19,7 @@ final class ResultSource<Item: ListElement>: DerivedRowSource {
   }
 
   var layout: Layout { rows.layout }
+  var isSearch: Bool { rows.rules.query?.search != nil }
   var isOrdered: Bool { rows.rules.isSorted || rows.rules.grouping != nil }
 
   func flatRange(of scope: Scope) -> Range<Int>? { base.source.flatRange(of: base.scope).map { _ in 0..<rows.count } }
@@ -35,6 +36,12 @@ final class ResultSource<Item: ListElement>: DerivedRowSource {
   }
 
   func setSort(_ sort: ((Item, Item) -> Bool)?) {
+    guard sort == nil || !rows.rules.keepsAncestors else {
+      return router.whenIdle { [weak self] in
+        self?.report(
+          ListDBError(.invalidInput, "results that keep ancestors have their outline's order, and take no sort"))
+      }
+    }
     rearrange { [rows, base] in
       rows.rules.sort = sort
       return rows.arrange(resorting: true, in: base.source.layout)
@@ -68,7 +75,7 @@ final class ResultSource<Item: ListElement>: DerivedRowSource {
     let source: any RowSource = base.source
     let held: [HeldRow] = source.rows[source.positions(of: base.scope)]
     warnOnce(of: held.first { $0.error != nil }?.error)
-    rows.load(held, in: source.sections(of: base.scope))
+    rows.load(held, in: source.sections(of: base.scope), of: source.layout)
     return rows.arrange(resorting: false, in: source.layout)
   }
 

@@ -24,14 +24,19 @@ final class ResultUpdate<Item: ListElement>: QueryRules, QueryResult, ItemHistor
   var sourceRange: Range<Int> { 0..<results.all.count }
   var grouping: QueryGrouping { results.rules.grouping?.kind ?? .flat }
   var isSorted: Bool { results.rules.isSorted }
+  var sourceOutline: (any OutlineRows)? { results.rules.keepsAncestors ? results.all.outline : nil }
 
   func sourceIndex(of key: ItemKey) -> Int? { results.all.position(of: key) }
 
-  func standing(of key: ItemKey, at index: Int) -> (heading: Heading, sortable: Sortable)? {
-    guard let row = results.rows[key], results.rules.picks(row, in: results.homes[key]) else { return nil }
+  func sourceKey(at index: Int) -> ItemKey { results.all[index] }
+
+  func standing(of key: ItemKey, at index: Int) -> Standing? {
+    guard let row = results.rows[key], case let isPicked = results.rules.picks(row, in: results.homes[key]),
+      isPicked || results.rules.keepsAncestors
+    else { return nil }
     let heading: Heading? = results.rules.grouping?.heading(row, results.homes[key], sourceLayout)
     if let heading { results.samples[heading.id] = row.value }
-    return (heading ?? Heading(id: Key("")), sortable(ofShown: key, record: nil))
+    return (heading ?? Heading(id: Key("")), sortable(ofShown: key, record: nil), isPicked)
   }
 
   func sortable(ofShown key: ItemKey, record: Record?) -> Sortable {
@@ -50,6 +55,7 @@ final class ResultUpdate<Item: ListElement>: QueryRules, QueryResult, ItemHistor
   // MARK: Result
 
   var exists: Bool { true }
+  var isOutline: Bool { results.layout.isOutline }
   var sectionCount: Int { results.layout.sections.count }
 
   func section(_ id: Key) -> SectionInfo? { results.layout.position(ofSection: id).map(section(at:)) }
@@ -59,6 +65,8 @@ final class ResultUpdate<Item: ListElement>: QueryRules, QueryResult, ItemHistor
   func keys(at rows: Range<Int>, in id: Key) -> [ItemKey] {
     results.shown[rows.shifted(by: section(id)?.range.lowerBound ?? 0)]
   }
+
+  func outline(of id: Key) -> (rows: any OutlineRows, start: Int) { (results, section(id)?.range.lowerBound ?? 0) }
 
   func landmark(near row: Int, in section: Key, within distance: Int) -> (row: Int, key: ItemKey, record: Record)? {
     nil

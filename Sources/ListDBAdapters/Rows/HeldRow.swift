@@ -1,23 +1,28 @@
 /// A record and what became of decoding it.
 struct HeldRow: Sendable {
   fileprivate let page: RowPage
-  fileprivate let slot: Int
+  /// As small as it is so that `hasChildren` takes no room.
+  private let shortSlot: Int32
+  /// Set only where a row is handed out, since it depends on the next one.
+  var hasChildren: Bool = false
 
-  init<Item: ListElement>(_ record: Record, value: Item) { (page, slot) = (SingleRow(record, value: value), 0) }
+  init<Item: ListElement>(_ record: Record, value: Item) { self.init(page: SingleRow(record, value: value), slot: 0) }
 
   init(_ record: Record, undecodable error: any Error) {
-    (page, slot) = (FailedRow(record, cause: record.undecodable(error)), 0)
+    self.init(page: FailedRow(record, cause: record.undecodable(error)), slot: 0)
   }
 
   /// A stand-in for a row that is not to be had. Its id is empty, as no item's is.
   init(unread cause: ListDBError) {
-    (page, slot) = (FailedRow(Record(id: "", value: JSON(string: "")), cause: cause), 0)
+    self.init(page: FailedRow(Record(id: "", value: JSON(string: "")), cause: cause), slot: 0)
   }
 
   /// Fills a place that has no row.
   static let vacant: HeldRow = .init(unread: ListDBError(.notFound, "there is no such row"))
 
-  fileprivate init(page: RowPage, slot: Int) { (self.page, self.slot) = (page, slot) }
+  fileprivate init(page: RowPage, slot: Int) { (self.page, shortSlot) = (page, Int32(truncatingIfNeeded: slot)) }
+
+  fileprivate var slot: Int { Int(shortSlot) }
 
   /// The most bytes of records that are held together, since any one row of them keeps all alive.
   static let sharedBytes: Int = 1 << 16
@@ -31,10 +36,17 @@ struct HeldRow: Sendable {
   var record: Record { page.record(at: slot) }
   var id: String { page.id(at: slot) }
   var idHash: UInt32 { page.idHash(at: slot) }
+  var nesting: Nesting { page.nesting(at: slot) }
   /// Why it could not be decoded.
   var error: ListDBError? { page.error }
 
   func item<Item: ListElement>() -> Item? { (page as? DecodedPage<Item>)?.value(at: slot) }
+
+  func withChildren(_ hasChildren: Bool) -> HeldRow {
+    var row: HeldRow = self
+    row.hasChildren = hasChildren
+    return row
+  }
 }
 
 /// A row that could be decoded, for code that asks for its item many times.
@@ -78,6 +90,7 @@ private class RowPage: @unchecked Sendable {
 
   func record(at slot: Int) -> Record { preconditionFailure("each subclass has its own") }
   func id(at slot: Int) -> String { record(at: slot).id }
+  func nesting(at slot: Int) -> Nesting { record(at: slot).nesting }
   func idHash(at slot: Int) -> UInt32 { id(at: slot).withBytes(KeysByID.hash) }
 }
 
@@ -105,6 +118,7 @@ private final class PackedRows<Item: ListElement>: DecodedPage<Item>, @unchecked
 
   override func record(at slot: Int) -> Record { records[slot] }
   override func id(at slot: Int) -> String { records.withItem(at: slot) { String(decoding: $0.id, as: UTF8.self) } }
+  override func nesting(at slot: Int) -> Nesting { records.withItem(at: slot) { Nesting(stored: $0.nesting) } }
   override func idHash(at slot: Int) -> UInt32 { records.withItem(at: slot) { KeysByID.hash($0.id) } }
   override func value(at slot: Int) -> Item { values[slot] }
 }

@@ -68,13 +68,29 @@ final class LazyRows: RowLookup, Sendable {
 
   func position(of id: String) -> Int? {
     guard !range.isEmpty else { return nil }
+    return (try? reportingFailure { try $0.index(of: id, within: range) }).map { $0 - range.lowerBound }
+  }
+
+  func visitSummaries(of positions: Range<Int>, backwards: Bool, _ visit: OutlineVisitor) throws -> Bool {
+    try reportingFailure { editor in
+      try editor.visitSummaries(
+        of: positions.shifted(by: range.lowerBound), shiftedBy: -range.lowerBound, backwards: backwards, visit)
+    }
+  }
+
+  /// The row that a view of some positions shows at a rank, which knows whether it has children.
+  func shownRow(atRank rank: Int, in positions: Range<Int>) -> HeldRow {
+    let flat: Range<Int> = positions.shifted(by: range.lowerBound)
     do {
-      return try origin.store.readBriefly(at: list) { try $0.index(of: id, within: range) }.map {
-        $0 - range.lowerBound
+      let (index, hasChildren): (Int, Bool) = try reportingFailure { editor in
+        guard let index = try editor.shownRow(atRank: rank, in: flat) else {
+          throw ListDBError.corrupt("list \(quoted(editor.name)) shows fewer rows than its order tree says")
+        }
+        return (index, try editor.hasChildren(at: index, before: flat.upperBound))
       }
+      return self[index - range.lowerBound].withChildren(hasChildren)
     } catch {
-      origin.report(ListDBError(wrapping: error))
-      return nil
+      return HeldRow(unread: ListDBError(wrapping: error))
     }
   }
 
@@ -83,6 +99,15 @@ final class LazyRows: RowLookup, Sendable {
   }
 
   func row(id: String) -> HeldRow? { position(of: id).map { self[$0] } }
+
+  private func reportingFailure<Value>(_ read: (ListEditor) throws -> Value) throws -> Value {
+    do {
+      return try origin.store.readBriefly(at: list, read)
+    } catch {
+      origin.report(ListDBError(wrapping: error))
+      throw error
+    }
+  }
 
   /// Reads and caches the rows at some positions, or the first of them if they are large.
   private func load(_ positions: Range<Int>) throws -> [HeldRow] {

@@ -54,6 +54,14 @@ public struct ListEntry<Item: ListElement>: Identifiable, Sendable {
   public var item: Item? { row.item() }
   /// Why the row could not be decoded, or read.
   public var error: ListDBError? { row.error }
+  /// The stored id of the item that it is a child of, or `nil` at the top level.
+  public var parent: String? { row.nesting.parent }
+  /// How many ancestors it has.
+  public var depth: Int { row.nesting.depth }
+  /// Whether it is folded, so that views hide its descendants.
+  public var isCollapsed: Bool { row.nesting.isCollapsed }
+  /// Whether it has children among the rows that it was read with.
+  public var hasChildren: Bool { row.hasChildren }
   /// The stored kind.
   public var kind: String? { row.record.kind }
   /// The stored value.

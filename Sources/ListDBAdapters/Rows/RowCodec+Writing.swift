@@ -74,7 +74,7 @@ extension RowCodec: ItemModel {
     var new: Record = encoded.id.isSameID(as: old.id) ? keepingID(of: old, in: encoded) : encoded
     // A plain item knows nothing of kinds, so rewriting it leaves its kind alone.
     if known?.kind == nil { new.kind = new.kind ?? old.kind }
-    if new == old { return old }
+    if new.hasSameContent(as: old) { return old }
     guard let before = known ?? (try? coding.encode(read(old))) else {
       // The item stays a legacy one, and so has to be laid out as one.
       if old.value.isLegacy, let tree = item().flatMap({ tree(of: $0, isLegacy: true) }) {

@@ -1,5 +1,5 @@
-/// The rows that a source shows, by position and by id.
-protocol RowLookup: AnyObject {
+/// The rows that a source shows, by position and by id. Their levels count only if the source's layout is an outline's.
+protocol RowLookup: AnyObject, OutlineRows {
   /// Changes whenever the rows do.
   var version: Int { get }
   /// Whether rows are read from the store when they are asked for, so that nobody should ask for more than it needs.
@@ -45,6 +45,7 @@ final class RowTable: RowLookup, ItemTable {
     (self.decoder, rows, count, indices) = (decoder, held, held.count, IndexRuns([range]))
     keys = KeysByID(hashes: held.map(\.idHash))
     order = KeyOrder(Array(held.indices))
+    if held.contains(where: { !$0.nesting.isPlain }) { order.setLevels(held.map(\.nesting.level), at: 0) }
   }
 
   subscript(range: Range<Int>) -> [HeldRow] { order[range].map { rows[$0] } }
@@ -53,6 +54,10 @@ final class RowTable: RowLookup, ItemTable {
 
   func position(of id: String) -> Int? { id.inEitherCase(key).flatMap(order.position(of:)) }
 
+  func visitSummaries(of positions: Range<Int>, backwards: Bool, _ visit: OutlineVisitor) throws -> Bool {
+    try order.outline.visitSummaries(of: positions, backwards: backwards, visit)
+  }
+
   private func key(of id: String) -> Int? { keys.key(of: id) { rows[$0].id.hasSameBytes(as: id) } }
 
   private func insert(_ row: HeldRow, at index: Int) {
@@ -60,6 +65,7 @@ final class RowTable: RowLookup, ItemTable {
     if key == rows.count { rows.append(row) } else { rows[key] = row }
     keys.insert(key, hash: row.idHash)
     order.insert(key, at: index)
+    if case let nesting = row.nesting, !nesting.isPlain { order.setLevels([nesting.level], at: index) }
     count += 1
     version += 1
   }
@@ -135,6 +141,21 @@ final class RowTable: RowLookup, ItemTable {
       throw ListDBError.corrupt("an edit reaches index \(spot.index), outside the rows that the adapter holds")
     }
     return self[positions].map(\.record)
+  }
+
+  /// To a draft, a row that is not held is at the top level, and so ends any subtree.
+  func visitSummaries(at spot: Spot, count: Int, backwards: Bool, _ visit: OutlineVisitor) throws -> Bool {
+    let range: Range<Int> = spot.index..<spot.index + count
+    let parts: [Range<Int>] = (indices.parts(in: range) + indices.gaps(in: range)).sorted {
+      $0.lowerBound < $1.lowerBound
+    }
+    return try parts.allSatisfy(backwards: backwards) { part in
+      guard case let positions = indices.positions(of: part), !positions.isEmpty else {
+        return try FlatRows().visitSummaries(of: part, backwards: backwards, visit)
+      }
+      return try visitSummaries(
+        of: positions, shiftedBy: part.lowerBound - positions.lowerBound, backwards: backwards, visit)
+    }
   }
 
   func record(id: String) -> Record? { (row(id: id) ?? lifted[Key(id)])?.record }

@@ -51,15 +51,7 @@ final class WindowMirror: RowSource, CommitFollower {
     return sections
   }
 
-  /// Every section of the target, with its range among the rows that the window could show.
-  var allSections: [SectionInfo] {
-    var start: Int = 0
-    return layout.sections(in: target.part, range: layout.indices(of: target.part)).map { section in
-      let count: Int = state.skipsCollapsed && section.isCollapsed ? 0 : section.count
-      defer { start += count }
-      return SectionInfo(index: section.index, range: start..<start + count, heading: section.heading)
-    }
-  }
+  var allSections: [SectionInfo] { state.sections }
 
   /// If the window skips the section at a position, the nearest that it shows: the one before, or else the one after.
   func openSection(insteadOf position: Int) -> Key? {

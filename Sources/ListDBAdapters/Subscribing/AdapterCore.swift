@@ -18,6 +18,7 @@ class AdapterCore: Observable {
   /// The count that observers were last told of.
   private var publishedCount: Int
   private var knownQuery: (shown: Cursor, definition: ListQuery?)?
+  var knownShownRows: (version: Int, range: Range<Int>, rows: ShownRows)?
   private let registrar: ObservationRegistrar = ObservationRegistrar()
 
   init(source: any RowSource, scope: Scope) {

@@ -17,6 +17,8 @@ public struct RowPath: Hashable, Comparable, Sendable, CustomStringConvertible {
   /// The path as `[section, row]`.
   public var description: String { "[\(section), \(row)]" }
 
+  var noSuchDrop: ListDBError { ListDBError(.outOfRange, "cannot drop rows at \(self): there is no such place") }
+
   static func noSuchDrag(from source: RowPath, to destination: RowPath) -> ListDBError {
     ListDBError(.outOfRange, "cannot drag a row from \(source) to \(destination): there is no such place")
   }

@@ -55,6 +55,8 @@ protocol DerivedRowSource: RowSource {
   var base: AdapterCore { get }
   /// Whether a sort or group places its rows, so that no edit can.
   var isOrdered: Bool { get }
+  /// Whether it looks for words.
+  var isSearch: Bool { get }
   /// Takes the rows through a change that the base already shows, and says what that did to them.
   func follow(_ change: ListChange) -> ListChange?
 }

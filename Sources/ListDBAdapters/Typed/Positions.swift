@@ -33,12 +33,15 @@ extension PositionConvertible where Self == Position {
   /// The index that the item has afterwards.
   @_disfavoredOverload
   public static func index(_ index: Int) -> Position { index.position }
-  /// Just before the item with a model's id, in its section.
+  /// Just before the item with a model's id, as its sibling.
   @_disfavoredOverload
   public static func before(_ id: some ListItemID) -> Position { Position.before(id.idText) }
-  /// Just after the item with a model's id, in its section.
+  /// Just after the item with a model's id and all its descendants, as its next sibling.
   @_disfavoredOverload
   public static func after(_ id: some ListItemID) -> Position { Position.after(id.idText) }
+  /// As the last child of the item with a model's id.
+  @_disfavoredOverload
+  public static func under(_ id: some ListItemID) -> Position { Position.under(id.idText) }
 }
 
 extension ListItemID {

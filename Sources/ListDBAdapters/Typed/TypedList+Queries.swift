@@ -24,10 +24,11 @@ extension ListReader {
 
 extension ListWriter {
   /// Removes the items that a query picks, and returns how many they were. It needs a condition or a search. Rows that the
-  /// model cannot decode stay, since they may be a newer version's.
+  /// model cannot decode stay, since they may be a newer version's. Descendants go too, unless `keepingChildren` is set.
   @discardableResult
-  public func remove<Item>(matching query: TypedQuery<Item>) throws -> Int {
-    let definition: ListQuery = try query.query(for: self)
+  public func remove<Item>(matching query: TypedQuery<Item>, keepingChildren: Bool = false) throws -> Int {
+    var definition: ListQuery = try query.query(for: self)
+    definition.keepsAncestors = false
     try definition.requireConditionOrSearch()
     guard try exists(definition.source) else { return 0 }
     // A mixed list has no one model to tell a mistyped field.
@@ -36,7 +37,7 @@ extension ListWriter {
     try forEachItem(matching: definition) {
       if query.confirms($0.record, in: definition) { unwanted.append(.index($0.index)) }
     }
-    try remove(unwanted, from: definition.source)
+    try remove(unwanted, from: definition.source, keepingChildren: keepingChildren)
     return unwanted.count
   }
 
@@ -101,19 +102,19 @@ extension TypedListReader where Item: ListItem {
 extension TypedListWriter {
   /// Removes the items that a condition picks, and returns how many they were. Rows that cannot be decoded stay.
   @discardableResult
-  public func remove(where condition: ListCondition) throws -> Int {
-    try writer.remove(matching: list.query(where: condition))
+  public func remove(where condition: ListCondition, keepingChildren: Bool = false) throws -> Int {
+    try writer.remove(matching: list.query(where: condition), keepingChildren: keepingChildren)
   }
 }
 
 extension TypedListWriter where Item: ListItem {
   /// Removes the items of which a predicate is true, and returns how many they were. Rows that cannot be decoded stay.
   @discardableResult
-  public func remove(where predicate: Predicate<Item>) throws -> Int {
-    try writer.remove(matching: list.query(where: predicate))
+  public func remove(where predicate: Predicate<Item>, keepingChildren: Bool = false) throws -> Int {
+    try writer.remove(matching: list.query(where: predicate), keepingChildren: keepingChildren)
   }
 
-  /// Reorders it for good, each section on its own, with the fewest moves.
+  /// Reorders it for good, each section and each item's children on their own, with the fewest moves.
   public func sort(by order: [TypedSort<Item>]) throws {
     let query: ListQuery = try list.query(sortedBy: order).query(for: writer)
     if try flatRange != nil { try writer.sort(target, by: query.sort) }

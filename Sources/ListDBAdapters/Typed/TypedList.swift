@@ -101,8 +101,18 @@ public class TypedListReader<Item: ListElement> {
 
   /// All the rows, or those in a range, each with its item or the reason why it has none.
   public func entries(in range: Range<Int>? = nil) throws -> [ListEntry<Item>] {
-    try flatRange == nil ? [] : reader.items(in: target, range: range).map { ListEntry(row: codec.hold($0.record)) }
+    guard let whole = try flatRange, case let editor = try reader.editor(target.list) else { return [] }
+    return try reader.items(in: target, range: range).map {
+      let hasChildren: Bool = try editor.hasChildren(at: whole.lowerBound + $0.index, before: editor.layout.count)
+      return ListEntry(row: codec.hold($0.record).withChildren(hasChildren))
+    }
   }
+
+  /// The item that an item is a child of, wherever in the list that is. It throws if the item is not here. O(log n).
+  public func parent(of id: Item.ID) throws -> Item? { try reader.parent(of: .id(id), in: target).map(decode) }
+
+  /// An item's children, wherever in the list they are. It throws if the item is not here. O(log n) each.
+  public func children(of id: Item.ID) throws -> [Item] { try reader.children(of: .id(id), in: target).map(decode) }
 
   var flatRange: Range<Int>? { get throws { try reader.editor(target.list).layout.region(of: target.part)?.range } }
 

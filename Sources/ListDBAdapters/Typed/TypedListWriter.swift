@@ -119,33 +119,55 @@ public final class TypedListWriter<Item: ListElement>: TypedListReader<Item> {
   }
 
   /// Removes the item with an id, decodable or not, and returns whether it was here.
+  ///
+  /// Its descendants go too, unless `keepingChildren` has its children take its place.
   @discardableResult
-  public func remove(id: Item.ID) throws -> Bool { try remove(ids: [id]) > 0 }
-
-  /// Removes those of the items with these ids that are here, and returns how many they were.
-  @discardableResult
-  public func remove(ids: some Sequence<Item.ID>) throws -> Int {
-    try countingRemovals { try apply(.remove(ids.flatMap(\.spellings).map { Edit.Item(id: $0) })) }
+  public func remove(id: Item.ID, keepingChildren: Bool = false) throws -> Bool {
+    try remove(ids: [id], keepingChildren: keepingChildren) > 0
   }
 
-  /// Removes and returns the first item, if there is one. A row that cannot be decoded throws, and stays.
+  /// Removes those of the items with these ids that are here, and returns how many rows went.
+  @discardableResult
+  public func remove(ids: some Sequence<Item.ID>, keepingChildren: Bool = false) throws -> Int {
+    try countingRemovals {
+      try apply(.remove(ids.flatMap(\.spellings).map { Edit.Item(id: $0) }), keepingChildren: keepingChildren)
+    }
+  }
+
+  /// Removes and returns the first item, if there is one. Its children stay. A row that cannot be decoded throws, and stays.
   ///
   /// It passes over the items that `listdb pop` is running a command for.
   public func popFirst() throws -> Item? {
     guard try flatRange != nil, let stored = try writer.firstFreeItem(of: target).item,
       let item = try item(at: stored.index)
     else { return nil }
-    try writer.remove(.index(stored.index), from: target)
+    try writer.remove(.index(stored.index), from: target, keepingChildren: true)
     return item
   }
 
-  /// Moves an item within the target.
-  public func move(id: Item.ID, to position: some PositionConvertible) throws { try move(ids: [id], to: position) }
+  /// Moves an item within the target, with its descendants, unless `keepingChildren` has its children take its place.
+  public func move(id: Item.ID, to position: some PositionConvertible, keepingChildren: Bool = false) throws {
+    try move(ids: [id], to: position, keepingChildren: keepingChildren)
+  }
 
   /// Moves items so that they stand side by side, in the order that they have. An index is the first one's afterwards.
-  public func move(ids: some Sequence<Item.ID>, to position: some PositionConvertible) throws {
-    try apply(moving(ids), at: position, motion: .move)
+  public func move(ids: some Sequence<Item.ID>, to position: some PositionConvertible, keepingChildren: Bool = false)
+    throws
+  {
+    try apply(moving(ids), at: position, motion: .move, keepingChildren: keepingChildren)
   }
+
+  /// Makes an item the last child of the sibling before it. It throws if there is none.
+  public func indent(id: Item.ID) throws { try writer.indent([.id(id)], in: target) }
+
+  /// Makes an item the next sibling of its parent. It throws for one at the top level.
+  public func outdent(id: Item.ID) throws { try writer.outdent([.id(id)], in: target) }
+
+  /// Has views hide an item's descendants.
+  public func fold(id: Item.ID) throws { try writer.fold([.id(id)], in: target) }
+
+  /// Has views show an item's children again.
+  public func unfold(id: Item.ID) throws { try writer.unfold([.id(id)], in: target) }
 
   /// Moves an item, just as it is stored, into another list, section or slice.
   public func move(id: Item.ID, into destination: TypedList<Item>, at position: some PositionConvertible = Position.end)
@@ -180,9 +202,12 @@ public final class TypedListWriter<Item: ListElement>: TypedListReader<Item> {
   }
 
   private func apply(
-    _ action: Edit.Action, at position: some PositionConvertible = Position.end, motion: Motion = .plain
+    _ action: Edit.Action, at position: some PositionConvertible = Position.end, motion: Motion = .plain,
+    keepingChildren: Bool = false
   ) throws {
-    try writer.apply(edit: Edit(action, in: target, at: .position(position.position), motion: motion, model: codec))
+    var edit: Edit = .init(action, in: target, at: .position(position.position), motion: motion, model: codec)
+    edit.keepsChildren = keepingChildren
+    try writer.apply(edit: edit)
   }
 }
 

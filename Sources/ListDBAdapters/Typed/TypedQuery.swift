@@ -49,6 +49,9 @@ public struct TypedQuery<Item: ListElement>: Sendable, Equatable {
     changingRows { ($0.search, $0.searchFields) = (words, try properties.map { try stored(ListField($0)) }) }
   }
 
+  /// The same query with the ancestors of the items that it picks, which makes it an outline. It then takes no sort.
+  public func keepingAncestors() -> TypedQuery { changingRows { $0.keepsAncestors = true } }
+
   /// The same query in another order. Totals are sorted by their own properties.
   public func sorted(by sort: TypedSort<Item>...) -> TypedQuery { sorted(by: sort) }
 

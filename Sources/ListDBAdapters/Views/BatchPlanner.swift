@@ -11,6 +11,9 @@
 struct BatchPlanner {
   struct Contents {
     let header: JSON?
+    let isOutline: Bool
+    /// What folded items leave of the adapter's rows. The sections' ranges, and all else here, are ranks among those.
+    let shownRows: ShownRows
     let sections: [SectionInfo]
     /// Whether the rows are read on demand, and only for as long as their revision is kept.
     let isLazy: Bool
@@ -28,7 +31,9 @@ struct BatchPlanner {
   }
 
   private(set) var header: JSON?
+  private(set) var isOutline: Bool
   private(set) var shown: [ViewSection]
+  private var shownRows: ShownRows
   private var infos: [SectionInfo]
   /// While the view is out of step, its rows as it last drew them.
   private var drawn: [ViewSection]?
@@ -41,7 +46,7 @@ struct BatchPlanner {
   private var isLost: Bool = false
 
   init(contents: Contents, isDraft: Bool = false) {
-    header = contents.header
+    (header, isOutline, shownRows) = (contents.header, contents.isOutline, contents.shownRows)
     infos = contents.sections
     shown = contents.sections.map(contents.section)
     drawn = isDraft ? shown : nil
@@ -67,7 +72,11 @@ struct BatchPlanner {
   }
 
   private mutating func advance(by change: ListChange, to contents: Contents) -> [Stage] {
-    let diff: ViewDiff = ViewDiff(old: infos, new: contents.sections, change: change)
+    guard let set = shownChangeSet(of: change, to: contents) else {
+      isLost = true
+      return catchUp(with: contents, from: shown)
+    }
+    let diff: ViewDiff = ViewDiff(old: infos, new: contents.sections, change: change, shownAs: set)
     let final: [ViewSection] = contents.sections.map { info in
       guard let origin = diff.origins[info.index], diff.rows[info.index] == nil, !contents.isLazy,
         infos[origin].isCollapsed == info.isCollapsed
@@ -77,6 +86,20 @@ struct BatchPlanner {
       return ViewSection(heading: info.heading, rows: shown[origin].rows)
     }
     return finish(plan(diff, final: final), at: final, contents: contents)
+  }
+
+  /// `nil` if the view has to start afresh.
+  private func shownChangeSet(of change: ListChange, to contents: Contents) -> ChangeSet? {
+    guard contents.isOutline || isOutline else { return change.changeSet }
+    guard let seen = try? ShownChange(change.changeSet, count: change.count, from: shownRows, to: contents.shownRows)
+    else { return nil }
+    let redrawn: [ChangeSet.Move] = seen.possibleParents.filter { move in
+      let section: Int = infos.partitionPoint { $0.range.upperBound > move.from }
+      guard section < infos.count, !infos[section].isCollapsed else { return false }
+      let old: HeldRow = shown[section].rows[move.from - infos[section].range.lowerBound]
+      return old.hasChildren != contents.rows(move.to..<move.to + 1)[0].hasChildren
+    }
+    return seen.changeSet(updating: redrawn.map(\.to))
   }
 
   private mutating func catchUp(with contents: Contents, from drawn: [ViewSection]) -> [Stage] {
@@ -101,11 +124,12 @@ struct BatchPlanner {
     var stages: [Stage] = planned.filter { !$0.updates.isEmpty || !$0.redrawn.isEmpty }
     if stages.isEmpty && header != contents.header { stages = [Stage(updates: BatchUpdates(), sections: final)] }
     (header, shown, infos) = (contents.header, final, contents.sections)
+    (isOutline, shownRows) = (contents.isOutline, contents.shownRows)
     return stages
   }
 
   private func showsOnlyItsDrag(_ contents: Contents) -> Bool {
-    guard drags.count == 1, missed.count <= 1, missed.allSatisfy(\.sectionChanges.isEmpty),
+    guard !contents.isOutline, drags.count == 1, missed.count <= 1, missed.allSatisfy(\.sectionChanges.isEmpty),
       contents.sections.elementsEqual(
         shown, by: { $0.heading == $1.heading && ($0.isCollapsed ? 0 : $0.count) == $1.rows.count })
     else { return false }

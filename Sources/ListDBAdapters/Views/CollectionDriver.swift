@@ -67,12 +67,17 @@ package final class CollectionDriver<Item: ListElement> {
 
   /// Moves the dragged row to the path that it has afterwards among the rows that are shown, and brings the view up to
   /// date. Returns where the row is then.
-  package func drop(at destination: RowPath) -> RowPath? {
-    guard let drag, let source = drag.source, data.sections.indices.contains(destination.section) else { return nil }
+  package func drop(at destination: RowPath, depth: Int? = nil) -> RowPath? {
+    guard let source = drag?.source, data.sections.indices.contains(destination.section) else { return nil }
     let count: Int = data.sections[destination.section].count
     let isDownwards: Bool = source.section == destination.section && source.row < destination.row
     let gap: Int = destination.row >= count ? count : max(0, destination.row + (isDownwards ? 1 : 0))
-    editor.move([drag.id], before: RowPath(section: destination.section, row: gap), in: data)
+    return drop(.between(before: RowPath(section: destination.section, row: gap), depth: depth))
+  }
+
+  package func drop(_ drop: ListDrop) -> RowPath? {
+    guard let drag else { return nil }
+    editor.move([drag.id], to: drop, in: data)
     queue.catchUp()
     return path(of: drag.id)
   }

@@ -40,7 +40,7 @@ package final class FlatList<Item: ListElement> {
     _ adapter: some ListAdapterOutput<Item>, headers: CaptionPresence, footers: CaptionPresence, allowsFolding: Bool,
     allowsMultipleSelection: Bool
   ) {
-    editor = ViewEditor(adapter, allowing: .all, hasFoldControls: allowsFolding && headers != .never)
+    editor = ViewEditor(adapter, allowing: .all, hasFoldControls: allowsFolding, hasHeaders: headers != .never)
     selection = ListSelection(adapter, allowsMultiple: allowsMultipleSelection)
     (self.headers, self.footers) = (headers, footers)
     selection.didChange = { [weak self] in self?.view?.selectionDidChange() }
@@ -97,9 +97,18 @@ package final class FlatList<Item: ListElement> {
     return ids.compactMap { adapter.handle.index(of: $0).flatMap(adapter.entry(at:)) }
   }
 
-  /// Moves rows to the upper or lower half of the line at a position.
-  package func drop(ids: [String], at position: Int, below isBelow: Bool) {
-    if let gap = layout.gap(at: position, below: isBelow) { editor.move(ids, before: gap, in: data) }
+  /// What it would mean to drop rows on the line at a position. `height` is how far down the line the pointer is, from 0 to 1, and
+  /// `depth` the level that it points at. The middle of an outline's row is that row itself.
+  package func drop(of ids: [String], at position: Int, height: Double, depth: Int? = nil) -> ListDrop? {
+    if data.isOutline, Indentation.middle.contains(height), case .row(let path) = layout[position],
+      data[path].map({ row in !ids.contains { $0.isSameID(as: row.id) } }) == true
+    {
+      return .onto(path)
+    }
+    return layout.gap(at: position, below: height > 0.5).map { gap in
+      .between(
+        before: gap, depth: data.isOutline ? editor.depth(ofDropping: ids, before: gap, near: depth, in: data) : nil)
+    }
   }
 
   private var adapter: any ListAdapterOutput<Item> { editor.adapter }
@@ -107,29 +116,34 @@ package final class FlatList<Item: ListElement> {
   /// The adapter's indices of the rows at some positions. That takes their ids only if the view is behind.
   private func indices(at positions: [Int]) -> [Int] {
     guard queue.isIdle else { return positions.compactMap(entry(at:)).compactMap { adapter.handle.index(of: $0.id) } }
-    let starts: [Int] = adapter.sections.map(\.range.lowerBound)
+    let (ranges, shown): ([Range<Int>], ShownRows) = (adapter.sections.map(\.range), editor.shownRows)
     return positions.compactMap { position in
-      guard case .row(let path) = layout[position], path.section < starts.count else { return nil }
-      return starts[path.section] + path.row
+      guard case .row(let path) = layout[position], path.section < ranges.count else { return nil }
+      return shown.index(ofRow: path.row, in: ranges[path.section])
     }
   }
 
   private func apply(_ work: BatchQueue<Item>.Work) {
     let old: FlatLayout = exchange(&layout, with: layOut(work.data))
-    data = work.data
+    let wasOutline: Bool = exchange(&data, with: work.data).isOutline
     defer {
       if let window = adapter as? ListWindow<Item> {
         (isAtStart, isAtEnd) = (window.windowRange.lowerBound == 0, window.windowRange.upperBound == window.totalCount)
       }
     }
     guard case .batch(let batch, let completion) = work else { return startAfresh(from: old) }
-    if let change = FlatChange(batch.updates, redrawing: batch.redrawnRows, from: old, to: layout) {
+    // In an outline, every row has room for a control that folds it.
+    if wasOutline == data.isOutline,
+      let change = FlatChange(batch.updates, redrawing: batch.redrawnRows, from: old, to: layout)
+    {
       view?.apply(change)
     } else {
       startAfresh(from: old)
     }
     // A key that acts on the selection must not reach rows that are out of sight.
-    if batch.updates.reloadedSections.contains(where: { data.sections[$0].isCollapsed }) {
+    let hasFolded: Bool =
+      !editor.shownRows.hidesNone && !(batch.updates.deletedRows.isEmpty && batch.updates.deletedSections.isEmpty)
+    if hasFolded || batch.updates.reloadedSections.contains(where: { data.sections[$0].isCollapsed }) {
       let hidden: [String] = selection.ids.filter { adapter.handle.index(of: $0).flatMap(adapter.path(at:)) == nil }
       selection.deselect(hidden.map(Key.init))
     }

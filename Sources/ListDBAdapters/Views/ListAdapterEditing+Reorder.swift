@@ -30,7 +30,25 @@ extension ListAdapterEditing {
     try outcome.get().report()
   }
 
+  /// Carries out a drop of rows that a view drew from `data`, which may be a commit behind. Their descendants go along.
+  ///
+  /// ```swift
+  /// try todos.drop(ids: ["flights"], at: .onto(RowPath(section: 0, row: 0)), in: data)
+  /// try todos.drop(ids: ["flights"], at: .between(before: RowPath(section: 0, row: 1), depth: 0), in: data)
+  /// ```
+  public func drop(ids: some Sequence<Item.ID>, at drop: ListDrop, in data: ListData<Item>) throws {
+    try moveRows(ids: ids.map(\.idText), to: drop, in: data)
+  }
+
   private func carryOutDrag(from source: RowPath, to destination: RowPath) throws -> DraggedRows {
+    guard !handle.layout.isOutline else {
+      let data: ListData<Item> = data(hiding: .subtrees)
+      guard let id = data[source]?.id else { throw RowPath.noSuchDrag(from: source, to: destination) }
+      let isDownwards: Bool = source.section == destination.section && source.row < destination.row
+      return try carryOut(
+        .between(before: RowPath(section: destination.section, row: destination.row + (isDownwards ? 1 : 0))), of: [id],
+        in: data)
+    }
     let sections: [SectionInfo] = sections
     let isWithinSection: Bool = source.section == destination.section
     guard let from = index(at: source), sections.indices.contains(destination.section), destination.row >= 0,
@@ -50,25 +68,44 @@ extension ListAdapterOutput {
     return (try? handle.storedQuery()?.keepsOrder ?? true) ?? false
   }
 
+  func moveRows(ids: [String], to drop: ListDrop, in data: ListData<Item>) throws {
+    try carryOut(drop, of: ids, in: data).report()
+  }
+
+  fileprivate func carryOut(_ drop: ListDrop, of ids: [String], in data: ListData<Item>) throws -> DraggedRows {
+    func move(to position: Position) throws -> DraggedRows {
+      let dragged: DraggedRows = .init(ids: ids, source: handle.source)
+      try handle.move(ids: ids, to: position)
+      return dragged
+    }
+    switch drop {
+    case .onto(let path):
+      guard let parent = data[path]?.id else { throw path.noSuchDrop }
+      return try move(to: .under(parent))
+    case .between(let path, let depth):
+      guard data.isOutline || depth ?? 0 > 0,
+        let position = try OutlineGap(before: path, in: data, moving: ids, of: handle).position(near: depth)
+      else { return try moveRows(ids: ids, before: path, in: data) }
+      return try move(to: position)
+    }
+  }
+
   /// Moves rows into the gap before a path of `data`, which counts the rows where they stood.
-  func moveRows(ids: [String], before destination: RowPath, in data: ListData<Item>) throws {
+  private func moveRows(ids: [String], before destination: RowPath, in data: ListData<Item>) throws -> DraggedRows {
     guard data.sections.indices.contains(destination.section), case let drawn = data.sections[destination.section],
       drawn.indices.touches(destination.row)
-    else { throw ListDBError(.outOfRange, "cannot drop rows at \(destination): there is no such place") }
+    else { throw destination.noSuchDrop }
     guard let section = sections.first(where: { $0.heading.id == drawn.base.heading.id }) else {
       throw Target(list: handle.target.list, section: drawn.id).missing
     }
-    let rows: [Int] = try ids.map { id in
-      guard let index = handle.index(of: id) else { throw ListEditor.missing(id, in: handle.target) }
-      return index
-    }
+    let rows: [Int] = try ids.map(handle.existingIndex)
     let gap: Gap = drawn.gap(before: destination.row, skipping: Set(ids.map(Key.init)))
     let offset: Int = gap.locate(among: section.count) { neighbour in
       guard case .item(let id) = neighbour, let index = handle.index(of: id.text), section.range.contains(index)
       else { return nil }
       return index - section.range.lowerBound
     }
-    try handle.drop(rows, before: section.range.lowerBound + offset, in: section).report()
+    return try handle.drop(rows, before: section.range.lowerBound + offset, in: section)
   }
 
   /// Deletes those of the rows that it still shows, whether or not they can be decoded.

@@ -83,22 +83,22 @@ extension ListAdapterOutput {
   public func subscribe(_ owner: AnyObject, onBatches: @escaping @MainActor ([ListBatch<Item>]) -> Void) -> ListData<
     Item
   > {
-    subscribe(owner, hidingCollapsedRows: true, onBatches: onBatches)
+    subscribe(owner, hiding: .all, onBatches: onBatches)
   }
 
   /// Shows the adapter in a view and keeps the view up to date, until it is released or unsubscribed.
-  public func attach(_ view: some BatchUpdatingView<Item>) { attach(view, hidingCollapsedRows: true) }
+  public func attach(_ view: some BatchUpdatingView<Item>) { attach(view, hiding: .all) }
 
   /// Ends an owner's `onBatches` subscription, or detaches a view.
   public func unsubscribe(fromBatches owner: AnyObject) { handle.unsubscribe(owner, from: .batches) }
 
-  func data(hidingCollapsedRows: Bool) -> ListData<Item> {
-    let planner: BatchPlanner = .init(contents: handle.viewContents(hidingCollapsedRows: hidingCollapsedRows))
-    return ListData(header: planner.header, sections: planner.shown)
+  func data(hiding hidden: HiddenRows) -> ListData<Item> {
+    let planner: BatchPlanner = .init(contents: handle.viewContents(hiding: hidden))
+    return ListData(header: planner.header, isOutline: planner.isOutline, sections: planner.shown)
   }
 
-  func attach(_ view: some BatchUpdatingView<Item>, hidingCollapsedRows: Bool) {
-    let data: ListData<Item> = subscribe(view, hidingCollapsedRows: hidingCollapsedRows) {
+  func attach(_ view: some BatchUpdatingView<Item>, hiding hidden: HiddenRows) {
+    let data: ListData<Item> = subscribe(view, hiding: hidden) {
       [weak view, unowned handle] batches in
       for batch in batches {
         guard let view else { return }
@@ -111,12 +111,12 @@ extension ListAdapterOutput {
   }
 
   private func subscribe(
-    _ owner: AnyObject, hidingCollapsedRows: Bool, onBatches: @escaping @MainActor ([ListBatch<Item>]) -> Void
+    _ owner: AnyObject, hiding hidden: HiddenRows, onBatches: @escaping @MainActor ([ListBatch<Item>]) -> Void
   )
     -> ListData<Item>
   {
     var planner: BatchPlanner = .init(
-      contents: handle.viewContents(hidingCollapsedRows: hidingCollapsedRows), isDraft: handle.source.showsDraft)
+      contents: handle.viewContents(hiding: hidden), isDraft: handle.source.showsDraft)
     handle.source.group.subscribers.add(owner, to: handle, topic: .batches) { [unowned handle] notice in
       let isAnimated: Bool =
         switch notice {
@@ -125,32 +125,66 @@ extension ListAdapterOutput {
         default: false
         }
       let stages: [BatchPlanner.Stage] = planner.stages(
-        for: notice, contents: handle.viewContents(hidingCollapsedRows: hidingCollapsedRows))
+        for: notice, contents: handle.viewContents(hiding: hidden))
       let batches: [ListBatch<Item>] = stages.map { stage in
         ListBatch(
-          updates: stage.updates, data: ListData(header: planner.header, sections: stage.sections),
+          updates: stage.updates,
+          data: ListData(header: planner.header, isOutline: planner.isOutline, sections: stage.sections),
           redrawnRows: stage.redrawn, animated: isAnimated)
       }
       if !batches.isEmpty { onBatches(batches) }
     }
-    return ListData(header: planner.header, sections: planner.shown)
+    return ListData(header: planner.header, isOutline: planner.isOutline, sections: planner.shown)
   }
+}
+
+/// The folds that a view keeps to. It does so only for those that it can open, or their rows would be out of reach.
+struct HiddenRows: OptionSet {
+  static let sections: HiddenRows = .init(rawValue: 1)
+  static let subtrees: HiddenRows = .init(rawValue: 2)
+  static let all: HiddenRows = [.sections, .subtrees]
+
+  let rawValue: Int
 }
 
 extension AdapterCore {
-  fileprivate func viewContents(hidingCollapsedRows: Bool) -> BatchPlanner.Contents {
-    let (start, rows): (Int, any RowLookup) = (held.lowerBound, source.rows)
-    let sections: [SectionInfo] = hidingCollapsedRows ? sections : sections.map(\.unfolded)
-    return BatchPlanner.Contents(header: target.isList ? layout.header : nil, sections: sections, isLazy: rows.isLazy) {
-      range in
-      guard let rows = rows as? LazyRows else { return .held(rows[range.shifted(by: start)]) }
-      return .lazy(count: range.count) { rows[start + range.lowerBound + $0] }
-    }
-  }
-}
+  func shownRows(hiding hidden: HiddenRows) -> ShownRows { hidden.contains(.subtrees) ? shownRows : .all }
 
-extension SectionInfo {
-  fileprivate var unfolded: SectionInfo {
-    SectionInfo(index: index, range: range, heading: Heading(id: heading.id, header: header, footer: footer))
+  fileprivate func viewContents(hiding hidden: HiddenRows) -> BatchPlanner.Contents {
+    let shown: ShownRows = shownRows(hiding: hidden)
+    var sections: [SectionInfo] = sections
+    if !shown.hidesNone || !hidden.contains(.sections) {
+      sections = sections.map { section in
+        var heading: Heading = section.heading
+        heading.isCollapsed = heading.isCollapsed && hidden.contains(.sections)
+        return SectionInfo(
+          index: section.index, range: (try? shown.ranks(of: section.range)) ?? 0..<0, heading: heading)
+      }
+    }
+    return BatchPlanner.Contents(
+      header: target.isList ? layout.header : nil, isOutline: layout.isOutline, shownRows: shown, sections: sections,
+      isLazy: source.rows.isLazy
+    ) { [unowned self] in viewRows(atRanks: $0, of: shown) }
+  }
+
+  /// The ranks are within one section.
+  private func viewRows(atRanks ranks: Range<Int>, of shown: ShownRows) -> ViewRows {
+    guard let first = ranks.first, let last = ranks.last else { return .held([]) }
+    let (start, isOutline): (Int, Bool) = (held.lowerBound, layout.isOutline)
+    switch (shown, source.rows) {
+    case (.lazy(let rows, let sections), _):
+      let (indices, all): (Range<Int>, Range<Int>) = sections[sections.partitionPoint { $0.ranks.upperBound > first }]
+      return .lazy(count: ranks.count) { rows.shownRow(atRank: first - all.lowerBound + $0, in: indices) }
+    case (.held(let runs), let rows):
+      let parts: [Range<Int>] = runs.parts(in: runs.index(at: first)..<runs.index(at: last) + 1)
+      return .held(parts.flatMap { markingParents(rows[$0.shifted(by: start)], at: $0.lowerBound) })
+    case (.all, let rows as LazyRows):
+      return .lazy(count: ranks.count) { row in
+        let position: Int = start + first + row
+        return rows[position].withChildren(
+          isOutline && (try? rows.hasChildren(at: position, before: rows.range.count)) == true)
+      }
+    case (.all, let rows): return .held(markingParents(rows[ranks.shifted(by: start)], at: first))
+    }
   }
 }

@@ -70,14 +70,16 @@ public struct ListData<Item: ListElement>: Sendable {
 
   /// The list's header.
   public let header: JSON?
+  /// Whether the rows stand in depth-first order, to be indented by their depths. A query's do only if it keeps ancestors.
+  public let isOutline: Bool
   /// The sections.
   public private(set) var sections: [Section]
 
   /// No sections.
   public init() { self.init(header: nil, sections: []) }
 
-  init(header: JSON?, sections: [ViewSection]) {
-    self.header = header
+  init(header: JSON?, isOutline: Bool = false, sections: [ViewSection]) {
+    (self.header, self.isOutline) = (header, isOutline)
     self.sections = sections.map(Section.init)
   }
 
@@ -121,24 +123,24 @@ extension ListData where Item: ListItem {
 }
 
 extension ListAdapterOutput {
-  /// The path of the row at an index, or `nil` if it is out of range or in a collapsed section.
+  /// The path of the row at an index, or `nil` if it is out of range, or hidden by a folded section or item.
   public func path(at index: Int) -> RowPath? {
-    sections.first { $0.range.contains(index) && !$0.isCollapsed }.map {
-      RowPath(section: $0.index, row: index - $0.range.lowerBound)
-    }
+    guard let section = sections.first(where: { $0.range.contains(index) && !$0.isCollapsed }) else { return nil }
+    return handle.shownRows.row(at: index, in: section.range).map { RowPath(section: section.index, row: $0) }
   }
 
   /// The index of the row at a path, or `nil` if there is none.
   public func index(at path: RowPath) -> Int? {
     let sections: [SectionInfo] = sections
-    guard sections.indices.contains(path.section), path.row >= 0, path.row < sections[path.section].count else {
-      return nil
-    }
-    return sections[path.section].range.lowerBound + path.row
+    guard sections.indices.contains(path.section) else { return nil }
+    return handle.shownRows.index(ofRow: path.row, in: sections[path.section].range)
   }
 
-  /// Where the row at an index stands on its section's card.
+  /// Where the row at an index stands on its section's card, unless a folded item hides it.
   public func cardPosition(at index: Int) -> CardPosition? {
-    sections.first { $0.range.contains(index) }.map { CardPosition(row: index - $0.range.lowerBound, count: $0.count) }
+    guard let range = sections.first(where: { $0.range.contains(index) })?.range, case let shown = handle.shownRows,
+      let row = shown.row(at: index, in: range), let count = try? shown.ranks(of: range).count
+    else { return nil }
+    return CardPosition(row: row, count: count)
   }
 }

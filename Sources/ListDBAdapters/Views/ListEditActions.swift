@@ -15,7 +15,7 @@ public struct ListEditActions: OptionSet, Sendable {
   public static let move: ListEditActions = .init(rawValue: 1)
   /// Delete rows.
   public static let delete: ListEditActions = .init(rawValue: 2)
-  /// Collapse a list's sections from their headers. Without it, a collapsed section can still be expanded.
+  /// Collapse a list's sections from their headers, and its items that have children. Without it, what is collapsed can still be expanded.
   public static let fold: ListEditActions = .init(rawValue: 4)
   /// Moving, deleting and folding.
   public static let all: ListEditActions = [.move, .delete, .fold]

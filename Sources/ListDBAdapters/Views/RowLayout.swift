@@ -153,11 +153,19 @@ public final class RowLayout<Item: ListElement> {
     ends = Array(ends.prefix(change.sectionChanges.isEmpty ? first ?? ends.count : 0))
   }
 
-  private func isHidden(_ index: Int) -> Bool { hidden.contains { $0.contains(index) } }
+  private func isHidden(_ index: Int) -> Bool {
+    hidden.contains { $0.contains(index) } || unfoldedCount(in: index..<index + 1) == 0
+  }
+
+  private func unfoldedCount(in indices: Range<Int>) -> Int {
+    (try? adapter.handle.shownRows.ranks(of: indices).count) ?? 0
+  }
 
   private func offset(of index: Int) -> Double {
     guard sizing.isCached else {
-      let shownCount: Int = hidden.reduce(index) { $0 - $1.clamped(to: 0..<index).count }
+      let shownCount: Int = hidden.reduce(unfoldedCount(in: 0..<index)) {
+        $0 - unfoldedCount(in: $1.clamped(to: 0..<index))
+      }
       return Double(shownCount) * (length(at: index, measuring: false) + spacing)
     }
     while ends.count < min(index, adapter.count) {

@@ -14,10 +14,10 @@ struct ViewDiff {
   /// The rows that stay visible and have a new value.
   private(set) var updated: [BatchUpdates.Move] = []
 
-  /// The difference that an adapter's change makes.
-  init(old: [SectionInfo], new: [SectionInfo], change: ListChange) {
+  /// The difference that an adapter's change makes. `set` is what it does to the rows that folded items leave.
+  init(old: [SectionInfo], new: [SectionInfo], change: ListChange, shownAs set: ChangeSet) {
     let movers: Set<Key> = Set(change.sectionChanges.moves.compactMap { change.sections?[$0.to].heading.id })
-    self.init(old: old, new: new, change: change.changeSet, movers: movers, hidesRows: \.isCollapsed)
+    self.init(old: old, new: new, change: set, movers: movers, hidesRows: \.isCollapsed)
   }
 
   /// The difference between any two states of a view, by ids. O(n log n).
@@ -37,7 +37,14 @@ struct ViewDiff {
     let (newInfos, newItems): ([SectionInfo], [StoredItem]) = flatten(new)
     var effect: NetEffect = .init(old: oldItems, new: newItems, stayed: newItems.map { _ in false })
     effect.compareSections(old: old.map(\.heading), new: new.map(\.heading)) { _ in true }
-    let change: ChangeSet = effect.changes(from: oldItems.indices, to: newItems.indices, spansSections: true).set
+    let set: ChangeSet = effect.changes(from: oldItems.indices, to: newItems.indices, spansSections: true).set
+    let oldParents: Set<Key> = .init(old.lazy.flatMap(\.rows).filter(\.hasChildren).map { Key($0.id) })
+    let redrawn: [Int] = zip(new.lazy.flatMap(\.rows), newItems).compactMap { row, item in
+      row.hasChildren == (!oldParents.isEmpty && oldParents.contains(Key(item.id))) ? nil : item.index
+    }
+    let change: ChangeSet = .init(
+      removals: set.removals, insertions: set.insertions, moves: set.moves, updates: Set(set.updates + redrawn).sorted()
+    )
     // These rows are all visible, even one that was dropped into a collapsed section.
     self.init(old: oldInfos, new: newInfos, change: change, movers: effect.movedSections) { _ in false }
   }

@@ -4,18 +4,20 @@
 package struct ViewEditor<Item: ListElement> {
   package let adapter: any ListAdapterOutput<Item>
   private let actions: ListEditActions
-  /// Whether the view hides the rows of folded sections. It does only if it can unfold them, or they would be out of reach.
-  private let hidesCollapsedRows: Bool
+  private var hidden: HiddenRows = []
 
-  /// `hasFoldControls` is false for a view that offers no way to fold or unfold.
-  package init(_ adapter: any ListAdapterOutput<Item>, allowing actions: ListEditActions, hasFoldControls: Bool = true)
-  {
+  /// `hasFoldControls` is false for a view that offers no way to fold or unfold, and `hasHeaders` for one that has none for sections.
+  package init(
+    _ adapter: any ListAdapterOutput<Item>, allowing actions: ListEditActions, hasFoldControls: Bool = true,
+    hasHeaders: Bool = true
+  ) {
     (self.adapter, self.actions) = (adapter, actions)
-    hidesCollapsedRows = hasFoldControls && adapter.canEditSections
+    if hasFoldControls && hasHeaders && adapter.canEditSections { hidden.insert(.sections) }
+    if hasFoldControls && adapter.canFoldItems { hidden.insert(.subtrees) }
   }
 
   /// What the view would show now. Reading it is observed.
-  package var data: ListData<Item> { adapter.data(hidingCollapsedRows: hidesCollapsedRows) }
+  package var data: ListData<Item> { adapter.data(hiding: hidden) }
 
   package var canMove: Bool { actions.contains(.move) && adapter.canReorder }
 
@@ -23,7 +25,12 @@ package struct ViewEditor<Item: ListElement> {
 
   /// One that another process has collapsed can always be expanded.
   package func canFold(_ section: ListData<Item>.Section) -> Bool {
-    hidesCollapsedRows && (actions.contains(.fold) || section.isCollapsed)
+    hidden.contains(.sections) && (actions.contains(.fold) || section.isCollapsed)
+  }
+
+  /// Whether a row has a control to fold or unfold it.
+  package func canFold(_ row: ListEntry<Item>) -> Bool {
+    hidden.contains(.subtrees) && row.hasChildren && (actions.contains(.fold) || row.isCollapsed)
   }
 
   /// Whether a section has a header unless the app says otherwise.
@@ -35,19 +42,37 @@ package struct ViewEditor<Item: ListElement> {
     return !section.id.isEmpty || data.sections.first?.id.isEmpty == false
   }
 
-  func attach(_ view: some BatchUpdatingView<Item>) { adapter.attach(view, hidingCollapsedRows: hidesCollapsedRows) }
+  var shownRows: ShownRows { adapter.handle.shownRows(hiding: hidden) }
+
+  func attach(_ view: some BatchUpdatingView<Item>) { adapter.attach(view, hiding: hidden) }
 
   /// Where a view has a row. It is `nil` also if the view is behind the adapter there, as between the batches of one commit.
   func path(of id: String, in data: ListData<Item>) -> RowPath? {
     guard let index = adapter.handle.index(of: id),
-      let section = adapter.sections.first(where: { $0.range.contains(index) })
+      let section = adapter.sections.first(where: { $0.range.contains(index) }),
+      let row = shownRows.row(at: index, in: section.range)
     else { return nil }
-    let path: RowPath = .init(section: section.index, row: index - section.range.lowerBound)
+    let path: RowPath = .init(section: section.index, row: row)
     return data[path]?.id.isSameID(as: id) == true ? path : nil
   }
 
   package func move(_ ids: [String], before destination: RowPath, in data: ListData<Item>) {
-    reporting { try adapter.moveRows(ids: ids, before: destination, in: data) }
+    move(ids, to: .between(before: destination), in: data)
+  }
+
+  package func move(_ ids: [String], to drop: ListDrop, in data: ListData<Item>) {
+    reporting { try adapter.moveRows(ids: ids, to: drop, in: data) }
+  }
+
+  /// The depth that rows would have if they were dropped before a path, and the user wanted this one.
+  package func depth(ofDropping ids: [String], before path: RowPath, near wanted: Int?, in data: ListData<Item>) -> Int
+  {
+    (try? OutlineGap(before: path, in: data, moving: ids, of: adapter.handle))?.depth(near: wanted) ?? 0
+  }
+
+  /// Folds a row that was drawn open, or the reverse.
+  package func toggleFold(of row: ListEntry<Item>) {
+    reporting { try adapter.handle.setCollapsed(!row.isCollapsed, of: row.id) }
   }
 
   /// Returns whether it succeeded.
@@ -78,6 +103,12 @@ extension ListData.Section {
 }
 
 extension ListAdapterOutput {
+  /// A search shows all that it finds.
+  fileprivate var canFoldItems: Bool {
+    self is any ListAdapterEditing && handle.derivedSource?.isSearch != true
+      && (try? handle.root.storedQuery())?.search.isBlank != false
+  }
+
   /// Whether its sections are a list's, which can be edited, and not worked out from one.
   fileprivate var canEditSections: Bool {
     self is any ListAdapterEditing && handle.target.slice == nil && handle.derivedSource == nil

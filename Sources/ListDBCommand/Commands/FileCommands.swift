@@ -45,7 +45,8 @@ let fileCommands: [Command] = [
       Option("format", "FORMAT", "jsonl (default), json, csv, tsv, lines or markdown", choices: formatNames),
       Option("id-column", "NAME", "Give a table a column of ids"),
       Option("section-column", "NAME", "Give a table a column of sections"),
-      .condition, .search, .searchFields, .timeZone, .sort, .include, .totals, .totalsGroup, .limit, .atRevision,
+      .condition, .search, .searchFields, .keepAncestors, .timeZone, .sort, .include, .totals, .totalsGroup, .limit,
+      .atRevision,
     ],
     examples: [
       "listdb export todo --format markdown",

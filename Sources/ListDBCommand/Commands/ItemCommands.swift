@@ -6,7 +6,10 @@ extension Option {
   static let ids: Option = Option("id", "ID", "The item with this id; may be repeated", isRepeatable: true)
   static let valueJSON: Option = Option("value-json", nil, "Read the value as JSON, not as a string")
   static let before: Option = Option("before", "ID", "Just before this item")
-  static let after: Option = Option("after", "ID", "Just after this item")
+  static let after: Option = Option("after", "ID", "Just after this item and its descendants")
+  static let under: Option = .init("under", "ID", "As the last child of this item")
+  static let keepChildren: Option = .init(
+    "keep-children", nil, "Leave their children in their places; else all descendants go along")
   static let kind: Option = Option("kind", "KIND", "What sort of row it is in a mixed list")
 }
 
@@ -15,7 +18,7 @@ let itemCommands: [Command] = [
     name: "add", usage: "TARGET VALUE...", summary: "Insert items, by default at the end",
     details: "The store, list and section are created if they are missing.", arity: 2...Int.max,
     options: [
-      Option("at", "N", "At this index"), .before, .after,
+      Option("at", "N", "At this index"), .before, .after, .under,
       Option("id", "ID", "The id, for one value. Else the value's own, or a new one"),
       .kind, .valueJSON,
       Option(
@@ -23,7 +26,7 @@ let itemCommands: [Command] = [
         choices: ["fail", "skip", "update"]),
     ],
     examples: [
-      "listdb add todo 'Buy milk' 'Call Ada'",
+      "listdb add todo 'Buy milk' 'Call Ada'", "listdb add todo 'Draw the charts' --under report",
       "listdb add todo/work --at 0 --id report --value-json '{\"title\":\"Report\"}'",
     ]
   ) { call in
@@ -84,13 +87,14 @@ let itemCommands: [Command] = [
     }
   },
   Command(
-    name: "move", usage: "TARGET (N | RANGE | --id ID)... (--to N|end | --before ID | --after ID | --into TARGET)",
+    name: "move",
+    usage: "TARGET (N | RANGE | --id ID)... (--to N|end | --before ID | --after ID | --under ID | --into TARGET)",
     summary: "Move items, also to another list",
     details:
       "Several items come to stand side by side, in the order that they have. Indices refer to the contents before the command.",
     arity: 1...Int.max,
     options: [
-      .ids, Option("to", "N|end", "The index that the first has afterwards"), .before, .after,
+      .ids, Option("to", "N|end", "The index that the first has afterwards"), .before, .after, .under, .keepChildren,
       Option("into", "TARGET", "Into another list, section or slice, by default at its end; --to counts there"),
       .dryRun,
     ],
@@ -103,17 +107,19 @@ let itemCommands: [Command] = [
     guard !items.isEmpty || !ranges.isEmpty else { throw UsageError("say what to move, by an index, a range or --id") }
     let destination: Target? = call.arguments.text("into").map { Target($0) }
     guard let position = try call.position("to") ?? destination.map({ _ in .end }) else {
-      throw UsageError("say where with --to, --before, --after or --into")
+      throw UsageError("say where with --to, --before, --after, --under or --into")
     }
     try call.edit(destination ?? call.target) {
-      try $0.move(items, ranges: ranges, in: call.target, to: position, into: destination)
+      try $0.move(
+        items, ranges: ranges, in: call.target, to: position, into: destination,
+        keepingChildren: call.arguments.has("keep-children"))
     }
   },
   Command(
     name: "remove", usage: "TARGET (N | RANGE | --id ID)...", summary: "Remove items",
     details: "All indices refer to the contents before the command. --where and --search can pick the items instead.",
     arity: 1...Int.max,
-    options: [.ids, .condition, .search, .searchFields, .timeZone, .dryRun],
+    options: [.ids, .keepChildren, .condition, .search, .searchFields, .timeZone, .dryRun],
     examples: [
       "listdb remove todo 0", "listdb remove todo 0..1 --id report",
       "listdb remove todo --where 'done = true' --dry-run",
@@ -124,11 +130,14 @@ let itemCommands: [Command] = [
     guard namesItems == (query == nil) else {
       throw UsageError("say what to remove: either by an index, a range or --id, or by --where and --search")
     }
+    let keepsChildren: Bool = call.arguments.has("keep-children")
     try call.edit(call.target) { writer in
       if let query {
-        try call.remarkingOnMissingFields(of: query, in: writer) { try writer.remove(matching: query) }
+        try call.remarkingOnMissingFields(of: query, in: writer) {
+          try writer.remove(matching: query, keepingChildren: keepsChildren)
+        }
       } else {
-        try writer.remove(items, ranges: ranges, from: call.target)
+        try writer.remove(items, ranges: ranges, from: call.target, keepingChildren: keepsChildren)
       }
     }
   },
@@ -136,7 +145,7 @@ let itemCommands: [Command] = [
   Command(
     name: "sort", usage: "TARGET FIELDS", summary: "Reorder items for good",
     details: """
-      Each section is sorted on its own, in one commit with the fewest moves. After a field, desc reverses the order, \
+      Each section, and each item's children, are sorted on their own, in one commit with the fewest moves. After a field, desc reverses the order, \
       and numeric reads text as numbers.
       """,
     arity: 2...2, options: [.dryRun], examples: ["listdb sort todo/work 'due desc, title'"]

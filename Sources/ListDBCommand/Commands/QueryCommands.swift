@@ -6,6 +6,8 @@ extension Option {
     "where", "CONDITION", "Only items of which this is true; see listdb help query add")
   static let search: Option = .init("search", "WORDS", "Only items with words that start so, whatever their case")
   static let searchFields: Option = .init("search-in", "FIELDS", "Search only these fields, such as title,notes")
+  static let keepAncestors: Option = .init(
+    "keep-ancestors", nil, "With the ancestors of the items that are picked, as an outline")
   static let timeZone: Option = .init(
     "time-zone", "ZONE", "Of today, day() and times without an offset, such as Europe/Berlin; by default, the local one"
   )
@@ -14,16 +16,17 @@ extension Option {
     "include", "FIELDS", "Show the items that these references lead to, such as track,track.album", isRepeatable: true)
   static let totals: Option = .init(
     "total", "TOTALS", "In place of the items, figures such as \"count, sum(seconds) as seconds\"", isRepeatable: true)
-  static let totalsGroup: Option = .init("group", "FIELD", "Totals for each value of this field, or for each $section")
+  static let totalsGroup: Option = .init(
+    "group", "FIELD", "Totals for each value of this field, or for each $section or $parent")
   static let limit: Option = .init("limit", "N", "Only the first N")
   static let dryRun: Option = .init("dry-run", nil, "Show what would change, and write nothing")
 
   /// The names of those that make a query of a command's target.
-  static let ofQueries: [String] = ["where", "search", "sort", "include", "total"]
+  static let ofQueries: [String] = ["where", "search", "keep-ancestors", "sort", "include", "total"]
 
   fileprivate static let definition: [Option] = [
     Option("from", "TARGET", "Where its items come from"),
-    Option("where", "CONDITION", "Only items of which this is true"), .search, .searchFields, .sort,
+    Option("where", "CONDITION", "Only items of which this is true"), .search, .searchFields, .keepAncestors, .sort,
     Option("group", "FIELD", "A section for each value of this field; $section keeps the source's"), .include, .totals,
     .timeZone,
   ]
@@ -66,7 +69,8 @@ extension Invocation {
     }
     _ = try edit()
     for field in missing {
-      let advice: String = ["id", "kind", "section"].contains(field.description) ? "; an item's own is $\(field)" : ""
+      let advice: String =
+        ["id", "kind", "section", "parent", "depth"].contains(field.description) ? "; an item's own is $\(field)" : ""
       console.note("no item of \(quoted(query.source.description)) has the field \(field)\(advice)")
     }
   }
@@ -87,7 +91,7 @@ extension Invocation {
       search: arguments.text("search") ?? old.search, searchFields: arguments.text("search-in") ?? old.searchFields,
       sort: arguments.text("sort") ?? old.sort, group: arguments.text("group") ?? old.group,
       zone: arguments.text("time-zone") ?? old.zone, include: all("include") ?? old.include,
-      totals: all("total") ?? old.totals)
+      totals: all("total") ?? old.totals, keepsAncestors: arguments.has("keep-ancestors") || old.keepsAncestors)
   }
 }
 
@@ -106,7 +110,8 @@ extension QueryText {
   fileprivate var givenParts: [(name: String, text: String)] {
     let usesZone: Bool = (try? parse())?.usesZone == true
     return [
-      ("from", source), ("where", condition), ("search", search), ("search-in", searchFields), ("sort", sort),
+      ("from", source), ("where", condition), ("search", search), ("search-in", searchFields),
+      ("ancestors", keepsAncestors ? "kept" : ""), ("sort", sort),
       ("group", group), ("include", include), ("total", totals), ("time-zone", usesZone ? zone : ""),
     ].filter { !$1.isEmpty }
   }
@@ -124,7 +129,7 @@ let queryCommands: [Command] = [
     details: """
       A CONDITION compares fields by =, !=, <, <=, >, >=, in (...), contains, starts with, is null and is not null, joined \
       by and, or, not and parentheses. Text goes in single quotes. ISO 8601 text compares as a time, and so do now and today, \
-      as in due < today + 7d. A field is a path into the value, such as author.name, or $id, $kind, $section or $value; a key \
+      as in due < today + 7d. A field is a path into the value, such as author.name, or $id, $kind, $section, $parent, $depth or $value; a key \
       with other characters goes in double quotes. day(), month(), year() and initial() take a part of a field. After a field \
       to sort or group by, desc reverses the order, numeric reads text as numbers, and nulls first puts empty values first. \
       A field goes on through a reference, as in track.artist. TOTALS are count, sum(), min(), max() and avg(), each perhaps with \

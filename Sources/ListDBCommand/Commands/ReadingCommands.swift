@@ -11,7 +11,7 @@ let readingCommands: [Command] = [
     name: "show", usage: "TARGET", summary: "Print items",
     details: "On a terminal, objects are laid out as a table of the fields that fit.", arity: 1...1,
     options: [
-      .condition, .search, .searchFields, .timeZone, .sort, .include, .totals, .totalsGroup, .limit,
+      .condition, .search, .searchFields, .keepAncestors, .timeZone, .sort, .include, .totals, .totalsGroup, .limit,
       Option("last", "N", "Only the last N"),
       Option("range", "RANGE", "Only these indices; the range is clamped"), .atRevision, .columns,
       Option("snapshot", nil, "Print one JSON object, like the first line of tail --json --snapshot"),

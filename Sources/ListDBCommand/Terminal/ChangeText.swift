@@ -101,8 +101,10 @@ struct ChangeText {
         let origin: Int? = move?.to == item.index ? move?.from : nil
         // An item that keeps its index has moved only to another section.
         let isPlaced: Bool = change.target.isList && !item.section.isEmpty && (namesSections || origin == item.index)
+        let parent: String? = previous == nil ? item.parent : nil
         let text: String =
-          "\(item.index)  \(item.id.escaped())  \(detail)" + (isPlaced ? "  (in \(item.section.escaped()))" : "")
+          "\(item.index)  \(item.id.escaped())  \(detail)" + (parent.map { "  (under \($0.escaped()))" } ?? "")
+          + (isPlaced ? "  (in \(item.section.escaped()))" : "")
         if let origin { return ("> \(origin) → \(text)" + (previous == nil ? "" : "  (changed)"), .cyan) }
         if let place = change.otherPlace(of: item) {
           return ("> \(text)  (moved from \(place.description.escaped()))", .cyan)

@@ -40,6 +40,11 @@ extension SectionInfo {
 }
 
 extension StoredItem {
+  /// What goes in front of its text in an outline: its indentation, and a mark if it is folded. The deepest levels are counted.
+  var margin: String {
+    String(repeating: "  ", count: min(depth, 16)) + (depth > 16 ? "\(depth)› " : "") + (isCollapsed ? "▸ " : "")
+  }
+
   /// Its value, and after that whatever it includes.
   var rowDisplay: String { value.valueDisplay + (included.map { "  " + $0.text.escaped() } ?? "") }
 }

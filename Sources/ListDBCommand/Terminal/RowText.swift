@@ -17,6 +17,7 @@ struct RowText {
   var idWidth: Int = 0
   var kindWidth: Int = 0
   var table: ValueTable?
+  var isOutline: Bool = false
 
   /// The cells before a row's value.
   private var valueStart: Int {
@@ -26,12 +27,13 @@ struct RowText {
 
   /// A table looks at every row first, since a field that it had not seen would not be shown.
   mutating func measure(_ items: Listing, at positions: Range<Int>, columns: [ListField]?) throws {
+    isOutline = items.isOutline
     let wantsTable: Bool = console.isTerminal || columns != nil
     var (measured, widestKind): (ValueTable, Int) = (.init(fields: columns), 0)
     try items.visit(at: positions.prefix(wantsTable ? .max : 200)) { item in
       idWidth = max(idWidth, min(40, item.id.escaped().cellWidth))
       widestKind = max(widestKind, item.kind.map { min(40, $0.escaped().cellWidth + 2) } ?? 0)
-      if wantsTable { measured.measure(item) }
+      if wantsTable { measured.measure(item, margin: isOutline ? item.margin : "") }
     }
     guard wantsTable, !positions.isEmpty else { return }
     kindWidth = widestKind
@@ -72,7 +74,8 @@ struct RowText {
   func write(_ item: StoredItem, slices: (brackets: String, names: String) = ("", "")) throws {
     let paint: Palette = console.palette
     let (brackets, names): (String, String) = slices
-    let value: String = table?.row(for: item) ?? item.rowDisplay
+    let margin: String = isOutline ? item.margin : ""
+    let value: String = table?.row(for: item, margin: margin) ?? margin + item.rowDisplay
     let cells: [String] = [
       paint(String(item.index).padded(to: indexWidth, onLeft: true), .dim),
       (brackets.isEmpty ? "" : paint(brackets, .magenta) + " ") + paint(item.id.escaped().padded(to: idWidth), .cyan),

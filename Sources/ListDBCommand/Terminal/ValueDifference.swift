@@ -10,7 +10,17 @@ enum ValueDifference {
     func spelled(_ kind: String?) -> JSON? { kind.map { JSON(string: $0) } }
     let kind: [String] = old.hasSameKind(as: new) ? [] : ["$kind: " + arrow(spelled(old.kind), spelled(new.kind))]
     let included: [String] = fields(from: old.included?.json ?? [:], to: new.included?.json ?? [:], at: []) ?? []
-    return (kind + parts(from: old.value, to: new.value) + included).joined(separator: ", ")
+    return (parts(from: old.nesting, to: new.nesting) + kind + parts(from: old.value, to: new.value) + included).joined(
+      separator: ", ")
+  }
+
+  private static func parts(from old: Nesting, to new: Nesting) -> [String] {
+    let parents: [JSON?] = [old, new].map { $0.parent.map(JSON.init(string:)) }
+    let place: String? =
+      parents[0] != parents[1]
+      ? "$parent: " + arrow(parents[0], parents[1])
+      : old.depth != new.depth ? "$depth: \(old.depth) → \(new.depth)" : nil
+    return [place, old.isCollapsed == new.isCollapsed ? nil : new.isCollapsed ? "folded" : "unfolded"].compactMap { $0 }
   }
 
   private static func parts(from old: JSON, to new: JSON) -> [String] {

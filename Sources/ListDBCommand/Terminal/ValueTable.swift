@@ -30,6 +30,9 @@ struct ValueTable {
   /// Whether the user named the columns. If not, they are the keys, in the order in which they first appear.
   private let isChosen: Bool
   private var clips: Bool = true
+  /// For an outline, the widest margin, and once it is fitted the column that has the margins.
+  private var marginWidth: Int = 0
+  private var indented: Int?
   /// The titles of the columns for which there was no room.
   private(set) var hidden: [String] = []
 
@@ -45,7 +48,8 @@ struct ValueTable {
 
   var isEmpty: Bool { columns.isEmpty }
 
-  mutating func measure(_ item: StoredItem) {
+  mutating func measure(_ item: StoredItem, margin: String = "") {
+    marginWidth = max(marginWidth, margin.cellWidth)
     if !isChosen { addColumns(for: item) }
     for (position, value) in cells(of: item) ?? [:] {
       let (plain, quoted): (Int, Int) = (Self.text(of: value, quoting: false).cellWidth, value.valueDisplay.cellWidth)
@@ -70,16 +74,23 @@ struct ValueTable {
     let wanted: [Int] = columns.indices.filter {
       isChosen || !omitsID || columns[$0].title != "id" || columns[$0].differsFromID
     }
+    if marginWidth > 0,
+      let position = wanted.first(where: { columns[$0].hasText && columns[$0].differsFromID }) ?? wanted.first
+    {
+      let widest: (plain: Int, quoted: Int) = columns[position].widest
+      table.columns[position].widest = (widest.plain + marginWidth, widest.quoted + marginWidth)
+      (table.columns[position].hasText, table.indented) = (true, position)
+    }
     guard var spare = room.map({ $0 + Self.gap }) else {
       for position in wanted {
-        let column: Column = columns[position]
+        let column: Column = table.columns[position]
         table.columns[position].width = max(column.title.cellWidth, min(column.cellWidth, Self.paddingLimit))
       }
       return table
     }
     var shown: [Int] = []
     for position in wanted {
-      let least: Int = columns[position].leastWidth
+      let least: Int = table.columns[position].leastWidth
       guard isChosen || shown.isEmpty || least + Self.gap <= spare else { break }
       (table.columns[position].width, spare) = (least, spare - least - Self.gap)
       shown.append(position)
@@ -95,9 +106,12 @@ struct ValueTable {
   var header: String { line { columns[$0].title } }
 
   /// `nil` for a value that has no fields to lay out.
-  func row(for item: StoredItem) -> String? {
+  func row(for item: StoredItem, margin: String = "") -> String? {
     cells(of: item).map { cells in
-      line { position in cells[position].map { Self.text(of: $0, quoting: columns[position].quotesText) } ?? "" }
+      line { position in
+        (position == indented ? margin : "")
+          + (cells[position].map { Self.text(of: $0, quoting: columns[position].quotesText) } ?? "")
+      }
     }
   }
 

@@ -10,7 +10,8 @@ extension Program {
         A RANGE is A..B or A..<B, and leaves B out.
         """,
       groups: [
-        "Items": itemCommands, "Reading": readingCommands, "Lists, sections and slices": structureCommands,
+        "Items": itemCommands, "Outlines": outlineCommands, "Reading": readingCommands,
+        "Lists, sections and slices": structureCommands,
         "Queries and references": queryCommands + referenceCommands, "Files": fileCommands,
         "The feed and history": feedCommands, "Copies": copyCommands,
         "The store": storeCommands, "Help": helpCommands(of: "listdb", topic: "add") + [completionsCommand],

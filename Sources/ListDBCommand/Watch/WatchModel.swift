@@ -111,7 +111,7 @@ final class WatchModel: BatchUpdatingView {
     let (old, screenRow): ([Line], Int) = (lines, cursor - top)
     data = new
     for index in 0..<window.count {
-      if let item = window.storedItem(at: index) { table.measure(item) }
+      if let item = window.storedItem(at: index) { table.measure(item, margin: new.isOutline ? item.margin : "") }
     }
     lines = new.sections.enumerated().flatMap { number, section -> [Line] in
       let edge: RowPath = RowPath(section: number, row: 0)

@@ -14,7 +14,8 @@ struct WatchScreen {
     "/": "search as you type", "n N": "go to the next match, or the one before", ":": "go to an index, counted from 0",
     "a i": "add an item after, or before", "e Enter": "edit the item", "x": "tick or untick a task",
     "d": "delete the item",
-    "J K": "move the item or section down, or up", "Space": "fold or unfold the section", "u U": "undo, or redo",
+    "J K": "move the item or section down, or up", "> <": "indent the item, or outdent it",
+    "Space": "fold or unfold the item or its section", "u U": "undo, or redo",
     "v": "show or hide the whole value", "[ ]": "scroll the value", "f": "show or hide the feed",
     "?": "show these keys", "q": "leave",
   ]
@@ -72,7 +73,8 @@ struct WatchScreen {
           let (brackets, names): (String, String) = margin.row(at: item?.index ?? 0)
           let label: String = names.isEmpty ? "" : " " + names.clipped(to: inner / 3)
           let room: Int = max(0, inner - label.cellWidth)
-          let cells: String = item.map { table?.row(for: $0) ?? $0.rowDisplay } ?? ""
+          let indentation: String = model.data.isOutline ? item?.margin ?? "" : ""
+          let cells: String = item.map { table?.row(for: $0, margin: indentation) ?? indentation + $0.rowDisplay } ?? ""
           let text: String = cells.clipped(to: room).padded(to: room)
           let isMatch: Bool = search?.matches(item?.value ?? "") == true
           let ink: Palette.Ink? =

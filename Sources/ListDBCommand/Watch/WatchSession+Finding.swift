@@ -34,8 +34,14 @@ extension WatchSession {
       guard let index = Int(text.trimmed) else { throw ListDBError(.invalidInput, "not a whole number") }
       let id: String = try store.read { reader in
         let item: StoredItem = try reader.item(.index(index), in: target)
-        guard try !isFolded(reader.range(of: target).lowerBound + index, in: reader.editor(target.list).layout) else {
+        let (editor, flat): (ListEditor, Int) = try (
+          reader.editor(target.list), reader.range(of: target).lowerBound + index
+        )
+        guard !isFolded(flat, in: editor.layout) else {
           throw ListDBError(.invalidInput, "it is in the folded section \(quoted(item.section))")
+        }
+        guard try !isUnderFoldedItem(flat, in: editor) else {
+          throw ListDBError(.invalidInput, "it is under a folded item")
         }
         return item.id
       }
@@ -54,7 +60,11 @@ extension WatchSession {
         try editor.forEachMatch(of: evaluator, in: part) { place, _ in
           if !isFolded(place.index, in: editor.layout) { found.append(place.index) }
         }
-        if let index = backwards ? found.max() : found.min() { return try editor.item(at: index).record.id }
+        if let index = try found.sorted(by: backwards ? (>) : (<)).first(where: {
+          try !isUnderFoldedItem($0, in: editor)
+        }) {
+          return try editor.item(at: index).record.id
+        }
       }
       return nil
     }
@@ -75,6 +85,11 @@ extension WatchSession {
       }
     }
     return parts
+  }
+
+  private func isUnderFoldedItem(_ index: Int, in editor: ListEditor) throws -> Bool {
+    let start: Int = max(editor.sectionRange(at: index).lowerBound, editor.layout.indices(of: target.part).lowerBound)
+    return try editor.shownCount(in: start..<index + 1) == editor.shownCount(in: start..<index)
   }
 
   private func isFolded(_ index: Int, in layout: Layout) -> Bool {

@@ -51,6 +51,8 @@ extension WatchSession {
     case .character("d"), .delete: if let index = model.itemIndex { try model.window.deleteItem(at: index) }
     case .character("J"): try reorder(by: 1)
     case .character("K"): try reorder(by: -1)
+    case .character(">"), .control("i"): try indent()
+    case .character("<"): if let item { try model.window.outdentItem(id: item.id) }
     case .character(" "): try fold()
     case .character("u"): try write { try $0.undo(editedList(in: $0)) }
     case .character("U"), .control("r"): try write { try $0.redo(editedList(in: $0)) }
@@ -123,7 +125,42 @@ extension WatchSession {
     }
   }
 
+  /// The new parent is unfolded, so that the item stays in sight.
+  private func indent() throws {
+    guard let item else { return }
+    try write { writer in
+      try writer.indent([.id(item.id)], in: target)
+      let list: Target = .init(list: try editedList(in: writer))
+      if let parent = try writer.item(.id(item.id), in: list).parent { try writer.unfold([.id(parent)], in: list) }
+    }
+  }
+
+  /// In an outline, an item trades places with a sibling, wherever that is. Returns false if it has none on that side, and is at
+  /// the top level.
+  private func reorderAmongSiblings(_ id: String, by step: Int) throws -> Bool {
+    var isSettled: Bool = true
+    try write { writer in
+      let editor: ListEditor = try writer.editor(target.list)
+      let index: Int = try editor.index(of: .id(id), in: target.part)
+      let (range, depth): (Range<Int>, Int) = (
+        editor.sectionRange(at: index).clamped(to: try writer.range(of: target)), try editor.depth(at: index)
+      )
+      let next: Int? =
+        try step > 0 ? editor.subtree(at: index).upperBound : editor.previousSibling(of: index, from: range.lowerBound)
+      guard let next, range.contains(next), try editor.depth(at: next) == depth else {
+        isSettled = depth > 0
+        return
+      }
+      let sibling: String = try editor.id(at: next)
+      try writer.move(.id(id), in: target, to: step > 0 ? .after(sibling) : .before(sibling))
+    }
+    return isSettled
+  }
+
   private func fold() throws {
+    if model.data.isOutline, let row = model.itemIndex.flatMap(model.window.entry(at:)), row.hasChildren {
+      return try row.isCollapsed ? model.window.unfoldItem(id: row.id) : model.window.foldItem(id: row.id)
+    }
     guard let section = model.section, target.slice == nil else { return }
     model.focus(on: .top(section: Key(section.id)))
     try write { try $0.setCollapsed(!section.isCollapsed, of: Target(list: target.list, section: section.id)) }
@@ -144,7 +181,8 @@ extension WatchSession {
       return try write { try $0.moveSection(Target(list: target.list, section: section.id), to: index + step) }
     }
     var destination: RowPath = RowPath(section: line.path.section, row: line.path.row + step)
-    if !(0..<section.count).contains(destination.row) {
+    if model.data.isOutline, let item, try reorderAmongSiblings(item.id, by: step) { return try model.reveal(item.id) }
+    if model.data.isOutline || !(0..<section.count).contains(destination.row) {
       let open: [SectionInfo] = model.window.sections.filter { !$0.isCollapsed }
       guard
         let next = step > 0

@@ -31,6 +31,7 @@ package struct ChangeFold {
     if !sectionChanges.isEmpty { change.sections = current() }
     (change.headerChanged, change.header) = (header != nil, header ?? nil)
     (change.isReset, change.animated, change.totalCount) = (isReset, isAnimated, last.totalCount)
+    change.isOfOutline = last.isOfOutline
     return change.isEmpty && !isReset ? nil : change
   }
 

@@ -58,7 +58,7 @@ public struct ChangeSet: Sendable, Equatable {
   }
 
   /// The index of the nth element that is not at one of the ascending `others`.
-  static func index(ofSurvivor rank: Int, among others: [Int]) -> Int {
+  package static func index(ofSurvivor rank: Int, among others: [Int]) -> Int {
     rank + others.indices.partitionPoint { others[$0] > rank + $0 }
   }
 

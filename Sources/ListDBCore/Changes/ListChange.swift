@@ -56,6 +56,8 @@ public struct ListChange: Sendable {
   public package(set) var totalCount: Int?
   /// The hint that a local batch gave its views. It is true for any other commit.
   public package(set) var animated: Bool = true
+  /// Whether the items stand as an outline's do. A query's may have parents that it lacks.
+  package var isOfOutline: Bool = false
   /// For the items that left for another list or section, or came from one, that place, by their ids.
   package var otherPlaces: [Key: Target] = [:]
   /// The first of ``slices``, if they changed and no item did.
@@ -94,7 +96,7 @@ public struct ListChange: Sendable {
   public var insertions: [Int] { changeSet.insertions }
   /// The removals and insertions that are the same item.
   public var moves: [ChangeSet.Move] { changeSet.moves }
-  /// New indices of items that were there before and whose value or kind changed, moved or not.
+  /// New indices of items that were there before and whose value, kind, parent, depth or fold changed, moved or not.
   public var updates: [Int] { changeSet.updates }
 
   /// Whether it reports no change of any sort.
@@ -146,7 +148,7 @@ extension NetEffect {
   {
     var change: ListChange = ListChange(target: target, info: info, count: count ?? 0)
     (change.changeSet, change.items, change.removed) = (changes.set, changes.items, changes.removed)
-    change.previous = changes.previous
+    (change.previous, change.isOfOutline) = (changes.previous, layout.isOutline)
     change.isCreated = !existed && count != nil
     change.isDropped = existed && count == nil
     switch target.part {

@@ -15,6 +15,6 @@ extension Record {
       hasher.combine(text)
       return JSON(int: hasher.finalize())
     }
-    return Record(id: id, kind: kind, value: JSON(elements: halves))
+    return Record(id: id, kind: kind, value: JSON(elements: halves)).nested(nesting)
   }
 }

@@ -32,7 +32,7 @@ struct SliceTracker {
     case .removeSlice(let span): effect.removed.append(span.name)
     case .moveSection, .removeSection: effect.rearrangesSections = true
     case .addSection: break
-    case .create, .drop, .setHeader, .setSection, .update, .rename, .setReferences: return
+    case .create, .drop, .setHeader, .setSection, .update, .rename, .setReferences, .setOutline: return
     }
     add(.structure(edit))
   }

@@ -8,38 +8,7 @@ extension ListEditor {
         try link.source.insert(into: link.query.source.part, at: place, ifExists: policy, next: next)
       }
     }
-    if layout.region(of: part) == nil {
-      // Refuse a bad position before anything is created.
-      if case .slice = part { _ = try region(of: part) }
-      if case .index(let index) = position, index != 0 { throw outOfRange("index \(index)", in: part, count: 0) }
-    }
-    // A missing section is made for the first new item, so that skipping known ones changes nothing.
-    if policy == .fail || !layout.exists { try ensure(part) }
-    var home: (index: Int, region: Layout.Region)? = try layout.region(of: part).map { _ in
-      try destination(position, in: part, lifting: nil)
-    }
-    var spot: Spot?
-    var run: InsertionRun = InsertionRun(editor: self)
-    while let item = try next() {
-      try atLine(item.line) {
-        let record: Record = try item.record(allowingEmptyID: takesAnyID)
-        if policy != .fail {
-          try run.flush()
-          if let existing = try table.index(of: record.id, in: layout) {
-            mayCancelOut = true
-            if policy == .update { try update(at: existing, value: record.value, kind: record.kind) }
-            return
-          }
-        }
-        if home == nil { try ensure(part) }
-        let (index, region): (Int, Layout.Region) = try home ?? destination(position, in: part, lifting: nil)
-        home = (index, region)
-        let place: Spot = try spot ?? landing(at: index, through: region)
-        try run.add(record, at: place, line: item.line)
-        spot = place.advanced(by: 1)
-      }
-    }
-    try run.flush()
+    try adopt(Insertion.run(into: part, at: position, ifExists: policy, with: self, next: next))
   }
 
   package func insert(
@@ -49,33 +18,53 @@ extension ListEditor {
     try insert(into: part, at: position, ifExists: policy) { remaining.next().map { NewItem($0) } }
   }
 
-  package func remove(_ range: Range<Int>, motion: Motion = .plain) throws {
-    guard link == nil else { return try remove([range]) }
+  /// Removes ranges of flat indices, which may overlap and all refer to the list as it is now. The items' descendants go too,
+  /// or else their children take their places.
+  package func remove(_ ranges: [Range<Int>], keepingChildren: Bool = false, motion: Motion = .plain) throws {
+    guard link == nil else {
+      return try inSource(at: ranges.joined()) {
+        try $0.remove($1.map { $0..<$0 + 1 }, keepingChildren: keepingChildren)
+      }
+    }
+    for range in try (keepingChildren ? IndexRuns(ranges) : subtrees(of: IndexRuns(ranges))).ranges.reversed() {
+      if keepingChildren { try promoteChildren(leftBy: range) }
+      try takeOut(range, motion: motion)
+    }
+  }
+
+  /// Takes out just these rows. An outline's go from the last on, so that an undo brings each parent back before its children.
+  package func takeOut(_ range: Range<Int>, motion: Motion = .plain) throws {
+    func read(at index: Int, atMost limit: Int) throws -> (spot: Spot, records: [Record]) {
+      try run(at: index, atMost: limit, allowingDamage: !motion.keepsItem)
+    }
     var remaining: Int = range.count
     while remaining > 0 {
-      let (spot, length): (Spot, Int) = layout.run(at: range.lowerBound)
-      let count: Int = min(length, remaining, Self.runLength)
-      let records: [Record] =
-        motion.keepsItem ? try table.records(at: spot, count: count) : try table.outgoingRecords(at: spot, count: count)
+      var (spot, records): (Spot, [Record])
+      if layout.isOutline {
+        let (end, last): (Int, Spot) = (
+          range.lowerBound + remaining, layout.run(at: range.lowerBound + remaining - 1).spot
+        )
+        let count: Int = min(remaining, Self.runLength, end - (try layout.extent(of: Segment(at: last)).start.index))
+        (spot, records) = try read(at: end - count, atMost: count)
+        // They are too large to be read at once.
+        if records.count < count { (spot, records) = try read(at: end - 1, atMost: 1) }
+      } else {
+        (spot, records) = try read(at: range.lowerBound, atMost: remaining)
+      }
       try emit(.remove(spot, records, motion))
       remaining -= records.count
     }
   }
 
-  /// Removes ranges of flat indices, which may overlap and all refer to the list as it is now.
-  package func remove(_ ranges: [Range<Int>], motion: Motion = .plain) throws {
-    guard link == nil else { return try inSource(at: ranges.joined()) { try $0.remove($1.map { $0..<$0 + 1 }) } }
-    for range in IndexRuns(ranges).ranges.reversed() { try remove(range, motion: motion) }
-  }
-
   /// Removes those of the items at some flat indices that pass a test, damaged ones included, and returns their number.
+  /// Their children stay.
   @discardableResult
   package func remove(in range: Range<Int>, where isUnwanted: (Record) -> Bool) throws -> Int {
     var indices: [Range<Int>] = []
     try forEachRun(in: range, allowingDamage: true) { spot, records in
       for (index, record) in zip(spot.index..., records) where isUnwanted(record) { indices.append(index..<index + 1) }
     }
-    try remove(indices)
+    try remove(indices, keepingChildren: true)
     return indices.count
   }
 
@@ -97,11 +86,11 @@ extension ListEditor {
 
   package func update(_ old: (spot: Spot, record: Record), to new: Record) throws {
     guard link == nil else { return try inSource(at: [old.spot.index]) { try $0.update(at: $1[0], to: new) } }
-    // An item keeps the spelling of its id, and any date of version 1 that the new value still has keeps its meaning. Only
+    // An item keeps the spelling of its id and its nesting, and any date of version 1 that the new value still has keeps its meaning. Only
     // the draft of a query has rows that include anything.
     let new: Record = .init(
       id: old.record.id, kind: new.kind, value: new.value.markedAsLegacy(if: old.record.value.isLegacy)
-    ).including(old.record.included.map { new.included ?? $0 })
+    ).nested(try soundNesting(of: old)).including(old.record.included.map { new.included ?? $0 })
     try new.validate(allowingEmptyID: true)
     if old.record != new { try emit(.update(old.spot, old: old.record, new: new)) }
   }
@@ -110,8 +99,7 @@ extension ListEditor {
   package func update(_ old: (spot: Spot, record: Record), to new: Record, droppingLegacyMark: Bool) throws {
     guard droppingLegacyMark && old.record.value.isLegacy else { return try update(old, to: new) }
     try new.validate()
-    try emit(.remove(old.spot, [old.record], .replacement))
-    try emit(.insert(old.spot, [new], .replacement))
+    try swap([(old.spot.index, new)])
   }
 
   /// The first and the last item of a part, as far as they can be read.
@@ -127,19 +115,32 @@ extension ListEditor {
         try $0.replace(zip($1, replacements).map { ($0, $1.record) })
       }
     }
-    var swaps: [(spot: Spot, old: Record, new: Record)] = []
+    var swaps: [(index: Int, new: Record)] = []
     for (index, new) in replacements.sorted(by: { $0.index < $1.index }) {
       try new.validate()
       let (spot, old): (Spot, Record) = try outgoingItem(at: index)
-      if old.id.isSameID(as: new.id) { try update((spot, old), to: new) } else { swaps.append((spot, old, new)) }
+      if old.id.isSameID(as: new.id) { try update((spot, old), to: new) } else { swaps.append((index, new)) }
     }
-    // All leave before any arrives, so that two items can trade places.
-    for swap in swaps.reversed() { try emit(.remove(swap.spot, [swap.old], .replacement)) }
-    for swap in swaps { try emit(.insert(swap.spot, [swap.new], .replacement)) }
+    try swap(swaps)
+  }
+
+  /// Has records take the places of the items at some ascending indices, and their children.
+  private func swap(_ swaps: [(index: Int, new: Record)]) throws {
+    try handingOverChildren(to: swaps.map { ($0.index, $0.new.id) }) {
+      let leaving: [(spot: Spot, record: Record)] = try swaps.map { try outgoingItem(at: $0.index) }
+      // All leave before any arrives, so that two items can trade places.
+      for (spot, old) in leaving.reversed() { try emit(.remove(spot, [old], .replacement)) }
+      for (old, swap) in zip(leaving, swaps) {
+        try emit(.insert(old.spot, [swap.new.nested(old.record.nesting)], .replacement))
+      }
+    }
   }
 
   /// Moves the item at a flat index. With `into`, it lands as a new item inserted through that target would.
   package func move(from source: Int, to position: Position, in part: Part, into: Part? = nil) throws {
+    guard !isOutline(for: position) else {
+      return try move(IndexRuns([source..<source + 1]), to: position, in: part, into: into)
+    }
     if let link { return try move(through: link, from: source, to: position, in: into ?? part) }
     let (index, region): (Int, Layout.Region) = try destination(position, in: into ?? part, lifting: source)
     let (origin, record): (Spot, Record) = try item(at: source)
@@ -175,46 +176,14 @@ extension ListEditor {
         throw outOfRange("index \(index)", in: part, count: region.range.count)
       }
       return (range.lowerBound + index, region)
-    case .before(let id), .after(let id):
+    case .before(let id), .after(let id), .under(let id):
       let anchor: Int = try index(of: .id(id), in: part)
       region.section = layout.sections.locate(anchor).position
-      if case .after = position { return (lifted(anchor + 1), region) }
-      return (lifted(anchor), region)
+      if case .before = position { return (lifted(anchor), region) }
+      let end: Int = try subtree(at: anchor).upperBound
+      // A slice may end inside the subtree.
+      if end > region.range.upperBound { region.slice = nil }
+      return (lifted(end), region)
     }
-  }
-}
-
-/// Gathers neighbouring insertions into bounded resolved edits.
-package struct InsertionRun {
-  private let editor: ListEditor
-  private var start: Spot?
-  private var records: [Record] = []
-  private var lines: [Int?] = []
-  private var bytes: Int = 0
-
-  package init(editor: ListEditor) { self.editor = editor }
-
-  /// `spot` is just behind the previous record's, unless the run was flushed in between.
-  package mutating func add(_ record: Record, at spot: Spot, line: Int?) throws {
-    if start == nil { start = spot }
-    records.append(record)
-    if line != nil { lines.append(line) }
-    bytes += record.byteCount
-    if records.count == ListEditor.runLength || bytes >= ListEditor.runBytes { try flush() }
-  }
-
-  package mutating func flush() throws {
-    guard let start else { return }
-    do {
-      try editor.emit(.insert(start, records, .plain))
-    } catch let error as ListDBError where error.code == .duplicateID && lines.count == records.count {
-      var seen: Set<Key> = []
-      let culprit: Int? = try records.firstIndex {
-        try !seen.insert(Key($0.id)).inserted || $0.id.otherUUIDCase.map { seen.contains(Key($0)) } == true
-          || editor.table.index(of: $0.id, in: editor.layout) != nil
-      }
-      throw ListDBError(error.code, error.message, line: culprit.flatMap { lines[$0] })
-    }
-    self = InsertionRun(editor: editor)
   }
 }

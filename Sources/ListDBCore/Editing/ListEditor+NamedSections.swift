@@ -19,7 +19,7 @@ extension ListEditor {
     }
     if case .whole = part, case .end = position { try ensure(.whole) }
     var position: Position = position
-    var wanted: Key?
+    var (wanted, orphans): (Key?, [Insertion.Orphan]) = (nil, [])
     repeat {
       let section: Key? = pending?.section.map(Key.init)
       // An index between two sections is in both, so an item that names none stays with the one before it.
@@ -28,7 +28,7 @@ extension ListEditor {
       try atLine(pending?.line) {
         let place: (part: Part, position: Position) =
           try wanted.map { try placement(in: $0, through: part, at: position) } ?? (part, position)
-        try insert(into: place.part, at: place.position, ifExists: policy) {
+        orphans += try Insertion.run(into: place.part, at: place.position, ifExists: policy, with: self) {
           guard let item = pending, item.section.map(Key.init) == section else { return nil }
           pending = try next()
           return item
@@ -36,6 +36,7 @@ extension ListEditor {
       }
       if pending != nil { position = try self.position(position, behind: layout.count - countBefore) }
     } while pending != nil
+    try adopt(orphans)
   }
 
   /// Throws unless an item that names a section may stand in a section or slice.
@@ -55,7 +56,7 @@ extension ListEditor {
     switch position {
     case .end:
       return (.section(section), .end)
-    case .before(let id), .after(let id):
+    case .before(let id), .after(let id), .under(let id):
       let actual: Key = self.section(at: try index(of: .id(id), in: .whole))
       guard actual != section, !isUnnamedAndAbsent(section) else { return (part, position) }
       throw contradiction(of: section, by: "item \(quoted(id)) is in section \(quoted(actual.text))")
@@ -76,9 +77,12 @@ extension ListEditor {
   /// The position just behind the items that have been inserted at one.
   private func position(_ position: Position, behind count: Int) throws -> Position {
     switch position {
-    case .index(let index): .index(index + count)
-    case .after(let anchor): .after(try id(at: index(of: .id(anchor), in: .whole) + count))
-    case .before, .end: position
+    case .index(let index): return .index(index + count)
+    case .after(let id):
+      let anchor: Int = try index(of: .id(id), in: .whole)
+      let end: Int = min(try subtree(at: anchor).upperBound + count, layout.count)
+      return try .after(self.id(at: row(in: anchor..<end, noDeeperThan: depth(at: anchor), backwards: true) ?? anchor))
+    case .before, .under, .end: return position
     }
   }
 

@@ -23,6 +23,11 @@ extension ListEditor {
     _ = try region(of: .whole)
     for section in layout.sections.map(\.heading.id).reversed() { try removeSection(section) }
     try setHeader(nil)
+    try dropEmptied()
+  }
+
+  func dropEmptied() throws {
+    if layout.isOutline { try emit(.setOutline(false)) }
     try emit(.drop)
   }
 
@@ -59,7 +64,7 @@ extension ListEditor {
   package func removeSection(_ id: Key) throws {
     try refuseIfQuery()
     let position: Int = try position(ofSection: id)
-    try remove(layout.range(ofSection: position))
+    try takeOut(layout.range(ofSection: position))
     try removeSlices(inSection: position)
     try emit(.removeSection(position, layout.sections[position].heading))
   }

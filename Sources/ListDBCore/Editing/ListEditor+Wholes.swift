@@ -14,15 +14,18 @@ extension ListEditor {
     for (position, section) in original.layout.sections.enumerated() {
       try addSection(section.heading, at: nil)
       try original.forEachRun(in: original.layout.range(ofSection: position)) { spot, records in
-        try emit(.insert(Spot(section: spot.section, row: spot.row, slot: 0, index: spot.index), records, .plain))
+        // A query's rows may have parents that it lacks.
+        let copies: [Record] = original.layout.isOutline ? records : records.map { $0.nested(.top) }
+        try emit(.insert(Spot(section: spot.section, row: spot.row, slot: 0, index: spot.index), copies, .plain))
       }
       for span in original.layout.spansToAdd(inSection: position, as: section.heading.id) { try emit(.addSlice(span)) }
     }
   }
 
   /// Moves the items at some flat indices so that they stand side by side, in the order that they have. An index in
-  /// `position` is the one that the first has afterwards.
+  /// `position` is the one that the first has afterwards. Their descendants go along.
   package func move(_ indices: IndexRuns, to position: Position, in part: Part, into: Part?) throws {
+    guard !isOutline(for: position) else { return try move(subtreesOf: indices, to: position, in: part, into: into) }
     if indices.count == 1 { return try move(from: indices.index(at: 0), to: position, in: part, into: into) }
     let ids: [String] = try indices.ranges.flatMap(ids(at:))
     var next: Position = try firstPosition(for: indices, at: position, in: into ?? part)
@@ -35,15 +38,23 @@ extension ListEditor {
     if try index(of: .id(ids[0]), in: .whole) == indices.index(at: 0) { mayCancelOut = true }
   }
 
-  /// Inserts the items at some flat indices of another list, side by side.
+  /// Inserts the items at some flat indices of another list, side by side and with their descendants.
   package func insert(_ indices: IndexRuns, of source: ListEditor, into part: Part, at position: Position) throws {
-    var (unread, read): (ArraySlice<Range<Int>>, ArraySlice<Record>) = (indices.ranges[...], [])
+    var (unread, read): (ArraySlice<Range<Int>>, ArraySlice<Record>) = (
+      try source.subtrees(of: indices).ranges[...], []
+    )
+    // The depth of the subtree that is being read, and the index behind the last run.
+    var (rootDepth, end): (Int, Int) = (.max, 0)
     try insert(into: part, at: position) {
       if read.isEmpty, let range = unread.popFirst() {
         read = try source.run(at: range.lowerBound, atMost: range.count).records[...]
         if read.count < range.count { unread.insert(range.dropFirst(read.count), at: unread.startIndex) }
+        if exchange(&end, with: range.lowerBound + read.count) != range.lowerBound { rootDepth = .max }
       }
-      return read.popFirst().map { NewItem($0) }
+      guard let record = read.popFirst() else { return nil }
+      var item: NewItem = .init(record)
+      if record.nesting.depth <= rootDepth { (rootDepth, item.parent) = (record.nesting.depth, nil) }
+      return item
     }
   }
 
@@ -56,7 +67,7 @@ extension ListEditor {
     let stayingCount: Int = staying.positions(of: range).count
     let countInFront: Int
     switch position {
-    case .before, .after: return position
+    case .before, .after, .under: return position
     case .end: countInFront = stayingCount
     case .index(let index): countInFront = index
     }

@@ -13,6 +13,8 @@ package protocol ItemTable: AnyObject {
   /// Reads an item that is in the list, or lifted from it by a move.
   func record(id: String) throws -> Record?
   func index(of id: String, in layout: Layout) throws -> Int?
+  /// Visits the summaries of `count` items of one section, from `spot` on, by their flat indices. It is asked only of an outline.
+  func visitSummaries(at spot: Spot, count: Int, backwards: Bool, _ visit: OutlineVisitor) throws -> Bool
   /// Visits the items at some flat indices of its editor, in any order. It may pass over those that an index rules out.
   func scan(
     _ range: Range<Int>, of editor: ListEditor, narrowedBy narrowing: Narrowing?,
@@ -23,6 +25,8 @@ package protocol ItemTable: AnyObject {
     _ range: Range<Int>, of editor: ListEditor, narrowedBy narrowing: Narrowing?,
     _ scan: @escaping @Sendable (ListEditor, Range<Int>) throws -> Result
   ) throws -> [Result]
+  /// Where a scan would find the item at a spot.
+  func place(at spot: Spot) throws -> ItemPlace
   /// Reads an item that a scan has found.
   func record(at place: ItemPlace, in layout: Layout) throws -> Record
 
@@ -43,6 +47,14 @@ extension ItemTable {
 
   package func ids(at spot: Spot, count: Int) throws -> [String] {
     try outgoingRecords(at: spot, count: count).map(\.id)
+  }
+
+  /// A table without levels of its own reads the items.
+  package func visitSummaries(at spot: Spot, count: Int, backwards: Bool, _ visit: OutlineVisitor) throws -> Bool {
+    try (0..<count).allSatisfy(backwards: backwards) { offset in
+      let row: Spot = spot.advanced(by: offset)
+      return try visit(row.index..<row.index + 1, outgoingRecords(at: row, count: 1)[0].nesting.level) != .stop
+    }
   }
 
   package func lookup(in list: String, at revision: Int?, allowingDamage: Bool) -> ItemLookup { { _ in nil } }
@@ -100,6 +112,7 @@ package final class ListEditor {
       throw error
     }
     try journal?.record(edit, keys: keys, in: self)
+    if !layout.isOutline && edit.nests { try emit(.setOutline(true)) }
   }
 
   /// Counts an edit. A transaction calls this for those that it makes by keys, which do not pass through ``emit(_:)``.

@@ -1,15 +1,19 @@
 /// Items that can be read twice, in any order: an array, or a file spooled to disk.
 package protocol ItemSource {
   var count: Int { get }
+  /// Whether any item is nested or folded.
+  var hasNesting: Bool { get }
   func item(at position: Int) throws -> NewItem
 }
 
 extension [NewItem]: ItemSource {
+  package var hasNesting: Bool { contains(where: \.isNested) }
+
   package func item(at position: Int) -> NewItem { self[position] }
 }
 
 /// Replaces a target's contents by comparing ids, and writes only what differs. O(n log n), holding a few integers
-/// for each item and none of the values.
+/// for each item and none of the values. An outline is left to ``OutlineReload``.
 package struct Reload {
   private enum Fate: UInt8 {
     case gone
@@ -53,15 +57,16 @@ package struct Reload {
       part = .section(editor.layout.landing(at: bounds.lowerBound, through: region).section)
     }
     let range: Range<Int> = try bounds ?? editor.region(of: part).range
+    if let twice = sections.firstRepeated {
+      throw ListDBError(.alreadyExists, "the section \(quoted(twice.text)) is given twice")
+    }
+    guard !editor.layout.isOutline && !source.hasNesting else {
+      return try OutlineReload.run(source, in: part, range: range, sections: sections, prune: prune, editor: editor)
+    }
     var reload: Reload = Reload(
       editor: editor, source: source, part: part, range: range, isWholeList: part == .whole,
       fates: [Fate](repeating: .gone, count: range.count))
-    for id in sections {
-      guard reload.groups[id] == nil else {
-        throw ListDBError(.alreadyExists, "the section \(quoted(id.text)) is given twice")
-      }
-      _ = reload.group(for: id)
-    }
+    for id in sections { _ = reload.group(for: id) }
     try reload.match()
     reload.chooseMoves()
     try reload.lift()
@@ -80,19 +85,13 @@ package struct Reload {
 
   /// 1. Finds each new item among the old ones, and sorts it into its section.
   private mutating func match() throws {
-    let sections: [Key] =
-      try editor.region(of: part).section.map { [editor.layout.sections[$0].heading.id] }
-      ?? editor.layout.sections.prefix(2).map(\.heading.id)
+    let home: Key? = try editor.onlySection(of: part)
     var finder: ItemFinder = .init(in: editor, expectedIn: range, allowingDamage: true)
     for position in 0..<source.count {
       let item: NewItem = try source.item(at: position)
       try atLine(item.line) {
-        let named: Key? = isWholeList ? item.section.map(Key.init) : nil
-        guard named != nil || sections.count <= 1 else {
-          throw ListDBError(
-            .invalidInput,
-            "item \(item.statedID.map(quoted) ?? "\(position)") names no section, and list \(quoted(editor.name)) has several;"
-              + " give each item its section, or reload one section")
+        guard let section = (isWholeList ? item.section.map(Key.init) : nil) ?? home else {
+          throw editor.lacksSection(item, at: position)
         }
         var origin: Int = -1
         var isChanged: Bool = false
@@ -102,7 +101,7 @@ package struct Reload {
           fates[origin] = .moved
           isChanged = stored != Record(id: stored.id, kind: item.kind, value: item.value)
         }
-        let group: Int = group(for: named ?? sections.first ?? Key(""))
+        let group: Int = group(for: section)
         entries[group].append(Entry(position: Int32(position), origin: Int32(origin), isChanged: isChanged))
       }
     }
@@ -130,7 +129,7 @@ package struct Reload {
       var start: Int = end - 1
       while start > 0 && fates[start - 1] == fates[end - 1] { start -= 1 }
       if fates[start] != .kept {
-        try editor.remove((start..<end).shifted(by: range.lowerBound), motion: fates[start] == .gone ? .plain : .move)
+        try editor.takeOut((start..<end).shifted(by: range.lowerBound), motion: fates[start] == .gone ? .plain : .move)
       }
       end = start
     }
@@ -171,5 +170,27 @@ package struct Reload {
       }
     }
     try run.flush()
+  }
+}
+
+extension ListEditor {
+  /// The section of a reload's items that name none, or `nil` if the part has several.
+  func onlySection(of part: Part) throws -> Key? {
+    let position: Int? = try region(of: part).section ?? (layout.sections.count == 1 ? 0 : nil)
+    return layout.sections.isEmpty ? Key("") : position.map { layout.sections[$0].heading.id }
+  }
+
+  func lacksSection(_ item: NewItem, at position: Int) -> ListDBError {
+    ListDBError(
+      .invalidInput,
+      "item \(item.statedID.map(quoted) ?? "\(position)") names no section, and list \(quoted(name)) has several;"
+        + " give each item its section, or reload one section")
+  }
+}
+
+extension [Key] {
+  fileprivate var firstRepeated: Key? {
+    var seen: Set<Key> = []
+    return first { !seen.insert($0).inserted }
   }
 }

@@ -35,3 +35,8 @@ extension JSON {
     return nil
   }
 }
+
+extension JSON {
+  /// An object without one of its members.
+  package func removing(_ key: String) -> JSON { merging(JSON(members: [(key, .null)])).markedAsLegacy(if: isLegacy) }
+}

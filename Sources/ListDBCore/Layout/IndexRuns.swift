@@ -23,6 +23,8 @@ package struct IndexRuns: Equatable, Sendable {
     }
   }
 
+  package init(rows: some Sequence<Int>) { self.init(rows.map { $0..<$0 + 1 }) }
+
   package var ranges: [Range<Int>] { runs.map(\.range) }
 
   package var count: Int { runs.last.map { $0.position + $0.range.count } ?? 0 }

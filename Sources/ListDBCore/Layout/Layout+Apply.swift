@@ -7,7 +7,7 @@ extension Layout {
       try require(!exists, "a list is created that exists already")
       exists = true
     case .drop:
-      try require(sections.isEmpty && header == nil, "a list is dropped before it has been emptied")
+      try require(sections.isEmpty && header == nil && !isOutline, "a list is dropped before it has been emptied")
       exists = false
     case .setHeader(_, let new):
       header = new
@@ -19,6 +19,7 @@ extension Layout {
       _ = try section(at: spot, spanning: 1)
     case .resize(let spot, let delta):
       sections.resize(at: try section(at: spot, spanning: max(0, -delta)), slot: spot.slot, by: delta)
+    case .setOutline(let isSet): isOutline = isSet
     case .rename, .setReferences: break
     case .addSection(let position, let heading):
       try require(position <= sections.count, section: heading.id, "is added past the end, at \(position)")

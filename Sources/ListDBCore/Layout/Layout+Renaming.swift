@@ -3,7 +3,7 @@
 extension Layout {
   /// The edits that make a list of this shape out of nothing.
   package var editsToCreate: [FeedEdit] {
-    [.create] + (header.map { [.setHeader(old: nil, new: $0)] } ?? [])
+    [.create] + (isOutline ? [.setOutline(true)] : []) + (header.map { [.setHeader(old: nil, new: $0)] } ?? [])
       + sections.indices.flatMap { editsToAdd(sectionAt: $0, as: sections[$0].heading) }
   }
 

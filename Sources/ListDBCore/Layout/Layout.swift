@@ -19,6 +19,8 @@ package struct Layout: Sendable {
   }
 
   package var exists: Bool = false
+  /// Set from when an item is first nested or folded until the list is dropped. Any other list is spared all searches of levels.
+  package var isOutline: Bool = false
   package var header: JSON?
   package var sections: SectionList = SectionList()
 

@@ -54,10 +54,18 @@ package enum ListEdit<Item: EditedItem>: Sendable, Equatable {
   case rename(from: Target, to: Target)
   /// Changes nothing. It tells copies which references the list has from now on.
   case setReferences([ListReference])
+  /// Sets ``Layout/isOutline``, just after the edit that calls for that.
+  case setOutline(Bool)
 
   package var isRenameMark: Bool { if case .rename = self { true } else { false } }
 
-  package var setsReferences: Bool { if case .setReferences = self { true } else { false } }
+  /// Whether it only tells followers something, and so is nothing to take back.
+  package var isNotice: Bool {
+    switch self {
+    case .setReferences, .setOutline: true
+    default: false
+    }
+  }
 
   package var reorders: Bool {
     switch self {
@@ -113,6 +121,7 @@ package enum ListEdit<Item: EditedItem>: Sendable, Equatable {
     case .removeSlice(let span): .removeSlice(span)
     case .rename(let old, let new): .rename(from: old, to: new)
     case .setReferences(let references): .setReferences(references)
+    case .setOutline(let isSet): .setOutline(isSet)
     }
   }
 
@@ -136,6 +145,7 @@ package enum ListEdit<Item: EditedItem>: Sendable, Equatable {
     case .removeSlice(let span): .addSlice(span)
     case .rename(let old, let new): .rename(from: new, to: old)
     case .setReferences: self
+    case .setOutline(let isSet): .setOutline(!isSet)
     }
   }
 }
@@ -159,6 +169,15 @@ extension ResolvedEdit {
       zip(keys, records).map { ItemChange(key: $0, old: $1, new: nil) }
     case .update(_, let old, let new): [ItemChange(key: keys[0], old: old, new: new)]
     default: []
+    }
+  }
+
+  /// Whether it nests or folds an item, or brings one that is.
+  var nests: Bool {
+    switch self {
+    case .insert(_, let records, let motion): !motion.keepsItem && records.contains { !$0.nesting.isPlain }
+    case .update(_, let old, let new): old.nesting != new.nesting
+    default: false
     }
   }
 

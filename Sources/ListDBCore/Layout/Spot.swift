@@ -36,8 +36,12 @@ package enum Motion: Int, Sendable {
   case transfer = 2
   /// One item takes the exact place of another.
   case replacement = 3
+  /// Half of the move of an item that goes along with an ancestor.
+  case carried = 4
 
-  package var keepsItem: Bool { self == .move || self == .transfer }
+  package var keepsItem: Bool { self == .move || self == .transfer || self == .carried }
+  /// Whether the item stays in a slice on whose edge it lands.
+  var keepsToSlices: Bool { self == .move || self == .carried }
 }
 
 package struct SectionMove: Sendable, Equatable {

@@ -153,7 +153,7 @@ package struct UnnamedSlices: Sendable {
   private mutating func takeFormerSlices(of record: some EditedItem, at spot: Spot, motion: Motion) -> [Int] {
     if motion == .replacement { return replacedIn.removeValue(forKey: spot.index) ?? [] }
     let before: [Int] = movedFrom.removeValue(forKey: record.identity) ?? []
-    return motion == .move ? before : []
+    return motion.keepsToSlices ? before : []
   }
 
   /// An item joins the slices that it lands inside. Of those on whose edge it lands, it joins only the one that it is
@@ -211,7 +211,7 @@ package struct UnnamedSlices: Sendable {
       let hasBeenEmptied: Bool = !rows.isEmpty && slices[position].rows.isEmpty
       if hasBeenEmptied { slices[position].slot = spot.slot }
       for offset in gone.clamped(to: rows).shifted(by: -spot.row) {
-        if motion == .move { movedFrom[records[offset].identity, default: []].append(id) }
+        if motion.keepsToSlices { movedFrom[records[offset].identity, default: []].append(id) }
         if motion == .replacement { replacedIn[spot.index + offset, default: []].append(id) }
       }
     }

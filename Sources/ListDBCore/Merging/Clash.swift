@@ -28,6 +28,12 @@ package struct Clash: Sendable, Equatable, CustomStringConvertible {
     case taken
     /// Removed the section that an item goes to or, if that is `nil`, the list.
     case containerGone(section: Key?)
+    /// Removed the parent that an item goes under.
+    case parentGone(Key)
+    /// Put items under one that the edit removes.
+    case gainedChildren
+    /// Put the parent that an item goes under among its descendants, or too deep for them.
+    case doesNotFit
     case madeQuery
     /// Made a slice that the edit's would partly overlap.
     case overlapped
@@ -46,6 +52,9 @@ package struct Clash: Sendable, Equatable, CustomStringConvertible {
       case .moved: "has been moved since"
       case .taken: "has been added again since"
       case .containerGone(let id): "cannot go back, since \(id.map { "section " + quoted($0.text) } ?? "that") is gone"
+      case .parentGone(let id): "cannot go back, since its parent \(quoted(id.text)) is gone"
+      case .gainedChildren: "has been given children since"
+      case .doesNotFit: "cannot go back, since its parent is now below it, or too deep"
       case .madeQuery: "has become a query since"
       case .overlapped: "would partly overlap another"
       }

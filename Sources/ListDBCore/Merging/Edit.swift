@@ -57,12 +57,15 @@ package struct Edit: Sendable {
     /// A record with another id takes its item's exact place.
     case update([(item: Item, new: Record)])
     case remove([Item])
+    case fold([Item], isCollapsed: Bool)
+    /// Gives an item another parent, as near as may be to where it stands. Its base has the parent that it had.
+    case nest(Item, under: String?)
     /// Removes the rows that pass a test, which is asked of all that the target has by then.
     case removeAll(where: @Sendable (Record) -> Bool)
     /// Brings items to the edit's place, from a target that was seen at a revision.
     case move([Item], from: Target, base: Int?)
     /// The two halves of a move as a transaction records it, which other edits may come between. The place of the first
-    /// is where the items stand.
+    /// is where the items stand, and in both their bases have their parents.
     case lift([Item])
     case land([Item])
     /// Replaces all the contents or, if the place is a gap, those behind it. Without a base, they are overwritten.
@@ -92,6 +95,10 @@ package struct Edit: Sendable {
   /// The section that it puts items in as its author saw it, to bring that back if it has been removed since.
   package var section: (heading: Heading, gap: Gap)?
   package var motion: Motion
+  /// The parent that its author saw at its gap, and then that one's ancestors. Without it, the row that is pushed down decides.
+  package var lineage: [String]?
+  /// Whether the children of the items that it moves or removes stay, in their places.
+  package var keepsChildren: Bool = false
   /// Set if its items are a typed model's.
   package var model: (any ItemModel)?
 
@@ -122,7 +129,9 @@ extension Edit {
     switch action {
     case .insert(let items, _): items.compactMap(\.id)
     case .update(let updates): updates.flatMap { [$0.item.id, $0.new.id] }
-    case .remove(let items), .move(let items, _, _), .lift(let items), .land(let items): items.map(\.id)
+    case .remove(let items), .fold(let items, _), .move(let items, _, _), .lift(let items), .land(let items):
+      items.map(\.id)
+    case .nest(let item, _): [item.id]
     default: []
     }
   }

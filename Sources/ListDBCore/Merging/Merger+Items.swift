@@ -18,14 +18,11 @@ extension Merger {
       ? items : items.compactMap { try admit($0, ifExists: ifExists, by: edit, with: editor) }
     guard !admitted.isEmpty || items.isEmpty else { return }
     if case .exact(let gap) = edit.place {
-      return try put(admitted.map { try $0.record() }, in: gap, by: edit, with: editor)
+      return try put(admitted, in: gap, by: edit, with: editor)
     }
     var remaining: IndexingIterator<[NewItem]> = admitted.makeIterator()
-    try editor.insertInNamedSections(
-      through: site.part, at: position(of: edit, at: site, in: editor), ifExists: ifExists
-    ) {
-      remaining.next()
-    }
+    let (part, position): (Part, Position) = try destination(of: edit, at: site, in: editor)
+    try editor.insertInNamedSections(through: part, at: position, ifExists: ifExists) { remaining.next() }
   }
 
   func update(_ updates: [(item: Edit.Item, new: Record)], by edit: Edit, at site: Site, with editor: ListEditor) throws
@@ -51,11 +48,11 @@ extension Merger {
   func remove(_ items: [Edit.Item], by edit: Edit, at site: Site, with editor: ListEditor) throws {
     let range: Range<Int> = site.range ?? 0..<0
     var finder: ItemFinder = .init(in: editor, expectedIn: range, allowingDamage: true)
-    var indices: [Range<Int>] = []
+    var doomed: [(index: Int, base: Record?)] = []
     for item in items where mayEdit(item.id, in: editor) {
       if let base = item.base, sequence.isStranded(base, in: editor.name) { continue }
       let found: (index: Int, record: Record)? = try finder.find(item.id, near: item.index)
-      if let base = item.base, base != found?.record, policy != .editWins {
+      if let base = item.base, found?.record.hasSameContent(as: base) != true, policy != .editWins {
         if found == nil { try report(.alreadyRemoved, of: editor.subject(item.id)) }
         let isTransfer: Bool = try noteChangeInTransit(of: base, to: found?.record, in: editor.name)
         guard found != nil, try isTransfer || editWins(despite: .changedBeforeRemoval, of: editor.subject(item.id))
@@ -63,9 +60,27 @@ extension Merger {
           continue
         }
       }
-      if let index = found?.index, range.contains(index) { indices.append(index..<index + 1) }
+      if let index = found?.index, range.contains(index) { doomed.append((index, item.base)) }
     }
-    try editor.remove(indices, motion: edit.motion)
+    if (editor.link?.source ?? editor).layout.isOutline {
+      try policy == .editWins
+        ? removeSubtrees(at: doomed.map(\.index), by: edit, with: editor)
+        : remove(recorded: doomed, by: edit, with: editor)
+    } else {
+      try editor.remove(doomed.map { $0.index..<$0.index + 1 }, motion: edit.motion)
+    }
+  }
+
+  func fold(_ items: [Edit.Item], _ isCollapsed: Bool, by edit: Edit, at site: Site, with editor: ListEditor) throws {
+    for item in items where mayEdit(item.id, in: editor) {
+      guard let found = try find(item, at: site, of: editor, base: edit.base) else {
+        try reportGone(item, from: edit.target)
+        continue
+      }
+      try self.edit(found.list, inside: editor) { holder in
+        try holder.inSource(at: [found.spot.index]) { try $0.setCollapsed(isCollapsed, at: $1[0]) }
+      }
+    }
   }
 
   func move(_ items: [Edit.Item], from origin: Target, base: Int?, by edit: Edit, to slice: Site?) throws {
@@ -103,19 +118,25 @@ extension Merger {
       }
       let spot: Spot = editor.layout.run(at: index).spot
       let hasStayed: Bool = try spot.section == section && gap.encloses(spot.place, by: places(in: section, of: editor))
-      guard try hasStayed || editWins(despite: .moved, of: subject) else { continue }
+      guard try hasStayed || editWins(despite: .moved, of: subject),
+        try !liftsAsSubtree(item, at: index, with: editor)
+      else { continue }
       indices.append(index..<index + 1)
       sequence.lifted.insert(subject)
     }
-    try editor.remove(indices, motion: edit.motion)
+    subtrees.nesting = nil
+    for range in IndexRuns(indices).ranges.reversed() { try editor.takeOut(range, motion: edit.motion) }
   }
 
   /// The items keep the values that they have now.
   func land(_ items: [Edit.Item], by edit: Edit, with editor: ListEditor) throws {
+    guard case .exact(let gap) = edit.place else { return }
+    guard !editor.layout.isOutline else { return try land(items, inOutlineAt: gap, by: edit, with: editor) }
     let records: [Record] = try items.compactMap {
       sequence.lifted.remove(editor.subject($0.id)) == nil ? nil : try editor.table.record(id: $0.id)
     }
-    if case .exact(let gap) = edit.place, !records.isEmpty { try put(records, in: gap, by: edit, with: editor) }
+    guard !records.isEmpty, let spot = try spot(of: gap, for: edit, in: editor) else { return }
+    try editor.emit(.insert(spot, records, edit.motion))
   }
 
   /// The three-way merge of an item. Without a base, a model's item is stored over what is there.
@@ -123,14 +144,14 @@ extension Merger {
     -> Record
   {
     if base == nil, let model { return try model.record(storing: new, over: old) }
-    guard base != old else { return new }
+    guard base?.hasSameContent(as: old) != true else { return new }
     let subject: Clash.Subject = .init(item: old.id, of: list)
     let kinds: [JSON?] = [base, new, old].map { $0?.kind.map(JSON.init(string:)) }
     let kind: JSON? = try merge("kind", of: subject, base: kinds[0], new: kinds[1], present: kinds[2])
     let value: JSON? = try merge("value", of: subject, base: base?.value, new: new.value, present: old.value)
     let merged: Record = .init(
       id: old.id, kind: kind?.string, value: (value ?? new.value).markedAsLegacy(if: old.value.isLegacy)
-    ).including(old.included)
+    ).nested(old.nesting).including(old.included)
     // Fields that are right on each side can be wrong together.
     return merged == old || model?.isDecodable(merged) != false ? merged : new
   }
@@ -194,7 +215,7 @@ extension Merger {
     // An undo brings back a UUID that version 1 had stored beside its other case.
     if item.value.isLegacy && ifExists == .fail && !old.id.hasSameBytes(as: id) { return item }
     if let model = edit.model, ifExists != .fail {
-      return NewItem(ifExists == .skip ? old : try model.record(storing: item.record(), over: old))
+      return NewItem((ifExists == .skip ? old : try model.record(storing: item.record(), over: old)).nested(.top))
     }
     guard policy == .laterWins else {
       try reportTaken(editor.subject(id))
@@ -232,13 +253,15 @@ extension Merger {
   private func move(_ ids: [String], at indices: [Int], of list: String, by edit: Edit, to slice: Site?) throws {
     let destination: ListEditor = try present.editor(edit.target.list)
     let site: Site = try slice ?? site(of: edit.target, in: destination)
-    let runs: IndexRuns = .init(indices.map { $0..<$0 + 1 })
+    let runs: IndexRuns = .init(rows: indices)
+    if edit.keepsChildren { try present.edit(list) { try $0.releaseChildrenInSource(of: runs) } }
     if list.hasSameBytes(as: destination.name) {
       return try present.edit(list) { editor in
-        let position: Position = try self.position(of: edit, at: site, in: editor, moving: runs)
+        let (part, position): (Part, Position) = try self.destination(
+          of: edit, at: site, in: editor, moving: editor.subtrees(of: runs))
         // An adapter's section is made by whatever is put in it. A writer's name for one may be mistyped.
-        if edit.base != nil && editor.layout.region(of: site.part) == nil { try editor.ensure(site.part) }
-        try editor.move(runs, to: position, in: site.part, into: edit.motion == .transfer ? site.part : nil)
+        if edit.base != nil && editor.layout.region(of: part) == nil { try editor.ensure(part) }
+        try editor.move(runs, to: position, in: part, into: edit.motion == .transfer ? part : nil)
       }
     }
     // A query and its source have the same items. Between any other lists, an id that both have is a duplicate.
@@ -249,40 +272,61 @@ extension Merger {
       guard holders[0] == holders[1] else { throw try ListEditor.duplicate(destination.id(at: index)) }
       if holders[1] == Key(destination.name) { moving.append(index..<index + 1) }
     }
-    let position: Position = try self.position(of: edit, at: site, in: destination, moving: IndexRuns(moving))
-    try present.move(runs, of: list, to: position, into: Target(list: destination.name, part: site.part))
+    let (part, position): (Part, Position) = try self.destination(
+      of: edit, at: site, in: destination, moving: destination.subtrees(of: IndexRuns(moving)))
+    try present.move(runs, of: list, to: position, into: Target(list: destination.name, part: part))
   }
 
   /// An edit's place as the editor takes it. An index counts without the items that are `moving`.
-  private func position(of edit: Edit, at site: Site, in editor: ListEditor, moving: IndexRuns = .init()) throws
-    -> Position
+  private func destination(of edit: Edit, at site: Site, in editor: ListEditor, moving: IndexRuns = .init()) throws
+    -> (part: Part, position: Position)
   {
     let range: Range<Int> = site.range ?? 0..<0
-    func position(before next: Int) -> Position {
-      guard let start = editor.layout.region(of: site.part)?.range.lowerBound else { return .end }
-      return .index(next - start - moving.positions(of: start..<next).count)
+    func position(before next: Int) -> (Part, Position) {
+      guard let start = editor.layout.region(of: site.part)?.range.lowerBound else { return (site.part, .end) }
+      return (site.part, .index(next - start - moving.positions(of: start..<next).count))
+    }
+    func position(in gap: Gap) throws -> (Part, Position) {
+      let next: Int = try editor.index(of: gap, within: range)
+      return try destination(under: edit.lineage, in: gap, foundAt: next, at: site, in: editor, moving: moving)
+        ?? position(before: next)
     }
     switch edit.place {
-    case .gap(let gap), .exact(let gap): return position(before: try editor.index(of: gap, within: range))
+    case .gap(let gap), .exact(let gap): return try position(in: gap)
     case .position(.end, _) where site.isUnnamedSlice: return position(before: range.upperBound)
     case .position(let given, let fallback):
-      guard let id = given.neighbour?.id else { return given }
-      if try editor.index(of: id, within: range) != nil { return given }
+      guard let id = given.neighbour?.id, try editor.index(of: id, within: range) == nil else {
+        return (site.part, given)
+      }
       guard let fallback else {
         throw site.range == nil ? edit.target.missing : ListEditor.missing(id, in: edit.target)
       }
-      return position(before: try editor.index(of: fallback, within: range))
+      return try position(in: fallback)
     }
   }
 
-  private func put(_ records: [Record], in gap: Gap, by edit: Edit, with editor: ListEditor) throws {
-    guard case .section(let section) = edit.target.part else { return }
+  /// Inserts the items of a recorded edit.
+  private func put(_ items: [NewItem], in gap: Gap, by edit: Edit, with editor: ListEditor) throws {
+    guard let spot = try spot(of: gap, for: edit, in: editor) else { return }
+    guard !editor.layout.isOutline && !items.hasNesting else {
+      return try put(items, underTheirParentsNear: spot, in: gap, motion: edit.motion, with: editor)
+    }
+    try editor.emit(.insert(spot, items.map { try $0.record() }, edit.motion))
+  }
+
+  /// Where an exact gap is now, in the edit's section.
+  func spot(of gap: Gap, for edit: Edit, in editor: ListEditor) throws -> Spot? {
+    guard case .section(let section) = edit.target.part else { return nil }
     // If the section is gone, that has been settled in favour of the items, or a rename could not be reversed.
     try editor.ensure(edit.target.part)
+    return try spot(of: gap, inSection: section, of: editor)
+  }
+
+  func spot(of gap: Gap, inSection section: Key, of editor: ListEditor) throws -> Spot {
     let position: Int = try editor.position(ofSection: section)
     let count: Int = editor.layout.placeCount(inSection: position)
-    let place: Int = try gap.locate(among: count, by: places(in: section, of: editor))
-    try editor.emit(.insert(editor.layout.spot(atPlace: place, inSection: position), records, edit.motion))
+    return editor.layout.spot(
+      atPlace: try gap.locate(among: count, by: places(in: section, of: editor)), inSection: position)
   }
 }
 
@@ -296,6 +340,7 @@ extension Position {
     switch self {
     case .before(let id): (id, { .before($0) })
     case .after(let id): (id, { .after($0) })
+    case .under(let id): (id, { .under($0) })
     case .index, .end: nil
     }
   }

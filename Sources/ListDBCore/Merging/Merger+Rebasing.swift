@@ -10,11 +10,13 @@ extension Merger {
     /// For a list since a revision, the items that left it in a commit with another list, by their ids.
     fileprivate var departures: [ListAtBase: [Key: Departure]] = [:]
     fileprivate var arrivals: [Int: [Key: [Arrival]]] = [:]
+    /// By list and revision, the items that have been put under a parent since.
+    var adoptions: [ListAtBase: Set<Key>] = [:]
   }
 
   fileprivate typealias Departure = (commit: Int, record: Record)
 
-  fileprivate struct ListAtBase: Hashable {
+  struct ListAtBase: Hashable {
     let list: Key
     let revision: Int
   }
@@ -38,7 +40,8 @@ extension Merger {
     for number in displacements.isEmpty ? 0..<0 : edits.indices {
       let edit: Edit = edits[number]
       if case .gap(let gap) = edit.place, let base = edit.base,
-        let displacement = displacements[ListAtBase(list: Key(edit.target.list), revision: base)]
+        let displacement = displacements[ListAtBase(list: Key(edit.target.list), revision: base)],
+        try !hasMovedWithParent(edit, among: displacement)
       {
         edits[number].place = .gap(try rebased(gap, in: edit.target, after: displacement, placed: placed))
       }
@@ -74,7 +77,9 @@ extension Merger {
       if history.arrivals[commit] == nil {
         history.arrivals[commit] = Dictionary(grouping: try present.arrivals(inCommit: commit)) { Key($0.record.id) }
       }
-      guard let next = history.arrivals[commit]?[Key(id)]?.last(where: { $0.record == record }) else { return nil }
+      guard let next = history.arrivals[commit]?[Key(id)]?.last(where: { $0.record.hasSameContent(as: record) }) else {
+        return nil
+      }
       (list, revision) = (try Target(list: next.list).following(renames(after: commit)).list, commit)
     }
     return list
@@ -120,6 +125,12 @@ extension Merger {
       }
     }
     return ids.isEmpty ? nil : Displacement(ids: ids, vacancies: Dictionary(uniqueKeysWithValues: vacancies))
+  }
+
+  /// Whether a gap is among the children of an item that has moved, and has taken them along.
+  private func hasMovedWithParent(_ edit: Edit, among displacement: Displacement) throws -> Bool {
+    guard let parent = edit.lineage?.first, displacement.ids.contains(Key(parent)) else { return false }
+    return try present.editor(edit.target.list).outgoingRecord(id: parent) != nil
   }
 
   /// A gap whose anchor has left gets the neighbours that its vacancy has. Any other loses the neighbours that have left.

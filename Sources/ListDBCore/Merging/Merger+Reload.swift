@@ -42,11 +42,11 @@ extension Merger {
       var record: Record = try model.record(storing: item.record(), over: base)
       if let old {
         record = try merge(base, into: record, over: old, in: editor.name, model: model)
-      } else if record == base, try editor.outgoingRecord(id: record.id) == nil {
+      } else if base?.hasSameContent(as: record) == true, try editor.outgoingRecord(id: record.id) == nil {
         // Another writer has removed it, and the author only passes it on.
         continue
       }
-      merged.append(NewItem(record, section: item.section))
+      merged.append(NewItem(record.nested(.top), section: item.section))
       if let followers = survivors.following[position] { merged += followers }
     }
     return merged
@@ -69,7 +69,7 @@ extension Merger {
         continue
       }
       guard survives(item.record) else { continue }
-      let survivor: NewItem = .init(item.record, section: item.section)
+      let survivor: NewItem = .init(item.record.nested(.top), section: item.section)
       if let predecessor {
         survivors.following[predecessor, default: []].append(survivor)
       } else {

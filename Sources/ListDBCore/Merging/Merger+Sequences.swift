@@ -14,7 +14,9 @@ package struct Arrival {
 
   /// Ids are unique only within a list. So one that leaves a list and enters another is the same item only if it has the
   /// same value too.
-  func isOf(_ removed: Record, from origin: String) -> Bool { list.hasSameBytes(as: origin) || record == removed }
+  func isOf(_ removed: Record, from origin: String) -> Bool {
+    list.hasSameBytes(as: origin) || record.hasSameContent(as: removed)
+  }
 }
 
 /// Merging recorded transactions, in which an item's move is two edits: a lift and a landing or, between lists, a removal
@@ -50,16 +52,22 @@ extension Merger {
       // What the transactions before it have renamed counts too.
       history.renames = [:]
       try forEachRenamedEdit(of: [edits]) { try apply($0) }
+      try finishSubtreeMove(before: nil)
     }
     if !sequence.changed.isEmpty { try carryChanges() }
   }
 
   /// If an item that is being removed is on its way to another place, notes what became of it, and returns true.
   func noteChangeInTransit(of base: Record, to present: Record?, in list: String) throws -> Bool {
-    if sequence.arrivals == nil { sequence.arrivals = try lastingArrivals() }
-    guard sequence.arrivals?[Key(base.id)]?.contains(where: { $0.isOf(base, from: list) }) == true else { return false }
+    guard try arrival(of: base, from: list) != nil else { return false }
     sequence.changed[Key(base.id)] = (base, present)
     return true
+  }
+
+  /// Where the edits put an item that they remove from a list, if anywhere.
+  func arrival(of base: Record, from list: String) throws -> Arrival? {
+    if sequence.arrivals == nil { sequence.arrivals = try lastingArrivals() }
+    return sequence.arrivals?[Key(base.id)]?.last { $0.isOf(base, from: list) }
   }
 
   private func forEachRenamedEdit(of transactions: [any EditSequence], _ body: (Edit) throws -> Void) throws {
@@ -136,7 +144,7 @@ extension Merger {
           guard mayEdit(record.id, in: editor), let index = try editor.table.index(of: record.id, in: editor.layout),
             let (base, theirs) = sequence.changed.removeValue(forKey: Key(record.id))
           else { return }
-          guard let theirs else { return try editor.remove(index..<index + 1) }
+          guard let theirs else { return try editor.remove([index..<index + 1], keepingChildren: true) }
           let arrived: (spot: Spot, record: Record) = try editor.outgoingItem(at: index)
 
           try editor.update(arrived, to: merge(base, into: arrived.record, over: theirs, in: editor.name, model: nil))

@@ -22,7 +22,7 @@ extension Merger {
   func drop(_ list: Target, with editor: ListEditor) throws {
     guard editor.layout.exists else { return try report(.alreadyRemoved, of: Clash.Subject(list)) }
     let isEmpty: Bool = editor.layout.sections.isEmpty && editor.layout.header == nil
-    if isEmpty && !takenNames.contains(Clash.Subject(list)) { try editor.emit(.drop) }
+    if isEmpty && !takenNames.contains(Clash.Subject(list)) { try editor.dropEmptied() }
   }
 
   func addSection(_ heading: Heading, by edit: Edit, with editor: ListEditor) throws {

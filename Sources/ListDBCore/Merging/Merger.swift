@@ -6,7 +6,8 @@
 /// 2. ``apply(_:within:)`` finds the edit's subjects and compares them with its base. Where both sides have changed the
 ///    same thing, that is a ``Clash``, which the policy settles. The rest goes to the ``ListEditor``.
 ///
-/// `Merger+Items` and `Merger+Structure` have the actions, and `Merger+Sequences` what depends on several edits at once.
+/// `Merger+Items` and `Merger+Structure` have the actions, and `Merger+Sequences` what depends on several edits at once. What an outline
+/// adds is in `Merger+Outlines` and, for recorded edits, in `Merger+Subtrees`.
 package final class Merger {
   /// The items that an edit applies to: those of its target, or of an unnamed slice in that.
   package struct Site {
@@ -35,6 +36,7 @@ package final class Merger {
   let policy: ClashPolicy
   var history: History = .init()
   var sequence: SequenceState = .init()
+  var subtrees: SubtreeState = .init()
 
   package init(into present: any Present, onClash policy: ClashPolicy) {
     (self.present, self.policy) = (present, policy)
@@ -45,6 +47,7 @@ package final class Merger {
     if try policy != .editWins && present.source(ofQuery: edit.target.list) != nil {
       return try report(.madeQuery, of: Clash.Subject(Target(list: edit.target.list)))
     }
+    try finishSubtreeMove(before: edit)
     if slice == nil { try restoreSection(for: edit) }
     switch edit.action {
     case .rename(let name): return try rename(edit.target, to: name)
@@ -57,6 +60,8 @@ package final class Merger {
       case .insert(let items, let ifExists): try insert(items, ifExists: ifExists, by: edit, at: site, with: editor)
       case .update(let updates): try update(updates, by: edit, at: site, with: editor)
       case .remove(let items): try remove(items, by: edit, at: site, with: editor)
+      case .fold(let items, let isCollapsed): try fold(items, isCollapsed, by: edit, at: site, with: editor)
+      case .nest(let item, let parent): subtrees.nesting = (editor.name, item, parent)
       case .removeAll(let isUnwanted): try editor.remove(in: site.range ?? 0..<0, where: isUnwanted)
       case .lift(let items): try lift(items, by: edit, with: editor)
       case .land(let items): try land(items, by: edit, with: editor)

@@ -21,7 +21,7 @@ package struct RecordedEdit {
     }
     switch edit {
     case .insert(let spot, _, _): return [try gap(at: spot.place, in: spot.section)]
-    case .remove(let spot, let records, let motion) where motion.keepsItem:
+    case .remove(let spot, let records, let motion) where motion.keepsItem && motion != .carried:
       return [try gap(at: spot.place, length: records.count, in: spot.section)]
     case .addSlice(let span):
       let places: [Int] = [span.rows.lowerBound + span.open, span.rows.upperBound + span.close - 1]
@@ -44,13 +44,20 @@ package struct RecordedEdit {
     switch edit {
     case .insert(let spot, let records, let motion):
       let action: Edit.Action =
-        motion.keepsItem ? .land(records.map { Edit.Item(id: $0.id) }) : .insert(records.map { NewItem($0) })
+        motion.keepsItem ? .land(records.map { Edit.Item($0) }) : .insert(records.map { NewItem($0) })
       return make(action, .section(spot.section), at: .exact(gaps[0]), motion)
+    // A subtree goes back with the descendants that it has by then.
+    case .remove(_, _, .carried): return []
     case .remove(let spot, let records, let motion) where motion.keepsItem:
-      return make(.lift(records.map { Edit.Item(id: $0.id) }), .section(spot.section), at: .exact(gaps[0]), motion)
+      return make(.lift(records.map { Edit.Item($0) }), .section(spot.section), at: .exact(gaps[0]), motion)
     case .remove(let spot, let records, let motion):
       return make(.remove(zip(records, spot.index...).map { Edit.Item($0, at: $1) }), .whole, motion)
-    case .update(let spot, let old, let new): return make(.update([(Edit.Item(old, at: spot.index), new)]))
+    case .update(let spot, let old, let new):
+      // A depth follows from the parent.
+      let (item, nesting): (Edit.Item, Nesting) = (Edit.Item(old, at: spot.index), new.nesting)
+      return (old.nesting == nesting || !old.hasSameContent(as: new) ? make(.update([(item, new)])) : [])
+        + (old.nesting.isCollapsed == nesting.isCollapsed ? [] : make(.fold([item], isCollapsed: nesting.isCollapsed)))
+        + (old.nesting.isUnder(nesting.parent) ? [] : make(.nest(item, under: nesting.parent)))
     case .create: return make(.create)
     case .drop: return make(.drop)
     case .setHeader(let old, let new): return make(.set(.header, to: new, base: .some(old)))
@@ -68,7 +75,7 @@ package struct RecordedEdit {
     case .removeSlice(let span): return make(.removeSlice, .slice(span.name))
     case .rename(let old, let new):
       return [Edit(.rename(to: new.section ?? new.slice ?? new.list), in: old, base: base)]
-    case .resize, .setReferences: return []
+    case .resize, .setReferences, .setOutline: return []
     }
   }
 }

@@ -1,4 +1,4 @@
-/// A path into an item's value, or one of `$id`, `$kind`, `$section` and `$value`, perhaps within a function such as
+/// A path into an item's value, or one of `$id`, `$kind`, `$section`, `$parent`, `$depth` and `$value`, perhaps within a function such as
 /// `day(due)`. A missing field is null, and a path through an array means any of its elements.
 ///
 /// Comparing a field makes a ``ListCondition``:
@@ -13,6 +13,8 @@ public struct ListField: Sendable, Hashable, CustomStringConvertible {
     case id = "$id"
     case kind = "$kind"
     case section = "$section"
+    case parent = "$parent"
+    case depth = "$depth"
   }
 
   /// One key of a path.

@@ -24,6 +24,9 @@ public struct ListQuery: Sendable, Equatable {
   public var search: String
   /// The fields that the search looks in, or none for the whole value.
   public var searchFields: [ListField]
+  /// Whether it also has the ancestors of the items that it picks, and so is an outline. It then takes no sort or totals, and
+  /// no group but `$section`.
+  public var keepsAncestors: Bool
   /// The order. Ties keep the source's.
   public var sort: [ListSort]
   /// The field that has a section for each of its values, and their order. `$section` keeps the source's sections.
@@ -38,7 +41,8 @@ public struct ListQuery: Sendable, Equatable {
   /// Makes a query, by default in this process's time zone.
   public init(
     from source: some TargetConvertible, where condition: ListCondition? = nil, search: String = "",
-    in searchFields: [ListField] = [], sortedBy sort: [ListSort] = [], groupedBy group: ListSort? = nil,
+    in searchFields: [ListField] = [], keepingAncestors keepsAncestors: Bool = false, sortedBy sort: [ListSort] = [],
+    groupedBy group: ListSort? = nil,
     including include: [ListField] = [], totals: [ListTotal] = [], timeZone: TimeZone? = nil
   ) {
     self.source = source.target
@@ -46,12 +50,25 @@ public struct ListQuery: Sendable, Equatable {
     self.search = search
     self.sort = sort
     self.group = group
-    (self.include, self.totals) = (include, totals)
+    (self.include, self.totals, self.keepsAncestors) = (include, totals, keepsAncestors)
     (self.searchFields, timeZoneName) = (searchFields, timeZone?.identifier ?? Zone.currentName)
   }
 
   /// Whether its items stand as they do in the source, without sections.
   package var keepsOrder: Bool { sort.isEmpty && group == nil && totals.isEmpty }
+
+  /// Throws if it keeps ancestors that it could not show above their descendants.
+  func checkAncestors() throws {
+    guard keepsAncestors else { return }
+    guard sort.isEmpty, totals.isEmpty, group == nil || group?.field == ListField(root: .section) else {
+      throw ListDBError(
+        .invalidInput,
+        "a query that keeps ancestors has its outline's order, and so no sort, totals or group but $section")
+    }
+    guard source.slice == nil else {
+      throw ListDBError(.invalidInput, "a query of a slice cannot keep ancestors, which may stand outside that")
+    }
+  }
 
   /// Whether its result changes as time passes.
   package var usesClock: Bool { condition?.containsTest { $1.literals.contains(where: \.usesClock) } == true }

@@ -9,7 +9,7 @@
 ///     literal   = value | "exactly" text | ("now" | "today") {("+" | "-") number unit}
 ///     sort      = field {"asc" | "desc" | "numeric" | "exactly" | "nulls" ("first" | "last") | "in" literals} {"," sort}
 ///     totals    = ("count" | ("count" | "sum" | "min" | "max" | "avg") "(" field ")") ["as" key] {"," totals}
-///     field     = path | function "(" field ")" | "$id" | "$kind" | "$section"
+///     field     = path | function "(" field ")" | "$id" | "$kind" | "$section" | "$parent" | "$depth"
 ///     path      = (key | "$value" | ("ifmissing" | "ifnull" | "ifunknown") "(" path {"," json} ")") {"." key}
 ///     json      = value | "null" | "json" text
 struct QueryParser {
@@ -237,7 +237,7 @@ struct QueryParser {
   private mutating func firstStep() throws -> ListField {
     if peek() == "$" {
       guard let root = ListField.Root.allCases.first(where: { take(word: $0.rawValue) }) else {
-        throw expected("$id, $kind, $section or $value", advice: keyAdvice)
+        throw expected("$id, $kind, $section, $parent, $depth or $value", advice: keyAdvice)
       }
       return ListField(root: root)
     }

@@ -28,14 +28,14 @@ package struct ItemOrder<Item: EditedItem>: Sendable {
 
   package func runs(in range: Range<Int>) -> [Run] { table.pieces(in: range).map(run) }
 
-  /// The list's layout must have accepted the edit.
-  package mutating func apply(_ edit: ListEdit<Item>) {
+  /// The list's layout must have accepted the edit. In an outline an update can change a row's level, so it names its item.
+  package mutating func apply(_ edit: ListEdit<Item>, inOutline isOutline: Bool = false) {
     switch edit {
     case .rename(let old, _): if old.section != nil { isRenamingSection.toggle() }
     case _ where isRenamingSection: break
     case .insert(let spot, let items, _): insert([.named(items[...])], at: spot.index)
     case .remove(let spot, let items, _): _ = table.remove(items.indices.shifted(by: spot.index))
-    case .update(let spot, let old, let new) where old != new:
+    case .update(let spot, let old, let new) where old != new || isOutline:
       _ = table.remove(spot.index..<spot.index + 1)
       insert([.named([new])], at: spot.index)
     case .resize(let spot, let delta) where delta < 0: _ = table.remove(spot.index..<spot.index - delta)

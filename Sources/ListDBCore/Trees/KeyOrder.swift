@@ -71,6 +71,14 @@ package final class KeyOrder {
     nodes.leaves[key] = leaf
   }
 
+  /// Sets the levels of the keys from a position on. A key is inserted with a plain one.
+  package func setLevels(_ levels: [OutlineSummary], at position: Int) {
+    inTree { try $0.setLevels(levels, at: position, under: 1) }
+  }
+
+  /// Its keys as an outline, by their positions.
+  package var outline: some OutlineRows { tree.rows(under: 1) }
+
   @discardableResult
   package func remove(_ positions: Range<Int>) -> [Int] {
     let keys: [Int] = inTree { try $0.remove(positions, under: 1) }

@@ -14,6 +14,8 @@ package final class OrderNode {
   @exclusivity(unchecked) package var count: Int = 0
   /// In a weighted tree, the weight of each child: for an inner node, the sum of all the keys' under it.
   @exclusivity(unchecked) package var weights: [Int] = []
+  /// In an outline, the summary of each child's rows: in a leaf, their levels. Empty stands for open rows at the top level.
+  @exclusivity(unchecked) package var summaries: [OutlineSummary] = []
   /// What has changed since the node was last saved.
   @exclusivity(unchecked) package var staleness: Staleness = .none
   /// A leaf's first item, if a search has read it since the leaf or any of its items last changed.
@@ -34,6 +36,7 @@ package final class OrderNode {
   }
 
   package var hasConsistentCounts: Bool {
+    guard summaries.isEmpty || summaries.count == children.count else { return false }
     guard height > 0 else { return counts.isEmpty && count == children.count }
     return !counts.isEmpty && counts.count == children.count && counts.reduce(0, +) == count
   }

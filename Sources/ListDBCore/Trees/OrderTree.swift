@@ -4,10 +4,10 @@
 /// no walk can loop.
 ///
 /// In a *weighted* tree each key also has a weight, and the sum of those before a key costs O(log n) too. A key weighs
-/// nothing when it is inserted, and must weigh nothing when it is removed.
+/// nothing when it is inserted, and must weigh nothing when it is removed. `OrderTree+Levels` has what an outline adds.
 package struct OrderTree {
   // Not a generic parameter, which other modules could not specialize.
-  private let store: any NodeStore
+  let store: any NodeStore
 
   private let isWeighted: Bool
 
@@ -30,6 +30,7 @@ package struct OrderTree {
       for position in node.counts.indices {
         let child: OrderNode = try child(position, of: node)
         guard !isWeighted || child.weight == node.weights[position] else { throw child.damage("has the wrong weight") }
+        try checkSummary(of: child, at: position, in: node)
         try check(child)
       }
     }
@@ -45,7 +46,7 @@ package struct OrderTree {
     return node
   }
 
-  private func child(_ position: Int, of node: OrderNode) throws -> OrderNode {
+  func child(_ position: Int, of node: OrderNode) throws -> OrderNode {
     let child: OrderNode = try self.node(node.children[position])
     guard child.parent == node.id, child.height == node.height - 1, child.count == node.counts[position] else {
       throw child.damage("does not match what its parent says of it")
@@ -53,7 +54,7 @@ package struct OrderTree {
     return child
   }
 
-  private func root(_ id: Int) throws -> OrderNode {
+  func root(_ id: Int) throws -> OrderNode {
     let node: OrderNode = try self.node(id)
     guard node.parent == 0 else { throw node.damage("is a root, but has a parent") }
     return node
@@ -101,7 +102,7 @@ package struct OrderTree {
 
   /// Visits the nodes from a key's leaf up to the root, each with the position of the child that leads to the key.
   @inline(__always)
-  private func climb(from key: Int, inLeaf leaf: Int, _ visit: (OrderNode, Int) -> Void) throws {
+  func climb(from key: Int, inLeaf leaf: Int, _ visit: (OrderNode, Int) -> Void) throws {
     var node: OrderNode = try self.node(leaf)
     guard node.height == 0, let offset = node.children.firstIndex(of: key) else {
       throw node.damage("lacks an item that names it as its leaf")
@@ -119,8 +120,10 @@ package struct OrderTree {
 
   /// Inserts a key and returns its leaf. The caller records that leaf; other keys' leaves go through the store.
   package func insert(_ key: Int, at index: Int, under root: Int) throws -> Int {
-    let isAppend: Bool = try index == self.node(root).count
+    let top: OrderNode = try self.node(root)
+    let isAppend: Bool = index == top.count
     let (leaf, offset): (OrderNode, Int) = try descend(from: root, to: index, adding: 1)
+    leaf.insertPlainLevels(1, at: offset)
     leaf.children.insert(key, at: offset)
     if isWeighted { leaf.weights.insert(0, at: offset) }
     var home: OrderNode = leaf
@@ -133,6 +136,7 @@ package struct OrderTree {
       if isLeaf { home = offset < cut ? node : sibling }
       node = try self.node(node.parent)
     }
+    try refreshSummaries(in: top)
     return home.id
   }
 
@@ -148,10 +152,12 @@ package struct OrderTree {
         _ = try insert(key, at: next, under: root)
       } else {
         let (leaf, offset): (OrderNode, Int) = try descend(from: root, to: next, adding: fitting.count)
+        leaf.insertPlainLevels(fitting.count, at: offset)
         leaf.children.insert(contentsOf: fitting, at: offset)
       }
       rest = rest.dropFirst(max(1, fitting.count))
     }
+    try refreshSummaries(in: self.node(root))
     // A split may have moved a key since it was inserted.
     var leaves: [Int] = []
     while leaves.count < keys.count {
@@ -171,8 +177,10 @@ package struct OrderTree {
       keys.append(contentsOf: leaf.children[offset..<offset + length])
       leaf.children.removeSubrange(offset..<offset + length)
       if isWeighted { leaf.weights.removeSubrange(offset..<offset + length) }
+      leaf.outdateSummaries(at: offset..<offset + length, count: 0)
       try shrink(from: leaf)
     }
+    try refreshSummaries(in: self.node(root))
     return keys
   }
 
@@ -186,7 +194,10 @@ package struct OrderTree {
       if node.height > 0 {
         let position: Int = Self.position(of: &offset, in: node.counts, total: node.count)
         next = try child(position, of: node)
-        if delta != 0 { node.counts[position] += delta }
+        if delta != 0 {
+          node.counts[position] += delta
+          node.outdateSummaries(at: position..<position + 1, count: 1)
+        }
       }
       if delta != 0 {
         node.count += delta
@@ -214,6 +225,10 @@ package struct OrderTree {
   /// Moves children, from `first` on, to the end of another node of the same height.
   private func transfer(from source: OrderNode, startingAt first: Int, to destination: OrderNode) throws {
     let moved: Int = source.height == 0 ? source.children.count - first : source.counts[first...].reduce(0, +)
+    if !source.summaries.isEmpty || !destination.summaries.isEmpty {
+      destination.summaries = destination.allSummaries + source.allSummaries[first...]
+      source.outdateSummaries(at: first..<source.children.count, count: 0)
+    }
     if source.height == 0 {
       try store.setLeaf(of: source.children[first...], to: destination.id)
     } else {
@@ -244,6 +259,7 @@ package struct OrderTree {
     root.children = [node.id]
     root.counts = [node.count]
     if isWeighted { root.weights = [node.weight] }
+    if !node.summaries.isEmpty { root.summaries = [.outdated] }
     root.count = node.count
     return node
   }
@@ -264,6 +280,7 @@ package struct OrderTree {
     parent.children.insert(sibling.id, at: position + 1)
     parent.counts.insert(sibling.count, at: position + 1)
     if isWeighted { parent.weights.replaceSubrange(position...position, with: [node.weight, sibling.weight]) }
+    parent.outdateSummaries(at: position..<position + 1, count: 2)
     store.changed(parent, .all)
     return sibling
   }
@@ -283,18 +300,21 @@ package struct OrderTree {
         try transfer(from: second, startingAt: 0, to: first)
         parent.counts[left] = first.count
         if isWeighted { parent.weights[left] = first.weight }
+        parent.outdateSummaries(at: left..<left + 1, count: 1)
         emptied = left + 1
       }
       guard let emptied else { return }
       try store.discard(self.node(parent.children.remove(at: emptied)))
       parent.counts.remove(at: emptied)
       if isWeighted { parent.weights.remove(at: emptied) }
+      parent.outdateSummaries(at: emptied..<emptied + 1, count: 0)
       store.changed(parent, .all)
       node = parent
     }
     while node.height > 0 && node.children.count <= 1 {
       let only: OrderNode? = node.children.isEmpty ? nil : try child(0, of: node)
       (node.height, node.children, node.counts, node.weights, node.count) = (only?.height ?? 0, [], [], [], 0)
+      node.summaries = []
       guard let only else { return }
       try transfer(from: only, startingAt: 0, to: node)
       try store.discard(only)

@@ -14,6 +14,8 @@ struct MarkdownImport {
   private var order: [Int] = []
   /// The marker of the section's last outermost item.
   private var lastOutermost: ListMarker?
+  /// By depth, the first number of the list that is open there.
+  private var firstNumbers: [Int?] = []
   /// How many items the last text was in, if it came after the last marker. Text ends the list that is beside it.
   private var textDepth: Int?
   /// The blank lines just read, and the state before them.
@@ -87,6 +89,9 @@ struct MarkdownImport {
     let previous: ListMarker? = open.isEmpty ? lastOutermost : open[open.count - 1].item.lastChild
     let startsList: Bool = previous?.sign != marker.sign || textDepth == open.count
     var item: MarkdownItem = .init(done: done, depth: open.count, number: marker.number)
+    // Only a list's first number shows. One below that would have an export take the items for reordered ones.
+    firstNumbers = firstNumbers.prefix(open.count) + [startsList ? marker.number : firstNumbers[open.count]]
+    if let number = marker.number, let first = firstNumbers[open.count] { item.number = max(number, first) }
     item.startsNewList = startsList && previous.map { ($0.number == nil) == (marker.number == nil) } == true
     item.isLoose = gap != nil && !(startsList && open.isEmpty)
     if let parent = open.indices.last {
@@ -107,7 +112,7 @@ struct MarkdownImport {
       let isPlain: Bool = items.wantsStrings && item.content == MarkdownItem(text: item.text)
       var new: NewItem = .init(
         section: repeats.count > 1 ? section : nil, value: isPlain ? JSON(string: item.text) : item.value)
-      new.line = closed.line
+      (new.line, new.depth) = (closed.line, item.depth)
       if open.isEmpty {
         try addOutermost(new)
       } else {

@@ -5,6 +5,7 @@ struct MarkdownItem: Equatable {
   /// The first paragraph.
   var text: String = ""
   var done: Bool?
+  /// How many items it is nested in. Only a value that version 1 imported has this; any other item has a parent instead.
   var depth: Int = 0
   /// The number of a numbered item, as it was written.
   var number: Int?
@@ -19,7 +20,7 @@ struct MarkdownItem: Equatable {
 
   var value: JSON {
     [
-      "text": JSON(string: text), "done": done.map(JSON.init(bool:)), "depth": depth > 0 ? JSON(int: depth) : nil,
+      "text": JSON(string: text), "done": done.map(JSON.init(bool:)),
       "number": number.map(JSON.init(int:)), "body": body.isEmpty ? nil : JSON(string: body),
       "after": after.isEmpty ? nil : JSON(elements: after.map(JSON.init(string:))), "loose": isLoose ? true : nil,
       "newList": startsNewList ? true : nil,
@@ -27,7 +28,7 @@ struct MarkdownItem: Equatable {
   }
 
   /// The item without what only arranges it on the page.
-  var content: MarkdownItem { .init(text: text, done: done, depth: depth, body: body, after: after) }
+  var content: MarkdownItem { .init(text: text, done: done, body: body, after: after) }
 
   /// What tells the item from others when its state, place or details have changed: its first line, escapes aside.
   var caption: String {

@@ -13,12 +13,12 @@ struct MarkdownOutline {
   private var section: Key?
 
   /// Takes the next item. One without a position is already paired, and only counts as a parent.
-  mutating func add(_ value: JSON, in section: Key, at position: Int?) {
+  mutating func add(_ value: JSON, depth: Int, in section: Key, at position: Int?) {
     var item: MarkdownItem = MarkdownItem(value).content
     if exchange(&self.section, with: section) != section { ancestors = [] }
-    while let last = ancestors.last, last.depth >= item.depth { ancestors.removeLast() }
+    while let last = ancestors.last, last.depth >= depth { ancestors.removeLast() }
     let parent: UInt64 = ancestors.last?.path ?? section.text.withBytes { $0.fingerprint(seed: hashSeed) }
-    ancestors.append((item.depth, item.caption.withBytes { $0.fingerprint(seed: parent) }))
+    ancestors.append((depth, item.caption.withBytes { $0.fingerprint(seed: parent) }))
     guard let position else { return }
     let done: Bool? = exchange(&item.done, with: nil)
     let key: UInt64 = item.value.text.withBytes { $0.fingerprint(seed: parent) }

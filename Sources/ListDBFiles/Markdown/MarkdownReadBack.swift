@@ -7,11 +7,11 @@ struct MarkdownReadBack {
   init(_ range: Range<Int>, in editor: ListEditor, wantsStrings: Bool) throws {
     let text: Spool = .init()
     var writer: MarkdownWriter = .init(write: text.append)
-    var section: Key?
     do {
-      try editor.forEachRun(in: range) { spot, records in
-        if exchange(&section, with: spot.section) != spot.section { try writer.add(heading: "", level: 2) }
-        for record in records { try writer.add(MarkdownItem(record.value)) }
+      for section in editor.layout.sectionInfos where section.range.overlaps(range) {
+        try writer.add(heading: "", level: 2)
+        try writer.add { visit in try editor.forEachRun(in: section.range.clamped(to: range)) { try $1.forEach(visit) }
+        }
       }
       try writer.finish()
       items = try ImportedItems(markdown: ByteReader(source: text.chunks()), wantsStrings: wantsStrings)
@@ -23,19 +23,24 @@ struct MarkdownReadBack {
   /// How the stored value at an offset in the range reads back.
   func value(of stored: JSON, at offset: Int) throws -> JSON { try items?.item(at: offset).value ?? stored }
 
-  /// The value for a file's item that stands for a stored one.
-  func merge(_ new: JSON, over stored: JSON, at offset: Int) throws -> JSON {
-    let shown: JSON = try value(of: stored, at: offset)
+  /// The depth at which the stored item at an offset reads back.
+  func depth(at offset: Int) throws -> Int { try items?.item(at: offset).depth ?? 0 }
+
+  /// The value for a file's item that stands for a stored one. The item gets its parent from the file, so a depth that version 1
+  /// put in its value goes, and an app's own goes once it is no longer true.
+  func merge(_ item: NewItem, over stored: JSON, at offset: Int) throws -> JSON {
+    let (new, shown): (JSON, JSON) = (item.value, try value(of: stored, at: offset))
+    var stored: JSON = stored
+    if MarkdownItem(stored).depth > 0, try stored.isMarkdownItem || item.depth != depth(at: offset) {
+      stored = stored.removing("depth")
+    }
     guard shown != new else { return stored }
     guard stored.isForeignToMarkdown else { return new }
     // An app's own value is not given up for a number or spacing, which it has no place for, nor for a tick.
     var (old, edited): (MarkdownItem, MarkdownItem) = (MarkdownItem(shown).content, MarkdownItem(new).content)
     guard old != edited else { return stored }
-    let patch: JSON = [
-      "done": old.done == edited.done ? nil : edited.done.map(JSON.init(bool:)) ?? .null,
-      "depth": old.depth == edited.depth ? nil : JSON(int: edited.depth),
-    ]
-    (old.done, old.depth) = (edited.done, edited.depth)
-    return old == edited && stored.firstByte == .openBrace ? stored.merging(patch) : new
+    old.done = edited.done
+    return old == edited && stored.firstByte == .openBrace
+      ? stored.merging(["done": edited.done.map(JSON.init(bool:)) ?? .null]) : new
   }
 }

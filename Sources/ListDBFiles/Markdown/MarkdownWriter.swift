@@ -10,7 +10,7 @@ struct MarkdownWriter {
     /// What is still to be written behind its nested lists.
     var after: ArraySlice<String> = []
     var lastChild: ListMarker?
-    /// The depth that the item has in its value, which is more than it is written at if its own parent is gone.
+    /// The depth that the item was given with, which is more than it is written at if that skips a level.
     var storedDepth: Int = -1
   }
 
@@ -33,8 +33,19 @@ struct MarkdownWriter {
     parents = [Parent()]
   }
 
+  /// Writes a section's items. `visit` goes through them, and is called twice. Returns how many had more than Markdown holds.
+  @discardableResult
+  mutating func add(itemsOf visit: ((Record) throws -> Void) throws -> Void) throws -> Int {
+    var (placement, foreignCount): (MarkdownPlacement, Int) = (try .init(of: visit), 0)
+    try visit { record in
+      if record.value.isForeignToMarkdown { foreignCount += 1 }
+      try add(placement.item(for: record))
+    }
+    return foreignCount
+  }
+
   mutating func add(_ item: MarkdownItem) throws {
-    // Items whose parent is gone would read as code if they kept their indentation. They move up together.
+    // Items that skip a level would read as code if they kept their indentation. They move up together.
     let ancestorCount: Int = parents.dropFirst().count { $0.storedDepth < item.depth }
     try closeItems(keeping: min(ancestorCount, MarkdownBlocks.depthLimit - 1))
     var line: [UInt8] = try marker(for: item)

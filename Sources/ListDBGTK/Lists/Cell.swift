@@ -11,6 +11,14 @@ final class Cell {
   /// The id of the row that it shows, or `nil` for a header or a footer.
   private(set) var id: String?
   private var classes: [String] = []
+  /// Those that show where a drag would land.
+  var dropClasses: [String] = [] {
+    didSet {
+      guard let row, dropClasses != oldValue else { return }
+      for name in oldValue { gtk_widget_remove_css_class(row, name) }
+      for name in dropClasses { gtk_widget_add_css_class(row, name) }
+    }
+  }
   /// Whether it has been given another line, and has yet to show that.
   private(set) var hasNewLine: Bool = false
   /// Whether it shows its line as that was, and is to be drawn again on a later turn.

@@ -45,10 +45,27 @@ extension ListView {
         footers.widget(for: section) ?? Label(section.footer?.string ?? ""), ["section-footer"]
       )
     case .row(let path):
+      let entry: ListEntry<Item> = lines.data.sections[path.section][path.row]
       return (
-        widget(for: lines.data.sections[path.section][path.row]), lines.data.cardPosition(at: path)?.classes ?? []
+        lines.data.isOutline ? nestedWidget(for: entry) : widget(for: entry),
+        lines.data.cardPosition(at: path)?.classes ?? []
       )
     }
+  }
+
+  /// A row of an outline is indented, and has room in front for the button that folds it.
+  private func nestedWidget(for entry: ListEntry<Item>) -> Widget {
+    let expander: Widget =
+      lines.editor.canFold(entry)
+      ? Button(icon: entry.isCollapsed ? "pan-end-symbolic" : "pan-down-symbolic") { [editor = lines.editor] in
+        editor.toggleFold(of: entry)
+      }.styled("flat", "fold") : Box.row()
+    // The row's own controls keep their places in the order of the focus.
+    gtk_widget_set_focusable(expander.pointer, 0)
+    gtk_widget_set_size_request(expander.styled("expander").pointer, Int32(Indentation.width), -1)
+    let row: Box = .row(spacing: 0, expander, widget(for: entry).expanding())
+    gtk_widget_set_margin_start(row.pointer, Int32(Indentation.offset(at: entry.depth)))
+    return row
   }
 
   private func header(of section: Section) -> Widget {

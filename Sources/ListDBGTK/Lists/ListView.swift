@@ -66,8 +66,8 @@ public final class ListView<Item: ListElement>: Widget {
   ///   - adapter: The rows.
   ///   - headers: What stands above each section's rows.
   ///   - footers: What stands below them.
-  ///   - allowsFolding: Whether a click on a header folds its section. If not, or if the adapter is a query's, the rows of
-  ///     folded sections are shown too.
+  ///   - allowsFolding: Whether a click folds a section from its header, and an item from the button in front of it. If not,
+  ///     what is folded is shown too, as it is in a query's sections and in a search.
   ///   - allowsMultipleSelection: Whether Shift and Control select several rows.
   ///   - row: Makes a row's widget.
   public init(

@@ -13,6 +13,12 @@ let standardStyle: String = """
   .listdb > row.section-footer { font-size: smaller; color: alpha(currentColor, 0.6); }
   .listdb > row.drop-above { box-shadow: inset 0 2px @theme_selected_bg_color; }
   .listdb > row.drop-below { box-shadow: inset 0 -2px @theme_selected_bg_color; }
+  .listdb > row.drop-onto { box-shadow: inset 0 0 0 2px @theme_selected_bg_color; }
+  .listdb > row.drop-level {
+    box-shadow: none; background-image: image(@theme_selected_bg_color); background-size: 100% 2px; background-repeat: no-repeat;
+  }
+  \(dropLevelStyle)
+  .listdb .expander { min-width: 0; }
 
   .cards .listdb { background: @theme_bg_color; }
   .cards .listdb > row { margin: 0 16px; }
@@ -25,3 +31,9 @@ let standardStyle: String = """
     margin-bottom: 6px; border-bottom-left-radius: 10px; border-bottom-right-radius: 10px;
   }
   """
+
+private let dropLevelStyle: String = (0...Indentation.levels).map { level in
+  let start: Int = Indentation.offset(at: level) + Indentation.width
+  return ".listdb > row.drop-above.level-\(level) { background-position: left \(start)px top 0; }"
+    + ".listdb > row.drop-below.level-\(level) { background-position: left \(start)px bottom 0; }"
+}.joined()

@@ -95,6 +95,7 @@ public struct FeedEncoder {
         ? nil : JSON(elements: layout.sections(in: target.part, range: region?.range ?? 0..<0).map(\.json)),
       "slices": target.isList ? JSON(elements: layout.sliceInfos.map(\.json)) : nil,
       "header": target.isList ? layout.header ?? .null : nil,
+      "outline": layout.isOutline ? true : nil,
       "references": references.isEmpty ? nil : JSON(elements: references.map(\.json)),
     ]
     try write([.comma] + members.text.utf8.dropFirst().dropLast() + ",\"items\":[".utf8)

@@ -11,6 +11,9 @@ struct FeedLine {
 
     var fields: Fields { Fields(members: members, role: "a feed line") }
 
+    /// Its items as the copy is to have them.
+    var copies: CopiedItems { CopiedItems(spool: items ?? ItemSpool(), isOutline: fields["outline"] == true) }
+
     func list() throws -> Key { Key(try fields.need("list", fields.string)) }
 
     func headings() throws -> [Heading]? {
@@ -43,6 +46,22 @@ struct FeedLine {
           name: slice.need("name", slice.string), section: slice.need("section", slice.string), range: start..<end,
           depth: slice.int("depth") ?? 0)
       }
+    }
+  }
+
+  /// A query's rows may have parents that it lacks, so only the items of an outline keep their nesting.
+  struct CopiedItems: ItemSource {
+    let spool: ItemSpool
+    let isOutline: Bool
+
+    var count: Int { spool.count }
+    var hasNesting: Bool { isOutline && spool.hasNesting }
+
+    func item(at position: Int) throws -> NewItem {
+      var item: NewItem = try spool.item(at: position)
+      if !isOutline { (item.parent, item.depth, item.isCollapsed) = (nil, nil, nil) }
+      (item.depth, item.isCollapsed) = (item.depth ?? 0, item.isCollapsed ?? false)
+      return item
     }
   }
 
@@ -89,11 +108,12 @@ struct FeedLine {
           let fields: Fields = try Fields(reader.readJSON(), role: "an item")
           contents.indices.append(try fields.need("index", fields.int))
           // Unlike an import, this passes over fields that a later version may add.
-          try items.append(
-            NewItem(
-              id: fields.need("id", fields.string), section: fields.need("section", fields.string),
-              kind: fields.string("kind"),
-              value: fields.need("value") { fields[$0] }.markedAsLegacy(if: fields.bool("legacy") == true)))
+          var item: NewItem = try .init(
+            id: fields.need("id", fields.string), section: fields.need("section", fields.string),
+            kind: fields.string("kind"),
+            value: fields.need("value") { fields[$0] }.markedAsLegacy(if: fields.bool("legacy") == true))
+          try fields.readNesting(into: &item, isComplete: false)
+          try items.append(item)
         }
       case "removals", "insertions":
         var indices: [Int] = []

@@ -1,5 +1,6 @@
 extension StoredItem {
-  /// The item as `listdb` prints it: `index`, `id`, `section`, `kind` if it has one, `value`, and any `included`.
+  /// The item as `listdb` prints it: `index`, `id`, `section`, and `value`, with `parent` and `depth` if it is nested, and
+  /// `collapsed`, `kind` and `included` where it has those.
   public var json: JSON { JSON(trusted: jsonBytes) }
 
   /// For a feed, so that a copy reads its dates as the source does.
@@ -15,11 +16,19 @@ extension StoredItem {
     bytes.reserveCapacity(record.byteCount + section.utf8.count + 64)
     bytes.append("{\"index\":")
     bytes.append(String(index))
-    for (key, text) in [(",\"id\":", id), (",\"section\":", section), (",\"kind\":", kind)] {
-      guard let text else { continue }
+    func append(_ key: String, _ text: String?) {
+      guard let text else { return }
       bytes.append(key)
       JSONString.append(text, to: &bytes)
     }
+    append(",\"id\":", id)
+    if let parent {
+      append(",\"parent\":", parent)
+      bytes.append(",\"depth\":\(depth)")
+    }
+    if isCollapsed { bytes.append(",\"collapsed\":true") }
+    append(",\"section\":", section)
+    append(",\"kind\":", kind)
     bytes.append(",\"value\":")
     bytes.append(value.text)
     if let included { bytes.append(",\"included\":" + included.text) }
@@ -83,7 +92,8 @@ extension ListChange {
     ]
     members += [
       ("references", references.map { JSON(elements: $0.map(\.json)) }),
-      ("created", isCreated ? true : nil), ("dropped", isDropped ? true : nil), ("undoes", undoes.map(JSON.init(int:))),
+      ("outline", isOfOutline ? true : nil), ("created", isCreated ? true : nil), ("dropped", isDropped ? true : nil),
+      ("undoes", undoes.map(JSON.init(int:))),
       ("redoes", redoes.map(JSON.init(int:))), ("total", totalCount.map(JSON.init(int:))),
       ("target", target.isList ? nil : JSON(string: target.description)),
     ]
@@ -96,7 +106,9 @@ extension ListChange {
       return item.json(adding: ["movedFrom": otherPlaceJSON(of: item), "legacy": item.legacyMark])
     }
     let oldKind: JSON? = old.hasSameKind(as: item.record) ? nil : old.kind.map { JSON(string: $0) } ?? .null
-    return item.json(adding: ["previous": old.value, "previousKind": oldKind, "legacy": item.legacyMark])
+    let oldParent: JSON? = old.nesting.isUnder(item.parent) ? nil : old.nesting.parent.map { JSON(string: $0) } ?? .null
+    return item.json(
+      adding: ["previous": old.value, "previousKind": oldKind, "previousParent": oldParent, "legacy": item.legacyMark])
   }
 
   private func json(ofRemoved item: StoredItem) -> JSON { item.json(adding: ["movedTo": otherPlaceJSON(of: item)]) }

@@ -2,7 +2,7 @@
 extension ListEditor {
   func applySnapshot(_ snapshot: FeedLine.Contents) throws {
     let headings: [Heading] = try snapshot.headings() ?? []
-    try Reload.run(snapshot.items ?? ItemSpool(), in: .whole, sections: headings.map(\.id), prune: true, editor: self)
+    try Reload.run(snapshot.copies, in: .whole, sections: headings.map(\.id), prune: true, editor: self)
     try decorate(from: snapshot, headings: headings)
     try setSlices(snapshot.slices() ?? [])
   }
@@ -20,7 +20,7 @@ extension ListEditor {
       throw ListEditor.mismatch
     }
     let slices: [SliceInfo] = try change.slices() ?? layout.sliceInfos
-    try remove(removals.map { $0..<$0 + 1 })
+    for range in IndexRuns(rows: removals).ranges.reversed() { try takeOut(range) }
     let headings: [Heading]? = try change.headings()
     if let headings {
       let movers: [Int] = fields["sectionChanges"]?["insertions"]?.elements?.compactMap(\.int) ?? []
@@ -29,6 +29,11 @@ extension ListEditor {
     try decorate(from: change, headings: headings ?? [])
     try place(change, insertions: insertions, marks: SliceMarks(slices))
     try setSlices(slices)
+    guard layout.isOutline else { return }
+    let gaps: [Int] = removals.enumerated().map { ChangeSet.index(ofSurvivor: $1 - $0, among: insertions) }
+    for index in Set(change.indices + change.indices.map { $0 + 1 } + gaps) where index < layout.count {
+      try checkNesting(at: index)
+    }
   }
 
   private static var mismatch: ListDBError { ListDBError(.invalidInput, "this line does not fit the copy's contents") }
@@ -43,8 +48,11 @@ extension ListEditor {
     var insertions: ArraySlice<Int> = insertions[...]
     var run: InsertionRun = InsertionRun(editor: self)
     var next: Spot?
+    let items: FeedLine.CopiedItems = change.copies
     for (position, index) in change.indices.enumerated() {
-      guard let item = try change.items?.item(at: position) else { break }
+      let item: NewItem = try items.item(at: position)
+      try Limits.check(depth: item.depth ?? 0, of: item.id ?? "")
+      let nesting: Nesting = .init(parent: item.parent, depth: item.depth ?? 0, isCollapsed: item.isCollapsed == true)
       let section: Key = Key(item.section ?? "")
       let slot: Int = marks.sections[section]?.partitionPoint { $0.index > index } ?? 0
       if insertions.first != index || next?.index != index || next?.section != section || next?.slot != slot {
@@ -56,11 +64,12 @@ extension ListEditor {
           throw ListEditor.mismatch
         }
         try update(at: index, to: item.record(allowingEmptyID: true))
+        if layout.isOutline || !nesting.isPlain { try setNesting(at: index) { _ in nesting } }
         continue
       }
       insertions.removeFirst()
       let spot: Spot = try next ?? spot(at: index, in: section, preferring: slot)
-      try run.add(item.record(allowingEmptyID: true), at: spot, line: nil)
+      try run.add(item.record(allowingEmptyID: true).nested(nesting), at: spot, line: nil)
       next = spot.advanced(by: 1)
     }
     try run.flush()

@@ -26,7 +26,7 @@ package struct WindowState: Sendable {
   private var extent: WindowExtent
   /// Once it is set, it places the window instead of `extent`.
   private var paging: WindowPaging?
-  /// Whether the items of collapsed sections are left out, as if they were not in the target.
+  /// Whether the items that a folded section or item hides are left out, as if they were not in the target.
   package let skipsCollapsed: Bool
   package private(set) var cursor: Cursor?
   package private(set) var listRevision: Int = 0
@@ -36,6 +36,10 @@ package struct WindowState: Sendable {
   /// Where the rows stand among the `total` that the window could show.
   package private(set) var range: Range<Int> = 0..<0
   package private(set) var total: Int = 0
+  /// The flat index at which its rows begin, or would.
+  package private(set) var firstIndex: Int = 0
+  /// If it skips an outline's folded rows, how many each of its sections has left.
+  private var shownCounts: [Int]?
 
   /// Past this, reading the rows afresh is cheaper than following the feed.
   private static let foldLimit: Int = 256
@@ -49,13 +53,17 @@ package struct WindowState: Sendable {
     _ = try store.readOnTime { session, _ in try refresh(in: session) }
   }
 
-  package var hasPaged: Bool { paging != nil }
-
-  /// The flat index at which its rows begin, or would.
-  package var firstIndex: Int {
-    if let first = rows.first { return first.index }
-    return flatIndices(of: range.lowerBound..<total).first?.lowerBound ?? shown.last?.upperBound ?? 0
+  /// Every section of the target, with its range among the rows that the window could show.
+  package var sections: [SectionInfo] {
+    var start: Int = 0
+    return layout.sections(in: target.part, range: layout.indices(of: target.part)).map { section in
+      let count: Int = skipsCollapsed && section.isCollapsed ? 0 : shownCounts?[section.index] ?? section.count
+      defer { start += count }
+      return SectionInfo(index: section.index, range: start..<start + count, heading: section.heading)
+    }
   }
+
+  package var hasPaged: Bool { paging != nil }
 
   /// The window after doing what is asked, with the change that leads there.
   package func refreshed(in store: ListStore, _ request: Request = .init()) throws -> (
@@ -111,8 +119,13 @@ package struct WindowState: Sendable {
     let editor: ListEditor = try reader.editor(next.target.list)
     let effect: NetEffect? = try commits.map { try fold($0, in: session) }
     (next.listRevision, next.layout) = (try reader.revision(of: next.target.list, shownAt: listRevision), editor.layout)
-    try next.place(request, from: self, in: editor, after: effect)
-    let wanted: [Range<Int>] = next.flatIndices(of: next.range)
+    let showable: ShowableRows = try .init(of: next.target.part, in: editor, skippingCollapsed: skipsCollapsed)
+    try next.place(request, from: self, among: showable, in: editor, after: effect)
+    next.shownCounts = skipsCollapsed && next.layout.isOutline ? try next.countShownRows(in: editor) : nil
+    let wanted: [Range<Int>] = try showable.flatIndices(of: next.range)
+    next.firstIndex =
+      try (wanted.first ?? showable.flatIndices(of: (0..<1).shifted(by: next.range.lowerBound)).first)?.lowerBound
+      ?? showable.end
     let (rows, local): ([StoredItem], NetEffect) = try gather(wanted, from: editor, after: effect)
     next.rows = rows
 
@@ -139,13 +152,11 @@ package struct WindowState: Sendable {
     return isTouched || !changes.set.isEmpty ? change : nil
   }
 
-  /// The stretches of flat indices that the window could show.
-  private var shown: [Range<Int>] {
-    guard let region = layout.region(of: target.part) else { return [] }
-    guard skipsCollapsed, layout.sections.contains(where: \.heading.isCollapsed), region.slice == nil else {
-      return [region.range]
+  private func countShownRows(in editor: ListEditor) throws -> [Int] {
+    let range: Range<Int> = layout.indices(of: target.part)
+    return try layout.sections(in: target.part, range: range).map {
+      try editor.shownCount(in: $0.range.shifted(by: range.lowerBound))
     }
-    return layout.sectionInfos.filter { !$0.isCollapsed }.map { $0.range.clamped(to: region.range) }
   }
 
   private func fold(_ commits: [Commit], in session: Session) throws -> NetEffect {
@@ -159,9 +170,9 @@ package struct WindowState: Sendable {
 
   /// Settles `range` and `total` for the new layout.
   private mutating func place(
-    _ request: Request, from old: WindowState, in editor: ListEditor, after effect: NetEffect?
+    _ request: Request, from old: WindowState, among showable: ShowableRows, in editor: ListEditor,
+    after effect: NetEffect?
   ) throws {
-    let showable: IndexRuns = .init(shown)
     total = showable.count
     if let new = request.extent {
       (extent, paging) = (new, nil)
@@ -170,9 +181,9 @@ package struct WindowState: Sendable {
     }
     if var paging {
       let survivors: [WindowPaging.Survivor] = try survivors(and: request.arrivals, in: editor, after: effect)
-        .filter { showable.contains($0.index..<$0.index + 1) }
-        .map { WindowPaging.Survivor(index: showable.position(of: $0.index), fate: $0.fate) }
-      let vacancy: Int = showable.position(of: effect?.newIndex(ofUntouched: old.firstIndex) ?? old.firstIndex)
+        .filter { try showable.contains($0.index) }
+        .map { WindowPaging.Survivor(index: try showable.position(of: $0.index), fate: $0.fate) }
+      let vacancy: Int = try showable.position(of: effect?.newIndex(ofUntouched: old.firstIndex) ?? old.firstIndex)
       range = paging.follow(
         survivors, vacancy: vacancy, from: WindowPaging.Before(range: old.range, total: old.total), total: total,
         then: request.pages.first)
@@ -188,7 +199,7 @@ package struct WindowState: Sendable {
   }
 
   /// Where the extent's offsets count from. An item that is gone hands over to the one that took its place.
-  private mutating func findAnchor(among showable: IndexRuns, in editor: ListEditor, after effect: NetEffect?) throws
+  private mutating func findAnchor(among showable: ShowableRows, in editor: ListEditor, after effect: NetEffect?) throws
     -> Int
   {
     guard case .item(var id, let last) = extent.anchor else {
@@ -204,7 +215,7 @@ package struct WindowState: Sendable {
       if let index, !whole.isEmpty { id = try editor.item(at: index).record.id }
     }
     extent.anchor = .item(id: id, index: index)
-    return showable.position(of: index ?? 0)
+    return try showable.position(of: index ?? 0)
   }
 
   /// The old rows and the arrivals that are still in the list, ascending by their new flat indices.
@@ -225,16 +236,6 @@ package struct WindowState: Sendable {
       }
     }
     return survivors.sorted { $0.index < $1.index }
-  }
-
-  /// The flat indices of some of the rows that the window could show.
-  private func flatIndices(of range: Range<Int>) -> [Range<Int>] {
-    var start: Int = 0
-    return shown.compactMap { stretch in
-      defer { start += stretch.count }
-      let part: Range<Int> = range.shifted(by: stretch.lowerBound - start).clamped(to: stretch)
-      return part.isEmpty ? nil : part
-    }
   }
 
   /// Builds the new rows, and the effect on the window in its own indices.

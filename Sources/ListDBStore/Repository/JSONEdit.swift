@@ -3,15 +3,16 @@ struct JSONEdit {
   enum Operation: String, CaseIterable {
     case insert, remove, update, move, reload, trim, create, drop, setHeader
     case addSection, setSection, moveSection, removeSection, addSlice, removeSlice, undo, redo
-    case rename, copy
+    case rename, copy, indent, outdent, fold, unfold
 
     /// Besides `op`, `target` and `ifRevision`.
     var fields: [String] {
       switch self {
-      case .insert: ["items", "at", "before", "after", "ifExists", "sections"]
-      case .remove: ["at", "id", "ids", "count"]
+      case .insert: ["items", "at", "before", "after", "under", "ifExists", "sections"]
+      case .remove: ["at", "id", "ids", "count", "keepChildren"]
+      case .indent, .outdent, .fold, .unfold: ["at", "id", "ids", "count"]
       case .update: ["at", "id", "value", "kind", "merge"]
-      case .move: ["at", "id", "ids", "count", "to", "before", "after", "into"]
+      case .move: ["at", "id", "ids", "count", "to", "before", "after", "under", "into", "keepChildren"]
       case .reload: ["items", "prune"]
       case .trim: ["keepLast"]
       case .create, .setHeader: ["header"]
@@ -99,9 +100,10 @@ struct JSONEdit {
     let byIndex: Position? = fields[key] == "end" ? .end : try fields.int(key).map(Position.index)
     let before: Position? = try fields.id("before").map(Position.before)
     let after: Position? = try fields.id("after").map(Position.after)
-    let given: [Position] = [byIndex, before, after].compactMap { $0 }
+    let given: [Position] = [byIndex, before, after, try fields.id("under").map(Position.under)].compactMap { $0 }
     guard given.count <= 1 else {
-      throw ListDBError(.invalidInput, "this edit takes only one of the fields \"\(key)\", \"before\" and \"after\"")
+      throw ListDBError(
+        .invalidInput, "this edit takes only one of the fields \"\(key)\", \"before\", \"after\" and \"under\"")
     }
     return given.first
   }
@@ -118,10 +120,25 @@ struct JSONEdit {
 extension Fields {
   /// The keys of an item as JSON.
   package static let itemKeys: [String] = ["index", "id", "section", "kind", "value"]
+  package static let nestingKeys: [String] = ["parent", "depth", "collapsed"]
 
   package func newItem() throws -> NewItem {
     // An item from the feed may say what it was before, or where, and one from a query what it includes.
-    try allow(only: Fields.itemKeys, passingOver: ["previous", "previousKind", "movedFrom", "movedTo", "included"])
-    return try NewItem(id: id("id"), section: id("section"), kind: string("kind"), value: need("value") { self[$0] })
+    try allow(
+      only: Fields.itemKeys + Fields.nestingKeys,
+      passingOver: ["previous", "previousKind", "previousParent", "movedFrom", "movedTo", "included"])
+    var item: NewItem = try .init(
+      id: id("id"), section: id("section"), kind: string("kind"), value: need("value") { self[$0] })
+    try readNesting(into: &item, isComplete: self["index"] != nil)
+    return item
+  }
+
+  /// An item that `isComplete` was printed from a list. What it does not say of its nesting is not so, and its parent may have been
+  /// left out. Any other says only what is to change, and a parent of `null` is the top level.
+  func readNesting(into item: inout NewItem, isComplete: Bool) throws {
+    (item.parent, item.depth, item.isCollapsed) = try (id("parent"), int("depth"), bool("collapsed"))
+    guard item.depth ?? 0 >= 0 else { throw ListDBError(.invalidInput, "an item's depth cannot be negative") }
+    if item.parent == nil && (isComplete || self["parent"] != nil) { item.depth = 0 }
+    if isComplete { (item.isCollapsed, item.mayLackParent) = (item.isCollapsed ?? false, true) }
   }
 }

@@ -33,7 +33,11 @@ extension ListWriter {
     if let revision = try edit.fields.cursor("ifRevision") { try require(target.list, unchangedSince: revision) }
     switch edit.operation {
     case .insert: try performInsert(edit)
-    case .remove: try apply(edit: Edit(.remove(items(of: edit)), in: target))
+    case .remove: try apply(Edit(.remove(items(of: edit)), in: target), as: edit)
+    case .indent: try indent(references(of: edit), in: target)
+    case .outdent: try outdent(references(of: edit), in: target)
+    case .fold: try fold(references(of: edit), in: target)
+    case .unfold: try unfold(references(of: edit), in: target)
     case .update: try performUpdate(edit)
     case .move: try performMove(edit)
     case .reload: try reload(target, with: edit.newItems(), prune: edit.fields.bool("prune") ?? false)
@@ -75,10 +79,19 @@ extension ListWriter {
     let position: Position = try edit.fields.need("to") { try edit.position($0) ?? destination.map { _ in .end } }
     let action: Edit.Action = .move(try items(of: edit), from: edit.target, base: nil)
     try apply(
-      edit: Edit(
-        action, in: destination ?? edit.target, at: .position(position), motion: destination == nil ? .move : .transfer)
-    )
+      Edit(
+        action, in: destination ?? edit.target, at: .position(position), motion: destination == nil ? .move : .transfer),
+      as: edit)
   }
+
+  /// For a removal or a move, which may leave the children.
+  private func apply(_ edit: Edit, as given: JSONEdit) throws {
+    var edit: Edit = edit
+    edit.keepsChildren = try given.fields.bool("keepChildren") ?? false
+    try apply(edit: edit)
+  }
+
+  private func references(of edit: JSONEdit) throws -> [ItemReference] { try items(of: edit).map { .id($0.id) } }
 
   /// The items that an edit names: by `ids`, or one, or `count` from that one on.
   private func items(of edit: JSONEdit) throws -> [Edit.Item] {

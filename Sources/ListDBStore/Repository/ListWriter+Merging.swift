@@ -1,7 +1,11 @@
 /// A transaction as the present that edits are merged into.
 extension ListWriter: Present {
   /// Applies an edit that has been made in this transaction.
-  package func apply(edit: Edit) throws { try Merger(into: self, onClash: .editWins).apply(edit) }
+  package func apply(edit: Edit) throws {
+    let merger: Merger = .init(into: self, onClash: .editWins)
+    // The children have left by the time that a move can fail.
+    try edit.keepsChildren ? transaction.atomically { try merger.apply(edit) } : merger.apply(edit)
+  }
 
   /// Some of a target's items and ranges, for such an edit.
   package func editItems(_ items: [ItemReference], ranges: [Range<Int>] = [], in target: Target) throws -> [Edit.Item] {
@@ -14,11 +18,18 @@ extension ListWriter: Present {
   package func move(_ indices: IndexRuns, of list: String, to position: Position, into destination: Target) throws {
     guard indices.count > 0 else { return }
     let (origin, holder): (ListEditor, String) = try (editor(list), source(ofQuery: list) ?? list)
+    func inSource() throws -> IndexRuns {
+      let ids: [ItemReference] = try indices.ranges.flatMap(origin.ids(at:)).map { .id($0) }
+      return IndexRuns(try editor(holder).indices(of: ids, ranges: [], in: .whole))
+    }
     // A query and its source have the same items, so between those they only change places.
     guard try Key(holder) != Key(source(ofQuery: destination.list) ?? destination.list) else {
-      let ids: [ItemReference] = try indices.ranges.flatMap(origin.ids(at:)).map { .id($0) }
-      let inSource: IndexRuns = .init(try editor(holder).indices(of: ids, ranges: [], in: .whole))
-      return try edit(destination.list) { try $0.moveFromSource(inSource, into: destination.part, at: position) }
+      let rows: IndexRuns = try inSource()
+      return try edit(destination.list) { try $0.moveFromSource(rows, into: destination.part, at: position) }
+    }
+    // A query need not show the descendants that go along.
+    if Key(holder) != Key(list), try editor(holder).layout.isOutline {
+      return try move(inSource(), of: holder, to: position, into: destination)
     }
     try edit(destination.list) { try $0.insert(indices, of: origin, into: destination.part, at: position) }
     try transaction.atomically { try edit(list) { try $0.remove(indices.ranges) } }
@@ -47,6 +58,28 @@ extension ListWriter: Present {
     } catch ListDBError.Code.corrupt {
       // A damaged entry is as good as trimmed, and must not keep the list from being edited.
     }
+  }
+
+  package func adoptedItems(of list: String, after revision: Int) throws -> Set<Key>? {
+    let session: Session = try session()
+    guard let commits = try session.commits(of: session.list(list), after: revision, while: { _, _ in true }) else {
+      return nil
+    }
+    var ids: Set<Key> = []
+    for commit in commits {
+      try session.feed.forEachEdit(of: commit) { name, edit in
+        guard name == Key(list) else { return }
+        switch edit {
+        case .insert(_, let keys, let motion) where !motion.keepsItem:
+          ids.formUnion(try session.items.ids(of: keys, at: commit.revision - 1).map(Key.init))
+        case .update:
+          let states: [Record] = try session.withValues(edit, ofCommit: commit.revision).items
+          if !states[0].nesting.isUnder(states[1].nesting.parent) { ids.insert(Key(states[0].id)) }
+        default: break
+        }
+      }
+    }
+    return ids
   }
 
   package func arrivals(inCommit revision: Int) throws -> [Arrival] {

@@ -36,18 +36,26 @@ extension ListWriter {
   ///   - position: Where they go. An index is the one that the first has afterwards.
   ///   - destination: Another list, section or slice, in which `position` then counts. In another list, it is created
   ///     as for an insertion, and an id that is there already is a duplicate.
+  ///   - keepingChildren: Whether their children take their places. Otherwise all their descendants go along.
   /// - Throws: ``ListDBError``.
   public func move(
     _ items: [ItemReference] = [], ranges: [Range<Int>] = [], in target: some TargetConvertible, to position: Position,
-    into destination: (any TargetConvertible)? = nil
+    into destination: (any TargetConvertible)? = nil, keepingChildren: Bool = false
   ) throws {
     let target: Target = target.target
     let destination: Target? = destination?.target
     let indices: IndexRuns = .init(try editor(target.list).indices(of: items, ranges: ranges, in: target.part))
-    guard let destination, Key(destination.list) != Key(target.list) else {
-      return try edit(target.list) { try $0.move(indices, to: position, in: target.part, into: destination?.part) }
+    func move() throws {
+      guard let destination, Key(destination.list) != Key(target.list) else {
+        return try edit(target.list) { try $0.move(indices, to: position, in: target.part, into: destination?.part) }
+      }
+      try self.move(indices, of: target.list, to: position, into: destination)
     }
-    try move(indices, of: target.list, to: position, into: destination)
+    guard keepingChildren else { return try move() }
+    try transaction.atomically {
+      try edit(target.list) { try $0.releaseChildrenInSource(of: indices) }
+      try move()
+    }
   }
 
   private func requireFree(_ target: Target) throws {

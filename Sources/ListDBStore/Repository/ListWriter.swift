@@ -62,44 +62,49 @@ public final class ListWriter: ListReader {
     try edit(target.list) { try $0.merge(patch, at: $0.index(of: item, in: target.part)) }
   }
 
-  /// Moves an item. With `destination`, another list, section or slice, `position` counts there. O(log n).
+  /// Moves an item with its descendants. With `destination`, another list, section or slice, `position` counts there. O(log n) each.
   public func move(
     _ item: ItemReference, in target: some TargetConvertible, to position: Position,
-    into destination: (any TargetConvertible)? = nil
+    into destination: (any TargetConvertible)? = nil, keepingChildren: Bool = false
   )
     throws
   {
     let target: Target = target.target
     let destination: Target? = destination?.target
-    if let destination, Key(destination.list) != Key(target.list) {
-      return try move([item], in: target, to: position, into: destination)
+    guard Key(destination?.list ?? target.list) == Key(target.list), !keepingChildren else {
+      return try move([item], in: target, to: position, into: destination, keepingChildren: keepingChildren)
     }
     try edit(target.list) {
       try $0.move(from: $0.index(of: item, in: target.part), to: position, in: target.part, into: destination?.part)
     }
   }
 
-  /// Removes an item. O(log n).
-  public func remove(_ item: ItemReference, from target: some TargetConvertible) throws {
-    try remove([item], from: target.target)
+  /// Removes an item with its descendants, unless `keepingChildren` has its children take its place. O(log n) each.
+  public func remove(_ item: ItemReference, from target: some TargetConvertible, keepingChildren: Bool = false) throws {
+    try remove([item], from: target.target, keepingChildren: keepingChildren)
   }
 
   /// Removes items and ranges of items. All indices refer to the contents before the call.
-  public func remove(_ items: [ItemReference] = [], ranges: [Range<Int>] = [], from target: some TargetConvertible)
+  public func remove(
+    _ items: [ItemReference] = [], ranges: [Range<Int>] = [], from target: some TargetConvertible,
+    keepingChildren: Bool = false
+  )
     throws
   {
     let target: Target = target.target
-    try edit(target.list) { try $0.remove($0.indices(of: items, ranges: ranges, in: target.part)) }
+    try edit(target.list) {
+      try $0.remove($0.indices(of: items, ranges: ranges, in: target.part), keepingChildren: keepingChildren)
+    }
   }
 
-  /// Removes all but a target's last items.
+  /// Removes all but a target's last items. Those whose parents go take their places.
   public func trim(_ target: some TargetConvertible, keepingLast count: Int) throws {
     let target: Target = target.target
     guard count >= 0 else { throw ListDBError(.outOfRange, "cannot keep \(count) items") }
     try edit(target.list) { editor in
       let excess: Range<Int> = try editor.region(of: target.part).range.dropLast(count)
       if editor.link != nil { try refuseBlindPicks(of: ListQuery(from: target), count: excess.count) }
-      try editor.remove(excess)
+      try editor.remove([excess], keepingChildren: true)
     }
   }
 

@@ -105,7 +105,8 @@ final class Recovery {
       let id: Key = try addSection(heading, to: editor)
       let (keys, isInOrder): ([Int], Bool) = order.take(under: root, of: list)
       if !isInOrder { note("some items of section \(quoted(id.text)) may be in another order", in: editor.name) }
-      let rows: [Bool] = try keys.map { try copyItem($0, to: id, editor: editor) }
+      var ancestors: [String] = []
+      let rows: [Bool] = try keys.map { try copyItem($0, to: id, below: &ancestors, editor: editor) }
       try addSlices(marks.removeValue(forKey: root) ?? [], to: id, rows: rows, editor: editor)
     }
     for section in try inOrder(salvage.sections(of: list), in: editor.name) {
@@ -153,15 +154,27 @@ final class Recovery {
     return id
   }
 
-  /// Returns whether the item could be copied.
-  private func copyItem(_ key: Int, to section: Key, editor: ListEditor) throws -> Bool {
+  /// Returns whether the item could be copied. `ancestors` has the last one that was and those above it.
+  private func copyItem(_ key: Int, to section: Key, below ancestors: inout [String], editor: ListEditor) throws -> Bool
+  {
     let item: Salvage.Item? = try salvage.item(key)
     guard let record = item?.record, try editor.table.record(id: record.id)?.id.hasSameBytes(as: record.id) != true
     else {
       lost[key] = .some(item?.id)
       return false
     }
-    try editor.insert([record], into: .section(section), at: .end)
+    while let last = ancestors.last, !record.nesting.isUnder(last) || ancestors.count == Limits.outlineLevels {
+      ancestors.removeLast()
+    }
+    if ancestors.isEmpty, let parent = record.nesting.parent {
+      note(
+        "item \(quoted(record.id)) is at the top level, since its parent \(quoted(parent)) is not above it",
+        in: editor.name)
+    }
+    let nesting: Nesting = .init(
+      parent: ancestors.last, depth: ancestors.count, isCollapsed: record.nesting.isCollapsed)
+    try editor.insert([record.nested(nesting)], into: .section(section), at: .end)
+    ancestors.append(record.id)
     if item?.failsChecksum == true {
       note("item \(quoted(record.id)) does not match its checksum, and is saved as {\"damaged\":TEXT}", in: editor.name)
     }

@@ -61,6 +61,7 @@ final class StoreCheck {
           try list.rows.contents.groupRoot == nil
             ? checkItems(inLeaf: node, of: list.rows) : checkRows(inLeaf: node, of: list.rows)
         }
+        if list.editor.layout.isOutline { try checkOutline(of: section.heading.id, in: list) }
       }
     }
     guard list.rows.contents.groupRoot != nil else { return }
@@ -70,6 +71,26 @@ final class StoreCheck {
     guard try rows.sectionCount == sections.count, try sections.allSatisfy({ try rows.section($0.heading.id) == $0 })
     else {
       throw ListDBError.corrupt("its sections are not where its tree of sections has them")
+    }
+  }
+
+  /// Each row must stand under the parent that it names, and the order tree must have its level.
+  private func checkOutline(of section: Key, in list: Session.List) throws {
+    let (range, root): (Range<Int>, Int) = (
+      list.editor.layout.indices(of: .section(section)), try list.rows.root(of: section)
+    )
+    var ancestors: [String] = []
+    try list.editor.forEachRun(in: range, allowingDamage: true) { spot, records in
+      for (row, record) in zip(spot.row..., records) {
+        let (leaf, offset): (OrderNode, Int) = try list.rows.tree.leaf(at: row, under: root)
+        let level: OutlineSummary = leaf.summary(at: offset)
+        let depth: Int = .init(level.firstDepth)
+        ancestors.removeLast(max(0, ancestors.count - depth))
+        guard ancestors.count == depth, level == record.nesting.level, record.nesting.isUnder(ancestors.last) else {
+          throw ListDBError.corrupt("item \(quoted(record.id)) does not stand under its parent, or at its level")
+        }
+        ancestors.append(record.id)
+      }
     }
   }
 
@@ -105,6 +126,8 @@ final class StoreCheck {
         note("item \(quoted(row.record.id)) of list \(quoted(rows.name)) does not match its checksum")
       } else if (try? JSON(bytes: row.item.value)) == nil {
         note("the value of item \(quoted(row.record.id)) is not JSON")
+      } else if !row.item.nesting.isEmpty && !rows.contents.isOutline {
+        note("item \(quoted(row.record.id)) is nested in list \(quoted(rows.name)), which is no outline")
       }
       return true
     }

@@ -175,7 +175,7 @@ final class Salvage {
     let table: CatalogTable = .init(db: db)
     let queries: [(name: String, text: QueryText)]? = try tolerate("queries") {
       // The empty texts take the place of the columns that format 2 lacks.
-      try db.sql("SELECT *, '', '', '', '' FROM queries ORDER BY name").all(CatalogTable.query)
+      try db.sql("SELECT *, '', '', '', '', '' FROM queries ORDER BY name").all(CatalogTable.query)
     }
     return (queries ?? [], try tolerate("search_indexes", table.indexes) ?? [])
   }

@@ -10,6 +10,7 @@ package final class ItemSpool: ItemSource {
     (spool, self.allowsEmptyID) = (Spool(memoryLimit: memoryLimit), allowsEmptyID)
   }
 
+  package private(set) var hasNesting: Bool = false
   package var count: Int { offsets.count - 1 }
 
   package func append(_ item: NewItem) throws {
@@ -23,6 +24,14 @@ package final class ItemSpool: ItemSource {
     encoder.put(item.line ?? 0)
     encoder.put(item.value.text)
     encoder.put(item.value.isLegacy ? 1 : 0)
+    if item.parent != nil || item.depth != nil || item.isCollapsed != nil {
+      encoder.put(optional: item.parent)
+      for number in [item.depth, item.isCollapsed.map { $0 ? 1 : 0 }] {
+        encoder.put(number.map { min($0, 1 << 40) + 1 } ?? 0)
+      }
+      encoder.put(item.mayLackParent ? 1 : 0)
+      if item.isNested { hasNesting = true }
+    }
     try encoder.drain(spool.append)
     offsets.append(spool.count)
   }
@@ -47,6 +56,11 @@ package final class ItemSpool: ItemSource {
       let value: JSON = try JSON(trusted: decoder.key().text).markedAsLegacy(if: decoder.number() == 1)
       var item: NewItem = NewItem(id: id, section: section, kind: kind, value: value)
       (item.line, item.isIDSettled) = (line > 0 ? line : nil, true)
+      guard !decoder.isAtEnd else { return item }
+      item.parent = try decoder.optionalText()
+      let (depth, fold): (Int, Int) = try (decoder.number(), decoder.number())
+      (item.depth, item.isCollapsed) = (depth == 0 ? nil : depth - 1, fold == 0 ? nil : fold == 2)
+      item.mayLackParent = try decoder.number() == 1
       return item
     }
   }

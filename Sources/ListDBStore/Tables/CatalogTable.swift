@@ -33,7 +33,7 @@ struct CatalogTable {
   func setQuery(_ name: String, to text: QueryText?) throws {
     try changeVersion()
     guard let text else { return try db.sql("DELETE FROM queries WHERE name = ?").bind(name).run() }
-    var statement: Statement = try db.sql("REPLACE INTO queries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)").bind(name)
+    var statement: Statement = try db.sql("REPLACE INTO queries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)").bind(name)
     for part in text.parts { statement = statement.bind(part) }
     try statement.run()
   }
@@ -43,7 +43,7 @@ struct CatalogTable {
     var statement: Statement = try db.sql(
       """
       SELECT name FROM queries INDEXED BY queries_by_source WHERE name GLOB ? || '*'
-        AND (source, condition, search, sort, grouping, search_fields, zone, include, totals) = (?, ?, ?, ?, ?, ?, ?, ?, ?)
+        AND (source, condition, search, sort, grouping, search_fields, zone, include, totals, ancestors) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
       """
     ).bind(Target.automaticQueryPrefix)
     for part in text.parts { statement = statement.bind(part) }
@@ -107,7 +107,8 @@ struct CatalogTable {
       row.text(0),
       QueryText(
         source: row.text(1), condition: row.text(2), search: row.text(3), searchFields: row.text(6), sort: row.text(4),
-        group: row.text(5), zone: row.text(7), include: row.text(8), totals: row.text(9))
+        group: row.text(5), zone: row.text(7), include: row.text(8), totals: row.text(9),
+        keepsAncestors: !row.text(10).isEmpty)
     )
   }
 }

@@ -55,8 +55,11 @@ struct EditDecoder {
 
   /// An undo step and the feed of format 2 can leave a value out, which makes it a placeholder.
   mutating func record() throws -> Record {
-    let (id, kind, value): (String, String?, Bytes) = try (key().text, optionalText(), take(number()))
-    return value.isEmpty ? Record(placeholderFor: id) : Record(id: id, kind: kind, value: try EditDecoder.json(value))
+    let (id, kind): (String, String?) = try (key().text, optionalText())
+    let (nesting, value): (Bytes, Bytes) = Nesting.split(try take(number()))
+    let record: Record =
+      value.isEmpty ? Record(placeholderFor: id) : Record(id: id, kind: kind, value: try EditDecoder.json(value))
+    return record.nested(Nesting(stored: nesting))
   }
 
   private mutating func edit<Item: EncodableItem>(_ tag: EditEncoder.Tag) throws -> ListEdit<Item> {
@@ -87,6 +90,7 @@ struct EditDecoder {
     case .setReferences:
       guard let references = try [ListReference](json: Self.json(take(number()))) else { throw EditDecoder.malformed }
       return .setReferences(references)
+    case .setOutline: return try .setOutline(number() != 0)
     }
   }
 

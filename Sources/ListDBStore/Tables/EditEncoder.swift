@@ -27,6 +27,7 @@ struct EditEncoder {
     case grow = 16
     case shrink = 17
     case setReferences = 18
+    case setOutline = 19
   }
 
   private(set) var bytes: [UInt8] = []
@@ -106,6 +107,9 @@ struct EditEncoder {
     case .setReferences(let references):
       put(.setReferences)
       put(JSON(elements: references.map(\.json)).text)
+    case .setOutline(let isSet):
+      put(.setOutline)
+      put(isSet ? 1 : 0)
     }
   }
 
@@ -131,7 +135,7 @@ struct EditEncoder {
   mutating func put(_ record: Record) {
     put(record.id)
     put(optional: record.kind)
-    put(record.value.storedText)
+    put(record.storedText)
   }
 
   mutating func reserveRoom(for count: Int) { bytes.reserveCapacity(bytes.count + count) }

@@ -105,9 +105,7 @@ struct ItemRows {
 
   /// An item as a commit left it or, if the commit removed it, as it was then.
   func lastRecord(of key: ItemKey, in revision: Int) throws -> Record {
-    guard try leaf(of: key) == nil, try firstFormerRow(from: key, lastingBeyond: revision)?.key != key else {
-      return try records(of: [key], at: revision)[0]
-    }
+    guard try !outlasts(key, revision) else { return try records(of: [key], at: revision)[0] }
     let row: Int = try db.sql("SELECT max(rowid) FROM former_items WHERE key = ? AND until = ?").bind(key).bind(
       revision
     ).number()
@@ -118,6 +116,21 @@ struct ItemRows {
     }
     guard let record else { throw Self.missing }
     return record
+  }
+
+  /// The nestings that an item had during a commit, in order. The last is the one that it was left or removed with.
+  func nestings(of key: ItemKey, in revision: Int) throws -> [Nesting] {
+    var nestings: [Nesting] = []
+    for row in try db.sql("SELECT rowid FROM former_items WHERE key = ? AND until = ? ORDER BY rowid").bind(key).bind(
+      revision
+    )
+    .all({ $0.int(0) }) {
+      try visitSoundFormer(row) {
+        nestings.append(Nesting(stored: $0.item.nesting))
+        return false
+      }
+    }
+    return try outlasts(key, revision) ? nestings + [records(of: [key], at: revision)[0].nesting] : nestings
   }
 
   /// Whether a commit overwrote or removed an item.
@@ -169,8 +182,10 @@ struct ItemRows {
         ).bind(list).bind(firstKey + start)
         for slot in start..<start + 8 {
           let row: BorrowedItem = item(slot)
+          // The buffer has each nesting just in front of its value.
+          let text: Bytes = .init(start: row.nesting.baseAddress, count: row.nesting.count + row.value.count)
           statement = statement.bind(leaves[slot]).bind(borrowing: row.id).bind(borrowing: row.kind).bind(
-            borrowing: row.value
+            borrowing: text
           )
           .bind(checksums[slot])
         }
@@ -200,6 +215,10 @@ struct ItemRows {
     let kept: Int? = try db.sql("SELECT rowid FROM former_items WHERE +until > ? ORDER BY rowid LIMIT 1").bind(revision)
       .first { $0.int(0) }
     try db.sql("DELETE FROM former_items WHERE rowid < ?").bind(kept ?? .max).run()
+  }
+
+  private func outlasts(_ key: ItemKey, _ revision: Int) throws -> Bool {
+    try leaf(of: key) != nil || firstFormerRow(from: key, lastingBeyond: revision)?.key == key
   }
 
   /// A damaged one is refused like a damaged feed entry, so that no undo or copy takes it for what the item was.

@@ -3,9 +3,10 @@ extension ListRows {
   /// Reads the list's own row. `head` is the store's revision.
   func loadSummary(head: Int) throws {
     (contents.id, contents.groupRoot, contents.source, revision, exists, header) = (nil, nil, nil, 0, false, nil)
+    contents.isOutline = false
     try db.sql(
       """
-      SELECT id, revision, dropped, header, group_root, (SELECT source FROM queries WHERE group_root NOTNULL AND name = ?1)
+      SELECT id, revision, dropped, header, group_root, (SELECT source FROM queries WHERE group_root NOTNULL AND name = ?1), outline
       FROM lists WHERE name = ?1
       """
     ).bind(name).each { row in
@@ -14,6 +15,7 @@ extension ListRows {
       (exists, header) = (row.int(2) == 0, try row.optionalJSON(3))
       contents.groupRoot = row.isNull(4) ? nil : row.int(4)
       contents.source = row.optionalText(5).map { Target($0).list }
+      contents.isOutline = row.int(6) != 0
     }
     contents.inclusion = contents.groupRoot == nil ? nil : try InclusionTable(db: db).inclusion(of: name, at: nil)
   }
@@ -24,8 +26,10 @@ extension ListRows {
       try db.sql("INSERT INTO lists (name, dropped, revision) VALUES (?, 0, 0)").bind(name).run()
       contents.id = db.lastRowID
     }
-    try db.sql("UPDATE lists SET dropped = ?, header = ?, group_root = ? WHERE id = ?").bind(exists ? 0 : 1)
-      .bind(header?.storedText).bind(contents.groupRoot).bind(id).run()
+    try db.sql("UPDATE lists SET dropped = ?, header = ?, group_root = ?, outline = ? WHERE id = ?").bind(
+      exists ? 0 : 1
+    )
+    .bind(header?.storedText).bind(contents.groupRoot).bind(contents.isOutline ? 1 : 0).bind(id).run()
   }
 
   /// Gives all that it has to a list of another name, which does not exist, and is left as if it had been dropped.
@@ -54,7 +58,7 @@ extension ListRows {
     var layout: Layout = Layout()
     guard exists else { return layout }
     layout.exists = true
-    layout.header = header
+    (layout.header, layout.isOutline) = (header, contents.isOutline)
     var marks: [Int: [(rank: Int, gap: Int, name: Key)]] = [:]
     try db.sql("SELECT name, section, open_rank, open_gap, close_rank, close_gap FROM slices WHERE list = ?").bind(id)
       .each { row in
@@ -115,8 +119,8 @@ extension ListRows {
 
   func applyToStructure(_ edit: ResolvedEdit, layout: Layout) throws {
     switch edit {
-    case .create, .drop, .setHeader:
-      (exists, header) = (layout.exists, layout.header)
+    case .create, .drop, .setHeader, .setOutline:
+      (exists, header, contents.isOutline) = (layout.exists, layout.header, layout.isOutline)
       try saveSummary()
     case .insert(let spot, _, _), .remove(let spot, _, _):
       markSlices(ranks: spot.slot..<spot.slot + 1, in: spot.section, layout: layout)

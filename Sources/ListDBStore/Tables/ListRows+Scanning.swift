@@ -63,6 +63,10 @@ extension ListRows {
     return try [own.get(), helped ?? scan(editor, second)]
   }
 
+  func place(at spot: Spot) throws -> ItemPlace {
+    ItemPlace(index: spot.index, handle: try keys(at: spot, count: 1)[0])
+  }
+
   func record(at place: ItemPlace, in layout: Layout) throws -> Record { try soundRecord(ofKey: place.handle) }
 
   private func hasIndex(for narrowing: Narrowing) throws -> Bool {

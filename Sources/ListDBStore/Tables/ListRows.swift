@@ -10,6 +10,7 @@ final class ListRows: KeyedTable {
     var source: String?
     var groupRoot: Int?
     var inclusion: Inclusion?
+    var isOutline: Bool = false
     var roots: [Key: Int] = [:]
     var sectionsByRoot: [Int: Key] = [:]
     /// The sections and slices that have rows to write.
@@ -57,6 +58,12 @@ final class ListRows: KeyedTable {
   func keys(at spot: Spot, count: Int) throws -> [ItemKey] {
     try nodes.trimCache(isScanning: count >= ListEditor.runLength / 2)
     return try tree.keys(in: spot.row..<spot.row + count, under: root(of: spot.section))
+  }
+
+  func visitSummaries(at spot: Spot, count: Int, backwards: Bool, _ visit: OutlineVisitor) throws -> Bool {
+    try nodes.trimCache()
+    return try tree.rows(under: root(of: spot.section))
+      .visitSummaries(of: spot.row..<spot.row + count, shiftedBy: spot.index - spot.row, backwards: backwards, visit)
   }
 
   func record(id itemID: String) throws -> Record? { try key(of: itemID).map(soundRecord) }
@@ -116,6 +123,9 @@ final class ListRows: KeyedTable {
     switch edit {
     case .insert(let spot, let records, let motion):
       keys = try motion.keepsItem ? putBack(records, at: spot) : insert(records, at: spot, of: layout)
+      if records.contains(where: { !$0.nesting.isPlain }) {
+        try tree.setLevels(records.map(\.nesting.level), at: spot.row, under: root(of: spot.section))
+      }
     case .remove(let spot, let records, let motion):
       keys = try tree.remove(spot.row..<spot.row + records.count, under: root(of: spot.section))
       lifted = motion.keepsItem ? (Key(records[0].id), keys[0]) : nil
@@ -128,7 +138,12 @@ final class ListRows: KeyedTable {
       keys = [leaf.children[offset], leaf.children[offset]]
       try items.keep(old, of: keys[0], until: nextRevision)
       try items.overwrite(keys[0], with: new)
-      if let indexScope { try SearchTable(db: db).set(new.value, in: indexScope, for: keys[0]) }
+      if old.nesting != new.nesting {
+        try tree.setLevels([new.nesting.level], at: spot.row, under: root(of: spot.section))
+      }
+      if let indexScope, !old.value.text.hasSameBytes(as: new.value.text) {
+        try SearchTable(db: db).set(new.value, in: indexScope, for: keys[0])
+      }
     default: break
     }
     try applyToStructure(edit, layout: layout)

@@ -18,7 +18,7 @@ final class NodeTable: NodeStore {
   func node(_ id: Int) throws -> OrderNode {
     if let node = cache[id] { return node }
     let loaded: OrderNode? = try db.sql(
-      "SELECT parent, height, count, counts, children, weights FROM nodes WHERE id = ?"
+      "SELECT parent, height, count, counts, children, weights, levels FROM nodes WHERE id = ?"
     )
     .bind(id).first { try NodeTable.node(id, from: $0) }
     guard let loaded else { throw ListDBError.corrupt("node \(id) of the order tree is missing") }
@@ -65,21 +65,20 @@ final class NodeTable: NodeStore {
       let (counts, weights): ([UInt8], [UInt8]?) = (
         Self.blob(node.counts), node.weights.isEmpty ? nil : Self.blob(node.weights)
       )
+      let levels: [UInt8]? = LevelsBlob.bytes(of: node)
       if node.staleness == .counts {
-        try db.sql("UPDATE nodes SET count = ?, counts = ?, weights = ? WHERE id = ?").bind(node.count).bind(
-          blob: counts
-        )
-        .bind(blob: weights).bind(node.id).run()
+        try db.sql("UPDATE nodes SET count = ?, counts = ?, weights = ?, levels = ? WHERE id = ?").bind(node.count)
+          .bind(blob: counts).bind(blob: weights).bind(blob: levels).bind(node.id).run()
       } else {
         // The view of all items takes runs only in a leaf.
         ChildrenText.write(node.children, joiningRuns: node.height == 0, into: &text)
         let sql: StaticString =
           node.staleness == .new
-          ? "INSERT INTO nodes (parent, height, count, counts, weights, children, id) VALUES (?, ?, ?, ?, ?, ?, ?)"
-          : "UPDATE nodes SET parent = ?, height = ?, count = ?, counts = ?, weights = ?, children = ? WHERE id = ?"
+          ? "INSERT INTO nodes (parent, height, count, counts, weights, levels, children, id) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+          : "UPDATE nodes SET parent = ?, height = ?, count = ?, counts = ?, weights = ?, levels = ?, children = ? WHERE id = ?"
         try text.withUnsafeBufferPointer { text in
           try db.sql(sql).bind(node.parent).bind(node.height).bind(node.count).bind(blob: counts).bind(blob: weights)
-            .bind(borrowing: text).bind(node.id).run()
+            .bind(blob: levels).bind(borrowing: text).bind(node.id).run()
         }
       }
       node.staleness = .none
@@ -117,6 +116,7 @@ final class NodeTable: NodeStore {
     let node: OrderNode = try OrderNode(id: id, parent: row.number(0), height: row.number(1))
     node.count = try row.number(2)
     (node.counts, node.weights) = (numbers(in: row.bytes(3)), numbers(in: row.bytes(5)))
+    node.summaries = LevelsBlob.summaries(in: row.bytes(6), ofLeaf: node.height == 0)
     let isWhole: Bool = ChildrenText.read(row.bytes(4), into: &node.children)
     guard isWhole, node.hasConsistentCounts, node.height < 16, node.count < 1 << 31 else {
       throw node.damage("has counts that do not match its children")

@@ -54,6 +54,8 @@ final class QueryRows {
     return try rowTree.keys(in: rows, under: group(section).root)
   }
 
+  func outline(of section: Key) throws -> some OutlineRows { rowTree.rows(under: try group(section).root) }
+
   /// The first item of a leaf, which stays in the cache with it if it is small. So once the cache is warm, a binary
   /// search reads no row until it is down to one leaf. It is kept with what `joiner` adds to it.
   func landmark(near row: Int, in section: Key, within distance: Int, joining joiner: Joiner?) throws -> (
@@ -78,12 +80,16 @@ final class QueryRows {
       let leaves: [Int] = try rowTree.insert(keys, at: spot.row, under: group.root)
       unsaved += zip(keys, leaves).lazy.map { ($0, $1) }
       try groupTree.add(keys.count, toWeightOf: group.root, inLeaf: group.leaf)
+      try setLevels(of: keys, at: spot)
     case .remove(let spot, let keys, _):
       let group: Group = try group(spot.section)
       let gone: [ItemKey] = try rowTree.remove(keys.indices.shifted(by: spot.row), under: group.root)
       unsaved += gone.lazy.map { ($0, 0) }
       try groupTree.add(-keys.count, toWeightOf: group.root, inLeaf: group.leaf)
-    case .update: break
+    case .update(let spot, _, let key): try setLevels(of: [key], at: spot)
+    case .setOutline(let isSet):
+      list.contents.isOutline = isSet
+      try list.saveSummary()
     case .create:
       (list.exists, list.contents.groupRoot) = (true, try nodes.makeNode(parent: 0, height: 0).id)
       try list.saveSummary()
@@ -156,6 +162,12 @@ final class QueryRows {
   /// Visits the nodes of its tree of sections, and throws if that is broken.
   func checkGroupTree(visiting body: (OrderNode) -> Void) throws {
     try groupTree.checkInvariants(under: groupRoot(), visiting: body)
+  }
+
+  private func setLevels(of keys: [ItemKey], at spot: Spot) throws {
+    guard list.contents.isOutline else { return }
+    try rowTree.setLevels(
+      list.items.records(of: keys).map(\.nesting.level), at: spot.row, under: group(spot.section).root)
   }
 
   /// Its own tree stays.

@@ -1,7 +1,7 @@
 /// An item's value as its row has it, with the row's checksum.
 ///
 /// A model's value repeats its id, so in a small value the member `"id":"…"` is replaced by one byte that no JSON has. That
-/// is done to the text alone, wherever it stands, and SQL's `replace` undoes it.
+/// is done to the text alone, wherever it stands, and SQL's `replace` undoes it. Any ``Nesting`` stands in front.
 struct StoredValue {
   let text: Bytes
   let checksum: Int
@@ -32,12 +32,13 @@ struct StoredValue {
     item: BorrowedItem, isSound: Bool
   ) {
     let isSound: Bool = !self.text.isEmpty && checksum == Self.checksum(id: id, kind: kind, text: self.text)
-    let isLegacy: Bool = self.text.first == .space
-    let text: Bytes = isLegacy ? self.text.part(1..<self.text.count) : self.text
+    let (nesting, marked): (Bytes, Bytes) = Nesting.split(self.text)
+    let isLegacy: Bool = marked.first == .space
+    let text: Bytes = isLegacy ? marked.part(1..<marked.count) : marked
     guard text.count + Self.idPrefix.utf8CodeUnitCount + id.count <= Self.abridgedLimit,
       let mark = text.firstOffset(of: Self.idMark)
     else {
-      return (BorrowedItem(id: id, kind: kind, value: text, isLegacy: isLegacy), isSound)
+      return (BorrowedItem(id: id, kind: kind, value: text, isLegacy: isLegacy, nesting: nesting), isSound)
     }
     var end: Int = Self.copy(text.part(0..<mark), to: buffer, at: 0)
     let idStart: Int = Self.copy(Self.prefixBytes, to: buffer, at: end)
@@ -46,7 +47,9 @@ struct StoredValue {
     end = Self.copy(text.part(mark + 1..<text.count), to: buffer, at: end + 1)
     let value: Bytes = .init(rebasing: buffer[..<end])
     return (
-      BorrowedItem(id: value.part(idStart..<idStart + id.count), kind: kind, value: value, isLegacy: isLegacy), isSound
+      BorrowedItem(
+        id: value.part(idStart..<idStart + id.count), kind: kind, value: value, isLegacy: isLegacy, nesting: nesting),
+      isSound
     )
   }
 
@@ -83,10 +86,11 @@ struct StoredValue {
 }
 
 extension Record {
-  /// Lends it with the mark of a legacy value in front of its text, as ``StoredValue/init(of:using:)`` takes it.
+  /// Lends it with its nesting and the mark of a legacy value in front of its text, as ``StoredValue/init(of:using:)`` takes it.
   @inline(__always)
   func borrowedAsStored(_ body: (BorrowedItem) throws -> Void) rethrows {
-    try (value.isLegacy ? Record(id: id, kind: kind, value: JSON(trusted: value.storedText)) : self).borrowed(body)
+    try (value.isLegacy || !nesting.isPlain ? Record(id: id, kind: kind, value: JSON(trusted: storedText)) : self)
+      .borrowed(body)
   }
 }
 

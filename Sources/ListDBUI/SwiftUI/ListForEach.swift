@@ -16,6 +16,9 @@
   /// A move or deletion goes by the ids of the rows that were drawn, whatever has been committed since. If it fails, the
   /// adapter's `onError` subscribers hear why. A row that cannot be decoded, and a ``LiveList`` that could not be opened, show
   /// the reason. Each row is tagged with its item's id, for a `List`'s selection.
+  ///
+  /// An outline's rows are indented, and those with children can be folded. SwiftUI tells of no level for a move, so a row keeps
+  /// its parent where it can, and else takes the level of the row below.
   public struct ListForEach<Item: ListElement, Row: View, Header: View>: View {
     private let editor: ViewEditor<Item>
     private let row: (Item) -> Row
@@ -62,10 +65,35 @@
       }
       let delete: (IndexSet) -> Void = { editor.delete(section.ids(at: $0)) }
       return ForEach(section, id: \.key) { entry in
-        if let item = entry.item { row(item).tag(item.id) } else { Text(verbatim: entry.fallbackText) }
+        if let item = entry.item {
+          line(of: entry, in: data) { row(item) }.tag(item.id)
+        } else {
+          line(of: entry, in: data) { Text(verbatim: entry.fallbackText) }
+        }
       }
       .onMove(perform: editor.canMove ? move : nil)
       .onDelete(perform: editor.canDelete ? delete : nil)
+    }
+
+    /// A row of an outline is indented, and has room in front for the button that folds it.
+    @ViewBuilder
+    private func line(of entry: ListEntry<Item>, in data: ListData<Item>, content: () -> some View) -> some View {
+      if data.isOutline {
+        HStack {
+          Button {
+            withAnimation { editor.toggleFold(of: entry) }
+          } label: {
+            Image(systemName: entry.isCollapsed ? "chevron.forward" : "chevron.down")
+          }
+          .buttonStyle(.borderless)
+          .disabled(!editor.canFold(entry))
+          .opacity(editor.canFold(entry) ? 1 : 0)
+          content()
+        }
+        .padding(.leading, CGFloat(Indentation.offset(at: entry.depth)))
+      } else {
+        content()
+      }
     }
 
     /// SwiftUI draws a disclosure control of its own only in a sidebar, so the header is the button.

@@ -9,6 +9,10 @@
     private let driver: CollectionDriver<Item>
     /// Where the row would land while it is over a place for which the view gives no index path.
     private var sectionEnd: RowPath?
+    /// In an outline, the row that the finger is on the middle of, and the depth that it has asked for by moving sideways.
+    private var parent: RowPath?
+    private var depth: Int?
+    private var origin: (x: CGFloat, depth: Int)?
 
     init(_ driver: CollectionDriver<Item>) {
       self.driver = driver
@@ -21,6 +25,7 @@
       guard driver.editor.canMove, let entry = driver.data[RowPath(path)] else { return [] }
       let item: UIDragItem = .init(itemProvider: NSItemProvider())
       item.localObject = entry.id
+      origin = driver.data.isOutline ? (session.location(in: view).x, entry.depth) : nil
       return [item]
     }
 
@@ -35,21 +40,35 @@
       _ view: UICollectionView, dropSessionDidUpdate session: any UIDropSession,
       withDestinationIndexPath path: IndexPath?
     ) -> UICollectionViewDropProposal {
-      sectionEnd = nil
+      (sectionEnd, parent) = (nil, nil)
       guard view.hasActiveDrag, let id = session.localDragSession?.items.first?.localObject as? String else {
         return .init(operation: .cancel, intent: .unspecified)
       }
+      let point: CGPoint = session.location(in: view)
+      depth = origin.flatMap { Indentation.depth(from: $0.depth, movedBy: Double(point.x - $0.x)) }
+      if let path, isOnto(path, at: point, in: view, dragging: id) {
+        parent = RowPath(path)
+        return .init(operation: .move, intent: .insertIntoDestinationIndexPath)
+      }
       if path != nil { return .init(operation: .move, intent: .insertAtDestinationIndexPath) }
-      sectionEnd = endOfSection(above: session.location(in: view), in: view, dragging: id)
+      sectionEnd = endOfSection(above: point, in: view, dragging: id)
       return .init(operation: sectionEnd == nil ? .cancel : .move, intent: .unspecified)
     }
 
     func collectionView(_ view: UICollectionView, performDropWith coordinator: any UICollectionViewDropCoordinator) {
       guard let item = coordinator.items.first, item.sourceIndexPath != nil,
         let destination = sectionEnd ?? coordinator.destinationIndexPath.map(RowPath.init),
-        let landed = driver.drop(at: destination)
+        let landed = parent == nil
+          ? driver.drop(at: destination, depth: depth) : driver.drop(.onto(parent ?? destination))
       else { return }
       _ = coordinator.drop(item.dragItem, toItemAt: IndexPath(landed))
+    }
+
+    private func isOnto(_ path: IndexPath, at point: CGPoint, in view: UICollectionView, dragging id: String) -> Bool {
+      guard driver.data.isOutline, let row = driver.data[RowPath(path)], Key(row.id) != Key(id),
+        let frame = view.cellForItem(at: path)?.frame
+      else { return false }
+      return Indentation.middle.contains(Double(point.y - frame.minY) / Double(frame.maxY - frame.minY))
     }
 
     /// The end of a section, if a point is below its last row, or on or below its header when it shows no rows.

@@ -39,14 +39,39 @@
 
     private func foldButton(for section: ListData<Item>.Section) -> UICellAccessory? {
       let editor: ViewEditor<Item> = driver.editor
-      guard editor.canFold(section) else { return nil }
-      let toggle: UIAction = .init(image: UIImage(systemName: section.isCollapsed ? "chevron.forward" : "chevron.down"))
-      {
-        _ in editor.toggleFold(of: section)
+      return editor.canFold(section)
+        ? .foldButton(isCollapsed: section.isCollapsed) { editor.toggleFold(of: section) } : nil
+    }
+
+    /// A cell that is used again may still have the button of another row.
+    func showLevel(of entry: ListEntry<Item>, in cell: UICollectionViewListCell) {
+      guard data.isOutline || cell.accessories.contains(where: \.isFoldButton) else { return }
+      let editor: ViewEditor<Item> = driver.editor
+      cell.indentationWidth = CGFloat(Indentation.width)
+      cell.indentationLevel = data.isOutline ? min(entry.depth, Indentation.levels) : 0
+      cell.accessories.removeAll(where: \.isFoldButton)
+      guard editor.canFold(entry) else { return }
+      cell.accessories.append(.foldButton(isCollapsed: entry.isCollapsed) { editor.toggleFold(of: entry) })
+    }
+  }
+
+  @MainActor
+  extension UICellAccessory {
+    /// Tells our buttons from the app's own accessories.
+    private static let foldButtonTag: Int = 0x466F_6C64
+
+    fileprivate static func foldButton(isCollapsed: Bool, toggle: @escaping @MainActor () -> Void) -> UICellAccessory {
+      let action: UIAction = .init(image: UIImage(systemName: isCollapsed ? "chevron.forward" : "chevron.down")) { _ in
+        toggle()
       }
-      let button: UIButton = .init(type: .system, primaryAction: toggle)
+      let button: UIButton = .init(type: .system, primaryAction: action)
+      button.tag = foldButtonTag
       button.sizeToFit()
       return .customView(configuration: .init(customView: button, placement: .trailing()))
+    }
+
+    fileprivate var isFoldButton: Bool {
+      if case .customView(let view) = accessoryType { view.tag == Self.foldButtonTag } else { false }
     }
   }
 

@@ -17,6 +17,7 @@
   /// ```
   ///
   /// It becomes the view's data source and its delegate, drag delegate and drop delegate, and gives it a compositional layout.
+  /// In an outline it indents list cells, and adds a button to those that can be folded; other cells find their level in ``data``.
   /// The error of a move, deletion or fold goes to the adapter's `onError` subscribers.
   @MainActor
   public final class ListDataSource<Item: ListElement>: NSObject, UICollectionViewDataSource, UICollectionViewDelegate {
@@ -119,6 +120,9 @@
       let (kind, dequeue): (Int, Dequeue) = cells.match(data[RowPath(path)])
       let cell: UICollectionViewCell = driver.drawing { dequeue(view, path) }
       cellKinds[ObjectIdentifier(cell)] = kind
+      if let cell = cell as? UICollectionViewListCell, let entry = data[RowPath(path)] {
+        showLevel(of: entry, in: cell)
+      }
       return cell
     }
 

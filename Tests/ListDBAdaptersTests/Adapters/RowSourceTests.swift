@@ -10,6 +10,12 @@ import Testing
 /// The rows of a flat list that have a title, read from that list's adapter whenever they are asked for.
 @MainActor
 private final class TitledRows: DerivedRowSource, @preconcurrency RowLookup {
+  let isSearch = false
+
+  nonisolated func visitSummaries(of range: Range<Int>, backwards: Bool, _ visit: OutlineVisitor) throws -> Bool {
+    try FlatRows().visitSummaries(of: range, backwards: backwards, visit)
+  }
+
   let base: AdapterCore
   let isOrdered = false
   private(set) var version = 0

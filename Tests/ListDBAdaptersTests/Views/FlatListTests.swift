@@ -180,23 +180,26 @@ struct FlatListTests {
   func aDropLandsInTheGapUnderThePointer(position: Int, isBelow: Bool, lines: String) throws {
     try list.apply(snapshot(["A: a b c", "B: d"]))
     let view = TextView(list)
-    view.list.drop(ids: ["d"], at: position, below: isBelow)
+    let drop = try #require(view.list.drop(of: ["d"], at: position, height: isBelow ? 0.6 : 0.4))
+    view.list.editor.move(["d"], to: drop, in: view.list.data)
     #expect(view.firstWords == lines)
   }
 
   @Test func editsGoByWhatWasDrawn() throws {
     try list.reload(items: rows("a b c d x y"))
-    let drawn = list.data(hidingCollapsedRows: true)
+    let drawn = list.data(hiding: .all)
     try list.moveItem(id: "b", to: .end)
     try list.insertItem(Row("z"), at: 0)
-    try list.moveRows(ids: ["y", "x"], before: RowPath(section: 0, row: 2), in: drawn)
+    try list.drop(ids: ["y", "x"], at: .between(before: RowPath(section: 0, row: 2)), in: drawn)
     #expect(list.text == "z a x y c d b")
     try list.deleteRows(ids: ["c", "gone"])
     #expect(list.text == "z a x y d b")
     #expect(
-      failure { try list.moveRows(ids: ["c"], before: RowPath(section: 0, row: 0), in: drawn) }?.code == .notFound)
+      failure { try list.drop(ids: ["c"], at: .between(before: RowPath(section: 0, row: 0)), in: drawn) }?.code
+        == .notFound)
     #expect(
-      failure { try list.moveRows(ids: ["a"], before: RowPath(section: 0, row: 7), in: drawn) }?.code == .outOfRange)
+      failure { try list.drop(ids: ["a"], at: .between(before: RowPath(section: 0, row: 7)), in: drawn) }?.code
+        == .outOfRange)
   }
 
   @Test func onlyRowsThatNothingElsePlacesCanBeReordered() throws {

@@ -29,7 +29,7 @@ struct Job {
         if change.author == author {
           record = new?.record ?? record
         } else if let new {
-          if new.record != record { return nil }
+          if !new.record.hasSameContent(as: record) { return nil }
         } else if change.removed.contains(where: { $0.id.hasSameBytes(as: item.id) }) {
           return nil
         }

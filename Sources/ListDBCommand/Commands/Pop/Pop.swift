@@ -77,13 +77,13 @@ struct Pop {
     return item
   }
 
-  /// Removes an item from a list or a part of one, or moves it to a destination.
+  /// Removes an item from a list or a part of one, or moves it to a destination. Its children are jobs of their own, and stay.
   static func take(_ id: String, from source: Target, to destination: Target?, in writer: ListWriter) throws {
-    guard let destination else { return try writer.remove(.id(id), from: source) }
+    guard let destination else { return try writer.remove(.id(id), from: source, keepingChildren: true) }
     // A move makes a missing section only in another list.
     if destination.section != nil, try !writer.exists(destination) { try writer.addSection(destination) }
     do {
-      try writer.move(.id(id), in: source, to: .end, into: destination)
+      try writer.move(.id(id), in: source, to: .end, into: destination, keepingChildren: true)
     } catch ListDBError.Code.duplicateID {
       throw ListDBError(
         .duplicateID, "list \(quoted(destination.list)) already has an item \(quoted(id)), so it was not taken")

@@ -87,7 +87,9 @@ struct Worker {
     return try store.write { writer in
       guard let item = try job.present(in: writer) else { return "left its list while its command ran" }
       // The command has not seen another's value, so that is a job which is yet to be run.
-      guard item.record == finished else { return "was changed while its command ran, so it stays for the next pop" }
+      guard finished?.hasSameContent(as: item.record) == true else {
+        return "was changed while its command ran, so it stays for the next pop"
+      }
       try Pop.take(item.id, from: job.list, to: pop.destination, in: writer)
       return nil
     }
@@ -102,7 +104,7 @@ struct Worker {
     }
     let id: String = "\(job.item.id)-\(writer.revision + 1)"
     let item: StoredItem = try writer.item(.id(job.item.id), in: job.list)
-    try writer.remove(.id(item.id), from: job.list)
+    try writer.remove(.id(item.id), from: job.list, keepingChildren: true)
     try writer.insert([NewItem(id: id, kind: item.kind, value: item.value)], into: failed)
     return id
   }

@@ -90,7 +90,8 @@ struct ConditionMatcher {
         isWanted(
           ItemFields(
             item: BorrowedItem(
-              id: item.id, kind: item.kind, value: element, isLegacy: isLegacy, included: item.included),
+              id: item.id, kind: item.kind, value: element, isLegacy: isLegacy, nesting: item.nesting,
+              included: item.included),
             section: fields.section))
       }
     }

@@ -150,6 +150,10 @@ final class FieldReader {
     case .id: return visit(.text(fields.item.id))
     case .kind: return fields.item.kind.map { visit(.text($0)) } ?? false
     case .section: return fields.section.text.withBytes { visit(.text($0)) }
+    case .parent:
+      let id: Bytes = Nesting.parentJSON(in: fields.item.nesting)
+      return !id.isEmpty && FieldValue.read(id, visit)
+    case .depth: return FieldValue.read(JSON(int: Nesting.depth(in: fields.item.nesting)), visit)
     case .value: return containsOwnPart(in: fields.item.value) { FieldValue.read($0, visit) }
     }
   }

@@ -38,6 +38,8 @@ extension ItemTable {
     [try scan(editor, range)]
   }
 
+  package func place(at spot: Spot) -> ItemPlace { ItemPlace(index: spot.index, handle: spot.index) }
+
   package func record(at place: ItemPlace, in layout: Layout) throws -> Record {
     try records(at: layout.run(at: place.index).spot, count: 1)[0]
   }
@@ -75,6 +77,7 @@ extension ListEditor {
   }
 
   package func countMatches(of evaluator: QueryEvaluator, in range: Range<Int>) throws -> Int {
+    guard !evaluator.query.keepsAncestors else { return try Selection(evaluator, over: range, in: self).count }
     let (query, now): (BoundQuery, Double) = (evaluator.bound, evaluator.now)
     return try table.divide(range, of: self, narrowedBy: evaluator.narrowing) { editor, part in
       var count: Int = 0
@@ -83,5 +86,5 @@ extension ListEditor {
     }.reduce(0, +)
   }
 
-  func section(at index: Int) -> Key { layout.heading(at: index).id }
+  package func section(at index: Int) -> Key { layout.heading(at: index).id }
 }

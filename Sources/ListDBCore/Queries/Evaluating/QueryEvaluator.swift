@@ -36,6 +36,7 @@ package final class QueryEvaluator {
   package init(_ bound: BoundQuery, now: Double = currentTime()) throws {
     let query: ListQuery = bound.query
     try Limits.check(queryText: query.search, "search")
+    try query.checkAncestors()
     // A machine without the zone's file can still edit the source of a query that has no use for it.
     let zone: Zone =
       try query.usesZone ? Zone(named: query.timeZoneName) : (try? Zone(named: query.timeZoneName)) ?? .utc

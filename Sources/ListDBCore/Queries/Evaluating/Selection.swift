@@ -16,6 +16,7 @@ package struct Selection {
     start = range.lowerBound
     let (query, bound, now): (ListQuery, BoundQuery, Double) = (evaluator.query, evaluator.bound, evaluator.now)
     joiner = query.include.isEmpty ? nil : try evaluator.joiner(in: editor.table)
+    // With ancestors, the first rows are still among those of the first matches.
     var collector: MatchCollector = .init(limit: limit)
     // Without an order of its own it can stop at the limit, so it looks at ever larger parts.
     var rest: Range<Int> = range
@@ -30,6 +31,27 @@ package struct Selection {
       (rest, length) = (rest.dropFirst(length), min(length, range.count) * 4)
     }
     (places, groups) = collector.finish(orderingGroupsBy: evaluator, in: editor.layout)
+    if query.keepsAncestors && editor.layout.isOutline { try addAncestors(limit: limit) }
+  }
+
+  /// Each group has its matches in the order of the source.
+  private mutating func addAncestors(limit: Int) throws {
+    var (all, sections): ([ItemPlace], [SectionInfo]) = ([], [])
+    for group in groups.isEmpty ? [nil] : groups.map(Optional.init) where all.count < limit {
+      let first: Int = all.count
+      // Those before the previous match are its ancestors too.
+      var unseen: Int = start
+      for place in places[group?.range ?? places.indices] {
+        let ancestors: [Int] = try editor.ancestors(of: place.index, from: unseen)
+        all += try ancestors.reversed().map { try editor.table.place(at: editor.layout.run(at: $0).spot) } + [place]
+        unseen = place.index + 1
+      }
+      all.removeLast(max(0, all.count - limit))
+      if let group {
+        sections.append(SectionInfo(index: group.index, range: first..<all.count, heading: group.heading))
+      }
+    }
+    (places, groups) = (all, sections)
   }
 
   package var count: Int { places.count }
@@ -51,7 +73,9 @@ package struct Selection {
 
 /// As the new contents of a reload. They can be read while it runs, even if it moves the very items.
 extension Selection: ItemSource {
+  package var hasNesting: Bool { false }
+
   package func item(at position: Int) throws -> NewItem {
-    NewItem(try record(at: position), section: groupID(at: position) ?? "")
+    NewItem(try record(at: position).nested(.top), section: groupID(at: position) ?? "")
   }
 }

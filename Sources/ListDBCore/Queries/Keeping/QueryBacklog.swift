@@ -48,7 +48,7 @@ package struct QueryBacklog {
     // What a joined item was like before the edit would depend on other lists, so each is simply placed again.
     let isJoined: Bool = !evaluator.bound.joins.isEmpty
     func mayPick(_ record: Record, at spot: Spot) -> Bool {
-      isJoined
+      isJoined || evaluator.query.keepsAncestors
         || evaluator.withFields(of: record, in: spot.section) {
           evaluator.matches($0) || evaluator.mayHaveMatched($0) || evaluator.nextChange(for: $0) != nil
         }
@@ -56,7 +56,9 @@ package struct QueryBacklog {
     /// `nil` unless it is sure to be picked.
     func standing(of record: Record, at spot: Spot) -> (key: [UInt8], heading: Heading)? {
       evaluator.withFields(of: record, in: spot.section) { fields in
-        guard !isJoined, evaluator.matches(fields), !JSON.standsForDamage(fields.item.value) else { return nil }
+        guard !isJoined, !evaluator.query.keepsAncestors, evaluator.matches(fields),
+          !JSON.standsForDamage(fields.item.value)
+        else { return nil }
         return (evaluator.sortKey(of: fields), evaluator.heading(of: fields, from: layout))
       }
     }
@@ -93,7 +95,7 @@ package struct QueryBacklog {
       if evaluator.keepsSections { sections[heading.id] = true }
     case .setSection(_, let new):
       if evaluator.keepsSections { sections[new.id] = sections[new.id] ?? false }
-    case .create, .drop, .setHeader, .removeSection, .resize, .rename, .setReferences: break
+    case .create, .drop, .setHeader, .removeSection, .resize, .rename, .setReferences, .setOutline: break
     }
     overflowIfLarge(forSourceOf: layout.count)
   }

@@ -11,12 +11,15 @@ package protocol QuerySource {
 /// sections to have been loaded.
 package protocol QueryResult {
   var exists: Bool { get }
+  var isOutline: Bool { get }
   var sectionCount: Int { get throws }
   func section(_ id: Key) throws -> SectionInfo?
   func section(at position: Int) throws -> SectionInfo
   /// `nil` if it has no row for the item.
   func spot(ofKey key: ItemKey) throws -> Spot?
   func keys(at rows: Range<Int>, in section: Key) throws -> [ItemKey]
+  /// The rows of a section, and the index that the first has among them. They have levels only if it keeps ancestors.
+  func outline(of section: Key) throws -> (rows: any OutlineRows, start: Int)
   /// A row of a section, at most `distance` before `row`, whose record is cheap to read again.
   func landmark(near row: Int, in section: Key, within distance: Int) throws -> (
     row: Int, key: ItemKey, record: Record
@@ -82,6 +85,7 @@ extension QueryResult {
       try removeRows(of: section) { _ in .plain }
       try apply(.removeSection(section.index, section.heading))
     }
+    if isOutline { try apply(.setOutline(false)) }
     try apply(.drop)
   }
 }

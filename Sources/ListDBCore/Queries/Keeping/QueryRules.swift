@@ -6,11 +6,14 @@ package protocol QueryRules {
   var sourceRange: Range<Int> { get }
   var grouping: QueryGrouping { get }
   var isSorted: Bool { get }
+  /// The source by its indices, if the ancestors of the items that are picked are to be shown too.
+  var sourceOutline: (any OutlineRows)? { get }
 
+  func sourceKey(at index: Int) throws -> ItemKey
   /// `nil` if the source does not have the item.
   func sourceIndex(of key: ItemKey) throws -> Int?
-  /// The section that an item belongs in and what places it there, or `nil` if it is not picked.
-  func standing(of key: ItemKey, at index: Int) throws -> (heading: Heading, sortable: Sortable)?
+  /// The section that an item belongs in and what places it there, or `nil` if it is not picked and no ancestor could be shown.
+  func standing(of key: ItemKey, at index: Int) throws -> Standing?
   /// The same of a row that is shown. `record` is its item, if that is at hand.
   func sortable(ofShown key: ItemKey, record: Record?) throws -> Sortable
   func heading(ofShown key: ItemKey) throws -> Heading
@@ -18,6 +21,8 @@ package protocol QueryRules {
   func order(_ left: Sortable, _ right: Sortable) -> Int
   func precedes(_ left: Heading, _ right: Heading) -> Bool
 }
+
+package typealias Standing = (heading: Heading, sortable: Sortable, isPicked: Bool)
 
 package enum QueryGrouping: Equatable {
   case flat

@@ -14,6 +14,7 @@ extension QueryUpdate {
   package func rebuild(as fresh: FreshResult) throws {
     let (keys, wanted): ([ItemKey], [SectionInfo]) = fresh
     if !result.exists { try result.apply(.create) }
+    if rules.sourceOutline != nil && !result.isOutline { try result.apply(.setOutline(true)) }
     let fates: [ItemKey: Fate] = try liftRows(toGet: keys, in: wanted)
     try sections.removeEmpty(among: result.sections().map(\.heading.id), keeping: wanted.map(\.heading.id))
     try sections.arrange(as: wanted.map(\.heading))

@@ -4,11 +4,12 @@
 /// item of the backlog is placed among them by a binary search, and moves only if it is not there already. A row is
 /// always found by its key, so one that is misplaced can never be lost or repeated.
 package struct QueryUpdate {
-  /// An item of the backlog that the query picks.
+  /// An item of the backlog that the query picks, or may have to show as an ancestor.
   private struct Entry {
     let sortable: Sortable
     let sourceIndex: Int
     let heading: Heading
+    let isPicked: Bool
     /// Where the result has it now.
     let held: Spot?
     /// Whether it is known to sort where it did.
@@ -36,8 +37,9 @@ package struct QueryUpdate {
 
   /// O(log n) for each item of the backlog, which must not have overflowed.
   package mutating func follow(_ backlog: QueryBacklog) throws {
-    try findEntries(for: backlog)
+    try findEntries(for: withAncestors(backlog.items))
     for group in entries.indices { try findGaps(ofGroup: group) }
+    try dropNeedlessAncestors()
     let staying: Set<Int> = .init(entries.flatMap(rowsInPlace))
     let touched: [Key] = rules.grouping == .flat ? [] : unsettledRows.map(\.spot.section)
     try updateAndLift(leaving: staying)
@@ -51,17 +53,17 @@ package struct QueryUpdate {
   }
 
   /// 1. Finds each item of the backlog in the result and in the source, and sorts those that the query picks.
-  private mutating func findEntries(for backlog: QueryBacklog) throws {
+  private mutating func findEntries(for items: [ItemKey: Bool]) throws {
     var groups: [Key: [Entry]] = [:]
-    for (key, mayMove) in backlog.items {
+    for (key, mayMove) in items {
       let held: Spot? = try result.spot(ofKey: key)
       if let held { unsettledRows.append((key, held)) }
       guard let index = try rules.sourceIndex(of: key), rules.sourceRange.contains(index),
-        let (heading, sortable) = try rules.standing(of: key, at: index)
+        let (heading, sortable, isPicked) = try rules.standing(of: key, at: index)
       else { continue }
       groups[heading.id, default: []].append(
         Entry(
-          sortable: sortable, sourceIndex: index, heading: heading, held: held,
+          sortable: sortable, sourceIndex: index, heading: heading, isPicked: isPicked, held: held,
           keepsPlace: !mayMove && held?.section == heading.id))
     }
     unsettledRows.sort { $0.spot.index < $1.spot.index }
@@ -84,6 +86,52 @@ package struct QueryUpdate {
       ranks = min(max(rank, ranks.lowerBound), ranks.upperBound)..<ranks.upperBound
       entries[group][position].gap = ranks.lowerBound - first
     }
+  }
+
+  /// If ancestors are kept, those that the items had in the result and have in the source may come or go with them.
+  private func withAncestors(_ items: [ItemKey: Bool]) throws -> [ItemKey: Bool] {
+    guard let source = rules.sourceOutline else { return items }
+    var (all, pending): ([ItemKey: Bool], [ItemKey]) = (items, Array(items.keys))
+    while let key = pending.popLast() {
+      var parents: [ItemKey] = []
+      if let index = try rules.sourceIndex(of: key), let parent = try source.parent(of: index, from: 0) {
+        parents.append(try rules.sourceKey(at: parent))
+      }
+      if let spot = try result.spot(ofKey: key), case let (rows, start) = try result.outline(of: spot.section),
+        let parent = try rows.parent(of: start + spot.row, from: start)
+      {
+        parents += try result.keys(at: (parent..<parent + 1).shifted(by: -start), in: spot.section)
+      }
+      for parent in parents where all[parent] == nil {
+        all[parent] = true
+        pending.append(parent)
+      }
+    }
+    return all
+  }
+
+  /// An entry that is not picked is shown only if the next row that is shown is one of its descendants.
+  private mutating func dropNeedlessAncestors() throws {
+    guard let source = rules.sourceOutline else { return }
+    entries = try entries.map { group in
+      let section: SectionInfo? = try result.section(group[0].heading.id)
+      let ranks: Range<Int> =
+        section.map { settledCount(before: $0.range.lowerBound)..<settledCount(before: $0.range.upperBound) } ?? 0..<0
+      var kept: [Entry] = []
+      for entry in group.reversed() {
+        var next: Int = kept.last?.sourceIndex ?? .max
+        if !entry.isPicked, let section, entry.gap < ranks.count {
+          next = min(
+            next, try rules.sourceIndex(of: settledRow(at: ranks.lowerBound + entry.gap, of: section).key) ?? .max)
+        }
+        if try entry.isPicked
+          || source.subtree(at: entry.sourceIndex, before: rules.sourceRange.upperBound).contains(next)
+        {
+          kept.append(entry)
+        }
+      }
+      return kept.reversed()
+    }.filter { !$0.isEmpty }
   }
 
   /// 3. Of a section's rows that are in the right gap, the most that are also in the right order stay.

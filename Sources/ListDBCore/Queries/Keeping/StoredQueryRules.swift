@@ -16,13 +16,20 @@ package struct StoredQueryRules: QueryRules {
 
   package var grouping: QueryGrouping { evaluator.grouping }
 
+  package var sourceOutline: (any OutlineRows)? { evaluator.query.keepsAncestors ? source.editor : nil }
+
+  package func sourceKey(at index: Int) throws -> ItemKey { try source.keys(at: index..<index + 1)[0] }
+
   package func sourceIndex(of key: ItemKey) throws -> Int? { try source.index(ofKey: key) }
 
-  package func standing(of key: ItemKey, at index: Int) throws -> (heading: Heading, sortable: Sortable)? {
+  package func standing(of key: ItemKey, at index: Int) throws -> Standing? {
     evaluator.withFields(of: try record(ofKey: key), in: source.editor.section(at: index)) { fields in
-      guard evaluator.matches(fields) else { return nil }
+      guard case let isPicked = evaluator.matches(fields), isPicked || evaluator.query.keepsAncestors else {
+        return nil
+      }
       return (
-        evaluator.heading(of: fields, from: sourceLayout), Sortable(key: key, bytes: evaluator.sortKey(of: fields))
+        evaluator.heading(of: fields, from: sourceLayout), Sortable(key: key, bytes: evaluator.sortKey(of: fields)),
+        isPicked
       )
     }
   }

@@ -18,6 +18,10 @@ final class CommittedItems: KeyedTable {
   var inclusion: Inclusion? { get throws { try committed.items.inclusion } }
 
   func keys(at spot: Spot, count: Int) throws -> [ItemKey] { try table().keys(at: spot, count: count) }
+  func visitSummaries(at spot: Spot, count: Int, backwards: Bool, _ visit: OutlineVisitor) throws -> Bool {
+    try table().visitSummaries(at: spot, count: count, backwards: backwards, visit)
+  }
+
   func record(id: String) throws -> Record? { try table().record(id: id) }
   func index(of id: String, in layout: Layout) throws -> Int? { try table().index(of: id, in: layout) }
   func apply(_ edit: ResolvedEdit, layout: Layout) throws -> [ItemKey] { try table().apply(edit, layout: layout) }

@@ -27,6 +27,26 @@ final class PastItems: KeyedTable {
     try rewinder.keys(from: spot.index, count: count, in: session)
   }
 
+  /// A row that no edit has named since has the level that it has now.
+  func visitSummaries(at spot: Spot, count: Int, backwards: Bool, _ visit: OutlineVisitor) throws -> Bool {
+    guard let (order, base) = rewinder.order else { preconditionFailure("this rewinder was not asked to track keys") }
+    let present: ListEditor = try session.list(base.text).editor
+    var edge: Int = backwards ? spot.index + count : spot.index
+    return try order.runs(in: spot.index..<spot.index + count).allSatisfy(backwards: backwards) { run in
+      let start: Int = backwards ? edge - run.count : edge
+      edge = backwards ? start : start + run.count
+      switch run {
+      case .original(let indices):
+        return try present.visitSummaries(
+          of: indices, shiftedBy: start - indices.lowerBound, backwards: backwards, visit)
+      case .named(let keys):
+        let levels: [OutlineSummary] = try items.records(of: Array(keys), at: pastRevision).map(\.nesting.level)
+        return try levels.visitSummaries(of: levels.indices, shiftedBy: start, backwards: backwards, visit)
+      case .unknown: throw damage("the feed lacks items that it used to have")
+      }
+    }
+  }
+
   func index(of id: String, in layout: Layout) throws -> Int? {
     guard let (order, base) = rewinder.order else { return nil }
     let present: ListEditor = try session.list(base.text).editor

@@ -15,7 +15,7 @@ struct Rewinder {
   /// Goes forwards by an edit, or back by its inverse.
   mutating func apply(_ edit: FeedEdit) throws {
     try layout.apply(edit)
-    order?.items.apply(edit)
+    order?.items.apply(edit, inOutline: layout.isOutline)
   }
 
   /// `start` is the list that it began from, as that was then, in terms of the present.

@@ -4,10 +4,11 @@ final class FreshItems: KeyedTable {
   let inclusion: Inclusion?
   private let source: Session.List
   private let result: FreshResult
+  private let isOutline: Bool
   private lazy var indices: [ItemKey: Int] = .init(zip(result.keys, 0...)) { $1 }
 
   init(of query: StoredQuery, at now: Double, in session: Session) throws {
-    (name, source) = (query.name, try session.list(query.source))
+    (name, source, isOutline) = (query.name, try session.list(query.source), query.text.keepsAncestors)
     result = try StoredQueryRules(of: query.evaluator(at: now), from: source).freshResult()
     inclusion = try Inclusion(of: query.evaluator.bound, listID: session.listTable.id)
   }
@@ -16,7 +17,9 @@ final class FreshItems: KeyedTable {
   var pastRevision: Int? { nil }
 
   func editor() throws -> ListEditor {
-    ListEditor(name: name, layout: try Layout(sections: result.sections.map { ($0.heading, $0.count) }), table: self)
+    var layout: Layout = try .init(sections: result.sections.map { ($0.heading, $0.count) })
+    layout.isOutline = isOutline
+    return ListEditor(name: name, layout: layout, table: self)
   }
 
   func keys(at spot: Spot, count: Int) -> [ItemKey] { Array(result.keys[spot.index...].prefix(count)) }

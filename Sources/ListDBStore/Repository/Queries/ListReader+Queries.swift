@@ -98,7 +98,10 @@ extension ListReader {
 
   /// All of a target's items, with its sections if it is a list.
   package func listing(of target: Target) throws -> Listing {
-    try Listing(count: count(of: target), sections: target.isList ? sections(of: target.list) : []) {
+    try Listing(
+      count: count(of: target), sections: target.isList ? sections(of: target.list) : [],
+      isOutline: editor(target.list).layout.isOutline
+    ) {
       try self.forEachItem(in: target, range: $0, $1)
     }
   }
@@ -109,13 +112,15 @@ extension ListReader {
     guard query.totals.isEmpty else {
       _ = try range(of: query.source)
       let items: ArraySlice<StoredItem> = try totals(of: query).prefix(limit ?? .max)
-      return Listing(count: items.count, sections: []) { try items[$0].forEach($1) }
+      return Listing(count: items.count, sections: [], isOutline: false) { try items[$0].forEach($1) }
     }
     let editor: ListEditor = try editor(query.source.list)
     let selection: Selection = try .init(
       evaluator(for: query), over: range(of: query.source), in: editor, limit: limit ?? .max)
     let reorderCount: Int = editor.reorderCount
-    return Listing(count: selection.count, sections: selection.groups) { positions, body in
+    return Listing(
+      count: selection.count, sections: selection.groups, isOutline: editor.layout.isOutline && query.keepsAncestors
+    ) { positions, body in
       for position in positions {
         try body(selection.storedItem(at: position))
         guard editor.reorderCount == reorderCount else { throw ListReader.reorderedDuringVisit }
@@ -130,6 +135,8 @@ package struct Listing {
   package let count: Int
   /// With ranges among the items. A flat listing may have none.
   package let sections: [SectionInfo]
+  /// Whether they stand in depth-first order, each under its parent if that is among them.
+  package let isOutline: Bool
   fileprivate let read: (Range<Int>, (StoredItem) throws -> Void) throws -> Void
 
   package func visit(_ body: (StoredItem) throws -> Void) throws { try read(0..<count, body) }

@@ -5,9 +5,13 @@
 /// for that with `isNull`.
 extension ListWriter {
   /// Removes the items that a query picks, and returns how many they were. It needs a condition or a search.
+  ///
+  /// Their descendants go too, unless `keepingChildren` has their children take their places.
   @discardableResult
-  public func remove(matching query: ListQuery) throws -> Int {
-    try editMatches(of: query) { editor, indices in try editor.remove(indices.map { $0..<$0 + 1 }) }
+  public func remove(matching query: ListQuery, keepingChildren: Bool = false) throws -> Int {
+    try editMatches(of: query) { editor, indices in
+      try editor.remove(indices.map { $0..<$0 + 1 }, keepingChildren: keepingChildren)
+    }
   }
 
   /// Applies a JSON merge patch (RFC 7386) to each item that a query picks, and returns how many they were. It needs a
@@ -20,7 +24,7 @@ extension ListWriter {
     }
   }
 
-  /// Reorders a target for good, each section on its own, with the fewest moves. Ties keep their order.
+  /// Reorders a target for good, each section and each item's children on their own, with the fewest moves. Ties keep their order.
   public func sort(_ target: some TargetConvertible, by order: [ListSort]) throws {
     let target: Target = target.target
     let evaluator: QueryEvaluator = try evaluator(for: ListQuery(from: target, sortedBy: order))
@@ -131,7 +135,12 @@ extension ListWriter {
     // Every writer will read it from its text, which has limits of its own.
     _ = try text.parse()
     try checkNames(ofQuery: name, from: query.source)
-    guard try queryText(named: name) != text else { return }
+    guard case let present = try queryText(named: name), present != text else { return }
+    // Followers hear of rows, and none would tell them that the same rows are now to be read as an outline.
+    guard present?.keepsAncestors ?? text.keepsAncestors == text.keepsAncestors else {
+      throw ListDBError(
+        .invalidInput, "query \(quoted(name)) cannot start or stop keeping ancestors; remove it and add it again")
+    }
     try transaction.define(name, as: text)
   }
 

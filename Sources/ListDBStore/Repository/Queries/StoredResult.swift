@@ -19,12 +19,15 @@ struct StoredResult: QueryResult {
   }
 
   var exists: Bool { list.rows.exists }
+  var isOutline: Bool { list.rows.contents.isOutline }
   var sectionCount: Int { get throws { try rows.sectionCount } }
 
   func section(_ id: Key) throws -> SectionInfo? { try rows.section(id) }
   func section(at position: Int) throws -> SectionInfo { try rows.section(at: position) }
   func spot(ofKey key: ItemKey) throws -> Spot? { try rows.spot(ofKey: key) }
   func keys(at range: Range<Int>, in section: Key) throws -> [ItemKey] { try rows.keys(at: range, in: section) }
+
+  func outline(of section: Key) throws -> (rows: any OutlineRows, start: Int) { (try rows.outline(of: section), 0) }
 
   func landmark(near row: Int, in section: Key, within distance: Int) throws -> (
     row: Int, key: ItemKey, record: Record

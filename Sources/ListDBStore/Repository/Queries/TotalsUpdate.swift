@@ -116,7 +116,7 @@ struct TotalsUpdate {
       return item.map { ($0, .plain) }
     }
     if let item { try editor.update(at: index, to: item) }
-    if item == nil || mayMove { try editor.remove(index..<index + 1, motion: item == nil ? .plain : .move) }
+    if item == nil || mayMove { try editor.takeOut(index..<index + 1, motion: item == nil ? .plain : .move) }
     return mayMove ? item.map { ($0, .move) } : nil
   }
 

@@ -125,7 +125,7 @@ extension Session {
     guard commit.chunkCount == 0 else { return !commit.editedLists.isEmpty }
     let edited: Set<Key> = .init(commit.editedLists.map(\.name))
     var hasAny: Bool = false
-    try feed.forEachEdit(of: commit) { if edited.contains($0) && !$1.setsReferences { hasAny = true } }
+    try feed.forEachEdit(of: commit) { if edited.contains($0) && !$1.isNotice { hasAny = true } }
     return hasAny
   }
 }

@@ -25,6 +25,7 @@ final class Reversal: EditSequence, @unchecked Sendable {
     var past: Rewinders = try session.rewinders(of: names, at: commit.revision, tracksOrder: !isLatest)
     let edited: Set<Key> = .init(names)
     var rename: RenameSpan = .init()
+    var nestings: NestingRewinder = .init(commit: commit.revision, items: session.items)
     try session.feed.forEachEdit(of: commit, reversed: true) { list, edit in
       guard edited.contains(list) else { return }
       if !rename.contains(edit), let rewinder = past.lists[list] {
@@ -34,7 +35,10 @@ final class Reversal: EditSequence, @unchecked Sendable {
           try session.items.ids(
             of: rewinder.keys(from: $0.lowerBound, count: $0.count, in: session), at: commit.revision - 1)
         }
-        try add(RecordedEdit(list: list, edit: session.withValues(edit, ofCommit: commit.revision).inverse, gaps: gaps))
+        if rewinder.layout.isOutline { nestings.outlines.insert(list) }
+        let made: ResolvedEdit = try nestings.takeBack(
+          session.withValues(edit, ofCommit: commit.revision), of: edit.items, in: list)
+        if !made.onlyFollowsAncestor { try add(RecordedEdit(list: list, edit: made.inverse, gaps: gaps)) }
       }
       try past.takeBack(edit, in: list)
     }
@@ -49,7 +53,8 @@ final class Reversal: EditSequence, @unchecked Sendable {
     // An item that moves keeps whatever value it has by then.
     let edit: ResolvedEdit = inverse.edit
     encoder.add(
-      edit.isHalfOfMove ? edit.naming(edit.items.map { Record(placeholderFor: $0.id) }) : edit, in: inverse.list)
+      edit.leavesValues ? edit.naming(edit.items.map { Record(placeholderFor: $0.id).nested($0.nesting) }) : edit,
+      in: inverse.list)
     try encoder.drain(spool.append)
     offsets.append(spool.count)
   }
@@ -71,6 +76,34 @@ final class Reversal: EditSequence, @unchecked Sendable {
   }
 }
 
+/// Goes back through a commit's edits, and gives their items the nestings that they had at each.
+///
+/// For a value it is enough to know what it was before the commit and after. An outline has to be taken back through each state
+/// that it was in, since only those are sure to be sound.
+private struct NestingRewinder {
+  let commit: Int
+  let items: ItemRows
+  /// The lists that the commit left as outlines, or that were those at some later edit of it.
+  var outlines: Set<Key> = []
+  /// For each item that was updated, its nestings up to the present edit.
+  private var earlier: [ItemKey: [Nesting]] = [:]
+
+  init(commit: Int, items: ItemRows) { (self.commit, self.items) = (commit, items) }
+
+  mutating func takeBack(_ edit: ResolvedEdit, of keys: [ItemKey], in list: Key) throws -> ResolvedEdit {
+    guard outlines.contains(list) else { return edit }
+    guard case .update(let spot, let old, let new) = edit else {
+      return edit.naming(try zip(edit.items, keys).map { $0.nested(try nestings(of: $1).last ?? $0.nesting) })
+    }
+    var known: [Nesting] = try nestings(of: keys[0])
+    let after: Nesting = known.popLast() ?? new.nesting
+    earlier[keys[0]] = known
+    return .update(spot, old: old.nested(known.last ?? old.nesting), new: new.nested(after))
+  }
+
+  private func nestings(of key: ItemKey) throws -> [Nesting] { try earlier[key] ?? items.nestings(of: key, in: commit) }
+}
+
 /// A rename is reversed as one edit, so that it takes along what others have written under the new name.
 struct RenameSpan {
   private var isOpen: Bool = false
@@ -84,8 +117,15 @@ struct RenameSpan {
 extension ResolvedEdit {
   fileprivate var receivingSection: Key? { if case .insert(let spot, _, _) = self { spot.section } else { nil } }
 
-  fileprivate var isHalfOfMove: Bool {
+  /// Whether it changes only an item's depth, as the move of an ancestor does.
+  var onlyFollowsAncestor: Bool {
+    guard case .update(_, let old, let new) = self, old.nesting.depth != new.nesting.depth else { return false }
+    return old.nesting.isUnder(new.nesting.parent) && old.nesting.isCollapsed == new.nesting.isCollapsed && leavesValues
+  }
+
+  fileprivate var leavesValues: Bool {
     switch self {
+    case .update(_, let old, let new): old.nesting != new.nesting && old.hasSameContent(as: new)
     case .insert(_, _, let motion), .remove(_, _, let motion): motion.keepsItem
     default: false
     }

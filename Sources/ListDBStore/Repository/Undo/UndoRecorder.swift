@@ -36,7 +36,7 @@ final class UndoRecorder {
 
   /// `editor` has just applied the edit.
   func record(_ edit: ResolvedEdit, in editor: ListEditor) throws {
-    guard !rename.contains(edit), !edit.setsReferences else { return }
+    guard !rename.contains(edit), !edit.isNotice, !edit.onlyFollowsAncestor else { return }
     if reversing == nil && !isSettlingReferences { scopes = UndoLedger.scopes.get() }
     var gaps: [Gap]?
     for number in recordings.indices {

@@ -1,0 +1,218 @@
+/// Recorded edits in an outline, as an undo applies them. A subtree goes back with whatever descendants it has by then.
+///
+/// `ListEditor+Subtrees` says what a subtree's move is made of. Taken back, that is a `nest` if its parent changed, the `lift` and
+/// the `land` of its root, and a `land` for each run of its descendants. Those only tell where the marks of slices stood among
+/// them. Each of these edits leaves something for the next, and any other edit first finishes the move.
+extension Merger {
+  struct SubtreeState {
+    /// A change of parent, which the next edit may show to be part of a move.
+    var nesting: (list: String, item: Edit.Item, parent: String?)?
+    /// The roots that are to move. They stay where they are until they land, so that other edits find their descendants.
+    fileprivate var waiting: Set<Clash.Subject> = []
+    fileprivate var landing: Landing?
+  }
+
+  /// A subtree whose root has landed.
+  fileprivate struct Landing {
+    let list: String
+    let seat: Seat
+    let rows: Range<Int>
+    /// The descendants that are still lifted, and where the first of them goes.
+    var ids: ArraySlice<String>
+    var next: Spot
+  }
+
+  /// Does what earlier edits have left undone, unless this one carries it on.
+  func finishSubtreeMove(before edit: Edit?) throws {
+    guard subtrees.nesting != nil || subtrees.landing != nil, edit?.motion != .carried else { return }
+    if var landing = exchange(&subtrees.landing, with: nil) {
+      try present.edit(landing.list) { editor in
+        try land(landing.ids.count, of: &landing, with: editor)
+        try editor.renest(landing.rows, under: landing.seat.parent, at: landing.seat.depth)
+      }
+    }
+    guard let (list, item, parent) = subtrees.nesting else { return }
+    if case .lift(let items) = edit?.action, items.count == 1, items[0].id.hasSameBytes(as: item.id) { return }
+    subtrees.nesting = nil
+    try present.edit(list) { try nest(item, under: parent, with: $0) }
+  }
+
+  /// Whether a lift has been settled here. What is left is a leaf that stays at the top level, as in a flat list.
+  func liftsAsSubtree(_ item: Edit.Item, at index: Int, with editor: ListEditor) throws -> Bool {
+    guard editor.layout.isOutline else { return false }
+    let (recorded, present): (Nesting, Nesting) = (item.base?.nesting ?? .top, try editor.parentage(at: index))
+    let expected: Nesting = subtrees.nesting?.item.base?.nesting ?? recorded
+    guard try present.isUnder(expected.parent) || editWins(despite: .moved, of: editor.subject(item.id)) else {
+      return true
+    }
+    guard try recorded.depth > 0 || present.depth > 0 || editor.subtree(at: index).count > 1 else { return false }
+    subtrees.waiting.insert(editor.subject(item.id))
+    return true
+  }
+
+  func land(_ items: [Edit.Item], inOutlineAt gap: Gap, by edit: Edit, with editor: ListEditor) throws {
+    guard edit.motion != .carried else { return try landDescendants(upTo: items[0].id, in: gap, with: editor) }
+    var gap: Gap = gap
+    for item in items {
+      try finishSubtreeMove(before: nil)
+      if subtrees.waiting.remove(editor.subject(item.id)) != nil {
+        guard try landRoot(item, in: gap, by: edit, with: editor) else { continue }
+      } else {
+        guard sequence.lifted.contains(editor.subject(item.id)), let near = try spot(of: gap, for: edit, in: editor)
+        else { continue }
+        try editor.land([item.id], at: seat(under: nil, near: near, in: gap, with: editor).spot, motion: edit.motion)
+        sequence.lifted.remove(editor.subject(item.id))
+      }
+      gap = Gap(before: [.item(Key(item.id))], after: [], offset: gap.offset + 1)
+    }
+  }
+
+  /// Inserts items in depth-first order, each under the parent that it names.
+  func put(_ items: [NewItem], underTheirParentsNear spot: Spot, in gap: Gap, motion: Motion, with editor: ListEditor)
+    throws
+  {
+    var run: NestedRun?
+    for item in items {
+      let record: Record = try item.record()
+      var parent: String? = item.parent
+      if run?.continues(under: parent) != true {
+        try run?.flush()
+        guard let index = try findParent(parent, for: record.id, height: 0, in: editor) else { continue }
+        let (seat, start): (Seat, Spot) = try seat(under: index, near: run?.next ?? spot, in: gap, with: editor)
+        (run, parent) = (NestedRun(at: seat, spot: start, editor: editor, motion: motion), seat.parent)
+      }
+      try run?.add(record, under: parent, isCollapsed: item.isCollapsed == true)
+    }
+    try run?.flush()
+  }
+
+  /// Removes items whose recorded descendants have gone, or go with them. Any other child is another writer's: it follows its
+  /// parent to the list that has that now, and else it is a clash.
+  func remove(recorded items: [(index: Int, base: Record?)], by edit: Edit, with editor: ListEditor) throws {
+    var doomed: [Range<Int>] = []
+    var ids: Set<Key> = []
+    var followers: [(id: String, place: Position, list: String)] = []
+    for (index, base) in items.sorted(by: { $0.index > $1.index }) {
+      let id: String = try editor.id(at: index)
+      let children: [String] = try editor.roots(in: editor.subtree(at: index).dropFirst()).map(editor.id(at:))
+      if children.contains(where: { !ids.contains(Key($0)) }) {
+        if let list = try base.flatMap({ try listThatHas($0, leaving: editor) }) {
+          for (rank, child) in children.enumerated().reversed() where !ids.contains(Key(child)) {
+            followers.append((child, rank + 1 < children.count ? .before(children[rank + 1]) : .under(id), list))
+          }
+        } else if try !editWins(despite: .gainedChildren, of: editor.subject(id)) {
+          continue
+        }
+      }
+      doomed.append(index..<index + 1)
+      ids.insert(Key(id))
+    }
+    for (id, place, list) in followers {
+      let index: Int = try editor.index(of: .id(id), in: .whole)
+      try present.move(IndexRuns(rows: [index]), of: editor.name, to: place, into: Target(list: list))
+    }
+    if !followers.isEmpty {
+      doomed = try ids.compactMap { try editor.table.index(of: $0.text, in: editor.layout).map { $0..<$0 + 1 } }
+    }
+    try editor.remove(doomed, keepingChildren: true, motion: edit.motion)
+  }
+
+  /// The other list in which an item that is leaving this one has arrived already.
+  private func listThatHas(_ record: Record, leaving editor: ListEditor) throws -> String? {
+    guard let list = try arrival(of: record, from: editor.name)?.list, !list.hasSameBytes(as: editor.name) else {
+      return nil
+    }
+    return try present.editor(list).outgoingRecord(id: record.id) == nil ? nil : list
+  }
+
+  private func nest(_ item: Edit.Item, under parent: String?, with editor: ListEditor) throws {
+    let subject: Clash.Subject = editor.subject(item.id)
+    guard mayEdit(item.id, in: editor) else { return }
+    guard let index = try editor.table.index(of: item.id, in: editor.layout) else {
+      return try report(.gone, of: subject)
+    }
+    let present: Nesting = try editor.parentage(at: index)
+    guard !present.isUnder(parent),
+      try present.isUnder(item.base?.nesting.parent) || editWins(despite: .moved, of: subject),
+      let above = try findParent(parent, forSubtree: editor.subtree(at: index), in: editor)
+    else { return }
+    let section: Int = editor.layout.sections.locate(index).position
+    try editor.move(subtreeAt: index, to: editor.seat(near: index, under: above, inSection: section))
+  }
+
+  /// Returns whether it could land.
+  private func landRoot(_ item: Edit.Item, in gap: Gap, by edit: Edit, with editor: ListEditor) throws -> Bool {
+    guard let index = try editor.table.index(of: item.id, in: editor.layout),
+      case let rows = try editor.subtree(at: index),
+      let above = try findParent(item.base?.nesting.parent, forSubtree: rows, in: editor)
+    else { return false }
+    let ids: [String] = try editor.lift(subtree: rows, motion: edit.motion)
+    sequence.lifted.formUnion(ids.map(editor.subject))
+    let parent: Int? = above.map { $0 > index ? $0 - rows.count : $0 }
+    let near: Spot =
+      try parent.map { try self.spot(of: gap, inSection: editor.section(at: $0), of: editor) }
+      ?? self.spot(of: gap, for: edit, in: editor)
+      ?? editor.layout.landing(at: index, through: editor.region(of: .whole))
+    let (seat, spot): (Seat, Spot) = try seat(under: parent, near: near, in: gap, with: editor)
+    try editor.land(ids.prefix(1), at: spot, motion: edit.motion)
+    sequence.lifted.remove(editor.subject(item.id))
+    subtrees.landing = Landing(
+      list: editor.name, seat: seat, rows: ids.indices.shifted(by: spot.index), ids: ids.dropFirst(),
+      next: spot.advanced(by: 1))
+    return true
+  }
+
+  /// Lands the descendants in front of one, and passes the marks of the slices that stood between those and it.
+  private func landDescendants(upTo id: String, in gap: Gap, with editor: ListEditor) throws {
+    guard !editor.layout.sliceHandles.isEmpty, sequence.lifted.contains(editor.subject(id)),
+      var landing = exchange(&subtrees.landing, with: nil)
+    else { return }
+    defer { subtrees.landing = landing }
+    guard let position = landing.ids.firstIndex(where: { $0.hasSameBytes(as: id) }) else { return }
+    try land(position - landing.ids.startIndex, of: &landing, with: editor)
+    let found: Spot = try spot(of: gap, inSection: landing.next.section, of: editor)
+    if found.index == landing.next.index { landing.next = found }
+  }
+
+  private func land(_ count: Int, of landing: inout Landing, with editor: ListEditor) throws {
+    try editor.land(landing.ids.prefix(count), at: landing.next, motion: .carried)
+    sequence.lifted.subtract(landing.ids.prefix(count).map(editor.subject))
+    (landing.ids, landing.next) = (landing.ids.dropFirst(count), landing.next.advanced(by: count))
+  }
+
+  /// The seat under a parent that is nearest to where a gap was found. It is that very spot if nobody has written since.
+  private func seat(under parent: Int?, near spot: Spot, in gap: Gap, with editor: ListEditor) throws -> (
+    seat: Seat, spot: Spot
+  ) {
+    var near: Spot = spot
+    if let section = parent.map(editor.section(at:)), section != spot.section {
+      near = try self.spot(of: gap, inSection: section, of: editor)
+    }
+    let seat: Seat = try editor.seat(
+      near: near.index, under: parent, inSection: editor.position(ofSection: near.section))
+    return (seat, seat.index == near.index ? near : editor.layout.landing(at: seat.index, through: seat.region))
+  }
+
+  private func findParent(_ id: String?, forSubtree rows: Range<Int>, in editor: ListEditor) throws -> Int?? {
+    let (root, height): (String, Int) = try (
+      editor.id(at: rows.lowerBound), editor.greatestDepth(in: rows) - editor.depth(at: rows.lowerBound)
+    )
+    let found: Int?? = try findParent(id, for: root, height: height, in: editor)
+    guard case let parent?? = found, rows.contains(parent) else { return found }
+    try report(.doesNotFit, of: editor.subject(root))
+    return .none
+  }
+
+  /// The index of the parent that an item goes under, which is `nil` for the top level, or `.none` if a clash keeps it from going.
+  private func findParent(_ id: String?, for child: String, height: Int, in editor: ListEditor) throws -> Int?? {
+    guard let id else { return .some(nil) }
+    guard
+      let index = try sequence.lifted.contains(editor.subject(id)) ? nil : editor.table.index(of: id, in: editor.layout)
+    else {
+      return try editWins(despite: .parentGone(Key(id)), of: editor.subject(child)) ? .some(nil) : .none
+    }
+    guard try editor.depth(at: index) + 1 + height >= Limits.outlineLevels else { return index }
+    try report(.doesNotFit, of: editor.subject(child))
+    return .none
+  }
+}
