@@ -21,6 +21,8 @@ final class ImportPairing {
   private var knownReadBack: MarkdownReadBack?
   /// The ids of an app's own values that Markdown's have replaced.
   private var overwritten: Tally<String> = .init()
+  /// Whether the file is the unedited Markdown of a flat list. Any nesting in it then came from depths in the values, which stay.
+  private(set) var isFlatExport: Bool = false
 
   init(_ source: ImportSource, of imported: ImportedItems, with editor: ListEditor, range: Range<Int>) {
     (self.source, self.imported, self.editor, self.range) = (source, imported, editor, range)
@@ -93,6 +95,7 @@ final class ImportPairing {
     switch imported.format {
     case .lines: try pair(positions, by: \.lineText)
     case .markdown:
+      isFlatExport = try !editor.layout.isOutline && readBack().hasSameItems(as: source)
       try pairByOutline()
       try pair(positions, by: \.text, showing: readBack().value)
       try pair(positions, by: { MarkdownItem($0).caption }, showing: readBack().value)
@@ -203,7 +206,7 @@ final class ImportPairing {
     let value: JSON = item.value
     switch imported.format {
     case .csv, .tsv: return try table.merge(value, over: stored, in: editor.layout.run(at: index).spot.section)
-    case .markdown:
+    case .markdown where !isFlatExport:
       let merged: JSON = try readBack().merge(item, over: stored.value, at: index - range.lowerBound)
       if merged != stored.value && merged == value && stored.value.isForeignToMarkdown {
         overwritten.add(stored.id)

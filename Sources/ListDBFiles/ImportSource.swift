@@ -5,16 +5,18 @@ struct ImportSource: ItemSource {
   private var adoptions: Adoptions = .init(count: 0)
   /// The columns that an export has added for ids and sections, which stay out of the values of new rows too.
   private var addedColumns: Set<Key> = []
+  private var staysFlat: Bool = false
 
   init(_ imported: ImportedItems) { self.imported = imported }
 
   var count: Int { imported.count }
-  var hasNesting: Bool { imported.spool.hasNesting }
+  var hasNesting: Bool { imported.spool.hasNesting && !staysFlat }
 
   func item(at position: Int) throws -> NewItem {
     var item: NewItem = try imported.spool.item(at: position)
     // In a file with headings, what comes before the first of them is in the unnamed section.
     if !imported.headings.isEmpty { item.section = item.section ?? "" }
+    if staysFlat { item.depth = nil }
     try adoptions.apply(to: &item, at: position)
     if !addedColumns.isEmpty, !adoptions.has(position), let members = item.value.members {
       item.value = JSON(members: members.filter { !addedColumns.contains(Key($0.key)) })
@@ -86,7 +88,7 @@ struct ImportSource: ItemSource {
   }
 
   private mutating func take(_ pairing: ImportPairing) throws {
-    (adoptions, addedColumns) = (pairing.adoptions, try pairing.addedColumns())
+    (adoptions, addedColumns, staysFlat) = (pairing.adoptions, try pairing.addedColumns(), pairing.isFlatExport)
     for note in pairing.notes { imported.noteOnce(note) }
   }
 }

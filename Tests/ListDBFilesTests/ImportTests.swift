@@ -86,9 +86,10 @@ struct ImportTests {
     let items = try imported((text + "\nProse.\n```\n- code\n```\n<!--\n- comment\n-->\n").utf8, .markdown)
     #expect(
       items.texts == [
-        #"{"text":"loose"}"#, #"{"text":"done","done":true}"#, #"{"text":"nested\ngoes on","done":false,"depth":1}"#,
+        #"{"text":"loose"}"#, #"{"text":"done","done":true}"#, #"{"text":"nested\ngoes on","done":false}"#,
         #"{"text":"plain"}"#, #"{"text":"[ ] not a task"}"#,
       ])
+    #expect(items.all.map(\.depth) == [0, 0, 1, 0, 0])
     #expect(items.notes == ["passed over 7 lines that are not items or headings"])
     let store = ListStore.inMemory()
     try store.write { try $0.append(items, to: "l") }

@@ -71,7 +71,7 @@ struct MarkdownOracleTests {
     let sections = try store.read { try $0.sections(of: "l").map(\.id).filter { !$0.isEmpty } }
     return items.all.map { item in
       let headings = item.section.flatMap(sections.firstIndex).map { $0 + 1 } ?? 0
-      let (depth, state) = (item.value["depth"]?.int ?? 0, item.value["done"]?.text ?? "nil")
+      let (depth, state) = (item.depth ?? 0, item.value["done"]?.text ?? "nil")
       return "\(item.line!) \(depth) \(state) \(item.value["number"] != nil) \(headings)"
     }
   }

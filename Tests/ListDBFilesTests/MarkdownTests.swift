@@ -19,15 +19,16 @@ struct MarkdownTests {
     ),
     ("- a\n\n  ```\n  x\n  ```\n", #"{"text":"a","body":"\n```\nx\n```"}"#),
     ("- a\n\n      - code\n", #"{"text":"a","body":"    - code"}"#),
-    ("9. a\n10. b\n    - c\n", #"{"text":"a","number":9} {"text":"b","number":10} {"text":"c","depth":1}"#),
+    ("9. a\n10. b\n    - c\n", #"{"text":"a","number":9} {"text":"b","number":10} >{"text":"c"}"#),
     ("- a\n\n- b\n\n* c\n", #"{"text":"a"} {"text":"b","loose":true} {"text":"c","newList":true}"#),
-    ("- a\n  - b\n\n  Then.\n- c\n", #"{"text":"a","after":["Then."]} {"text":"b","depth":1} {"text":"c"}"#),
+    ("- a\n  - b\n\n  Then.\n- c\n", #"{"text":"a","after":["Then."]} >{"text":"b"} {"text":"c"}"#),
     ("- a\n  2001. b\n", #"{"text":"a\n2001. b"}"#),
     ("- 1\\. a\n- \\> b\n- \\\\> c\n", #"{"text":"1. a"} {"text":"> b"} {"text":"\\> c"}"#),
   ])
   func anItemKeepsItsPartsAndExportsThemAgain(text: String, values: String) throws {
     let items = try imported(text.utf8, .markdown)
-    #expect(items.texts.joined(separator: " ") == values && items.notes.isEmpty)
+    let nested = items.all.map { String(repeating: ">", count: $0.depth ?? 0) + $0.value.text }
+    #expect(nested.joined(separator: " ") == values && items.notes.isEmpty)
     #expect(items.all.allSatisfy { $0.value.isMarkdownItem })
     #expect(try replace(text).changed && store.export(.markdown) == text)
   }
@@ -107,7 +108,7 @@ struct MarkdownTests {
   }
 
   /// Values that no import would give, in an order that none would.
-  @Test func anyListIsUnchangedByItsOwnExport() throws {
+  @Test(arguments: [false, true]) func anyListIsUnchangedByItsOwnExport(isNested: Bool) throws {
     let lines = [
       "a", "", " ", " b ", "- c", "1. d", "2. e", "```", "<div>", "<!--", "    f", "===", "> g", "\\", "[ ] h", "\r",
       "-", "a|b", "-|-", "\t- i",
@@ -126,6 +127,7 @@ struct MarkdownTests {
         ]
       }
       try store.write { try $0.reload("l", with: values.map { NewItem(value: $0) }) }
+      if isNested { try store.write { try $0.nest("l") } }
       let exported = try store.export(.markdown)
       #expect(
         try imported(exported.utf8, .markdown).count == values.count && !replace(exported).changed,

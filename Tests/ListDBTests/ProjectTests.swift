@@ -11,12 +11,15 @@ struct ProjectTests {
   /// The folders with each release's samples. They are laid out as the project is, whose own folder is "".
   static let releases = ["Tests/Fixtures/samples-1.1.0/"]
 
+  /// What a release's sample printed, and what it prints now. The changelog has the upgrade step for each.
+  static let changes = [#"{"text":"by train","depth":1}"#: #"{"text":"by train"}"#]
+
   static let pagesWithSessions =
     ([""] + releases).flatMap { folder in
       ["README.md", "docs/cli.md", "docs/files.md", "docs/queries.md", "docs/undo.md", "docs/scripting.md"].map {
         folder + $0
       }
-    } + ["docs/references.md"]
+    } + ["docs/references.md", "docs/outlines.md"]
 
   /// The fenced blocks of a language in a Markdown file.
   func blocks(_ language: String, in file: String) throws -> [String] {
@@ -37,7 +40,7 @@ struct ProjectTests {
     }
     #expect(steps.count > 3)
     for step in steps {
-      let lines = step.components(separatedBy: "\n")
+      let lines = Self.changes.reduce(step) { $0.replacing($1.key, with: $1.value) }.components(separatedBy: "\n")
       #expect(
         try steady(sandbox.shell("exec 2>&1; set +e; \(lines[0])\ntrue"))
           == steady(lines.dropFirst().map { $0 + "\n" }.joined()), "\(lines[0])")
@@ -131,7 +134,7 @@ struct ProjectTests {
     ]
     for folder in [""] + Self.releases {
       let pages = ["README", "docs/library", "docs/queries", "docs/store", "docs/undo", "docs/recipes"]
-      for page in pages + (folder.isEmpty ? ["docs/models", "docs/references"] : []) {
+      for page in pages + (folder.isEmpty ? ["docs/models", "docs/references", "docs/outlines"] : []) {
         let file = folder + page + ".md"
         let (sources, outputs) = try (
           blocks("swift", in: file).filter { $0.hasPrefix("import ") }, blocks("text", in: file)

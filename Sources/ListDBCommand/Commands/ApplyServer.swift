@@ -96,7 +96,7 @@ private struct ServedRequest {
     /// Besides `op`, `target`, `where` and `search`.
     var fields: [String] {
       switch self {
-      case .show: ["sort", "include", "total", "group", "offset", "limit", "last", "atRevision"]
+      case .show: ["sort", "include", "total", "group", "keepAncestors", "offset", "limit", "last", "atRevision"]
       case .get: ["sort", "at", "id", "atRevision"]
       case .count: ["atRevision"]
       case .pop: ["sort", "into", "wait"]
@@ -139,7 +139,8 @@ private struct ServedRequest {
     guard try !Option.ofQueries.map(text).allSatisfy(\.isEmpty) else { return nil }
     return try QueryText(
       source: target.description, condition: text("where"), search: text("search"), searchFields: text("searchIn"),
-      sort: text("sort"), group: text("group"), zone: text("timeZone"), include: text("include"), totals: text("total")
+      sort: text("sort"), group: text("group"), zone: text("timeZone"), include: text("include"), totals: text("total"),
+      keepsAncestors: fields.bool("keepAncestors") ?? false
     ).parseChecked()
   }
 

@@ -47,7 +47,7 @@ struct MarkdownPlacement {
       let own: [Int] = list.members.map { numbers[$0] }
       guard let least = own.min(), own.max() != least, !zip(own, own.dropFirst()).allSatisfy(<) else { continue }
       for (offset, position) in list.members.enumerated() {
-        numbers[position] = min(least + offset, ListMarker.numbers.max() ?? 0)
+        numbers[position] = min(least + offset, ListMarker.numbers.upperBound - 1)
       }
     }
   }

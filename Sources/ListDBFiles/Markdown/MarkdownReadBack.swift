@@ -26,6 +26,14 @@ struct MarkdownReadBack {
   /// The depth at which the stored item at an offset reads back.
   func depth(at offset: Int) throws -> Int { try items?.item(at: offset).depth ?? 0 }
 
+  func hasSameItems(as file: ImportSource) throws -> Bool {
+    guard let items, items.count == file.count else { return false }
+    return try (0..<file.count).allSatisfy {
+      let (own, other): (NewItem, NewItem) = try (items.item(at: $0), file.item(at: $0))
+      return own.value == other.value && own.depth == other.depth
+    }
+  }
+
   /// The value for a file's item that stands for a stored one. The item gets its parent from the file, so a depth that version 1
   /// put in its value goes, and an app's own goes once it is no longer true.
   func merge(_ item: NewItem, over stored: JSON, at offset: Int) throws -> JSON {
