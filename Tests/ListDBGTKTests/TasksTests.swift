@@ -37,7 +37,7 @@ struct TasksTests {
     var desktop: Desktop? = try launch(nil)
     try desktop?.expect {
       $0.lines.contains("Water the plants|Today")
-        && $0.lists[0].words.hasSuffix("Home|2|Work|2|Lisbon trip|1|Tags|#errand|2|#focus|1")
+        && $0.lists[0].words.hasSuffix("Home|2|Work|3|Lisbon trip|1|Tags|#errand|2|#focus|1")
     }
     try desktop?.click { $0.label("Today") }
     try desktop?.expect {

@@ -34,6 +34,6 @@ let standardStyle: String = """
 
 private let dropLevelStyle: String = (0...Indentation.levels).map { level in
   let start: Int = Indentation.offset(at: level) + Indentation.width
-  return ".listdb > row.drop-above.level-\(level) { background-position: left \(start)px top 0; }"
-    + ".listdb > row.drop-below.level-\(level) { background-position: left \(start)px bottom 0; }"
+  return ".listdb > row.drop-above.level-\(level) { background-position: \(start)px 0; }"
+    + ".listdb > row.drop-below.level-\(level) { background-position: \(start)px 100%; }"
 }.joined()
