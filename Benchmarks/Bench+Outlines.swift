@@ -122,7 +122,7 @@ extension Bench {
     for _ in 0..<scaled(3000) {
       for (position, list) in lists.enumerated() {
         let (id, places): (String, [Position]) = (items.id(), (0..<3).map { _ in list.place(items.below(list.count)) })
-        func time(_ edit: Int, _ body: (ListWriter) throws -> Void) throws {
+        func time(_ edit: Int, _ body: @Sendable (ListWriter) throws -> Void) throws {
           try samples[edit][position].time { try list.store.write(body) }
         }
         try time(0) { try $0.insert([Outline.item(id)], into: "l", at: places[0]) }

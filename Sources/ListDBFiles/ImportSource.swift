@@ -70,21 +70,29 @@ struct ImportSource: ItemSource {
     try take(pairing)
   }
 
-  /// Says so if items that the list has are in other sections than the file names, since an update leaves them there.
-  func remarkOnSections(in editor: ListEditor) throws {
+  /// Says so if items that the list has are in other sections or under other parents than the file names, since an update leaves
+  /// them there.
+  func remarkOnPlaces(in editor: ListEditor) throws {
     guard imported.hasIDs, editor.layout.count > 0 else { return }
     let only: Key? = editor.layout.sections.count == 1 ? editor.layout.sections[0].heading.id : nil
-    var strayCount: Int = 0
+    var strays: [String: Int] = [:]
     for position in 0..<count {
       let item: NewItem = try imported.spool.item(at: position)
-      guard let id = item.id, let section = item.section.map(Key.init), section != only,
+      let section: Key? = item.section.map(Key.init).flatMap { $0 == only ? nil : $0 }
+      let namesParent: Bool = item.parent != nil || (item.depth == 0 && editor.layout.isOutline)
+      guard let id = item.id, section != nil || namesParent,
         let index = try editor.index(of: id, within: 0..<editor.layout.count)
       else { continue }
-      if editor.layout.heading(at: index).id != section { strayCount += 1 }
+      if let section, editor.layout.heading(at: index).id != section {
+        strays["section", default: 0] += 1
+      } else if namesParent, try !editor.outgoingItem(at: index).record.nesting.isUnder(item.parent) {
+        strays["parent", default: 0] += 1
+      }
     }
-    guard strayCount > 0 else { return }
-    imported.noteOnce(
-      "an update moves nothing, so the file's other section was passed over for \(counted(strayCount, "item"))")
+    for (place, count) in strays.sorted(by: >) {
+      imported.noteOnce(
+        "an update moves nothing, so the file's other \(place) was passed over for \(counted(count, "item"))")
+    }
   }
 
   private mutating func take(_ pairing: ImportPairing) throws {

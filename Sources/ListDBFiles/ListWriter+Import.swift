@@ -21,7 +21,7 @@ extension ListWriter {
         try editor.insert(into: target.part, at: .end, ifExists: policy, next: next)
         return
       }
-      if policy == .update { try source.remarkOnSections(in: editor) }
+      if policy == .update { try source.remarkOnPlaces(in: editor) }
       for id in try source.declaredSections() { try editor.ensure(.section(id)) }
       try editor.insertInNamedSections(through: .whole, at: .end, ifExists: policy, next: next)
       try source.decorateSections(with: editor, keepingLinks: true)

@@ -121,6 +121,29 @@ struct OutlineCommandTests {
     #expect(try shape("flat", in: "copy.db") == "hotel flights seat")
   }
 
+  @Test func childrenKeepTheirOrderAroundTheirParentAndAnUpdateSaysWhatItLeaves() throws {
+    let lines = """
+      {"id":"a","parent":"p","value":1}
+      {"id":"b","parent":"p","value":1}
+      {"id":"p","value":1}
+      {"id":"c","parent":"p","value":1}
+      """
+    try sandbox.listdb("import", "m", "-", "--format", "jsonl", input: lines)
+    let update = try sandbox.attempt(
+      "import", "m", "-", "--format", "jsonl", "--if-exists", "update",
+      input: #"{"id":"b","parent":"a","collapsed":true,"value":2}"#)
+    #expect(try shape("m") == "p .a .b+ .c" && update.errors.contains("other parent was passed over for 1 item"))
+  }
+
+  @Test func damagedLevelsRemoveNothing() throws {
+    try sandbox.tamper(
+      "UPDATE nodes SET levels = CAST(substr(levels, 1, 8) || x'01' || substr(levels, 10) AS BLOB) WHERE levels NOTNULL"
+    )
+    #expect(try sandbox.attempt("remove", "l", "--id", "trip").errors.contains("checksum"))
+    try sandbox.shell("listdb recover new.db || true")
+    #expect(try shape("l", in: "new.db") == "trip .hotel .flights ..seat summer")
+  }
+
   @Test func theEditorsIndentationIsTheTree() throws {
     try sandbox.shell(#"EDITOR='sed -i -e /^summer/s/^/\ \ / -e /hotel/s/^\ *//' listdb edit l"#)
     #expect(try shape() == "trip hotel .flights ..seat .summer")

@@ -73,7 +73,7 @@ struct ReferenceCommandTests {
         1
         listdb: column "parent.parent" belongs to the items of "todo", which parent refers to; take it out of the file
         dry run, nothing written: 1 inserted, 2 removed
-        listdb: references to it took 2 more edits; see listdb log --last 1
+        listdb: taking it made 2 more edits; see listdb log --last 1
 
         """)
   }

@@ -91,7 +91,7 @@ extension AdapterCore {
       guard let id = position.neighbour?.id else { return try destination(before: nil, moving: moving) }
       return try destination(beside: id, at: position, moving: root === self ? moving : [])
     }
-    // The last index of all stands for the end, though a subtree's root cannot have it.
+    // To move to `count - 1` means to the end, though a root with descendants then comes to stand earlier.
     if source.layout.isOutline && !moving.isEmpty && offset < rowCount { offset = min(offset, rowCount - moving.count) }
     guard offset >= 0 && offset <= rowCount - moving.count else { throw outOfRange("index \(offset)") }
     for row in moving.sorted() where row < offset { offset += 1 }

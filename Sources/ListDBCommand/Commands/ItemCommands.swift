@@ -26,7 +26,7 @@ let itemCommands: [Command] = [
         choices: ["fail", "skip", "update"]),
     ],
     examples: [
-      "listdb add todo 'Buy milk' 'Call Ada'", "listdb add todo 'Draw the charts' --under report",
+      "listdb add todo 'Buy milk' 'Call Ada'", "listdb add todo 'Label the axes' --under charts",
       "listdb add todo/work --at 0 --id report --value-json '{\"title\":\"Report\"}'",
     ]
   ) { call in

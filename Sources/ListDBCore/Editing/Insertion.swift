@@ -17,7 +17,7 @@ struct Insertion {
   private var parents: ParentsByDepth<String> = .init()
   private var orphans: [Orphan] = []
 
-  /// The caller has the editor adopt the orphans, once it has inserted all else.
+  /// The caller has the editor place the orphans, once it has inserted all else.
   static func run(
     into part: Part, at position: Position, ifExists policy: ExistingItemPolicy, with editor: ListEditor,
     next: () throws -> NewItem?
@@ -46,7 +46,9 @@ struct Insertion {
       try run?.flush()
       if let existing = try editor.table.index(of: record.id, in: editor.layout) {
         editor.mayCancelOut = true
-        if policy == .update { try editor.update(at: existing, value: record.value, kind: record.kind) }
+        guard policy == .update else { return }
+        try editor.update(at: existing, value: record.value, kind: record.kind)
+        if let isCollapsed = item.isCollapsed { try editor.setCollapsed(isCollapsed, at: existing) }
         return
       }
     }
@@ -96,15 +98,18 @@ struct Insertion {
 }
 
 extension ListEditor {
-  /// Puts items under the parents that have come after them.
-  func adopt(_ orphans: [Insertion.Orphan]) throws {
-    for orphan in orphans {
+  /// Puts items under the parents that have come after them, in front of the children that came later still.
+  func place(_ orphans: [Insertion.Orphan]) throws {
+    for orphan in orphans where try !orphan.isExcused && table.index(of: orphan.parent, in: layout) == nil {
+      try atLine(orphan.line) { throw lacksParent(orphan.parent, of: orphan.id) }
+    }
+    for orphan in orphans.reversed() {
+      guard let parent = try table.index(of: orphan.parent, in: layout) else { continue }
+      let first: String? = try hasChildren(at: parent, before: layout.count) ? id(at: parent + 1) : nil
       try atLine(orphan.line) {
-        guard try table.index(of: orphan.parent, in: layout) != nil else {
-          if orphan.isExcused { return }
-          throw lacksParent(orphan.parent, of: orphan.id)
-        }
-        try move(from: index(of: .id(orphan.id), in: .whole), to: .under(orphan.parent), in: .whole)
+        try move(
+          from: index(of: .id(orphan.id), in: .whole), to: first.map(Position.before) ?? .under(orphan.parent),
+          in: .whole)
       }
     }
   }

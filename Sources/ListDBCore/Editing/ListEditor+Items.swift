@@ -8,7 +8,7 @@ extension ListEditor {
         try link.source.insert(into: link.query.source.part, at: place, ifExists: policy, next: next)
       }
     }
-    try adopt(Insertion.run(into: part, at: position, ifExists: policy, with: self, next: next))
+    try place(Insertion.run(into: part, at: position, ifExists: policy, with: self, next: next))
   }
 
   package func insert(

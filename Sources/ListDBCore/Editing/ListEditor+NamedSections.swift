@@ -36,7 +36,7 @@ extension ListEditor {
       }
       if pending != nil { position = try self.position(position, behind: layout.count - countBefore) }
     } while pending != nil
-    try adopt(orphans)
+    try place(orphans)
   }
 
   /// Throws unless an item that names a section may stand in a section or slice.

@@ -58,7 +58,8 @@ package struct Edit: Sendable {
     case update([(item: Item, new: Record)])
     case remove([Item])
     case fold([Item], isCollapsed: Bool)
-    /// Gives an item another parent, as near as may be to where it stands. Its base has the parent that it had.
+    /// Gives an item another parent, as near as may be to where it stands. Its base has the parent that it had, and the place is
+    /// where it stood.
     case nest(Item, under: String?)
     /// Removes the rows that pass a test, which is asked of all that the target has by then.
     case removeAll(where: @Sendable (Record) -> Bool)

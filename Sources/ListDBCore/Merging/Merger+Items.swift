@@ -63,6 +63,7 @@ extension Merger {
       if let index = found?.index, range.contains(index) { doomed.append((index, item.base)) }
     }
     if (editor.link?.source ?? editor).layout.isOutline {
+      // A recorded removal names each row that goes, and any other only the roots.
       try policy == .editWins
         ? removeSubtrees(at: doomed.map(\.index), by: edit, with: editor)
         : remove(recorded: doomed, by: edit, with: editor)
@@ -108,7 +109,6 @@ extension Merger {
   }
 
   func lift(_ items: [Edit.Item], by edit: Edit, with editor: ListEditor) throws {
-    guard case .exact(let gap) = edit.place, case .section(let section) = edit.target.part else { return }
     var indices: [Range<Int>] = []
     for item in items where mayEdit(item.id, in: editor) && !sequence.strandedMoves.contains(Key(item.id)) {
       let subject: Clash.Subject = editor.subject(item.id)
@@ -116,16 +116,25 @@ extension Merger {
         try report(.gone, of: subject)
         continue
       }
-      let spot: Spot = editor.layout.run(at: index).spot
-      let hasStayed: Bool = try spot.section == section && gap.encloses(spot.place, by: places(in: section, of: editor))
-      guard try hasStayed || editWins(despite: .moved, of: subject),
-        try !liftsAsSubtree(item, at: index, with: editor)
+      guard try isRow(at: index, stillWhereRecordedBy: edit, in: editor) || editWins(despite: .moved, of: subject)
       else { continue }
+      if editor.layout.isOutline {
+        guard try hasRecordedParent(item, at: index, in: editor) || editWins(despite: .moved, of: subject) else {
+          continue
+        }
+        if try deferLift(ofSubtree: item, at: index, in: editor) { continue }
+      }
       indices.append(index..<index + 1)
       sequence.lifted.insert(subject)
     }
     subtrees.nesting = nil
     for range in IndexRuns(indices).ranges.reversed() { try editor.takeOut(range, motion: edit.motion) }
+  }
+
+  func isRow(at index: Int, stillWhereRecordedBy edit: Edit, in editor: ListEditor) throws -> Bool {
+    guard case .exact(let gap) = edit.place, case .section(let section) = edit.target.part else { return false }
+    let spot: Spot = editor.layout.run(at: index).spot
+    return try spot.section == section && gap.encloses(spot.place, by: places(in: section, of: editor))
   }
 
   /// The items keep the values that they have now.

@@ -10,8 +10,7 @@ extension Merger {
     /// For a list since a revision, the items that left it in a commit with another list, by their ids.
     fileprivate var departures: [ListAtBase: [Key: Departure]] = [:]
     fileprivate var arrivals: [Int: [Key: [Arrival]]] = [:]
-    /// By list and revision, the items that have been put under a parent since.
-    var adoptions: [ListAtBase: Set<Key>] = [:]
+    var formerParents: [ListAtBase: [Key: String?]] = [:]
   }
 
   fileprivate typealias Departure = (commit: Int, record: Record)

@@ -7,7 +7,7 @@
 ///    same thing, that is a ``Clash``, which the policy settles. The rest goes to the ``ListEditor``.
 ///
 /// `Merger+Items` and `Merger+Structure` have the actions, and `Merger+Sequences` what depends on several edits at once. What an outline
-/// adds is in `Merger+Outlines` and, for recorded edits, in `Merger+Subtrees`.
+/// adds is in `Merger+StaleOutlines` and `Merger+RecordedOutlines`.
 package final class Merger {
   /// The items that an edit applies to: those of its target, or of an unnamed slice in that.
   package struct Site {
@@ -61,7 +61,7 @@ package final class Merger {
       case .update(let updates): try update(updates, by: edit, at: site, with: editor)
       case .remove(let items): try remove(items, by: edit, at: site, with: editor)
       case .fold(let items, let isCollapsed): try fold(items, isCollapsed, by: edit, at: site, with: editor)
-      case .nest(let item, let parent): subtrees.nesting = (editor.name, item, parent)
+      case .nest(let item, let parent): subtrees.nesting = (item, parent, edit)
       case .removeAll(let isUnwanted): try editor.remove(in: site.range ?? 0..<0, where: isUnwanted)
       case .lift(let items): try lift(items, by: edit, with: editor)
       case .land(let items): try land(items, by: edit, with: editor)

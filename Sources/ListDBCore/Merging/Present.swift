@@ -14,8 +14,9 @@ package protocol Present {
   /// updates, and only removals name their items. `sharedCommit` is the revision, if that commit also edited another list.
   func forEachEdit(
     of list: String, after revision: Int, commitLimit: Int, _ body: (ResolvedEdit, _ sharedCommit: Int?) -> Void) throws
-  /// The ids of the items that commits after a revision have put under a parent, or `nil` if those are not all kept.
-  func adoptedItems(of list: String, after revision: Int) throws -> Set<Key>?
+  /// For each item that has come, gone or changed its parent since a revision, the parent that it had then, if any. `nil` if the
+  /// commits since are not all kept.
+  func formerParents(in list: String, at revision: Int) throws -> [Key: String?]?
   /// The items that a commit inserted.
   func arrivals(inCommit revision: Int) throws -> [Arrival]
 }
@@ -59,6 +60,6 @@ extension ListEditor: Present {
   package func renames(after revision: Int) -> [Rename] { [] }
   package func forEachEdit(of list: String, after revision: Int, commitLimit: Int, _ body: (ResolvedEdit, Int?) -> Void)
   {}
-  package func adoptedItems(of list: String, after revision: Int) -> Set<Key>? { [] }
+  package func formerParents(in list: String, at revision: Int) -> [Key: String?]? { [:] }
   package func arrivals(inCommit revision: Int) -> [Arrival] { [] }
 }

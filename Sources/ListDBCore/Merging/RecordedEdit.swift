@@ -10,9 +10,10 @@ package struct RecordedEdit {
   package init(list: Key, edit: ResolvedEdit, gaps: [Gap]) { (self.list, self.edit, self.gaps) = (list, edit, gaps) }
 
   /// The gaps of an edit that is about to be applied to a layout. `ids` reads those of the items at some flat indices.
-  /// Without neighbours the gaps are bare offsets, which serve only if nothing else is written first.
+  /// Without neighbours the gaps are bare offsets, which serve only if nothing else is written first. If the edit gives an item
+  /// another parent, `subtreeCount` is the number of rows that go with that.
   package static func gaps(
-    for edit: ListEdit<some EditedItem>, in layout: Layout, withNeighbours: Bool = true,
+    for edit: ListEdit<some EditedItem>, in layout: Layout, withNeighbours: Bool = true, subtreeCount: Int?,
     ids: (Range<Int>) throws -> [String]
   ) throws -> [Gap] {
     func gap(at place: Int, length: Int = 0, in section: Key) throws -> Gap {
@@ -23,6 +24,8 @@ package struct RecordedEdit {
     case .insert(let spot, _, _): return [try gap(at: spot.place, in: spot.section)]
     case .remove(let spot, let records, let motion) where motion.keepsItem && motion != .carried:
       return [try gap(at: spot.place, length: records.count, in: spot.section)]
+    case .update(let spot, _, _):
+      return try subtreeCount.map { [try gap(at: spot.place, length: $0, in: spot.section)] } ?? []
     case .addSlice(let span):
       let places: [Int] = [span.rows.lowerBound + span.open, span.rows.upperBound + span.close - 1]
       return try places.map { try gap(at: $0, in: span.section) }
@@ -57,7 +60,8 @@ package struct RecordedEdit {
       let (item, nesting): (Edit.Item, Nesting) = (Edit.Item(old, at: spot.index), new.nesting)
       return (old.nesting == nesting || !old.hasSameContent(as: new) ? make(.update([(item, new)])) : [])
         + (old.nesting.isCollapsed == nesting.isCollapsed ? [] : make(.fold([item], isCollapsed: nesting.isCollapsed)))
-        + (old.nesting.isUnder(nesting.parent) ? [] : make(.nest(item, under: nesting.parent)))
+        + (old.nesting.isUnder(nesting.parent)
+          ? [] : make(.nest(item, under: nesting.parent), .section(spot.section), at: .exact(gaps[0])))
     case .create: return make(.create)
     case .drop: return make(.drop)
     case .setHeader(let old, let new): return make(.set(.header, to: new, base: .some(old)))

@@ -191,7 +191,7 @@ extension ListEditor {
     let range: Range<Int> = try region(of: part).range
     let staying: IndexRuns = .init(moving.gaps(in: range))
     if case .index(let index) = position {
-      // The last index of all stands for the end, though a subtree's root cannot have it.
+      // To move to `count - 1` means to the end, though a root with descendants then comes to stand earlier.
       guard (0...max(staying.count, range.count - 1)).contains(index) else {
         throw outOfRange("index \(index)", in: part, count: range.count)
       }

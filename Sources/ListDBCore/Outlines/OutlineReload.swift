@@ -228,8 +228,9 @@ struct OutlineReload {
       try editor.ensure(.section(section))
       seat = try editor.seat(near: range.lowerBound, under: nil, inSection: editor.position(ofSection: section))
     } else {
-      let index: Int? = try id(of: parent).map { try editor.index(of: .id($0), in: .whole) }
-      seat = try editor.seat(near: range.lowerBound, under: index, inSection: 0)
+      let index: Int = try editor.index(of: .id(id(of: parent) ?? ""), in: .whole)
+      seat = try editor.seat(
+        near: range.lowerBound, under: index, inSection: editor.layout.sections.locate(index).position)
     }
     if case .slice = part, case let region = try editor.region(of: part), region.range.touches(seat.index) {
       seat.region = region

@@ -142,8 +142,8 @@ extension StoreFile {
     }
   }
 
-  /// One that is missing counts as empty.
-  private func isWALEmpty() throws -> Bool { try (FileStatus(path: walPath)?.size ?? 0) == 0 }
+  /// One that is missing counts as empty, and so does one with only its header, as a power cut can leave beside a new store.
+  private func isWALEmpty() throws -> Bool { try (FileStatus(path: walPath)?.size ?? 0) <= WriteAheadLog.headerSize }
 
   private func hasOrphanedWAL(_ found: Inspection?) throws -> Bool {
     guard try sides() != Sides() else { return false }

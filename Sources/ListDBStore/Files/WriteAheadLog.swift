@@ -12,7 +12,7 @@ struct WALPosition: Equatable {
 struct WriteAheadLog {
   let file: OpenFile
 
-  private static let headerSize: Int = 32
+  static let headerSize: Int = 32
   private static let frameHeaderSize: Int = 24
 
   init(path: String) throws { file = try OpenFile(path: path, .readAtOnce) }

@@ -60,26 +60,39 @@ extension ListWriter: Present {
     }
   }
 
-  package func adoptedItems(of list: String, after revision: Int) throws -> Set<Key>? {
+  package func formerParents(in list: String, at revision: Int) throws -> [Key: String?]? {
     let session: Session = try session()
-    guard let commits = try session.commits(of: session.list(list), after: revision, while: { _, _ in true }) else {
-      return nil
+    var (names, commits): (Set<Key>, [Int: Commit]) = ([Key(list)], [:])
+    for rename in try renames(after: revision).reversed()
+    where rename.new.isList && names.contains(Key(rename.new.list)) {
+      names.insert(Key(rename.old.list))
     }
-    var ids: Set<Key> = []
-    for commit in commits {
+    for name in names {
+      guard let own = try session.commits(of: session.list(name.text), after: revision, while: { _, _ in true }) else {
+        return nil
+      }
+      for commit in own { commits[commit.revision] = commit }
+    }
+    var parents: [Key: String?] = [:]
+    func note(_ id: String, had parent: String?) { if parents[Key(id)] == nil { parents[Key(id)] = .some(parent) } }
+    for (_, commit) in commits.sorted(by: { $0.key < $1.key }) {
       try session.feed.forEachEdit(of: commit) { name, edit in
-        guard name == Key(list) else { return }
+        guard names.contains(name) else { return }
         switch edit {
         case .insert(_, let keys, let motion) where !motion.keepsItem:
-          ids.formUnion(try session.items.ids(of: keys, at: commit.revision - 1).map(Key.init))
+          for id in try session.items.ids(of: keys, at: commit.revision - 1) { note(id, had: nil) }
+        case .remove(_, let keys, let motion) where !motion.keepsItem:
+          for old in try session.items.records(of: keys, at: commit.revision - 1) {
+            note(old.id, had: old.nesting.parent)
+          }
         case .update:
           let states: [Record] = try session.withValues(edit, ofCommit: commit.revision).items
-          if !states[0].nesting.isUnder(states[1].nesting.parent) { ids.insert(Key(states[0].id)) }
+          if !states[0].nesting.isUnder(states[1].nesting.parent) { note(states[0].id, had: states[0].nesting.parent) }
         default: break
         }
       }
     }
-    return ids
+    return parents
   }
 
   package func arrivals(inCommit revision: Int) throws -> [Arrival] {

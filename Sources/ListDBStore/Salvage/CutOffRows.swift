@@ -12,8 +12,8 @@ struct CutOffRows {
     // Where SQLite can look a key up, its answer holds, even if that is that the row was deleted.
     func isCutOff(_ key: Int, _ query: StaticString) -> Bool { (try? db.sql(query).bind(key).run()) == nil }
     try pages.forEachRow { key, values, cell in
-      // Format 3 added a column to each.
-      guard values.count == 6 || values.count == 7 else { return }
+      // Format 3 added a column to the items, and two to the nodes.
+      guard (6...8).contains(values.count) else { return }
       switch (values[1], values[2], values[3], values[5]) {
       case (.int(let list), .int(let leaf), .text, .text) where isCutOff(key, "SELECT leaf FROM items WHERE key = ?"):
         items[key] = (list, leaf, cell)

@@ -1,11 +1,14 @@
 /// A node's ``OutlineSummary``s as the column `levels` has them. A row of a leaf is two bytes: its depth, and 1 if it is folded. A
 /// child of a node above is eight: its first and its least depth, the folds before and after it, and its shown rows in little-endian.
+/// A checksum follows, since the levels decide what a removal takes along.
 enum LevelsBlob {
+  private static let checksumSize: Int = 4
+
   /// `nil` if the node needs none.
   static func bytes(of node: OrderNode) -> [UInt8]? {
     guard node.height > 0 ? !node.summaries.isEmpty : !node.summaries.allSatisfy(\.isPlain) else { return nil }
     let width: Int = node.height == 0 ? 2 : 8
-    return [UInt8](unsafeUninitializedCapacity: width * node.summaries.count) { bytes, count in
+    return [UInt8](unsafeUninitializedCapacity: width * node.summaries.count + checksumSize) { bytes, count in
       for summary in node.summaries {
         bytes[count] = summary.firstDepth
         if node.height == 0 {
@@ -19,10 +22,18 @@ enum LevelsBlob {
         }
         count += width
       }
+      let checksum: UInt32 = checksum(of: Bytes(rebasing: bytes[..<count]))
+      UnsafeMutableRawBufferPointer(bytes).storeBytes(of: checksum, toByteOffset: count, as: UInt32.self)
+      count += checksumSize
     }
   }
 
-  static func summaries(in blob: Bytes, ofLeaf isLeaf: Bool) -> [OutlineSummary] {
+  /// `nil` if it is damaged.
+  static func summaries(in stored: Bytes, ofLeaf isLeaf: Bool) -> [OutlineSummary]? {
+    guard !stored.isEmpty else { return [] }
+    guard stored.count > checksumSize, case let blob = stored.part(0..<stored.count - checksumSize),
+      UnsafeRawBufferPointer(stored).loadUnaligned(fromByteOffset: blob.count, as: UInt32.self) == checksum(of: blob)
+    else { return nil }
     guard !isLeaf else {
       return (0..<blob.count / 2).map {
         OutlineSummary(rowAt: min(Int(blob[2 * $0]), Limits.outlineLevels - 1), isCollapsed: blob[2 * $0 + 1] != 0)
@@ -37,5 +48,9 @@ enum LevelsBlob {
       (summary.foldBefore, summary.foldAfter) = (blob[start + 2], blob[start + 3])
       return summary
     }
+  }
+
+  private static func checksum(of bytes: Bytes) -> UInt32 {
+    UInt32(truncatingIfNeeded: bytes.fingerprint(seed: 0)).littleEndian
   }
 }

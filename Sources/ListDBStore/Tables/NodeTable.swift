@@ -116,7 +116,10 @@ final class NodeTable: NodeStore {
     let node: OrderNode = try OrderNode(id: id, parent: row.number(0), height: row.number(1))
     node.count = try row.number(2)
     (node.counts, node.weights) = (numbers(in: row.bytes(3)), numbers(in: row.bytes(5)))
-    node.summaries = LevelsBlob.summaries(in: row.bytes(6), ofLeaf: node.height == 0)
+    guard let summaries = LevelsBlob.summaries(in: row.bytes(6), ofLeaf: node.height == 0) else {
+      throw node.damage("has levels that do not match their checksum")
+    }
+    node.summaries = summaries
     let isWhole: Bool = ChildrenText.read(row.bytes(4), into: &node.children)
     guard isWhole, node.hasConsistentCounts, node.height < 16, node.count < 1 << 31 else {
       throw node.damage("has counts that do not match its children")

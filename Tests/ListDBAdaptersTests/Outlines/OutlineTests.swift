@@ -147,6 +147,38 @@ struct OutlineTests {
     #expect(try store.outline() == "home -trip --z --b -c summer a")
   }
 
+  @Test func aRemovalTakesWhatWasSeenWhateverHasHappenedToIt() throws {
+    let list = try list("a -b --c -d k")
+    try meanwhile { try $0.insert(Row("z"), at: .under("a")) }
+    try meanwhile { try $0.remove(id: "b", keepingChildren: true) }
+    try meanwhile { try $0.indent(id: "d") }
+    try meanwhile { try $0.move(id: "k", to: .under("d")) }
+    try sandbox.store().edit { try $0.rename("l", to: "r") }
+    try list.deleteItem(id: "a")
+    #expect(try store.outline("r") == "k z")
+  }
+
+  @Test(arguments: [false, true]) func takingBackAnOutdentRespectsALaterMove(byStack: Bool) throws {
+    let (list, stack) = (try list("a -b --x --y --z c d"), ListUndoStack(store: store))
+    try list.outdentItem(id: "b")
+    let revision = store.revision
+    try meanwhile { try $0.move(id: "b", to: .end) }
+    if byStack {
+      try stack.undo()
+    } else {
+      #expect(failure { try store.write { try $0.revert(revision) } }?.code == .conflict)
+    }
+    #expect(try store.outline() == "a c d b -x -y -z")
+  }
+
+  @Test func anIndentIsTakenBackWhereItsParentHasGone() throws {
+    let (list, stack) = (try list("p q a b c d e"), ListUndoStack(store: store))
+    try list.indentItem(id: "b")
+    try meanwhile { try $0.move(id: "a", to: .end) }
+    try stack.undo()
+    #expect(try store.outline() == "p q c d e a b")
+  }
+
   @Test func whatClashesIsLeftOrRefused() throws {
     let (list, stack) = (try list("a -b c"), ListUndoStack(store: store))
     func check(_ edit: () throws -> Void, then other: (TypedListWriter<Row>) throws -> Void, says reason: String) throws

@@ -18,7 +18,7 @@ extension Pop {
     }
     Interruption.rescue.withLock { $0 = nil }
     if case let others = receipt.removed + receipt.updated - 1, others > 0 {
-      console.note("references to it took \(counted(others, "more edit")); see listdb log --last 1")
+      console.note("taking it made \(counted(others, "more edit")); see listdb log --last 1")
     }
     return receipt
   }

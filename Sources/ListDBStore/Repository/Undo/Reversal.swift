@@ -26,19 +26,29 @@ final class Reversal: EditSequence, @unchecked Sendable {
     let edited: Set<Key> = .init(names)
     var rename: RenameSpan = .init()
     var nestings: NestingRewinder = .init(commit: commit.revision, items: session.items)
+    // Going back, the updates of descendants' depths come just before their root's.
+    var descendantCount: Int = 0
     try session.feed.forEachEdit(of: commit, reversed: true) { list, edit in
       guard edited.contains(list) else { return }
       if !rename.contains(edit), let rewinder = past.lists[list] {
         // The edit comes from the feed, so it must be shown to fit before anything is read by it.
         try rewinder.layout.check(edit.inverse)
-        let gaps: [Gap] = try RecordedEdit.gaps(for: edit.inverse, in: rewinder.layout, withNeighbours: !isLatest) {
-          try session.items.ids(
-            of: rewinder.keys(from: $0.lowerBound, count: $0.count, in: session), at: commit.revision - 1)
-        }
         if rewinder.layout.isOutline { nestings.outlines.insert(list) }
         let made: ResolvedEdit = try nestings.takeBack(
           session.withValues(edit, ofCommit: commit.revision), of: edit.items, in: list)
-        if !made.onlyFollowsAncestor { try add(RecordedEdit(list: list, edit: made.inverse, gaps: gaps)) }
+        if made.onlyFollowsAncestor {
+          descendantCount += 1
+        } else {
+          let subtreeCount: Int = 1 + exchange(&descendantCount, with: 0)
+          let gaps: [Gap] = try RecordedEdit.gaps(
+            for: edit.inverse, in: rewinder.layout, withNeighbours: !isLatest,
+            subtreeCount: made.reparenting.map { _ in subtreeCount }
+          ) {
+            try session.items.ids(
+              of: rewinder.keys(from: $0.lowerBound, count: $0.count, in: session), at: commit.revision - 1)
+          }
+          try add(RecordedEdit(list: list, edit: made.inverse, gaps: gaps))
+        }
       }
       try past.takeBack(edit, in: list)
     }
@@ -116,6 +126,12 @@ struct RenameSpan {
 
 extension ResolvedEdit {
   fileprivate var receivingSection: Key? { if case .insert(let spot, _, _) = self { spot.section } else { nil } }
+
+  /// If it gives an item another parent, that item's index and the depth that it had.
+  var reparenting: (index: Int, formerDepth: Int)? {
+    guard case .update(let spot, let old, let new) = self, !old.nesting.isUnder(new.nesting.parent) else { return nil }
+    return (spot.index, old.nesting.depth)
+  }
 
   /// Whether it changes only an item's depth, as the move of an ancestor does.
   var onlyFollowsAncestor: Bool {

@@ -7,9 +7,11 @@ extension Merger {
       let all: IndexRuns = edit.keepsChildren ? named : try source.subtrees(of: named)
       var spared: [Range<Int>] = []
       if all.count > named.count, let base = edit.base {
-        for id in try adoptedItems(of: source.name, after: base) {
+        let former: [Key: String?] = try formerParents(in: source.name, at: base)
+        let roots: Set<Key> = former.isEmpty ? [] : Set(try named.ranges.flatMap(source.ids(at:)).map(Key.init))
+        for id in former.keys {
           guard let index = try source.table.index(of: id.text, in: source.layout), all.contains(index..<index + 1),
-            !named.contains(index..<index + 1)
+            try !wasWithin(roots, id, given: former, in: source)
           else { continue }
           spared.append(try source.subtree(at: index))
         }
@@ -46,15 +48,28 @@ extension Merger {
     return (home, seat.parent.map(Position.under) ?? .end)
   }
 
-  private func adoptedItems(of list: String, after base: Int) throws -> Set<Key> {
+  /// Whether an item was one of `roots`, or below one, when items had their `former` parents.
+  private func wasWithin(_ roots: Set<Key>, _ id: Key, given former: [Key: String?], in editor: ListEditor) throws
+    -> Bool
+  {
+    var ancestor: Key = id
+    for _ in 0..<Limits.outlineLevels {
+      if roots.contains(ancestor) { return true }
+      guard let parent = try former[ancestor] ?? editor.outgoingRecord(id: ancestor.text)?.nesting.parent else { break }
+      ancestor = Key(parent)
+    }
+    return false
+  }
+
+  private func formerParents(in list: String, at base: Int) throws -> [Key: String?] {
     let key: ListAtBase = .init(list: Key(list), revision: base)
-    guard let ids = try history.adoptions[key] ?? present.adoptedItems(of: list, after: base) else {
+    guard let parents = try history.formerParents[key] ?? present.formerParents(in: list, at: base) else {
       throw ListDBError(
         .conflict,
         "list \(quoted(list)) has changed since revision \(base), which is no longer kept, so it is not known which descendants "
           + "were seen; try again")
     }
-    history.adoptions[key] = ids
-    return ids
+    history.formerParents[key] = parents
+    return parents
   }
 }

@@ -1,12 +1,19 @@
 /// Recorded edits in an outline, as an undo applies them. A subtree goes back with whatever descendants it has by then.
 ///
-/// `ListEditor+Subtrees` says what a subtree's move is made of. Taken back, that is a `nest` if its parent changed, the `lift` and
-/// the `land` of its root, and a `land` for each run of its descendants. Those only tell where the marks of slices stood among
-/// them. Each of these edits leaves something for the next, and any other edit first finishes the move.
+/// `ListEditor+Subtrees` says what a subtree's move is made of. If `a -b` was moved under `s`, these edits take that back:
+///
+/// | Edit | What is done with it |
+/// |---|---|
+/// | `nest` of `a`, if its parent changed | It is kept in `nesting`. Unless the `lift` follows, it was only a change of level |
+/// | `lift` of `a` | `a` is put among the `waiting` |
+/// | `land` of `a` | The subtree is lifted as it is by now, and `a` lands. The rest is the `landing` |
+/// | `land` of `b`, and of each further run | They land. These only tell where the marks of slices stood among the descendants |
+///
+/// Any other edit first finishes the move.
 extension Merger {
   struct SubtreeState {
     /// A change of parent, which the next edit may show to be part of a move.
-    var nesting: (list: String, item: Edit.Item, parent: String?)?
+    var nesting: (item: Edit.Item, parent: String?, edit: Edit)?
     /// The roots that are to move. They stay where they are until they land, so that other edits find their descendants.
     fileprivate var waiting: Set<Clash.Subject> = []
     fileprivate var landing: Landing?
@@ -31,21 +38,22 @@ extension Merger {
         try editor.renest(landing.rows, under: landing.seat.parent, at: landing.seat.depth)
       }
     }
-    guard let (list, item, parent) = subtrees.nesting else { return }
+    guard let (item, parent, nesting) = subtrees.nesting else { return }
     if case .lift(let items) = edit?.action, items.count == 1, items[0].id.hasSameBytes(as: item.id) { return }
     subtrees.nesting = nil
-    try present.edit(list) { try nest(item, under: parent, with: $0) }
+    try present.edit(nesting.target.list) { try nest(item, under: parent, by: nesting, with: $0) }
   }
 
-  /// Whether a lift has been settled here. What is left is a leaf that stays at the top level, as in a flat list.
-  func liftsAsSubtree(_ item: Edit.Item, at index: Int, with editor: ListEditor) throws -> Bool {
-    guard editor.layout.isOutline else { return false }
-    let (recorded, present): (Nesting, Nesting) = (item.base?.nesting ?? .top, try editor.parentage(at: index))
-    let expected: Nesting = subtrees.nesting?.item.base?.nesting ?? recorded
-    guard try present.isUnder(expected.parent) || editWins(despite: .moved, of: editor.subject(item.id)) else {
-      return true
+  func hasRecordedParent(_ item: Edit.Item, at index: Int, in editor: ListEditor) throws -> Bool {
+    try editor.parentage(at: index).isUnder((subtrees.nesting?.item ?? item).base?.nesting.parent)
+  }
+
+  /// Returns false for a leaf that stays at the top level, which moves as in a flat list.
+  func deferLift(ofSubtree item: Edit.Item, at index: Int, in editor: ListEditor) throws -> Bool {
+    guard try item.base?.nesting.parent != nil || editor.depth(at: index) > 0 || editor.subtree(at: index).count > 1
+    else {
+      return false
     }
-    guard try recorded.depth > 0 || present.depth > 0 || editor.subtree(at: index).count > 1 else { return false }
     subtrees.waiting.insert(editor.subject(item.id))
     return true
   }
@@ -77,8 +85,8 @@ extension Merger {
       var parent: String? = item.parent
       if run?.continues(under: parent) != true {
         try run?.flush()
-        guard let index = try findParent(parent, for: record.id, height: 0, in: editor) else { continue }
-        let (seat, start): (Seat, Spot) = try seat(under: index, near: run?.next ?? spot, in: gap, with: editor)
+        guard let above = try findParent(parent, for: record.id, height: 0, in: editor) else { continue }
+        let (seat, start): (Seat, Spot) = try seat(under: above.index, near: run?.next ?? spot, in: gap, with: editor)
         (run, parent) = (NestedRun(at: seat, spot: start, editor: editor, motion: motion), seat.parent)
       }
       try run?.add(record, under: parent, isCollapsed: item.isCollapsed == true)
@@ -125,19 +133,25 @@ extension Merger {
     return try present.editor(list).outgoingRecord(id: record.id) == nil ? nil : list
   }
 
-  private func nest(_ item: Edit.Item, under parent: String?, with editor: ListEditor) throws {
+  private func nest(_ item: Edit.Item, under parent: String?, by edit: Edit, with editor: ListEditor) throws {
     let subject: Clash.Subject = editor.subject(item.id)
     guard mayEdit(item.id, in: editor) else { return }
     guard let index = try editor.table.index(of: item.id, in: editor.layout) else {
       return try report(.gone, of: subject)
     }
-    let present: Nesting = try editor.parentage(at: index)
+    let (present, rows): (Nesting, Range<Int>) = try (editor.parentage(at: index), editor.subtree(at: index))
     guard !present.isUnder(parent),
       try present.isUnder(item.base?.nesting.parent) || editWins(despite: .moved, of: subject),
-      let above = try findParent(parent, forSubtree: editor.subtree(at: index), in: editor)
+      let above = try findParent(parent, forSubtree: rows, in: editor)
     else { return }
-    let section: Int = editor.layout.sections.locate(index).position
-    try editor.move(subtreeAt: index, to: editor.seat(near: index, under: above, inSection: section))
+    let seat: Seat = try editor.seat(
+      near: index, under: above.index, inSection: editor.layout.sections.locate(index).position)
+    // It may have come here with an ancestor. But to fetch it from where another writer has put it would undo that move.
+    guard
+      try rows.touches(seat.index) || isRow(at: index, stillWhereRecordedBy: edit, in: editor)
+        || editWins(despite: .moved, of: subject)
+    else { return }
+    try editor.move(subtreeAt: index, to: seat)
   }
 
   /// Returns whether it could land.
@@ -148,7 +162,7 @@ extension Merger {
     else { return false }
     let ids: [String] = try editor.lift(subtree: rows, motion: edit.motion)
     sequence.lifted.formUnion(ids.map(editor.subject))
-    let parent: Int? = above.map { $0 > index ? $0 - rows.count : $0 }
+    let parent: Int? = above.index.map { $0 > index ? $0 - rows.count : $0 }
     let near: Spot =
       try parent.map { try self.spot(of: gap, inSection: editor.section(at: $0), of: editor) }
       ?? self.spot(of: gap, for: edit, in: editor)
@@ -193,26 +207,32 @@ extension Merger {
     return (seat, seat.index == near.index ? near : editor.layout.landing(at: seat.index, through: seat.region))
   }
 
-  private func findParent(_ id: String?, forSubtree rows: Range<Int>, in editor: ListEditor) throws -> Int?? {
+  private func findParent(_ id: String?, forSubtree rows: Range<Int>, in editor: ListEditor) throws -> Parent? {
     let (root, height): (String, Int) = try (
       editor.id(at: rows.lowerBound), editor.greatestDepth(in: rows) - editor.depth(at: rows.lowerBound)
     )
-    let found: Int?? = try findParent(id, for: root, height: height, in: editor)
-    guard case let parent?? = found, rows.contains(parent) else { return found }
+    let found: Parent? = try findParent(id, for: root, height: height, in: editor)
+    guard let index = found?.index, rows.contains(index) else { return found }
     try report(.doesNotFit, of: editor.subject(root))
-    return .none
+    return nil
   }
 
-  /// The index of the parent that an item goes under, which is `nil` for the top level, or `.none` if a clash keeps it from going.
-  private func findParent(_ id: String?, for child: String, height: Int, in editor: ListEditor) throws -> Int?? {
-    guard let id else { return .some(nil) }
+  /// What an item goes under, or `nil` if a clash keeps it from going.
+  private func findParent(_ id: String?, for child: String, height: Int, in editor: ListEditor) throws -> Parent? {
+    guard let id else { return .topLevel }
     guard
       let index = try sequence.lifted.contains(editor.subject(id)) ? nil : editor.table.index(of: id, in: editor.layout)
     else {
-      return try editWins(despite: .parentGone(Key(id)), of: editor.subject(child)) ? .some(nil) : .none
+      return try editWins(despite: .parentGone(Key(id)), of: editor.subject(child)) ? .topLevel : nil
     }
-    guard try editor.depth(at: index) + 1 + height >= Limits.outlineLevels else { return index }
+    guard try editor.depth(at: index) + 1 + height >= Limits.outlineLevels else { return Parent(index: index) }
     try report(.doesNotFit, of: editor.subject(child))
-    return .none
+    return nil
   }
+}
+
+private struct Parent {
+  static let topLevel: Parent = .init(index: nil)
+
+  let index: Int?
 }
