@@ -29,7 +29,9 @@ final class TaskList: Slot {
       view.selection.select(at: min(first, tasks.count - 1))
     }
     view.onKey("<Alt>Right") { [unowned self] view in if editedID == nil { try indent(view.selection.ids) } }
-    view.onKey("<Alt>Left") { [unowned self] view in if editedID == nil { try outdent(view.selection.ids) } }
+    view.onKey("<Alt>Left") { [unowned self] view in
+      if editedID == nil { try tasks.outdentItems(ids: view.selection.ids) }
+    }
     (self.view, content) = (view.styled("tasks"), view)
     redrawEachDay()
   }
@@ -39,13 +41,6 @@ final class TaskList: Slot {
     try store.write { writer in
       try writer.indent(ids.map { .id($0) }, in: Todo.all)
       try writer.unfold(ids.compactMap { try writer.item(.id($0), in: Todo.all).parent }.map { .id($0) }, in: Todo.all)
-    }
-  }
-
-  private func outdent(_ ids: [Todo.ID]) throws {
-    try store.write { writer in
-      try writer.outdent(
-        ids.filter { try writer.item(.id($0), in: Todo.all).parent != nil }.map { .id($0) }, in: Todo.all)
     }
   }
 

@@ -159,6 +159,21 @@ struct OutlineCommandTests {
     #expect(try sandbox.listdb("export", "m", "--format", "markdown") == "1. a\n2. b\n   - x\n3. c\n   1. z\n4. y\n")
   }
 
+  @Test(arguments: [
+    ("1. a\n2. b\n3. c\n", "remove m 0", "1. b\n2. c\n"), ("1. a\n2. b\n3. c\n", "indent m 1", "1. a\n   1. b\n2. c\n"),
+    ("1. a\n1. b\n", "move m 0 --to end", "1. b\n1. a\n"), ("7. a\n8. b\n", "move m 0 --to end", "7. b\n8. a\n"),
+    ("1999. a\n2004. b\n2010. c\n", "remove m 1", "1999. a\n2010. c\n"),
+  ]) func numbersFollowTheOrderUnlessTheyMeanSomething(file: String, command: String, result: String) throws {
+    try sandbox.listdb("import", "m", "-", "--format", "markdown", input: file)
+    #expect(try sandbox.shell("listdb \(command) >/dev/null; listdb export m --format markdown") == result)
+  }
+
+  @Test func aTablesDepthsCanBeNested() throws {
+    try sandbox.listdb("import", "t", "-", "--format", "csv", "--id-column", "id", input: "id,depth\na,0\nb,1\n")
+    try sandbox.listdb("nest", "t")
+    #expect(try shape("t") == "a .b")
+  }
+
   @Test func aListWithDepthsInItsValuesExportsAsItDidAndCanBeNested() throws {
     try sandbox.listdb(
       "add", "old", "--value-json", #"{"id":"a","text":"a"}"#, #"{"id":"b","text":"b","depth":1}"#,

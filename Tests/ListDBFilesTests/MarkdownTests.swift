@@ -19,7 +19,10 @@ struct MarkdownTests {
     ),
     ("- a\n\n  ```\n  x\n  ```\n", #"{"text":"a","body":"\n```\nx\n```"}"#),
     ("- a\n\n      - code\n", #"{"text":"a","body":"    - code"}"#),
-    ("9. a\n10. b\n    - c\n", #"{"text":"a","number":9} {"text":"b","number":10} >{"text":"c"}"#),
+    (
+      "9. a\n10. b\n    - c\n",
+      #"{"text":"a","number":9,"keepsNumber":true} {"text":"b","number":10,"keepsNumber":true} >{"text":"c"}"#
+    ),
     ("- a\n\n- b\n\n* c\n", #"{"text":"a"} {"text":"b","loose":true} {"text":"c","newList":true}"#),
     ("- a\n  - b\n\n  Then.\n- c\n", #"{"text":"a","after":["Then."]} >{"text":"b"} {"text":"c"}"#),
     ("- a\n  2001. b\n", #"{"text":"a\n2001. b"}"#),
@@ -123,7 +126,8 @@ struct MarkdownTests {
         [
           "text": text(), "done": maybe(true), "depth": JSON(int: random.below(4)),
           "number": maybe(JSON(int: random.below(12) - 1)),
-          "body": maybe(text()), "after": maybe([text(), text()]), "loose": maybe(true), "newList": maybe(true),
+          "keepsNumber": maybe(true), "body": maybe(text()), "after": maybe([text(), text()]), "loose": maybe(true),
+          "newList": maybe(true),
         ]
       }
       try store.write { try $0.reload("l", with: values.map { NewItem(value: $0) }) }

@@ -252,7 +252,7 @@ struct ProjectTests {
           export LISTDB_PATH=$(mktemp -d)/a.db EDITOR=true; printf 'isbn,title\\n1,Emma\\n' > books.csv
           echo '[{"op":"insert","target":"todo/work","items":[{"value":1},{"value":2},{"id":"'$2'","value":{}},{"id":"charts","parent":"'$2'","value":{}}]},{"op":"addSlice","target":"todo@top","start":0,"end":1}]' | listdb apply
           listdb query add done --from todo --where 'done = true'
-          case $1 in *'reference remove'*) listdb reference add todo parent --to todo; esac
+          case $1 in *'reference remove'*) listdb reference add todo blocker --to todo; esac
           eval "$1"
           """, String(line), name == "add" ? "other" : "report")
       }

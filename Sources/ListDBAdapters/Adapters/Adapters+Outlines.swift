@@ -41,6 +41,12 @@ extension ListAdapterEditing {
   /// Makes an item the next sibling of its parent. Its later siblings stay where they are. It throws at the top level.
   public func outdentItem(id: Item.ID) throws { try handle.outdent(id.idText) }
 
+  /// Indents a selection in one commit. Neighbours stay siblings, and an item that cannot be indented stays as it is.
+  public func indentItems(ids: some Sequence<Item.ID>) throws { try handle.indent(selection: ids.map(\.idText)) }
+
+  /// Outdents a selection in one commit. Siblings keep their order, and an item at the top level stays as it is.
+  public func outdentItems(ids: some Sequence<Item.ID>) throws { try handle.outdent(selection: ids.map(\.idText)) }
+
   /// Has views hide an item's descendants, in every process. The adapter still has them. O(log n), however many they are.
   public func foldItem(id: Item.ID) throws { try handle.setCollapsed(true, of: id.idText) }
 

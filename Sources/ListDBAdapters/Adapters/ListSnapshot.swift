@@ -10,6 +10,8 @@ public struct ListSection<Item: ListElement>: Sendable, Equatable {
   public var isCollapsed: Bool?
   /// The items.
   public var items: [Item]
+  /// Where the items stood in an outline, if the section is from an adapter's snapshot. It is empty if none was nested or folded.
+  fileprivate var nestings: [Key: Nesting]?
 
   /// A section without a header or footer.
   public init(id: String, items: [Item] = []) {
@@ -46,13 +48,15 @@ public struct ListSnapshot<Item: ListElement>: Sendable, Equatable {
 }
 
 extension ListAdapter {
-  /// The list as it is shown, without the rows that cannot be decoded. O(n).
+  /// The list as it is shown, with its items' parents and folds, and without the rows that cannot be decoded. O(n).
   public var snapshot: ListSnapshot<Item> {
     ListSnapshot(
       header: handle.layout.header,
       sections: sections.map { info in
-        var section: ListSection<Item> = ListSection(
-          id: info.id, items: handle.source.rows[info.range].compactMap { $0.item() })
+        let rows: [HeldRow] = handle.source.rows[info.range]
+        var section: ListSection<Item> = ListSection(id: info.id, items: rows.compactMap { $0.item() })
+        let isNested: Bool = handle.layout.isOutline && !rows.allSatisfy(\.nesting.isPlain)
+        section.nestings = isNested ? Dictionary(rows.map { (Key($0.id), $0.nesting) }) { $1 } : [:]
         (section.header, section.footer, section.isCollapsed) = (info.header, info.footer, info.isCollapsed)
         return section
       })
@@ -74,7 +78,7 @@ extension ListAdapter {
   /// cannot be decoded, or that another writer has added and the adapter does not show yet.
   public func setSections(_ sections: [ListSection<Item>]) throws {
     let items: [NewItem] = try sections.flatMap { section in
-      try section.items.map { NewItem(try handle.codec.coding.encode($0), section: section.id) }
+      nested(try section.items.map { NewItem(try handle.codec.coding.encode($0), section: section.id) }, as: section)
     }
     let contents: Edit.Contents = .init(
       items, sections: sections.map { Key($0.id) }, prunes: true, base: handle.baseOfReload())
@@ -87,6 +91,24 @@ extension ListAdapter {
     try handle.perform([handle.step(.reload(contents))] + decorations)
   }
 
+  /// Has items say where they stood in a snapshot's section. What the adapter shows already is left unsaid, so that it does not
+  /// undo another writer's change.
+  private func nested(_ items: [NewItem], as section: ListSection<Item>) -> [NewItem] {
+    guard let nestings = section.nestings, !nestings.isEmpty || handle.layout.isOutline else { return items }
+    let present: Set<Key> = .init(items.compactMap(\.id).map(Key.init))
+    return items.map { item in
+      guard let id = item.id, let nesting = nestings.isEmpty ? .top : nestings[Key(id)] else { return item }
+      var (item, parent): (NewItem, String?) = (item, nesting.parent)
+      while let gone = parent, !present.contains(Key(gone)) { parent = nestings[Key(gone)]?.parent }
+      let shown: Nesting? = handle.source.rows.row(id: id)?.nesting
+      if shown?.isUnder(parent) != true {
+        (item.parent, item.depth, item.mayLackParent) = (parent, parent == nil ? 0 : nil, true)
+      }
+      if shown?.isCollapsed != nesting.isCollapsed { item.isCollapsed = nesting.isCollapsed }
+      return item
+    }
+  }
+
   /// Adds new sections, with their items, at the end.
   public func appendSections(_ sections: [ListSection<Item>]) throws {
     try handle.perform(
@@ -94,7 +116,7 @@ extension ListAdapter {
         let heading: Heading = .init(
           id: Key(section.id), header: section.header, footer: section.footer, isCollapsed: section.isCollapsed ?? false
         )
-        let items: [NewItem] = try handle.codec.newItems(for: section.items)
+        let items: [NewItem] = nested(try handle.codec.newItems(for: section.items), as: section)
         return [.addSection(heading), .insert(items)].map { handle.step($0, on: .section(heading.id)) }
       })
   }

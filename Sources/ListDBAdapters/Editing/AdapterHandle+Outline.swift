@@ -26,8 +26,32 @@ extension AdapterHandle {
     try perform([step], showing: [])
   }
 
+  func indent(selection ids: [String]) throws {
+    let shown: AdapterCore = showingDraft
+    // For each item that moves, its new parent: the nearest sibling before it that stays.
+    var (moves, parents): ([(id: String, parent: String)], [Key: String]) = ([], [:])
+    for (index, row) in try shown.outermostRows(among: ids) {
+      guard let sibling = try shown.previousSibling(of: index) else { continue }
+      let parent: String = parents[Key(sibling.id)] ?? sibling.id
+      parents[Key(row.id)] = parent
+      moves.append((row.id, parent))
+    }
+    try inOneCommit { for (id, parent) in moves { try move(ids: [id], to: .under(parent)) } }
+  }
+
+  /// Each goes just behind its parent, so the last goes first.
+  func outdent(selection ids: [String]) throws {
+    let nested: [String] = ids.filter { showingDraft.source.rows.row(id: $0)?.nesting.isUnder(nil) != true }
+    let rows: [(index: Int, row: HeldRow)] = try showingDraft.outermostRows(among: nested)
+    try inOneCommit { for (_, row) in rows.reversed() { try outdent(row.id) } }
+  }
+
   func setCollapsed(_ isCollapsed: Bool, of id: String) throws {
     try perform([step(.fold([itemWithBase(id: id)], isCollapsed: isCollapsed))])
+  }
+
+  private func inOneCommit(_ edits: () throws -> Void) throws {
+    try AdapterBatch.run(through: router, animated: true, { _ in try edits() }, then: { try $0.commit() })
   }
 
   /// Live results show no draft, so in a batch the rows of their base have to serve.
@@ -35,6 +59,16 @@ extension AdapterHandle {
 }
 
 extension AdapterCore {
+  /// Those of some items that are not below another of them, in order.
+  fileprivate func outermostRows(among ids: [String]) throws -> [(index: Int, row: HeldRow)] {
+    var (rows, end): ([(index: Int, row: HeldRow)], Int) = ([], 0)
+    for index in try ids.map(existingIndex).sorted() where index >= end {
+      if let row = row(at: index) { rows.append((index, row)) }
+      end = try subtree(at: index).upperBound
+    }
+    return rows
+  }
+
   func existingIndex(of id: String) throws -> Int {
     guard let index = index(of: id) else { throw ListEditor.missing(id, in: target) }
     return index

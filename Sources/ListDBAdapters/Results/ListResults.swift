@@ -58,7 +58,8 @@ extension ListAdapterOutput {
     ListResults(of: handle, filter: filter, sort: sort, grouping: keepingSections ? .sections : nil)
   }
 
-  /// Live results that also have the ancestors of the items that pass, and so are an outline. They take no sort.
+  /// Live results that also have the ancestors of the items that pass, and so are an outline. They have its order, and a
+  /// ``ListResults/sort`` is reported as an error.
   public func results(where filter: ((Item) -> Bool)?, keepingAncestors: Bool, keepingSections: Bool = false)
     -> ListResults<Item>
   {

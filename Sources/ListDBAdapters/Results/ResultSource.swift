@@ -38,8 +38,9 @@ final class ResultSource<Item: ListElement>: DerivedRowSource {
   func setSort(_ sort: ((Item, Item) -> Bool)?) {
     guard sort == nil || !rows.rules.keepsAncestors else {
       return router.whenIdle { [weak self] in
-        self?.report(
-          ListDBError(.invalidInput, "results that keep ancestors have their outline's order, and take no sort"))
+        let message: String = "results that keep ancestors have their outline's order, and take no sort"
+        if self?.group.subscribers.hasSubscriber(to: .error) == false { warn(message) }
+        self?.report(ListDBError(.invalidInput, message))
       }
     }
     rearrange { [rows, base] in

@@ -51,10 +51,13 @@ extension AdapterCore {
     let (own, version): (Range<Int>, Int) = (held, source.rows.version)
     guard source.layout.isOutline else { return .all }
     if let known = knownShownRows, known.version == version, known.range == own { return known.rows }
-    guard let rows = try? findShownRows(at: own) else { return .held(IndexRuns()) }
+    guard let rows = isSearch ? .all : try? findShownRows(at: own) else { return .held(IndexRuns()) }
     knownShownRows = (version, own, rows)
     return rows
   }
+
+  /// A search shows all that it finds, whatever is folded.
+  var isSearch: Bool { derivedSource?.isSearch == true || (try? root.storedQuery())?.search.isBlank == false }
 
   private func findShownRows(at positions: Range<Int>) throws -> ShownRows {
     guard let rows = source.rows as? LazyRows else {

@@ -13,7 +13,7 @@ package struct ViewEditor<Item: ListElement> {
   ) {
     (self.adapter, self.actions) = (adapter, actions)
     if hasFoldControls && hasHeaders && adapter.canEditSections { hidden.insert(.sections) }
-    if hasFoldControls && adapter.canFoldItems { hidden.insert(.subtrees) }
+    if hasFoldControls && adapter is any ListAdapterEditing && !adapter.handle.isSearch { hidden.insert(.subtrees) }
   }
 
   /// What the view would show now. Reading it is observed.
@@ -103,12 +103,6 @@ extension ListData.Section {
 }
 
 extension ListAdapterOutput {
-  /// A search shows all that it finds.
-  fileprivate var canFoldItems: Bool {
-    self is any ListAdapterEditing && handle.derivedSource?.isSearch != true
-      && (try? handle.root.storedQuery())?.search.isBlank != false
-  }
-
   /// Whether its sections are a list's, which can be edited, and not worked out from one.
   fileprivate var canEditSections: Bool {
     self is any ListAdapterEditing && handle.target.slice == nil && handle.derivedSource == nil

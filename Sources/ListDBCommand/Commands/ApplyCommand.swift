@@ -5,8 +5,8 @@ let applyCommand: Command = .init(
   name: "apply", usage: "[FILE]", summary: "Commit edits given as JSON Lines",
   details: """
     A line is one transaction: an edit, or an array of edits. It prints {"revision":N} after each, and stops at the first bad \
-    line. The ops are insert, remove, update, move, reload, trim, create, drop, rename, copy, setHeader, addSection, \
-    setSection, moveSection, removeSection, addSlice, removeSlice, undo, redo and revert. If it stops after \
+    line. The ops are insert, remove, update, move, indent, outdent, fold, unfold, reload, trim, create, drop, rename, copy, \
+    setHeader, addSection, setSection, moveSection, removeSection, addSlice, removeSlice, undo, redo and revert. If it stops after \
     earlier lines were committed, the exit status is 4.
     """,
   arity: 0...1,

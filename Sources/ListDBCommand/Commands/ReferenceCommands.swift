@@ -13,7 +13,7 @@ let referenceCommands: [Command] = [
       Option(
         "on-remove", "RULE", "When one of those is removed: refuse (the default), cascade or clear",
         choices: ListReference.Rule.allCases.map(\.rawValue)), .dryRun,
-    ], examples: ["listdb reference add todo parent --to todo --on-remove cascade"]
+    ], examples: ["listdb reference add todo blocker --to todo --on-remove cascade"]
   ) { call in
     guard let target = call.arguments.text("to") else { throw UsageError("say which list it refers to with --to") }
     var reference: ListReference = try .init(
@@ -38,7 +38,7 @@ let referenceCommands: [Command] = [
   Command(
     name: "reference remove", usage: "LIST FIELD", summary: "Remove a reference, keeping the ids in its items",
     arity: 2...2,
-    options: [.dryRun], examples: ["listdb reference remove todo parent"]
+    options: [.dryRun], examples: ["listdb reference remove todo blocker"]
   ) { call in
     try call.edit(call.target) { try $0.removeReference(call.positionals[1], from: call.target) }
   },

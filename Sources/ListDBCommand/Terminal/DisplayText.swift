@@ -20,7 +20,9 @@ extension JSON {
     if let string { return string.escaped() }
     guard isMarkdownItem, let text = self["text"]?.string else { return self.text.escaped() }
     let margin: String = String(repeating: "  ", count: max(0, min(self["depth"]?.int ?? 0, 16)))
-    let marks: [String?] = [self["number"]?.int.map { "\($0). " }, self["done"]?.bool.map { $0 ? "[x] " : "[ ] " }]
+    let marks: [String?] = [
+      hasNumberOfItsOwn ? self["number"]?.int.map { "\($0). " } : nil, self["done"]?.bool.map { $0 ? "[x] " : "[ ] " },
+    ]
     let blocks: JSON = ["body": self["body"], "after": self["after"]]
     return margin + marks.compactMap { $0 }.joined() + text.escaped()
       + (blocks == [:] ? "" : "  " + blocks.text.escaped())

@@ -318,7 +318,7 @@ extension Merger {
   private func put(_ items: [NewItem], in gap: Gap, by edit: Edit, with editor: ListEditor) throws {
     guard let spot = try spot(of: gap, for: edit, in: editor) else { return }
     guard !editor.layout.isOutline && !items.hasNesting else {
-      return try put(items, underTheirParentsNear: spot, in: gap, motion: edit.motion, with: editor)
+      return try put(items, underTheirParentsNear: spot, in: gap, by: edit, with: editor)
     }
     try editor.emit(.insert(spot, items.map { try $0.record() }, edit.motion))
   }

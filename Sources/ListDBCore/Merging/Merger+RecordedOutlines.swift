@@ -17,6 +17,8 @@ extension Merger {
     /// The roots that are to move. They stay where they are until they land, so that other edits find their descendants.
     fileprivate var waiting: Set<Clash.Subject> = []
     fileprivate var landing: Landing?
+    /// The items that have been put back in another list than they were removed from, with that list.
+    fileprivate var relocated: [Clash.Subject: String] = [:]
   }
 
   /// A subtree whose root has landed.
@@ -76,7 +78,7 @@ extension Merger {
   }
 
   /// Inserts items in depth-first order, each under the parent that it names.
-  func put(_ items: [NewItem], underTheirParentsNear spot: Spot, in gap: Gap, motion: Motion, with editor: ListEditor)
+  func put(_ items: [NewItem], underTheirParentsNear spot: Spot, in gap: Gap, by edit: Edit, with editor: ListEditor)
     throws
   {
     var run: NestedRun?
@@ -85,13 +87,34 @@ extension Merger {
       var parent: String? = item.parent
       if run?.continues(under: parent) != true {
         try run?.flush()
+        if let parent, let list = try otherList(holding: parent, than: editor, since: edit.base) {
+          try put(item, underParentIn: list, insteadOf: editor)
+          continue
+        }
         guard let above = try findParent(parent, for: record.id, height: 0, in: editor) else { continue }
         let (seat, start): (Seat, Spot) = try seat(under: above.index, near: run?.next ?? spot, in: gap, with: editor)
-        (run, parent) = (NestedRun(at: seat, spot: start, editor: editor, motion: motion), seat.parent)
+        (run, parent) = (NestedRun(at: seat, spot: start, editor: editor, motion: edit.motion), seat.parent)
       }
       try run?.add(record, under: parent, isCollapsed: item.isCollapsed == true)
     }
     try run?.flush()
+  }
+
+  private func otherList(holding id: String, than editor: ListEditor, since base: Int?) throws -> String? {
+    guard let base, try editor.table.index(of: id, in: editor.layout) == nil else { return nil }
+    return try subtrees.relocated[editor.subject(id)] ?? listHolding(id, seenIn: editor.name, at: base)
+  }
+
+  /// The parent has been moved to that list, so the item follows it, as its last child.
+  private func put(_ item: NewItem, underParentIn list: String, insteadOf origin: ListEditor) throws {
+    let id: String = try item.record().id
+    try present.edit(list) { editor in
+      guard try editor.table.index(of: id, in: editor.layout) == nil else { return try reportTaken(origin.subject(id)) }
+      guard let parent = item.parent, try findParent(parent, for: id, height: 0, in: editor) != nil else { return }
+      try editor.insert([item.record()], into: .whole, at: .under(parent))
+      try editor.setCollapsed(item.isCollapsed == true, at: editor.index(of: .id(id), in: .whole))
+      subtrees.relocated[origin.subject(id)] = list
+    }
   }
 
   /// Removes items whose recorded descendants have gone, or go with them. Any other child is another writer's: it follows its

@@ -46,7 +46,9 @@ extension Merger {
         // Another writer has removed it, and the author only passes it on.
         continue
       }
-      merged.append(NewItem(record.nested(.top), section: item.section))
+      var result: NewItem = item
+      (result.id, result.kind, result.value) = (record.id, record.kind, record.value)
+      merged.append(result)
       if let followers = survivors.following[position] { merged += followers }
     }
     return merged

@@ -14,8 +14,8 @@ struct MarkdownImport {
   private var order: [Int] = []
   /// The marker of the section's last outermost item.
   private var lastOutermost: ListMarker?
-  /// By depth, the first number of the list that is open there.
-  private var firstNumbers: [Int?] = []
+  /// By depth, the first number of the list that is open there, and how many items it has had.
+  private var openLists: [(first: Int?, count: Int)] = []
   /// How many items the last text was in, if it came after the last marker. Text ends the list that is beside it.
   private var textDepth: Int?
   /// The blank lines just read, and the state before them.
@@ -89,9 +89,13 @@ struct MarkdownImport {
     let previous: ListMarker? = open.isEmpty ? lastOutermost : open[open.count - 1].item.lastChild
     let startsList: Bool = previous?.sign != marker.sign || textDepth == open.count
     var item: MarkdownItem = .init(done: done, depth: open.count, number: marker.number)
-    // Only a list's first number shows. One below that would have an export take the items for reordered ones.
-    firstNumbers = firstNumbers.prefix(open.count) + [startsList ? marker.number : firstNumbers[open.count]]
-    if let number = marker.number, let first = firstNumbers[open.count] { item.number = max(number, first) }
+    let list: (first: Int?, count: Int) = startsList ? (marker.number, 0) : openLists[open.count]
+    openLists = openLists.prefix(open.count) + [(list.first, list.count + 1)]
+    if let written = marker.number, let first = list.first {
+      // Only a list's first number shows. One below that would have an export take the items for reordered ones.
+      item.number = max(written, first)
+      item.keepsNumber = first != 1 || (item.number != 1 && item.number != list.count + 1)
+    }
     item.startsNewList = startsList && previous.map { ($0.number == nil) == (marker.number == nil) } == true
     item.isLoose = gap != nil && !(startsList && open.isEmpty)
     if let parent = open.indices.last {

@@ -1,6 +1,8 @@
 /// A list item of Markdown, and the value that stands for it. A key is left out of the value unless it is needed.
 struct MarkdownItem: Equatable {
-  static let keys: Set<String> = ["text", "done", "depth", "number", "body", "after", "loose", "newList"]
+  static let keys: Set<String> = [
+    "text", "done", "depth", "number", "keepsNumber", "body", "after", "loose", "newList",
+  ]
 
   /// The first paragraph.
   var text: String = ""
@@ -9,6 +11,8 @@ struct MarkdownItem: Equatable {
   var depth: Int = 0
   /// The number of a numbered item, as it was written.
   var number: Int?
+  /// Whether that number means something, and does not just count the items from 1. Version 1 did not tell the two apart.
+  var keepsNumber: Bool = false
   /// The Markdown between the first paragraph and the first nested list.
   var body: String = ""
   /// The Markdown that follows each of the nested lists.
@@ -21,7 +25,8 @@ struct MarkdownItem: Equatable {
   var value: JSON {
     [
       "text": JSON(string: text), "done": done.map(JSON.init(bool:)),
-      "number": number.map(JSON.init(int:)), "body": body.isEmpty ? nil : JSON(string: body),
+      "number": number.map(JSON.init(int:)), "keepsNumber": keepsNumber ? true : nil,
+      "body": body.isEmpty ? nil : JSON(string: body),
       "after": after.isEmpty ? nil : JSON(elements: after.map(JSON.init(string:))), "loose": isLoose ? true : nil,
       "newList": startsNewList ? true : nil,
     ]
@@ -55,6 +60,7 @@ extension MarkdownItem {
       default: break
       }
     }
+    keepsNumber = number != nil && value.hasNumberOfItsOwn
   }
 }
 
@@ -64,6 +70,9 @@ extension JSON {
     guard let members, members.allSatisfy({ MarkdownItem.keys.contains($0.key) }) else { return false }
     return members.last { $0.key == "text" }?.value.firstByte == .quote
   }
+
+  /// Whether a Markdown item's number is to be shown as it is, wherever the item stands.
+  package var hasNumberOfItsOwn: Bool { isLegacy || self["keepsNumber"] == true }
 
   /// Whether this is an app's own value, of which Markdown can show only a part.
   var isForeignToMarkdown: Bool { firstByte != .quote && !isMarkdownItem }

@@ -1,12 +1,12 @@
 /// Works out the depths and numbers with which stored items are written, in two passes over them.
 ///
-/// A numbered list keeps its numbers if they are all the same, or ascend. Otherwise its order has changed, and it is numbered
-/// afresh from the least.
+/// A numbered list counts from 1, unless all its items have that number. One with numbers of its own keeps them if they are all the
+/// same, or ascend. Otherwise its order has changed, and it is numbered afresh from the least.
 struct MarkdownPlacement {
   /// The last item and its ancestors.
   private var ancestors: [(id: String, depth: Int)] = []
   /// The numbered lists that are open, outermost first, each with its items' positions in `numbers`.
-  private var lists: [(depth: Int, members: [Int])] = []
+  private var lists: [(depth: Int, members: [Int], hasOwnNumbers: Bool)] = []
   private var numbers: [Int] = []
   private var next: Int = 0
 
@@ -17,8 +17,9 @@ struct MarkdownPlacement {
       let continuesList: Bool = item.number != nil && !item.startsNewList
       closeLists(from: continuesList ? item.depth + 1 : item.depth)
       guard let number = item.number else { return }
-      if lists.last?.depth != item.depth { lists.append((item.depth, [])) }
+      if lists.last?.depth != item.depth { lists.append((item.depth, [], false)) }
       lists[lists.count - 1].members.append(numbers.count)
+      if item.keepsNumber { lists[lists.count - 1].hasOwnNumbers = true }
       numbers.append(number)
     }
     closeLists(from: 0)
@@ -45,9 +46,10 @@ struct MarkdownPlacement {
     while let list = lists.last, list.depth >= depth {
       lists.removeLast()
       let own: [Int] = list.members.map { numbers[$0] }
-      guard let least = own.min(), own.max() != least, !zip(own, own.dropFirst()).allSatisfy(<) else { continue }
+      let first: Int = list.hasOwnNumbers ? own.min() ?? 1 : 1
+      if own.allSatisfy({ $0 == first }) || list.hasOwnNumbers && zip(own, own.dropFirst()).allSatisfy(<) { continue }
       for (offset, position) in list.members.enumerated() {
-        numbers[position] = min(least + offset, ListMarker.numbers.upperBound - 1)
+        numbers[position] = min(first + offset, ListMarker.numbers.upperBound - 1)
       }
     }
   }

@@ -56,7 +56,7 @@ extension ListWriter {
           var item: NewItem = .init(id: record.id, section: spot.section.text, kind: record.kind, value: record.value)
           item.depth = record.nesting.depth
           if let stated = record.value[field]?.nonNull {
-            guard let depth = stated.int, depth >= 0 else {
+            guard let depth = stated.int ?? stated.string.flatMap({ Int($0) }), depth >= 0 else {
               throw ListDBError(
                 .invalidInput, "item \(quoted(record.id)) has \(stated.excerpt) in \(quoted(field)), which is no depth")
             }

@@ -179,6 +179,47 @@ struct OutlineTests {
     #expect(try store.outline() == "p q c d e a b")
   }
 
+  @Test func aRemovedSubtreeComesBackInTheListThatItsParentHasGoneTo() throws {
+    let (list, stack) = (try list("a -b+ --c --e -d k"), ListUndoStack(store: store))
+    try list.deleteItem(id: "b")
+    try meanwhile { try $0.move(id: "a", into: TypedList<Row>("m")) }
+    try stack.undo()
+    #expect(try store.outline() == "k" && store.outline("m") == "a -d -b+ --c --e")
+    try stack.redo()
+    #expect(try store.outline("m") == "a -d" && store.check() == [])
+  }
+
+  @Test func aSnapshotHasTheNesting() throws {
+    let (list, other) = (try list("a -b+ --c -d e -f"), try ListAdapter<Row>(store: store, list: "m"))
+    var snapshot = list.snapshot
+    try list.deleteItem(id: "a")
+    try list.outdentItem(id: "f")
+    for adapter in [list, other] { try adapter.apply(snapshot) }
+    #expect(
+      try store.outline() == "a -b+ --c -d e -f" && store.outline("m") == store.outline() && list.snapshot == snapshot)
+    snapshot.sections[0].items[1] = Row("x")
+    try meanwhile { try $0.fold(id: "e") }
+    try list.apply(snapshot)
+    #expect(try store.outline() == "a -x -c -d e+ -f")
+  }
+
+  @Test func aSelectionIsIndentedAndOutdentedAsOne() throws {
+    let list = try list("a -b --c -d -e f -g h")
+    let revision = store.revision
+    try list.outdentItems(ids: ["d", "b", "c", "h"])
+    #expect(try store.outline() == "a -e b -c d f -g h" && store.revision == revision + 1)
+    try list.indentItems(ids: ["e", "b", "d", "f", "g"])
+    #expect(try store.outline() == "a -e -b --c -d -f --g h" && store.revision == revision + 2)
+  }
+
+  @Test func aMoveByOffsetsKeepsItsParentWhereItCan() throws {
+    let list = try list("a -b -c d")
+    try list.move(fromOffsets: [1], toOffset: 3)
+    #expect(try store.outline() == "a -c -b d")
+    try list.move(fromOffsets: [0], toOffset: 4)
+    #expect(try store.outline() == "d a -c -b")
+  }
+
   @Test func whatClashesIsLeftOrRefused() throws {
     let (list, stack) = (try list("a -b c"), ListUndoStack(store: store))
     func check(_ edit: () throws -> Void, then other: (TypedListWriter<Row>) throws -> Void, says reason: String) throws
@@ -265,8 +306,15 @@ struct OutlineTests {
   }
 
   @Test func aSearchShowsWhatIsFolded() throws {
-    _ = try list("a+ -needle b")
+    let list = try list("a+ -needle b")
     let found = try LazyListAdapter(store: store, query: all.query(search: "needle").keepingAncestors())
     #expect(ViewEditor(found, allowing: .all).data.sections[0].map(\.id) == ["a", "needle"])
+    let results = try list.results(matching: all.query(search: "needle").keepingAncestors())
+    let views = [StrictListView<Row>(), StrictListView<Row>()]
+    found.attach(views[0])
+    results.attach(views[1])
+    try list.insertItem(Row("needle2"), at: .under("a"))
+    #expect(views.allSatisfy { $0.ids == [["a", "needle", "needle2"]] && $0.violations.isEmpty })
+    #expect(found.path(at: 1) == RowPath(section: 0, row: 1))
   }
 }

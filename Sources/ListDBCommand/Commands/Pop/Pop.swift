@@ -7,7 +7,7 @@ let popCommand: Command = .init(
     No two processes get the same item. It prints as get does. If there is none, the error is empty. With --where, \
     --search or --sort, it takes the first that they pick. A COMMAND is run, without a shell, with the value on its \
     standard input and the id in $LISTDB_ID. The item goes only if it succeeds. Meanwhile no other pop takes the item, \
-    and if this process dies, it is free at once.
+    and if this process dies, it is free at once. Its children are items of their own, and take its place.
     """,
   arity: 1...Int.max,
   options: [
