@@ -10,6 +10,13 @@ final class LazyRows: RowLookup, Sendable {
     let report: @Sendable (ListDBError) -> Void
   }
 
+  /// Rows that have been read. Decoding runs users' code, so it waits until the read is over.
+  private struct Fetched {
+    let start: Int
+    var runs: [PackedRecords] = []
+    var bytes: Int = 0
+  }
+
   let list: ListRevision
   /// The target's flat indices.
   let range: Range<Int>
@@ -46,10 +53,12 @@ final class LazyRows: RowLookup, Sendable {
 
   /// Many rows are read in one transaction, so that commits meanwhile cost nothing, and they pass the cache by.
   subscript(positions: Range<Int>) -> [HeldRow] {
-    guard positions.count > PageCache.pageLength, let (rows, _) = try? read(positions, upToBytes: .max) else {
+    guard positions.count > PageCache.pageLength,
+      let fetched = try? origin.store.readBriefly(at: list, { try fetch(positions, upToBytes: .max, from: $0) })
+    else {
       return positions.map { self[$0] }
     }
-    return rows
+    return decode(fetched.runs)
   }
 
   func ids(at positions: Range<Int>) throws -> [String] {
@@ -82,13 +91,20 @@ final class LazyRows: RowLookup, Sendable {
   func shownRow(atRank rank: Int, in positions: Range<Int>) -> HeldRow {
     let flat: Range<Int> = positions.shifted(by: range.lowerBound)
     do {
-      let (index, hasChildren): (Int, Bool) = try reportingFailure { editor in
+      let (position, hasChildren, fetched): (Int, Bool, Fetched?) = try reportingFailure { editor in
         guard let index = try editor.shownRow(atRank: rank, in: flat) else {
           throw ListDBError.corrupt("list \(quoted(editor.name)) shows fewer rows than its order tree says")
         }
-        return (index, try editor.hasChildren(at: index, before: flat.upperBound))
+        // The read that finds the row fetches it too. If that fails, the subscript tries again, and says why.
+        let position: Int = index - range.lowerBound
+        let page: Range<Int>? = cache.withLock { $0[position] == nil ? $0.rowsToRead(for: position) : nil }
+        return (
+          position, try editor.hasChildren(at: index, before: flat.upperBound),
+          try? page.map { try fetch($0.clamped(to: 0..<range.count), from: editor) }
+        )
       }
-      return self[index - range.lowerBound].withChildren(hasChildren)
+      if let fetched { keep(fetched) }
+      return self[position].withChildren(hasChildren)
     } catch {
       return HeldRow(unread: ListDBError(wrapping: error))
     }
@@ -111,23 +127,31 @@ final class LazyRows: RowLookup, Sendable {
 
   /// Reads and caches the rows at some positions, or the first of them if they are large.
   private func load(_ positions: Range<Int>) throws -> [HeldRow] {
-    let (rows, bytes): ([HeldRow], Int) = try read(positions, upToBytes: ListEditor.runBytes)
-    cache.withLock { $0.add(rows, at: positions.lowerBound, bytes: bytes) }
+    keep(try origin.store.readBriefly(at: list) { try fetch(positions, from: $0) })
+  }
+
+  private func fetch(_ positions: Range<Int>, upToBytes limit: Int = ListEditor.runBytes, from editor: ListEditor)
+    throws -> Fetched
+  {
+    var fetched: Fetched = .init(start: positions.lowerBound)
+    try editor.forEachPackedRun(in: positions.shifted(by: range.lowerBound)) { run in
+      fetched.runs.append(run)
+      fetched.bytes += run.byteCount
+      return fetched.bytes < limit
+    }
+    return fetched
+  }
+
+  @discardableResult
+  private func keep(_ fetched: Fetched) -> [HeldRow] {
+    let rows: [HeldRow] = decode(fetched.runs)
+    cache.withLock { $0.add(rows, at: fetched.start, bytes: fetched.bytes) }
     return rows
   }
 
-  private func read(_ positions: Range<Int>, upToBytes limit: Int) throws -> (rows: [HeldRow], bytes: Int) {
-    var (runs, bytes): ([PackedRecords], Int) = ([], 0)
-    try origin.store.readBriefly(at: list) { editor in
-      try editor.forEachPackedRun(in: positions.shifted(by: range.lowerBound)) { run in
-        runs.append(run)
-        bytes += run.byteCount
-        return bytes < limit
-      }
-    }
-    // Decoding runs users' code, so it waits until the read is over.
+  private func decode(_ runs: [PackedRecords]) -> [HeldRow] {
     let rows: [HeldRow] = runs.count == 1 ? origin.decoder.hold(runs[0]) : runs.flatMap(origin.decoder.hold)
     for row in rows { if let error = row.error { origin.report(error) } }
-    return (rows, bytes)
+    return rows
   }
 }
