@@ -9,6 +9,7 @@ final class MainWindow: Window {
   private let heading: Slot = .init()
   private let list: Slot = .init()
   private var place: Place = .all
+  private var progress: LazyListAdapter<Progress>?
   private var opening: Task<Void, Never>?
 
   @discardableResult
@@ -39,6 +40,12 @@ final class MainWindow: Window {
     }
     content = Box.row(
       spacing: 0, sidebar, Box.column(heading.styled("heading"), newTask, list).styled("view").expanding())
+    // The tasks do not wait for these, which take a pass over them all at the first launch.
+    task { [weak self] in
+      let progress: LazyListAdapter<Progress> = try await Progress.open(in: store)
+      self?.progress = progress
+      (self?.list.content as? TaskList)?.view?.redraw()
+    }
   }
 
   /// A button for the title bar, whose key works anywhere in the window.
@@ -65,11 +72,12 @@ final class MainWindow: Window {
     opening?.cancel()
     opening = task { [self] in
       let tasks: LazyListAdapter<Todo> = try await place.open(in: store, search: words)
-      let progress: LazyListAdapter<Progress> = try await Progress.open(in: store)
       try Task.checkCancellation()
       heading.content = words.isEmpty ? title(of: place, with: tasks) : Label("Results for “\(words)”")
       newTask.isVisible = words.isEmpty
-      list.content = TaskList(tasks, progress: progress, of: words.isEmpty ? place : nil, in: store)
+      list.content = TaskList(tasks, of: words.isEmpty ? place : nil, in: store) { [weak self] in
+        self?.progress?.item(id: $0)
+      }
     }
   }
 

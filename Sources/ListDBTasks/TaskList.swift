@@ -5,14 +5,16 @@ import ListDBGTK
 final class TaskList: Slot {
   private(set) var view: ListView<Todo>?
   private let tasks: LazyListAdapter<Todo>
-  private let progress: LazyListAdapter<Progress>
+  private let progress: (Todo.ID) -> Progress?
   private let store: ListStore
   private var editedID: Todo.ID?
   /// An editor is made again whenever its task changes, and only the first is to take the focus.
   private var isEditorNew: Bool = false
 
   /// `place` is `nil` for the results of a search.
-  init(_ tasks: LazyListAdapter<Todo>, progress: LazyListAdapter<Progress>, of place: Place?, in store: ListStore) {
+  init(
+    _ tasks: LazyListAdapter<Todo>, of place: Place?, in store: ListStore, progress: @escaping (Todo.ID) -> Progress?
+  ) {
     (self.tasks, self.progress, self.store) = (tasks, progress, store)
     super.init()
     let isProject: Bool = if case .project = place { true } else { false }
@@ -53,7 +55,7 @@ final class TaskList: Slot {
     let due: Label? = todo.due.map { Label(Day.title(of: $0)).styled("due", $0 <= Day.fromToday(0) ? "pressing" : "") }
     let text: Label = Label(todo.text).wrapping(lines: 3).styled("text").expanding()
     let tags: Label? = todo.tags?.isEmpty == false ? Label(Tag.text(of: todo.tags)).styled("tags") : nil
-    let subtasks: Label? = progress.item(id: todo.id).map { Label("\($0.done) of \($0.count) done").styled("progress") }
+    let subtasks: Label? = progress(todo.id).map { Label("\($0.done) of \($0.count) done").styled("progress") }
     return Box.row(spacing: 12, check, text, subtasks, tags, due).styled(todo.done ? "done" : "")
   }
 

@@ -148,20 +148,6 @@ extension ListAdapterEditing {
     try handle.move(ids: ids.map(\.idText), to: position.position, into: other.handle)
   }
 
-  /// Moves items as SwiftUI's `onMove` asks: the offset counts before the move. It may be into `items` or `entries`.
-  ///
-  /// In an outline they keep their parent if the gap allows that, as in any drag.
-  public func move(fromOffsets sources: some Sequence<Int>, toOffset destination: Int) throws {
-    let (rows, before): ([Int], Int) = try handle.indices(atOffsets: sources, before: destination)
-    guard handle.layout.isOutline, let first = rows.first,
-      let section = sections.first(where: { $0.range.contains(first) }), section.range.touches(before),
-      case let ids = try handle.items(at: rows).map(\.item.id),
-      case let path = RowPath(section: section.index, row: before - section.range.lowerBound),
-      let position = try OutlineGap(before: path, in: data(hiding: []), moving: ids, of: handle).position(near: nil)
-    else { return try handle.move(rows, before: before) }
-    try handle.move(ids: ids, to: position)
-  }
-
   /// Deletes items as SwiftUI's `onDelete` asks, of a view of either `items` or `entries`.
   ///
   /// If the app reads both, and a row that cannot be decoded makes the offsets differ, it throws and deletes nothing.

@@ -8,9 +8,6 @@ extension AdapterCore {
     var lineage: [String]?
   }
 
-  /// The adapter that its edits go through: itself, or for live results the one that they start from.
-  var root: AdapterCore { derivedSource?.base.root ?? self }
-
   /// The named target that its edits are made to.
   var editTarget: Target { Target(list: source.target.list, part: root.scope.part) }
 

@@ -61,6 +61,9 @@ class AdapterCore: Observable {
     return definition
   }
 
+  /// The adapter that its edits go through: itself, or for live results the one that they start from.
+  var root: AdapterCore { derivedSource?.base.root ?? self }
+
   var layout: Layout {
     _ = held
     return source.layout

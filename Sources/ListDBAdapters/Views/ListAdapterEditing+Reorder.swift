@@ -40,6 +40,20 @@ extension ListAdapterEditing {
     try moveRows(ids: ids.map(\.idText), to: drop, in: data)
   }
 
+  /// Moves items as SwiftUI's `onMove` asks: the offset counts before the move. It may be into `items` or `entries`.
+  ///
+  /// In an outline they keep their parent if the gap allows that, as in any drag.
+  public func move(fromOffsets sources: some Sequence<Int>, toOffset destination: Int) throws {
+    let (rows, before): ([Int], Int) = try handle.indices(atOffsets: sources, before: destination)
+    guard handle.layout.isOutline, let first = rows.first,
+      let section = sections.first(where: { $0.range.contains(first) }), section.range.touches(before),
+      case let ids = try handle.items(at: rows).map(\.item.id),
+      case let path = RowPath(section: section.index, row: before - section.range.lowerBound),
+      let position = try OutlineGap(before: path, in: data(hiding: []), moving: ids, of: handle).position(near: nil)
+    else { return try handle.move(rows, before: before) }
+    try handle.move(ids: ids, to: position)
+  }
+
   private func carryOutDrag(from source: RowPath, to destination: RowPath) throws -> DraggedRows {
     guard !handle.layout.isOutline else {
       let data: ListData<Item> = data(hiding: .subtrees)

@@ -18,7 +18,7 @@ let standardStyle: String = """
     box-shadow: none; background-image: image(@theme_selected_bg_color); background-size: 100% 2px; background-repeat: no-repeat;
   }
   \(dropLevelStyle)
-  .listdb .expander { min-width: 0; color: alpha(currentColor, 0.55); }
+  .listdb .expander { min-width: 0; opacity: 0.55; }
 
   .cards .listdb { background: @theme_bg_color; }
   .cards .listdb > row { margin: 0 16px; }
