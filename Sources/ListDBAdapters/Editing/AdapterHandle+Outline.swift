@@ -36,22 +36,18 @@ extension AdapterHandle {
       parents[Key(row.id)] = parent
       moves.append((row.id, parent))
     }
-    try inOneCommit { for (id, parent) in moves { try move(ids: [id], to: .under(parent)) } }
+    try router.store.performBatchUpdates { for (id, parent) in moves { try move(ids: [id], to: .under(parent)) } }
   }
 
   /// Each goes just behind its parent, so the last goes first.
   func outdent(selection ids: [String]) throws {
     let nested: [String] = ids.filter { showingDraft.source.rows.row(id: $0)?.nesting.isUnder(nil) != true }
     let rows: [(index: Int, row: HeldRow)] = try showingDraft.outermostRows(among: nested)
-    try inOneCommit { for (_, row) in rows.reversed() { try outdent(row.id) } }
+    try router.store.performBatchUpdates { for (_, row) in rows.reversed() { try outdent(row.id) } }
   }
 
   func setCollapsed(_ isCollapsed: Bool, of id: String) throws {
     try perform([step(.fold([itemWithBase(id: id)], isCollapsed: isCollapsed))])
-  }
-
-  private func inOneCommit(_ edits: () throws -> Void) throws {
-    try AdapterBatch.run(through: router, animated: true, { _ in try edits() }, then: { try $0.commit() })
   }
 
   /// Live results show no draft, so in a batch the rows of their base have to serve.

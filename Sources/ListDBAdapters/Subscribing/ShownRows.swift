@@ -51,7 +51,7 @@ extension AdapterCore {
     let (own, version): (Range<Int>, Int) = (held, source.rows.version)
     guard source.layout.isOutline else { return .all }
     if let known = knownShownRows, known.version == version, known.range == own { return known.rows }
-    guard let rows = isSearch ? .all : try? findShownRows(at: own) else { return .held(IndexRuns()) }
+    guard let rows = try? findShownRows(at: own) else { return .held(IndexRuns()) }
     knownShownRows = (version, own, rows)
     return rows
   }
@@ -60,6 +60,7 @@ extension AdapterCore {
   var isSearch: Bool { derivedSource?.isSearch == true || (try? root.storedQuery())?.search.isBlank == false }
 
   private func findShownRows(at positions: Range<Int>) throws -> ShownRows {
+    guard !isSearch else { return .all }
     guard let rows = source.rows as? LazyRows else {
       return .held(
         IndexRuns(try source.rows.shownRows(in: positions).ranges.map { $0.shifted(by: -positions.lowerBound) }))

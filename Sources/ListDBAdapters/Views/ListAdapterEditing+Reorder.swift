@@ -45,13 +45,21 @@ extension ListAdapterEditing {
   /// In an outline they keep their parent if the gap allows that, as in any drag.
   public func move(fromOffsets sources: some Sequence<Int>, toOffset destination: Int) throws {
     let (rows, before): ([Int], Int) = try handle.indices(atOffsets: sources, before: destination)
-    guard handle.layout.isOutline, let first = rows.first,
-      let section = sections.first(where: { $0.range.contains(first) }), section.range.touches(before),
-      case let ids = try handle.items(at: rows).map(\.item.id),
-      case let path = RowPath(section: section.index, row: before - section.range.lowerBound),
-      let position = try OutlineGap(before: path, in: data(hiding: []), moving: ids, of: handle).position(near: nil)
-    else { return try handle.move(rows, before: before) }
+    guard let path = gapInOwnSection(ofOutlineRows: rows, before: before) else {
+      return try handle.move(rows, before: before)
+    }
+    let ids: [String] = try handle.items(at: rows).map(\.item.id)
+    let gap: OutlineGap = try .init(before: path, in: data(hiding: []), moving: ids, of: handle)
+    guard let position = gap.position(near: nil) else { return try handle.move(rows, before: before) }
     try handle.move(ids: ids, to: position)
+  }
+
+  /// The gap before an index, if this is an outline and that lies in the section of the first of some rows.
+  private func gapInOwnSection(ofOutlineRows rows: [Int], before index: Int) -> RowPath? {
+    guard handle.layout.isOutline, let first = rows.first,
+      let section = sections.first(where: { $0.range.contains(first) }), section.range.touches(index)
+    else { return nil }
+    return RowPath(section: section.index, row: index - section.range.lowerBound)
   }
 
   private func carryOutDrag(from source: RowPath, to destination: RowPath) throws -> DraggedRows {

@@ -125,9 +125,6 @@ package struct ParentsByDepth<Item> {
 
   package init() {}
 
-  /// How many ancestors the last item has.
-  package var lastDepth: Int { ancestors.count - 1 }
-
   /// Takes the next item, and returns its parent.
   @discardableResult
   package mutating func add(_ item: Item, at depth: Int) -> Item? {

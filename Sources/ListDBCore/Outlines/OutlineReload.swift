@@ -154,7 +154,7 @@ struct OutlineReload {
   }
 
   private func goneIDs() throws -> [String] {
-    try IndexRuns(entries.compactMap { $0.origin.map { $0..<$0 + 1 } }).gaps(in: range).flatMap(editor.ids(at:))
+    try IndexRuns(rows: entries.compactMap(\.origin)).gaps(in: range).flatMap(editor.ids(at:))
   }
 
   /// 3. Of the children that a parent keeps, the most that are still in order stay where they are.

@@ -47,7 +47,8 @@ struct MarkdownPlacement {
       lists.removeLast()
       let own: [Int] = list.members.map { numbers[$0] }
       let first: Int = list.hasOwnNumbers ? own.min() ?? 1 : 1
-      if own.allSatisfy({ $0 == first }) || list.hasOwnNumbers && zip(own, own.dropFirst()).allSatisfy(<) { continue }
+      let (areAlike, ascend): (Bool, Bool) = (own.allSatisfy { $0 == first }, zip(own, own.dropFirst()).allSatisfy(<))
+      if areAlike || (list.hasOwnNumbers && ascend) { continue }
       for (offset, position) in list.members.enumerated() {
         numbers[position] = min(first + offset, ListMarker.numbers.upperBound - 1)
       }
