@@ -167,6 +167,14 @@ UPDATE bookmarks SET value = ' ' || value WHERE name NOT GLOB 'listdb.*';
 -- Set from an upgrade until the space that it freed has been given back.
 ALTER TABLE store ADD COLUMN needs_vacuum INTEGER NOT NULL DEFAULT 0;
 
+-- The items that a file had when it was last synced, in chunks. The bookmark listdb.sync.FILE lists their hashes in order.
+CREATE TABLE synced_items (
+  file  TEXT NOT NULL,
+  hash  INTEGER NOT NULL,
+  items BLOB NOT NULL,
+  UNIQUE (file, hash)
+);
+
 -- Every item in order, for reading the file from any language. A list's trees are walked in a subquery of its own row,
 -- so a condition on `list` spares all the others. That gives the list's leaves, each with its first item's position.
 -- Among a leaf's children, [first, last] now stands for a run of consecutive keys.

@@ -29,9 +29,11 @@ extension Invocation {
   }
 
   /// Status 1 would say that nothing changed, so failing to print a commit is only remarked on.
-  func report(_ receipt: Receipt, isDryRun: Bool = false, summary: String? = nil) throws {
+  func report(
+    _ receipt: Receipt, isDryRun: Bool = false, summary: String? = nil, file: (path: String, isWritten: Bool)? = nil
+  ) throws {
     do {
-      try console.receipt(receipt, isDryRun: isDryRun, summary: summary)
+      try console.receipt(receipt, isDryRun: isDryRun, summary: summary, file: file)
       try console.flush()
     } catch  where receipt.changed && !isDryRun {
       console.note("committed revision \(receipt.revision), but \(error)")

@@ -15,44 +15,42 @@ public struct EditableText: Sendable {
   public let revision: Int
   /// The text to edit.
   public let text: String
-  private let originals: [Key: StoredItem]
+  private let base: EditingBase
 
   /// Writes out a target. One that does not exist yet is empty.
   public init(_ target: some TargetConvertible, in reader: ListReader) throws {
-    let target: Target = target.target
-    self.target = target
-    revision = reader.revision
-    let exists: Bool = try reader.exists(target)
-    let items: [StoredItem] = exists || target.slice != nil ? try reader.items(in: target) : []
-    originals = Dictionary(items.map { (Key($0.id), $0) }) { $1 }
+    self.init(try EditingBase(of: target.target, in: reader))
+  }
+
+  package init(_ base: EditingBase) {
+    (self.base, target, revision) = (base, base.target, base.revision)
     var lines: [String] = [
       "# Editing \(JSON(string: target.description)). Reorder, change, add or delete lines, then save and quit.",
       "# A line is an id, a tab and a value; a new line needs only its value. Lines that start with \"# \" are ignored.",
       "# A value that starts with {, [ or \" is JSON. Two spaces in front make a child."
         + (target.isList ? " \"## name\" starts a section." : ""),
     ]
-    var starts: ArraySlice<SectionInfo> = exists && target.isList ? try reader.sections(of: target.list)[...] : []
-    var ancestors: [String] = []
-    for index in 0...items.count {
-      while let section = starts.first, section.range.lowerBound == index {
-        starts.removeFirst()
-        if section.index > 0 || !section.id.isEmpty || section.count == 0 && !starts.isEmpty {
-          lines += ["", "## " + EditableText.spelling(of: section.id)]
-        }
+    var (rest, ancestors): (ArraySlice<NewItem>, [String]) = (base.items[...], [])
+    for (rank, section) in (base.sections.isEmpty ? [Key("")] : base.sections).enumerated() {
+      let items: ArraySlice<NewItem> = rest.prefix { Key($0.section ?? "") == section }
+      rest.removeFirst(items.count)
+      if rank > 0 || !section.text.isEmpty || (items.isEmpty && base.sections.count > 1) {
+        lines += ["", "## " + EditableText.spelling(of: section.text)]
       }
-      guard index < items.count else { break }
-      while let last = ancestors.last, !items[index].record.nesting.isUnder(last) { ancestors.removeLast() }
-      defer { ancestors.append(items[index].id) }
-      lines.append(
-        String(repeating: "  ", count: ancestors.count) + EditableText.spelling(of: items[index].id) + "\t"
-          + (items[index].value.string.map(EditableText.spelling) ?? items[index].value.text))
+      for item in items {
+        while let last = ancestors.last, !Nesting.isSame(last, item.parent) { ancestors.removeLast() }
+        let value: String = item.value.string.map(EditableText.spelling) ?? item.value.text
+        lines.append(
+          String(repeating: "  ", count: ancestors.count) + EditableText.spelling(of: item.id ?? "") + "\t" + value)
+        ancestors.append(item.id ?? "")
+      }
     }
     text = lines.joined(separator: "\n") + "\n"
   }
 
   /// The edited text's items and, for a whole list, its sections.
   public struct Edited: Sendable {
-    fileprivate var items: [NewItem] = []
+    package var items: [NewItem] = []
     fileprivate var sections: [Key] = []
 
     /// The number of items.
@@ -89,26 +87,10 @@ public struct EditableText: Sendable {
     return edited
   }
 
-  /// Commits the difference, or throws ``ListDBError/Code/conflict`` if the list has changed since it was read.
-  public func apply(_ edited: Edited, in writer: ListWriter) throws {
-    try writer.require(target.list, unchangedSince: revision)
-    try writer.edit(target.list) { editor in
-      guard editor.layout.region(of: target.part) != nil || edited.count > 0 || !edited.sections.isEmpty else { return }
-      // A section whose line was changed is a new one, which takes over the header and footer of the old.
-      let wanted: Set<Key> = Set(edited.sections)
-      var renamed: [Key: Heading] = [:]
-      for item in target.isList ? edited.items : [] {
-        guard let new = item.section.map(Key.init), editor.layout.position(ofSection: new) == nil, renamed[new] == nil,
-          let old = item.id.flatMap({ originals[Key($0)] }).map({ Key($0.section) }), !wanted.contains(old)
-        else { continue }
-        renamed[new] = editor.layout.position(ofSection: old).map { editor.layout.sections[$0].heading }
-      }
-      // A flat list keeps its unnamed section, and so its slices, even when it is emptied.
-      let isFlat: Bool = editor.layout.sections.map(\.heading.id) == [Key("")] && edited.sections.isEmpty
-      try Reload.run(
-        edited.items, in: target.part, sections: target.isList ? edited.sections : [], prune: !isFlat, editor: editor)
-      for (id, old) in renamed { try editor.updateSection(id) { $0 = old.renamed(to: id) } }
-    }
+  /// Merges what was edited into the list as it is now. Where both have changed the same thing, it throws
+  /// ``ListDBError/Code/conflict`` unless a side is preferred.
+  public func apply(_ edited: Edited, in writer: ListWriter, preferring preference: SyncSide? = nil) throws {
+    try base.merge(edited.items, sections: edited.sections, in: writer, preferring: preference)
   }
 
   private func item(from line: [UInt8], used: inout Set<Key>) throws -> NewItem {
@@ -116,10 +98,10 @@ public struct EditableText: Sendable {
     let space: Int? = line.firstIndex(of: .space).flatMap { line[$0...].starts(with: "  ".utf8) || $0 >= 8 ? $0 : nil }
     let split: Int? =
       line.firstIndex(of: .tab)
-      ?? space.flatMap { originals[Key(String(decoding: line[..<$0], as: UTF8.self))] == nil ? nil : $0 }
+      ?? space.flatMap { base.item(String(decoding: line[..<$0], as: UTF8.self)) == nil ? nil : $0 }
     let id: String? = try split.map { try EditableText.name(from: line[..<$0]) }.flatMap { $0.isEmpty ? nil : $0 }
     let text: String = String(decoding: line.dropFirst(split.map { $0 + 1 } ?? 0), as: UTF8.self).trimmed
-    let original: StoredItem? = id.flatMap { originals[Key($0)] }
+    let original: NewItem? = id.flatMap(base.item)
     var value: JSON = JSON(string: text)
     if let first = text.utf8.first, "{[\"".utf8.contains(first) {
       do {
@@ -132,7 +114,8 @@ public struct EditableText: Sendable {
     }
     // A line that was copied is a new item, even if its value has an id of its own.
     let isCopy: Bool = id.map { !used.insert(Key($0)).inserted } ?? false
-    return NewItem(id: isCopy ? generateID() : id, kind: original?.kind, value: value)
+    let item: NewItem = .init(id: isCopy ? generateID() : id, kind: original?.kind, value: value)
+    return NewItem(id: item.statedID, kind: item.kind, value: value)
   }
 
   /// A level is two spaces or a tab. A line's last tab is never one, since it stands before the value.
@@ -154,5 +137,16 @@ public struct EditableText: Sendable {
   private static func name(from bytes: ArraySlice<UInt8>) throws -> String {
     let text: String = String(decoding: bytes, as: UTF8.self).trimmed
     return text.utf8.first == .quote ? try JSON(parsing: text).string ?? text : text
+  }
+}
+
+extension EditingBase {
+  /// Merges the JSON Lines that a filter has made of an export of it.
+  package func merge(filtered: ImportedItems, in writer: ListWriter, preferring preference: SyncSide?) throws {
+    let edit: FileEdit = try .init(filtered, of: items, shown: nil, formerColumns: [])
+    let version: EditedVersion = try edit.version(
+      inWholeList: target.isList, baseSections: sections, baseRevision: revision
+    ).edit
+    try merge(version, in: writer, preferring: preference)
   }
 }

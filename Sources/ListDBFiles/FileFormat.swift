@@ -62,9 +62,20 @@ public struct ImportOptions: Sendable {
   public var itemsKey: String?
   /// Whether double quotes in a table are quoting, and not text.
   public var usesQuotes: Bool = true
-  /// A value from the list that is being imported into. A table then takes the spelling of its keys, and if it is
+  /// Whether a quoted cell may have quotes in it that are not doubled.
+  public var allowsStrayQuotes: Bool = false
+  /// The types of a table's columns, by name. Any other has the type that all its filled cells fit.
+  public var types: [String: ColumnType] = [:]
+  /// Whether those other columns stay text.
+  public var keepsText: Bool = false
+  /// A value from the list that is being imported into. A table then takes the spelling and the types of its keys, and if it is
   /// not an object, plain bullets and a lone `value` column come in as plain strings.
   public var example: JSON?
+  /// The file's name, whose extension gives the format if that is not stated.
+  package var path: String?
+  /// Whether it is read for a sync, and the column that then holds sections, if the table has it.
+  var isSynced: Bool = false
+  var usualSectionColumn: String?
   package var names: OptionNames = .init()
 
   /// Options that leave all but the format to be worked out.
@@ -82,6 +93,8 @@ public struct ImportOptions: Sendable {
       "the format \(format.rawValue) has no columns to take ids or sections from")
     try require(format.isJSON || itemsKey == nil, "\(names.itemsKey) is for JSON, not for \(format.rawValue)")
     try require(format.isTable || hasHeader, "\(names.noHeader) is for tables, not for \(format.rawValue)")
+    try require(
+      format.isTable || (types.isEmpty && !keepsText), "the format \(format.rawValue) has no columns to give types")
     guard format.isTable, let headerLine else { return }
     try require(hasHeader, "\(names.headerLine) does not go with \(names.noHeader)")
     try require(
@@ -90,15 +103,6 @@ public struct ImportOptions: Sendable {
 }
 
 extension String {
-  /// Without white space at either end.
-  package var trimmed: String {
-    let scalars: UnicodeScalarView = unicodeScalars
-    guard let first = scalars.firstIndex(where: { !$0.properties.isWhitespace }),
-      let last = scalars.lastIndex(where: { !$0.properties.isWhitespace })
-    else { return "" }
-    return String(scalars[first...last])
-  }
-
   /// Whether two names are the same to a person: letter case and outer spaces aside.
   func resembles(_ other: String) -> Bool { trimmed.lowercased() == other.trimmed.lowercased() }
 }

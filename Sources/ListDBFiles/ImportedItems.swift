@@ -13,16 +13,22 @@ public final class ImportedItems {
   /// Whatever was passed over or assumed, in sentences for the user. Putting the items into a list may add more.
   public private(set) var notes: [String] = []
   /// The sections that the file declares, as Markdown does with headings.
-  private(set) var headings: [(id: Key, header: MarkdownHeader)] = []
+  private(set) var headings: [(id: Key, header: MarkdownHeader, lines: ClosedRange<Int>)] = []
   /// The link definitions above the first heading.
   private(set) var links: [String] = []
+  /// A table's rows are there as text.
   let spool: ItemSpool = ItemSpool()
-  var columns: TableColumns = .init()
-  /// Whether any item has an id.
-  package private(set) var hasIDs: Bool = false
+  var table: Table?
+  /// Whether any JSON record has its value under a key, as those of an export do.
+  package var hasEnvelopes: Bool = false
+  /// The input's encoding, and whether it starts with a byte order mark.
+  private(set) var encoding: (name: TextEncoding, hasMark: Bool) = (.utf8, false)
+  /// How many items have ids.
+  private(set) var idCount: Int = 0
+  package var hasIDs: Bool { idCount > 0 }
   let names: OptionNames
   let wantsIDs: Bool
-  let wantsStrings: Bool
+  let example: JSON?
   private let progress: (Int) -> Void
 
   /// The number of items.
@@ -33,7 +39,7 @@ public final class ImportedItems {
     path: String, options: ImportOptions = ImportOptions(), progress: @escaping (Int) -> Void = { _ in }
   ) throws {
     var options: ImportOptions = options
-    options.format = options.format ?? FileFormat(path: path)
+    options.path = path
     let file: OpenFile = try .input(at: path)
     try self.init(options: options, progress: progress) { try file.read(upTo: ByteReader.chunkSize) }
   }
@@ -45,7 +51,7 @@ public final class ImportedItems {
     names = options.names
     var options: ImportOptions = options
     wantsIDs = options.idColumn != ""
-    wantsStrings = options.wantsStrings
+    example = options.example
     if !wantsIDs { options.idColumn = nil }
     try withoutActuallyEscaping(source) { source in
       let input: TextInput = try .init(source: source, encoding: options.encoding, optionName: options.names.encoding)
@@ -55,19 +61,9 @@ public final class ImportedItems {
         // Text that broke off can look malformed as well.
         throw input.failure ?? error
       }
-      if input.hasFallenBack {
-        let advice: String = "if it is in another encoding, give \(names.encoding)"
-        notes.insert("the file is not UTF-8, so it was read as Windows-1252; \(advice)", at: 0)
-      }
+      encoding = (input.encoding, input.hasMark)
     }
     if count == 0 { note("the input has no items") }
-  }
-
-  /// Reads Markdown that is known to be UTF-8.
-  init(markdown reader: ByteReader, wantsStrings: Bool) throws {
-    (format, names, progress) = (.markdown, OptionNames(), { _ in })
-    (wantsIDs, self.wantsStrings) = (false, wantsStrings)
-    try MarkdownImport.read(reader, into: self)
   }
 
   /// The item at a position from 0 up to ``count``.
@@ -75,21 +71,25 @@ public final class ImportedItems {
     guard position >= 0 && position < count else {
       throw ListDBError(.outOfRange, "there is no item \(position) among \(count)")
     }
-    return try spool.item(at: position)
+    var item: NewItem = try spool.item(at: position)
+    if table != nil { item.value = try atLine(item.line) { try table?.value(of: item) } ?? item.value }
+    // In a file with headings, what comes before the first of them is in the unnamed section.
+    if !headings.isEmpty { item.section = item.section ?? "" }
+    return item
   }
 
   func add(_ item: NewItem, line: Int) throws {
     var item: NewItem = item
     item.line = line
-    item.id = wantsIDs ? item.statedID : nil
-    if item.id != nil { hasIDs = true }
+    item.id = !wantsIDs ? nil : format.isTable ? item.id : item.statedID
+    if item.id != nil { idCount += 1 }
     try atLine(line) { try spool.append(item) }
     if count & 0x3FFF == 0 { progress(count) }
   }
 
-  func add(_ header: MarkdownHeader, id: Key, line: Int) throws {
-    try atLine(line, Heading(id: id, header: header.value(for: id)).validate)
-    headings.append((id, header))
+  func add(_ header: MarkdownHeader, id: Key, lines: ClosedRange<Int>) throws {
+    try atLine(lines.lowerBound, Heading(id: id, header: header.value(for: id)).validate)
+    headings.append((id, header, lines))
     // Without items, there is no section for the definitions above the first heading.
     if count == 0 && headings.count == 1 { headings[0].header.links = exchange(&links, with: []) }
   }
@@ -98,13 +98,13 @@ public final class ImportedItems {
     if headings.isEmpty { links.append(link) } else { headings[headings.count - 1].header.links.append(link) }
   }
 
-  func note(_ text: String) { notes.append(text) }
-
-  /// For a note that may be found again, since the items can be used more than once.
-  func noteOnce(_ text: String) { if !notes.contains(text) { note(text) } }
+  /// A note may be found again, since the items can be used more than once.
+  func note(_ text: String) { if !notes.contains(text) { notes.append(text) } }
 
   private func read(_ input: TextInput, options: ImportOptions) throws {
-    format = try options.format ?? ImportedItems.guessFormat(of: input, names: options.names)
+    format =
+      try options.format ?? options.path.flatMap(FileFormat.init(path:))
+      ?? ImportedItems.guessFormat(of: input, names: options.names)
     try options.validate(for: format)
     if format.isTable || format.isJSON, options.headerLine == nil, case let length = try input.introductionLength(),
       length > 0
@@ -112,9 +112,9 @@ public final class ImportedItems {
       note("passed over \(counted(length, "line")) above a code fence")
     }
     switch format {
-    case .csv, .tsv: try TableImport.read(input, format: format, options: options, into: self)
+    case .csv, .tsv: table = try TableImport.read(input, format: format, options: options, into: self)
     case .markdown: try MarkdownImport.read(input.reader(), into: self)
-    case .lines: try readLines(input)
+    case .lines: try readLines(input, isStated: options.format != nil)
     default: try JSONImport.read(input, options: options, into: self)
     }
   }
@@ -131,7 +131,12 @@ public final class ImportedItems {
     }
   }
 
-  private func readLines(_ input: TextInput) throws {
+  private func readLines(_ input: TextInput, isStated: Bool) throws {
+    let start: [ArraySlice<UInt8>] = try input.read(at: 0, length: 1 << 14).split(whereSeparator: \.isLineEnd)
+    let tabbed: Int = start.count { $0.drop(while: \.isJSONSpace).withoutTrailingSpace.contains(.tab) }
+    guard isStated || tabbed < 2 || 2 * tabbed <= start.count else {
+      throw ListDBError(.invalidInput, "these lines have tabs, as a table's rows do; give \(names.tsvOrLines)", line: 1)
+    }
     // Any text can be a line, so nothing is taken for decoration.
     if try CodeFence(opening: input.reader()) != nil {
       note("the first line looks like a code fence, and was kept as an item")
@@ -150,4 +155,8 @@ public final class ImportedItems {
     if padded > 0 { note("kept the spaces at the end of \(counted(padded, "line"))") }
     if blanks > 0 { note("passed over \(counted(blanks, "blank line"))") }
   }
+}
+
+extension ImportedItems: ItemSource {
+  package var hasNesting: Bool { spool.hasNesting }
 }

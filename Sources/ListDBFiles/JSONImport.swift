@@ -133,7 +133,7 @@ struct JSONImport {
     if fields["value"] != nil,
       members.allSatisfy({ keys.contains($0.key) }) || (fields["index"] != nil && fields["id"] != nil)
     {
-      item = try fields.newItem()
+      (item, items.hasEnvelopes) = (try fields.newItem(), true)
     }
     if !items.wantsIDs || options.idColumn != nil, item.parent != nil || item.depth != nil {
       while let last = lineage.ids.last, item.parent == nil || !Nesting.isSame(last, item.parent) {

@@ -51,7 +51,14 @@ extension ListReader {
     }
     var notes: [String] = []
     switch options.format {
-    case .csv, .tsv: notes = try exportTable(items, options: options, write: write)
+    case .csv, .tsv:
+      let style: TableStyle = .init(
+        idColumn: options.idColumn, sectionColumn: options.sectionColumn,
+        delimiter: options.format == .tsv ? .tab : .comma)
+      if items.count > 0 {
+        notes = try TableWriter(for: items, style: style, addsPlaces: false).write(
+          items, names: options.names, to: write)
+      }
     case .markdown: notes = try exportMarkdown(items, write: write)
     case .lines:
       var blanks: Int = 0
@@ -89,74 +96,6 @@ extension ListReader {
     return bytes + [.lineFeed]
   }
 
-  /// The columns are the keys of all the values, in the order in which they first appear.
-  private func exportTable(_ items: Listing, options: ExportOptions, write: ([UInt8]) throws -> Void) throws -> [String]
-  {
-    var names: [String] = []
-    var positions: [Key: Int] = [:]
-    func add(_ name: String) {
-      guard positions[Key(name)] == nil else { return }
-      positions[Key(name)] = names.count
-      names.append(name)
-    }
-    try items.visit { for (key, _) in $0.cells { add(key) } }
-    let extras: [String?] = [options.idColumn, options.sectionColumn].map { wanted in
-      wanted.map { name in names.first { $0.resembles(name) } ?? name }
-    }
-    let own: [String] = exchange(&names, with: [])
-    positions = [:]
-    for name in extras.compactMap({ $0 }).filter({ !own.contains($0) }) + own { add(name) }
-    guard items.count > 0 else { return [] }
-    // Import takes a column of this name for the ids.
-    let ownID: Int? = options.idColumn == nil ? names.firstIndex { $0.resembles("id") } : nil
-    var (hidden, misleading): (Int, Int) = (0, 0)
-    if names.isEmpty { add("value") }
-    let delimiter: UInt8 = options.format == .tsv ? .tab : .comma
-    try write(ListReader.row(names, delimiter: delimiter))
-    try items.visit { item in
-      var row: [String] = [String](repeating: "", count: names.count)
-      for (key, text) in item.cells { row[positions[Key(key)] ?? 0] = text }
-      for case (let name?, let text) in zip(extras, [item.id, item.section]) {
-        let own: String = exchange(&row[positions[Key(name)] ?? 0], with: text)
-        if !own.isEmpty && Key(own) != Key(text) { hidden += 1 }
-      }
-      if let ownID, !row[ownID].isEmpty, Key(row[ownID]) != Key(item.id) { misleading += 1 }
-      try write(ListReader.row(row, delimiter: delimiter))
-    }
-    var notes: [String] = []
-    if hidden > 0 {
-      notes.append("ids or sections took the place of \(counted(hidden, "cell")); give their column another name")
-    }
-    if let ownID, misleading > 0 {
-      notes.append(
-        "column \(quoted(names[ownID])) is not the item's id in \(counted(misleading, "row")); "
-          + "to keep the ids, import this with \(options.names.noIDs)")
-    }
-    return notes
-  }
-
-  private static func row(_ cells: [String], delimiter: UInt8) -> [UInt8] {
-    // Without quotes, a row of empty cells would read as a blank one.
-    let isBlank: Bool = cells.allSatisfy { $0.utf8.allSatisfy(\.isJSONSpace) }
-    var bytes: [UInt8] = []
-    for cell in cells.map(FormulaGuard.protect) {
-      // Any delimiter is quoted, since a spreadsheet that splits at another could start a cell with a formula.
-      let isSpecial: (UInt8) -> Bool = { $0 == delimiter || $0 == .quote || $0.isLineEnd || ",;\t|".utf8.contains($0) }
-      let isMistakable: Bool =
-        cell.prefix(4).lowercased() == "sep=" || (cells.count == 1 && CodeFence(cell.utf8) != nil)
-      if isBlank || cell.utf8.contains(where: isSpecial) || isMistakable {
-        bytes.append(.quote)
-        for byte in cell.utf8 { bytes += byte == .quote ? [.quote, .quote] : [byte] }
-        bytes.append(.quote)
-      } else {
-        bytes.append(cell)
-      }
-      bytes.append(delimiter)
-    }
-    bytes[bytes.count - 1] = .lineFeed
-    return bytes
-  }
-
   private func exportMarkdown(_ items: Listing, write: ([UInt8]) throws -> Void) throws
     -> [String]
   {
@@ -187,10 +126,38 @@ extension JSON {
 
   /// The value by column. One that is not an object has the column `value`.
   var fields: [(key: String, value: JSON)] { members ?? [("value", self)] }
-
-  var cells: [(key: String, text: String)] { fields.map { ($0, $1.cellText) } }
 }
 
 extension StoredItem {
-  fileprivate var cells: [(key: String, text: String)] { value.cells + includedFields.map { ($0, $1.cellText) } }
+  var fields: [(key: String, value: JSON)] { record.included == nil ? value.fields : value.fields + includedFields }
+}
+
+extension ListReader {
+  /// What a target's items become when they are exported as Markdown and imported again, however much the format leaves out or has to
+  /// adjust. It is `nil` if that export is past the limits of an import, and then no file is that export.
+  func readBack(_ target: Target, like example: JSON?) throws -> ImportedItems? {
+    var options: ImportOptions = .init(format: .markdown)
+    let text: Spool = .init()
+    options.example = example
+    do {
+      try export(target, options: ExportOptions(format: .markdown), write: text.append)
+      return try ImportedItems(options: options, source: text.chunks())
+    } catch let error as ListDBError where error.code == .limitExceeded || error.code == .invalidInput {
+      return nil
+    }
+  }
+
+  /// For ``ImportOptions/example``: a target's first value, with the keys that it lacks or has empty taken from the next 1,000.
+  package func example(of target: Target) throws -> JSON? {
+    guard try exists(target), let first = try items(in: target, range: 0..<1).first?.value else { return nil }
+    var (fields, known): ([(key: String, value: JSON?)], [Key: Int]) = ([], [:])
+    try forEachItem(in: target, range: 0..<1000) { item in
+      for (key, field) in item.value.members ?? [] {
+        let rank: Int = known[Key(key)] ?? fields.count
+        if known.updateValue(rank, forKey: Key(key)) == nil { fields.append((key, .null)) }
+        if fields[rank].value?.isNull == true || fields[rank].value == "" { fields[rank].value = field }
+      }
+    }
+    return first.members == nil ? first : JSON(members: fields)
+  }
 }

@@ -2,29 +2,47 @@ extension ListWriter {
   /// Appends a file's items, creating the list and section if they are missing. In a whole list, an item that names
   /// a section goes to the end of it.
   ///
-  /// `policy` applies to items whose ids the list has. An updated item stays where it stands. From a table, its cells keep
-  /// their types as in ``replace(_:with:prune:)``.
+  /// `policy` applies to items whose ids the list has. An updated item stays where it stands. A table changes only the fields that it
+  /// has columns for.
   public func append(
     _ imported: ImportedItems, to target: some TargetConvertible, ifExists policy: ExistingItemPolicy = .fail
   ) throws {
-    let target: Target = target.target
-    var source: ImportSource = ImportSource(imported)
-    var position: Int = 0
-    func next() throws -> NewItem? {
-      defer { position += 1 }
-      return position < source.count ? try source.item(at: position) : nil
-    }
-    let advice: String = "to pass over or update known items, add \(imported.names.ifExists); "
+    let (target, advice): (Target, String) = (
+      target.target, "to pass over or update known items, add \(imported.names.ifExists); "
+    )
     try edit(target.list, importing: imported, advice: advice) { editor in
-      if policy == .update && imported.format.isTable { try source.adoptByID(from: editor) }
-      guard target.isList else {
-        try editor.insert(into: target.part, at: .end, ifExists: policy, next: next)
-        return
+      if policy == .update { try leaveOutAddedColumns(of: imported, if: true, in: target) }
+      var (positions, strays): (Range<Int>, [String: Int]) = (0..<imported.count, [:])
+      func next() throws -> NewItem? {
+        guard let position = positions.popFirst() else { return nil }
+        guard policy == .update, case var item = try imported.spool.item(at: position), let id = item.id,
+          let index = try editor.table.index(of: id, in: editor.layout)
+        else { return try imported.item(at: position) }
+        let (spot, stored): (Spot, Record) = try editor.outgoingItem(at: index)
+        if target.isList, item.section.map(Key.init) ?? spot.section != spot.section {
+          strays["section", default: 0] += 1
+        } else if target.isList, item.parent != nil || item.depth == 0, !stored.nesting.isUnder(item.parent) {
+          strays["parent", default: 0] += 1
+        }
+        guard imported.table != nil else { return item }
+        let old: NewItem = .init(stored, section: spot.section.text)
+        item.value =
+          try atLine(item.line) { try imported.table?.merge(item, over: old, dropsOthers: false) { _ in false } }
+          ?? old.value
+        item.kind = stored.kind
+        return item
       }
-      if policy == .update { try source.remarkOnPlaces(in: editor) }
-      for id in try source.declaredSections() { try editor.ensure(.section(id)) }
-      try editor.insertInNamedSections(through: .whole, at: .end, ifExists: policy, next: next)
-      try source.decorateSections(with: editor, keepingLinks: true)
+      if target.isList {
+        for id in try imported.declaredSections() { try editor.ensure(.section(id)) }
+        try editor.insertInNamedSections(through: .whole, at: .end, ifExists: policy, next: next)
+        try imported.decorateSections(with: editor, keepingLinks: true)
+      } else {
+        try editor.insert(into: target.part, at: .end, ifExists: policy, next: next)
+      }
+      for (place, count) in strays.sorted(by: >) {
+        imported.note(
+          "an update moves nothing, so the file's other \(place) was passed over for \(counted(count, "item"))")
+      }
     }
   }
 
@@ -33,21 +51,35 @@ extension ListWriter {
   /// keeps the type that it has in the list, if its text fits that.
   public func replace(_ target: some TargetConvertible, with imported: ImportedItems, prune: Bool = false) throws {
     let target: Target = target.target
-    var source: ImportSource = ImportSource(imported)
+    let hasAllIDs: Bool =
+      try imported.format.isJSON && (0..<imported.count).allSatisfy { try imported.item(at: $0).id != nil }
     try edit(target.list, importing: imported) { editor in
       try editor.refuseIfQuery()
-      if try source.adopt(from: editor, range: editor.layout.indices(of: target.part)) {
-        let sections: [Key] = target.isList ? try source.declaredSections() : []
-        try Reload.run(source, in: target.part, sections: sections, prune: prune, editor: editor)
-      }
-      if target.isList { try source.decorateSections(with: editor, keepingLinks: false) }
+      let base: ListVersion = try hasAllIDs ? ListVersion() : ListVersion(of: target, in: self)
+      let isMarkdown: Bool = imported.format == .markdown && base.items.count > 0
+      let edit: FileEdit = try .init(
+        imported, of: base.items, shown: isMarkdown ? readBack(target, like: imported.example) : nil)
+      try leaveOutAddedColumns(of: imported, if: edit.pairing.isTaken.contains(true), in: target)
+      let sections: [Key] = target.isList ? try imported.declaredSections() : []
+      try Reload.run(edit, in: target.part, sections: sections, prune: prune, editor: editor)
+      if target.isList { try imported.decorateSections(with: editor, keepingLinks: false) }
+    }
+  }
+
+  /// A table that has rows of the list is an export of it. Its columns of ids and sections stay out of new values, unless the others
+  /// have such keys.
+  private func leaveOutAddedColumns(of imported: ImportedItems, if isExport: Bool, in target: Target) throws {
+    guard isExport, let table = imported.table, let example = try example(of: target) else { return }
+    for case let position? in [table.idColumn, table.sectionColumn] where example[table.columns[position].name] == nil {
+      imported.table?.addedColumns.insert(position)
     }
   }
 
   /// A table of joined rows has columns such as `track.title`. As keys of the entries, no query would ever read them.
-  private func refuseIncludedColumns(of imported: ImportedItems, for list: String) throws {
+  func refuseIncludedColumns(of imported: ImportedItems, for list: String) throws {
     for reference in try references() where Key(reference.list) == Key(list) {
-      guard let column = imported.columns.names.map(\.text).filter({ $0.hasPrefix("\(reference.field).") }).min() else {
+      guard let column = imported.table?.columns.map(\.name).first(where: { $0.hasPrefix("\(reference.field).") })
+      else {
         continue
       }
       throw ListDBError(
@@ -64,6 +96,7 @@ extension ListWriter {
     try refuseIncludedColumns(of: imported, for: source(ofQuery: list) ?? list)
     do {
       try edit(list, body)
+      imported.table?.notes.forEach(imported.note)
     } catch let error as ListDBError where error.code == .duplicateID {
       throw ListDBError(
         error.code, "\(error.message); \(advice)to give the items new ids, add \(imported.names.noIDs)",

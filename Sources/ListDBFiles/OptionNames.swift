@@ -13,6 +13,14 @@ package struct OptionNames: Sendable {
   package var ifExists: String = "ifExists: .skip or .update"
   package var sectionColumn: String = "ImportOptions.sectionColumn"
   package var noQuotes: String = "ImportOptions.usesQuotes = false"
+  package var strayQuotes: String = "ImportOptions.allowsStrayQuotes"
+  package var tsvOrLines: String = "ImportOptions.format = .tsv or .lines"
+  package var preference: String = "SyncOptions.preference"
+  package var replace: String = "ListWriter.replace"
+  package var allowEmpty: String = "SyncOptions.allowsEmpty"
+  package var type: @Sendable (_ column: String, ColumnType) -> String = {
+    "ImportOptions.types[\(quoted($0))] = .\($1)"
+  }
   package var noIDs: String = "ImportOptions.idColumn = \"\""
   package var exportedSectionColumn: String = "ExportOptions.sectionColumn"
 

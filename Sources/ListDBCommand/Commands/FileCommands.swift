@@ -7,8 +7,8 @@ let fileCommands: [Command] = [
   Command(
     name: "import", usage: "TARGET FILE", summary: "Append a file's items, in one commit",
     details:
-      "FILE may be - for standard input. The format comes from its extension, and the delimiter and header line from its contents. "
-      + "--replace removes whatever the file lacks, even what was added since the file was exported, unless --if-revision guards it.",
+      "FILE may be - for standard input. The format comes from its extension, and the delimiter, header line and columns' types from its contents. "
+      + "--replace overwrites the list with the file. To edit a list as a file, use sync or edit, which keep what others have changed.",
     arity: 2...2,
     options: [
       Option("replace", nil, "Make the target equal the file, writing only the difference"),
@@ -19,21 +19,12 @@ let fileCommands: [Command] = [
         choices: ExistingItemPolicy.allCases.map(\.rawValue)),
       .dryRun,
       Option("format", "FORMAT", formatNames.joined(separator: ", "), choices: formatNames),
-      Option("id-column", "NAME", "The column that holds ids (default: one called id), or '' for none"),
-      Option("section-column", "NAME", "The column that holds sections"),
-      Option(
-        "encoding", "NAME", "Any that iconv knows (default: UTF-8, UTF-16 or Windows-1252)",
-        choices: TextEncoding.allCases.map(\.rawValue)),
-      Option("delimiter", "CHARACTER", "What separates cells; \"tab\" for a tab"),
-      Option("header-line", "N", "The line of a table's header, counted from 1"),
       Option("no-header", nil, "A table has no header; its columns are column 1, column 2 and so on"),
       Option("items", "KEY", "The key of the JSON array that holds the items, such as cards or data.cards"),
-      Option("no-quotes", nil, "Double quotes in a table are plain text"),
-    ],
+    ] + Option.reading,
     examples: [
       "listdb import books books.csv --id-column isbn",
-      "listdb export todo | jq -c '.kind = \"task\"' | listdb import todo - --if-exists update",
-      "r=$(listdb info --json | jq .revision); listdb export todo | jq -c 'select(.index > 0)' | listdb import todo - --replace --if-revision $r",
+      "listdb import books books.csv --id-column isbn --if-exists update --type title=text",
     ],
     run: importFile),
   Command(
@@ -76,39 +67,30 @@ let fileCommands: [Command] = [
     for note in notes { call.console.note(note) }
   },
   Command(
-    name: "edit", usage: "TARGET", summary: "Reorder, change, add and delete items in your editor",
+    name: "sync", usage: "TARGET FILE", summary: "Keep a CSV, TSV, Markdown or JSON Lines file in step with a list",
     details:
-      "It runs $VISUAL or $EDITOR, and commits the difference. If that fails, your text is kept and the message says where.",
-    arity: 1...1,
+      "The first run writes the file, or reads it into an empty target. Each later run merges what both have changed since, in one commit, "
+      + "and rewrites the file if it has to. Where both have changed the same thing, it fails and changes neither.",
+    arity: 2...2,
     options: [
-      Option("file", "PATH", "Start from the text that a failed edit kept. It replaces the target as it is now"),
+      .prefer, .dryRun, Option("allow-empty", nil, "Let a file without items empty the list"),
+      Option("format", "FORMAT", "csv, tsv, markdown or jsonl", choices: ["csv", "tsv", "markdown", "jsonl"]),
+    ] + Option.reading,
+    examples: ["listdb sync todo TODO.md", "listdb sync todo todo.csv --prefer file --dry-run"], run: syncFile),
+  Command(
+    name: "edit", usage: "TARGET [-- COMMAND...]",
+    summary: "Reorder, change, add and delete items in your editor, or through a filter",
+    details:
+      "It runs $VISUAL or $EDITOR, and merges your changes with any that were made meanwhile. If that fails, your text is kept and the message "
+      + "says where. A COMMAND gets the items as export prints them, and prints them as they should be.",
+    arity: 1...Int.max,
+    options: [
+      Option("file", "PATH", "Go on with the text that a failed edit kept"), .prefer, .dryRun,
       Option("allow-empty", nil, "Accept a text without items"),
     ],
-    examples: ["listdb edit todo"], run: EditorSession.run),
+    examples: ["listdb edit todo", "listdb edit todo -- jq -c '.kind = \"task\"'"], run: EditorSession.run),
   applyCommand,
 ]
-
-extension OptionNames {
-  /// The library's options as the flags above.
-  fileprivate static var flags: OptionNames {
-    var names: OptionNames = .init()
-    names.format = "--format"
-    names.jsonFormat = "--format json"
-    names.jsonLinesFormat = "--format jsonl"
-    names.encoding = "--encoding"
-    names.delimiter = "--delimiter"
-    names.headerLine = "--header-line"
-    names.noHeader = "--no-header"
-    names.itemsKey = "--items"
-    names.idColumn = "--id-column"
-    names.ifExists = "--if-exists skip or update"
-    names.sectionColumn = "--section-column"
-    names.noQuotes = "--no-quotes"
-    names.noIDs = "--id-column ''"
-    names.exportedSectionColumn = "--section-column"
-    return names
-  }
-}
 
 /// Shows progress now and then.
 @MainActor
@@ -129,37 +111,6 @@ private final class Progress {
 }
 
 @MainActor
-private func importOptions(_ call: Invocation) throws -> ImportOptions {
-  let given: Arguments = call.arguments
-  var options: ImportOptions = ImportOptions(
-    format: try given.choice("format") ?? FileFormat(path: call.positionals[1]))
-  (options.idColumn, options.sectionColumn) = (given.text("id-column"), given.text("section-column"))
-  options.encoding = try given.text("encoding").map { name in
-    guard let encoding = TextEncoding(rawValue: name) else {
-      throw UsageError("--encoding must be a name that iconv -l lists, such as windows-1250, not \(quoted(name))")
-    }
-    return encoding
-  }
-  try given.exclude("header-line", "no-header")
-  options.headerLine = try given.text("header-line").map { text in
-    guard let line = Int(text), line > 0 else {
-      throw UsageError("--header-line counts from 1, so it cannot be \(quoted(text)); for no header, give --no-header")
-    }
-    return line
-  }
-  (options.hasHeader, options.itemsKey) = (!given.has("no-header"), given.text("items"))
-  options.names = .flags
-  options.usesQuotes = !given.has("no-quotes")
-  if let text = given.text("delimiter") {
-    guard text.count == 1 || text == "tab" || text == "\\t" else {
-      throw UsageError("--delimiter must be one character or \"tab\", not \(quoted(text))")
-    }
-    options.delimiter = text.count == 1 ? text.first : "\t"
-  }
-  return options
-}
-
-@MainActor
 private func importFile(_ call: Invocation) throws {
   let (isReplacing, isDryRun): (Bool, Bool) = (call.arguments.has("replace"), call.arguments.has("dry-run"))
   if let flag = ["prune", "allow-empty"].first(where: call.arguments.has), !isReplacing {
@@ -171,9 +122,7 @@ private func importFile(_ call: Invocation) throws {
   let file: OpenFile = try call.input(call.positionals[1])
   var hasStore: Bool = true
   do {
-    options.example = try call.store(.read).read {
-      try $0.exists(call.target) ? $0.items(in: call.target, range: 0..<1).first?.value : nil
-    }
+    options.example = try call.store(.read).read { try $0.example(of: call.target) }
   } catch ListDBError.Code.storeMissing {
     hasStore = false
   }
@@ -210,4 +159,24 @@ private func importFile(_ call: Invocation) throws {
   call.console.progress(nil)
   for note in items.notes.dropFirst(toldCount) { call.console.note(note) }
   try call.report(receipt, isDryRun: isDryRun)
+}
+
+@MainActor
+private func syncFile(_ call: Invocation) throws {
+  let path: String = call.positionals[1]
+  guard path != "-" else { throw UsageError("sync needs a file that it can read and write, not standard input") }
+  var options: SyncOptions = .init()
+  (options.file, options.preference, options.precondition) = try (
+    importOptions(call), call.arguments.choice("prefer"), call.precondition
+  )
+  (options.allowsEmpty, options.isDryRun) = (call.arguments.has("allow-empty"), call.arguments.has("dry-run"))
+  let store: ListStore
+  do {
+    store = try call.store(FileStatus(path: path) == nil || options.isDryRun ? .write : .create)
+  } catch ListDBError.Code.storeMissing where options.isDryRun {
+    store = .inMemory()
+  }
+  let report: SyncReport = try store.sync(call.target, withFileAt: path, options: options)
+  for note in report.notes { call.console.note(note) }
+  try call.report(report.receipt, isDryRun: options.isDryRun, file: (path, report.wroteFile))
 }

@@ -20,13 +20,14 @@ let itemCommands: [Command] = [
     options: [
       Option("at", "N", "At this index"), .before, .after, .under,
       Option("id", "ID", "The id, for one value. Else the value's own, or a new one"),
-      .kind, .valueJSON,
+      .kind, .valueJSON, Option("task", nil, "Add Markdown's tasks: open ones, unless a value starts with [x]"),
       Option(
         "if-exists", "WHAT", "What a known id does: fail (default), skip or update",
         choices: ["fail", "skip", "update"]),
     ],
     examples: [
-      "listdb add todo 'Buy milk' 'Call Ada'", "listdb add todo 'Label the axes' --under charts",
+      "listdb add todo 'Buy milk' 'Call Ada'", "listdb add todo --task Pack",
+      "listdb add todo 'Label the axes' --under charts",
       "listdb add todo/work --at 0 --id report --value-json '{\"title\":\"Report\"}'",
     ]
   ) { call in
@@ -37,9 +38,16 @@ let itemCommands: [Command] = [
     let (position, policy): (Position?, ExistingItemPolicy?) = try (
       call.position("at"), call.arguments.choice("if-exists")
     )
+    try call.arguments.exclude("task", "value-json")
+    let isTask: Bool = call.arguments.has("task")
     let items: [NewItem] = try call.positionals.dropFirst().map {
       // Ids are settled here, so that a remark can name them.
-      NewItem(try NewItem(id: id, kind: call.arguments.text("kind"), value: call.value($0)).record())
+      NewItem(
+        try NewItem(id: id, kind: call.arguments.text("kind"), value: isTask ? JSON(task: $0) : call.value($0)).record()
+      )
+    }
+    if !isTask, items.contains(where: { $0.value.string?.taskState != nil }) {
+      call.console.note("the value starts with a check box, but is stored as a string; --task adds a task")
     }
     try call.edit(call.target, .create) { writer in
       call.remarkOnForgottenFlag(adding: items.map(\.value), in: writer)
@@ -166,3 +174,18 @@ let itemCommands: [Command] = [
     try call.edit(call.target) { try $0.trim(call.target, keepingLast: count) }
   },
 ]
+
+extension String {
+  /// Whether the check box that it starts with is ticked.
+  fileprivate var taskState: Bool? { hasPrefix("[ ] ") ? false : lowercased().hasPrefix("[x] ") ? true : nil }
+}
+
+extension JSON {
+  /// The value that Markdown has for a task.
+  fileprivate init(task: String) {
+    self = [
+      "text": JSON(string: task.taskState == nil ? task : String(task.dropFirst(4))),
+      "done": JSON(bool: task.taskState ?? false),
+    ]
+  }
+}

@@ -11,7 +11,7 @@ extension ListDBError.Code {
   static let commandFailed: ListDBError.Code = .init(rawValue: "command_failed")
 }
 
-/// A program of the user's, which shares our standard output and standard error.
+/// A program of the user's, which shares our standard streams unless it is given others.
 struct ChildProcess {
   private let id: pid_t
 
@@ -19,7 +19,10 @@ struct ChildProcess {
   private static let interrupted: ListDBError = .init(.suspended, "interrupted")
 
   /// Starts the program that the first word names, without a shell. `input` is read from its start.
-  init(_ command: [String], input: OpenFile? = nil, environment: [String: String] = [:], describedAs role: String)
+  init(
+    _ command: [String], input: OpenFile? = nil, output: OpenFile? = nil, environment: [String: String] = [:],
+    describedAs role: String
+  )
     throws
   {
     for (name, value) in environment { setenv(name, value, 1) }
@@ -34,6 +37,7 @@ struct ChildProcess {
       lseek(input.descriptor, 0, SEEK_SET)
       posix_spawn_file_actions_adddup2(&actions, input.descriptor, 0)
     }
+    if let output { posix_spawn_file_actions_adddup2(&actions, output.descriptor, 1) }
     // The signals that we block or ignore for our own ends are not the program's to inherit.
     posix_spawnattr_init(&attributes)
     defer { posix_spawnattr_destroy(&attributes) }

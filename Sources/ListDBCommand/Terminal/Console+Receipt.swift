@@ -2,9 +2,17 @@ import ListDB
 import ListDBCommandLine
 
 extension Console {
-  /// Prints what an edit did, for people or as one line of JSON.
-  func receipt(_ receipt: Receipt, isDryRun: Bool = false, summary: String? = nil) throws {
-    guard wantsJSON else { return try ChangeText(console: self).write(receipt, isDryRun: isDryRun, summary: summary) }
+  /// Prints what an edit did, and a sync to its `file`, for people or as one line of JSON.
+  func receipt(
+    _ receipt: Receipt, isDryRun: Bool = false, summary: String? = nil, file: (path: String, isWritten: Bool)? = nil
+  ) throws {
+    guard wantsJSON else {
+      if receipt.changed || file?.isWritten != true {
+        try ChangeText(console: self).write(receipt, isDryRun: isDryRun, summary: summary)
+      }
+      if let file, file.isWritten { try line("\(isDryRun ? "dry run: would write" : "wrote") \(file.path.escaped())") }
+      return
+    }
     // The items go out one by one, since building the whole line would hold them several times over.
     try data(Array(#"{"revision":\#(receipt.revision),"changed":\#(receipt.changed),"items":["#.utf8))
     var isFirst: Bool = true
@@ -18,6 +26,7 @@ extension Console {
     }
     let flags: String =
       (receipt.isTooLargeToReport ? #""itemsOmitted":true,"# : "") + (isDryRun ? #""dryRun":true,"# : "")
+      + (file.map { #""wroteFile":\#($0.isWritten),"# } ?? "")
     let counts: String =
       #""inserted":\#(receipt.inserted),"removed":\#(receipt.removed),"moved":\#(receipt.moved),"updated":\#(receipt.updated)"#
     try line(#"],\#(flags)"counts":{\#(counts)}}"#)

@@ -35,6 +35,7 @@ struct JSONScanner {
         let isObject: Bool = objects[(depth - 1) >> 6] >> UInt64((depth - 1) & 63) & 1 == 1
         if next == .comma {
           scanner.offset += 1
+          if scanner.peek() == (isObject ? .closeBrace : .closeBracket) { throw ListDBError.trailingComma() }
           if isObject { try scanner.key() }
           break
         }
@@ -123,5 +124,11 @@ struct JSONScanner {
     let found: String =
       offset < bytes.count ? quoted(String(decoding: bytes[offset...].prefix(16), as: UTF8.self)) : "the end"
     return ListDBError(.invalidJSON, "invalid JSON: expected \(expected) at byte \(offset + 1), but found \(found)")
+  }
+}
+
+extension ListDBError {
+  package static func trailingComma(line: Int? = nil) -> ListDBError {
+    ListDBError(.invalidJSON, "invalid JSON: there is a comma after the last value; take it out", line: line)
   }
 }

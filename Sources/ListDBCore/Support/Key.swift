@@ -101,3 +101,15 @@ extension Bytes {
 extension [UInt8] {
   @inlinable package mutating func append(_ text: String) { text.withBytes { append(contentsOf: $0) } }
 }
+
+extension String {
+  /// Without white space at either end.
+  package var trimmed: String {
+    if utf8.first?.isAlphanumeric == true && utf8.last?.isAlphanumeric == true { return self }
+    let scalars: UnicodeScalarView = unicodeScalars
+    guard let first = scalars.firstIndex(where: { !$0.properties.isWhitespace }),
+      let last = scalars.lastIndex(where: { !$0.properties.isWhitespace })
+    else { return "" }
+    return String(scalars[first...last])
+  }
+}

@@ -17,6 +17,7 @@ struct LineCursor {
   var indent: Int { textColumn - column }
   /// What follows that white space.
   var text: ArraySlice<UInt8> { bytes[textOffset...] }
+  var startsWithTab: Bool { bytes.first == .tab }
   var isBlank: Bool { textOffset == bytes.count }
 
   /// Passes some columns of white space, or all that there are.

@@ -65,6 +65,9 @@ struct MarkdownBlocks {
   /// How many containers come before the first quote.
   private var itemCount: Int = 0
   private var leaf: Leaf?
+  /// Whether only items and properties have come since a heading. Outliners such as Logseq indent those items by a tab, which would
+  /// make them code.
+  private var isBelowHeading: Bool = false
 
   /// Whether the last line was a link's definition.
   var isAtDefinition: Bool { if case .paragraph(_, let isDefinitions) = leaf { isDefinitions } else { false } }
@@ -91,6 +94,11 @@ struct MarkdownBlocks {
     if passed < containers.count || !continueVerbatim(&line) {
       while try openContainer(&line, after: &passed) {}
       readLeaf(&line, after: passed)
+    }
+    if case .heading = line.role, containers.isEmpty {
+      isBelowHeading = true
+    } else if containers.isEmpty && line.role != .gap {
+      isBelowHeading = isBelowHeading && line.text.drop { $0 != .colon }.starts(with: "::".utf8)
     }
     line.isQuoted = containers.count > itemCount
     return line
@@ -127,7 +135,8 @@ struct MarkdownBlocks {
   }
 
   private mutating func openContainer(_ line: inout Line, after passed: inout Int) throws -> Bool {
-    guard line.cursor.indent < 4, line.done == nil else { return false }
+    let isOutlined: Bool = isBelowHeading && passed == 0 && line.cursor.startsWithTab && line.text.first == .minus
+    guard line.cursor.indent < 4 || isOutlined, line.done == nil else { return false }
     if line.text.isQuote {
       start(nil, after: passed)
       containers.append(.quote)

@@ -43,7 +43,7 @@ struct MarkdownImport {
 
   /// Front matter starts with a rule and a key, and ends with another rule. Returns the lines that were read to find
   /// that out and are no part of it, with their indices in the file.
-  private static func linesAfterFrontMatter(in reader: ByteReader) throws -> ArraySlice<[UInt8]> {
+  static func linesAfterFrontMatter(in reader: ByteReader) throws -> ArraySlice<[UInt8]> {
     var opening: [[UInt8]] = []
     while opening.count < 200, opening.first?.starts(with: "---".utf8) ?? true, let bytes = try reader.readLine() {
       opening.append(bytes)
@@ -113,9 +113,7 @@ struct MarkdownImport {
     while open.count > count {
       let (closed, place): (OpenMarkdownItem, Int) = open.removeLast()
       let item: MarkdownItem = closed.finish()
-      let isPlain: Bool = items.wantsStrings && item.content == MarkdownItem(text: item.text)
-      var new: NewItem = .init(
-        section: repeats.count > 1 ? section : nil, value: isPlain ? JSON(string: item.text) : item.value)
+      var new: NewItem = .init(section: repeats.count > 1 ? section : nil, value: item.value(like: items.example))
       (new.line, new.depth) = (closed.line, item.depth)
       if open.isEmpty {
         try addOutermost(new)
@@ -145,10 +143,11 @@ struct MarkdownImport {
     }
     switch line.isQuoted ? .other : line.role {
     case .heading(let level, let title):
-      return try addSection(MarkdownEscape.restore(title: title), level: level, line: number)
+      return try addSection(MarkdownEscape.restore(title: title), level: level, lines: number...number)
     case .underline(let level):
       skipped -= paragraph.lines
-      return try addSection(MarkdownEscape.restore(title: paragraph.text[...]), level: level, line: number - 1)
+      return try addSection(
+        MarkdownEscape.restore(title: paragraph.text[...]), level: level, lines: number - paragraph.lines...number)
     case .paragraph:
       paragraph = (Array(line.text.withoutTrailingSpace), 1)
     case .continuation:
@@ -163,7 +162,7 @@ struct MarkdownImport {
 
   /// Section ids are unique and short, so a heading that repeats gets a number, and a whole paragraph that a rule has
   /// made a heading is cut. The header keeps it as written.
-  private mutating func addSection(_ bytes: [UInt8], level: Int, line: Int) throws {
+  private mutating func addSection(_ bytes: [UInt8], level: Int, lines: ClosedRange<Int>) throws {
     let title: String = String(decoding: bytes, as: UTF8.self)
     let name: String = bytes.count > Limits.nameBytes ? String(title.unicodeScalars.prefix(100)) : title
     section = name
@@ -173,6 +172,6 @@ struct MarkdownImport {
     }
     repeats[Key(section)] = 1
     lastOutermost = nil
-    try items.add(MarkdownHeader(title: title, level: level), id: Key(section), line: line)
+    try items.add(MarkdownHeader(title: title, level: level), id: Key(section), lines: lines)
   }
 }

@@ -1,6 +1,6 @@
 /// A list item of Markdown, and the value that stands for it. A key is left out of the value unless it is needed.
 struct MarkdownItem: Equatable {
-  static let keys: Set<String> = [
+  static let keys: [String] = [
     "text", "done", "depth", "number", "keepsNumber", "body", "after", "loose", "newList",
   ]
 
@@ -35,19 +35,37 @@ struct MarkdownItem: Equatable {
   /// The item without what only arranges it on the page.
   var content: MarkdownItem { .init(text: text, done: done, body: body, after: after) }
 
-  /// What tells the item from others when its state, place or details have changed: its first line, escapes aside.
-  var caption: String {
-    let line: Substring.UTF8View = (text.isEmpty ? body : text).utf8.prefix { !$0.isLineEnd }
-    return String(decoding: line.filter { $0 != .backslash }, as: UTF8.self).trimmed
+  /// Its value in a list that has an example: a string among strings, and with a `title` among an app's values that have one.
+  func value(like example: JSON?) -> JSON {
+    guard let example, example["text"] == nil else { return value }
+    if example.firstByte != .openBrace && content == MarkdownItem(text: text) { return JSON(string: text) }
+    guard example["title"]?.string != nil, content == MarkdownItem(text: text, done: done) else { return value }
+    return ["title": JSON(string: text), "done": done.map(JSON.init(bool:))]
+  }
+
+  /// A stored value with what has changed from `old`, which is how it was shown, to this. Its other fields stay.
+  func merged(over stored: JSON, shownAs old: MarkdownItem) throws -> JSON {
+    let isOurs: Bool = stored["text"]?.string != nil
+    guard isOurs ? value != old.value : content != old.content else { return stored }
+    guard stored.firstByte == .openBrace else { return value(like: stored) }
+    let (before, after): (JSON, JSON) = isOurs ? (old.value, value) : (old.content.value, content.value)
+    let changes: [(key: String, value: JSON?)] = try Self.keys.filter { before[$0] != after[$0] }.map { key in
+      guard isOurs || key == "text" || stored[key]?.nonNull == nil || stored[key] == before[key] else {
+        throw ListDBError(.invalidInput, "this would overwrite the field \(quoted(key)), which the file does not show")
+      }
+      return (key == "text" && !isOurs && stored["title"]?.string != nil ? "title" : key, after[key] ?? .null)
+    }
+    return stored.merging(JSON(members: changes))
   }
 }
 
 extension MarkdownItem {
   /// What Markdown shows of any value.
   init(_ value: JSON) {
-    self.init(text: value.string ?? value["text"]?.string ?? value["title"]?.string ?? value.text)
-    // In an app's own values, keys such as `number` and `body` mean something else.
-    let isOurs: Bool = value.isMarkdownItem
+    let own: String? = value["text"]?.string
+    self.init(text: value.string ?? own ?? value["title"]?.string ?? value.text)
+    // In a value without a `text`, keys such as `number` and `body` mean something else.
+    let isOurs: Bool = own != nil
     for (key, field) in value.members ?? [] {
       switch key {
       case "done": done = field.bool

@@ -1,5 +1,5 @@
 /// Tells the rows that are probably not what their place in a table makes them. Nothing is decided by it: each hint
-/// only leads to a note.
+/// leads to a note or an error.
 enum TableHints {
   /// What a cell's text looks like.
   private enum Look {
@@ -24,6 +24,21 @@ enum TableHints {
       if recurs || (own != .word && fits) { isAlike = true }
     }
     return isAlike
+  }
+
+  /// Whether a row has only words, also in a column where some other rows have none.
+  static func isHeader(_ row: [String], beside rows: [[String]]) -> Bool {
+    row.allSatisfy { look(of: $0) ?? .word == .word }
+      && row.indices.prefix(100).contains { column in
+        let others: Set<Look> = looks(in: column, of: rows)
+        return look(of: row[column]) != nil && !others.isEmpty && !others.contains(.word)
+      }
+  }
+
+  static func secondTable(at line: Int, names: OptionNames) -> ListDBError {
+    let advice: String =
+      "put each in a file of its own, or give \(names.headerLine) for one table from that line to the end"
+    return ListDBError(.invalidInput, "this looks like the header of a second table; \(advice)", line: line)
   }
 
   /// Whether the first row is a line of dashes, or has nothing but units above columns of numbers.

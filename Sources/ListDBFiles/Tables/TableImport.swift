@@ -1,101 +1,140 @@
-/// Turns a table's rows into objects of strings, keyed by its header. Cells stay text.
+/// Reads a table's header and rows. The rows are kept as text, since a column's type is known only at its end.
 struct TableImport {
-  private struct Column {
-    let name: String
-    /// A column without a name counts only where it has text.
-    let isNamed: Bool
-  }
+  private var table: Table
+  private let options: ImportOptions
+  private let items: ImportedItems
+  private var names: OptionNames { options.names }
 
-  private var columns: [Column] = []
-  private var idColumn: Int?
-  private var sectionColumn: Int?
-  /// The one column that is the whole value, when the list holds plain strings.
-  private var valueColumn: Int?
-
-  static func read(_ text: TextInput, format: FileFormat, options: ImportOptions, into items: ImportedItems) throws {
+  static func read(_ text: TextInput, format: FileFormat, options: ImportOptions, into items: ImportedItems) throws
+    -> Table?
+  {
     let shape: TableShape = try TableShape(text, format: format, options: options)
-    var table: TableReader = try TableShape.reader(
+    var reader: TableReader = try TableShape.reader(
       of: text, delimiter: shape.delimiter, options: options, at: shape.headerLine)
-    var names: [String] = (0..<shape.filledWidth).map { "column \($0 + 1)" }
+    var header: [String] = (0..<shape.filledWidth).map { "column \($0 + 1)" }
     if options.hasHeader {
-      guard let header = try table.next(), !header.isBlank, !(shape.isFenced && header.fence != nil) else {
-        guard let line = options.headerLine else { return }
+      guard let row = try reader.next(), !row.isBlank, !(shape.isFenced && row.fence != nil) else {
+        guard let line = options.headerLine else { return nil }
         throw ListDBError(.invalidInput, "there is no header on this line", line: line)
       }
-      (names, table.skipsSpaces) = (header.cells, header.hasSpacedDelimiters)
+      (header, reader.skipsSpaces) = (row.cells, row.hasSpacedDelimiters)
       // Code within a list item is indented as a whole.
-      if shape.isFenced { table.indentation = header.cells[0].utf8.prefix { $0 == .space }.count }
-      for note in shape.notes(options: options) { items.note(note) }
+      if shape.isFenced { reader.indentation = row.cells[0].utf8.prefix { $0 == .space }.count }
+      try shape.notes(options: options).forEach(items.note)
     }
-    var layout: TableImport = try atLine(shape.headerLine) {
-      try TableImport(header: names, options: options, notes: items)
-    }
-    if let unnamed = layout.columns.firstIndex(where: { !$0.isNamed }),
-      layout.columns[unnamed...].contains(where: \.isNamed)
-    {
-      items.note(
-        "column \(unnamed + 1) has no name; if line \(shape.headerLine) is not the header, give \(options.names.headerLine)"
-      )
-    }
-    try layout.readRows(of: table, below: names, shape: shape, options: options, into: items)
-    items.columns = TableColumns(
-      names: Set(layout.columns.filter(\.isNamed).map { Key($0.name) }),
-      id: items.wantsIDs ? layout.idColumn.map { Key(layout.columns[$0].name) } : nil,
-      section: layout.sectionColumn.map { Key(layout.columns[$0].name) })
+    var reading: TableImport = .init(table: Table(names: options.names), options: options, items: items)
+    try atLine(shape.headerLine) { try reading.name(header, line: shape.headerLine) }
+    try reading.readRows(of: reader, below: header, shape: shape)
+    var table: Table = reading.table
+    try TableColumn.settle(&table.columns, delimiter: shape.delimiter, names: options.names).forEach(items.note)
+    if options.isSynced { table.style = try TableStyle(of: table, shape: shape, in: text) }
+    return table
   }
 
-  private mutating func readRows(
-    of table: TableReader, below header: [String], shape: TableShape, options: ImportOptions, into items: ImportedItems
-  ) throws {
-    let width: Int = columns.lastIndex(where: \.isNamed).map { $0 + 1 } ?? 0
+  private mutating func readRows(of reader: TableReader, below header: [String], shape: TableShape) throws {
+    let width: Int = table.columns.lastIndex(where: \.isNamed).map { $0 + 1 } ?? 0
     var isSpanNoted: Bool = shape.delimiter != .tab
-    var (blanks, short, repeated): (Int, Tally<Int>, Int?) = (0, .init(), nil)
-    var last: TableReader.Row?
-    while let row = try table.next() {
+    var (blanks, short, repeated): (Int, Tally<Int>, Tally<Int>) = (0, .init(), .init())
+    // The last few rows, and the row after a gap for as long as it could start a second table.
+    var (recent, isAfterGap, suspect): ([[String]], Bool, TableReader.Row?) = ([], false, nil)
+    var lastLine: Int = 0
+    while let row = try reader.next() {
+      defer { isAfterGap = row.isBlank }
       if row.isBlank {
         blanks += 1
-        continue
+      } else if shape.isFenced || width > 1, row.fence != nil {
+        // In a table of one column, a fence that none has opened may well be a cell.
+        items.note(try shape.isFenced ? CodeFence.note(passingOver: reader.reader) : "passed over a code fence")
+      } else if width > 1 && options.hasHeader && row.cells == header {
+        repeated.add(row.line)
+      } else {
+        if let first = exchange(&suspect, with: nil),
+          startsTable(first.cells, above: row.cells, below: recent.dropLast())
+        {
+          throw TableHints.secondTable(at: first.line, names: names)
+        }
+        // A title may come between the gap and the header.
+        if isAfterGap && width > 1 && !recent.isEmpty && options.headerLine == nil && options.hasHeader {
+          suspect = row
+        }
+        if suspect == nil { try checkWidth(of: row) }
+        if row.cells.count < width { short.add(row.line) }
+        if !isSpanNoted && reader.reader.line > row.line + 1 {
+          items.note("a quoted cell on line \(row.line) spans lines; if quotes are plain text, give \(names.noQuotes)")
+          isSpanNoted = true
+        }
+        try add(row)
+        if recent.count == 8 { recent.removeFirst() }
+        recent.append(row.cells)
+        lastLine = row.line
       }
-      // In a table of one column, a fence that none has opened may well be a cell.
-      if shape.isFenced || width > 1, row.fence != nil {
-        items.noteOnce(try shape.isFenced ? CodeFence.note(passingOver: table.reader) : "passed over a code fence")
-        continue
-      }
-      if row.cells.count < width { short.add(row.line) }
-      if width > 1 && repeated == nil && row.cells == header { repeated = row.line }
-      if !isSpanNoted && table.reader.line > row.line + 1 {
-        items.note(
-          "a quoted cell on line \(row.line) spans lines; if quotes are plain text, give \(options.names.noQuotes)")
-        isSpanNoted = true
-      }
-      while !options.hasHeader && columns.count < row.cells.count {
-        columns.append(Column(name: "column \(columns.count + 1)", isNamed: false))
-      }
-      try items.add(atLine(row.line) { try item(from: row.cells, names: options.names) }, line: row.line)
-      last = row
     }
+    if let suspect { try checkWidth(of: suspect) }
     if blanks > 0 { items.note("passed over \(counted(blanks, "blank row"))") }
     if let first = short.first {
       items.note("filled \(counted(short.count, "short row")) with empty cells, the first on line \(first)")
     }
-    if let repeated { items.note("line \(repeated) repeats the header, and was imported as an item") }
-    if let last, items.count > 2, TableHints.isTotal(last.cells) {
-      items.note("line \(last.line) looks like a row of totals, and was imported as an item")
+    if let first = repeated.first { items.note("line \(first) repeats the header, and was passed over") }
+    if let last = recent.last, items.count > 2, TableHints.isTotal(last) {
+      items.note("line \(lastLine) looks like a row of totals, and was imported as an item")
     }
   }
 
-  private init(header: [String], options: ImportOptions, notes: ImportedItems) throws {
+  /// Whether a row after a gap is a header or a title: it has words where the rows around it have none, has another width, or has one of
+  /// the first header's names.
+  private func startsTable(_ row: [String], above next: [String], below previous: [[String]]) -> Bool {
+    let isTitle: Bool = row.count { !$0.isEmpty } == 1
+    guard !isTitle else { return TableHints.isHeader(next, beside: previous) }
+    return TableHints.isHeader(row, beside: previous) || TableHints.isHeader(row, beside: [next])
+      || (row.count != previous.last?.count && row.count == next.count) || row.count > table.columns.count
+      || zip(row, table.columns).contains { $0.resembles($1.name) }
+  }
+
+  private func checkWidth(of row: TableReader.Row) throws {
+    guard options.hasHeader, !row.cells.dropFirst(table.columns.count).allSatisfy(\.trimmed.isEmpty) else { return }
+    let advice: String = "quote cells that hold the delimiter, or give \(names.delimiter) or \(names.headerLine)"
+    throw ListDBError(
+      .invalidInput, "this row has \(row.cells.count) cells, but the header has \(table.columns.count); \(advice)",
+      line: row.line)
+  }
+
+  private mutating func add(_ row: TableReader.Row) throws {
+    while !options.hasHeader && table.columns.count < row.cells.count {
+      addColumn("column \(table.columns.count + 1)", isNamed: false)
+    }
+    func cell(_ position: Int) -> String { position < row.cells.count ? FormulaGuard.restore(row.cells[position]) : "" }
+    var cells: [UInt8] = []
+    cells.reserveCapacity(32 * table.columns.count)
+    for position in table.columns.indices {
+      cells.append(position == 0 ? .openBracket : .comma)
+      JSONString.append(cell(position), to: &cells)
+      table.columns[position].count(cell(position), line: row.line)
+    }
+    cells.append(.closeBracket)
+    let id: String? = table.idColumn.map(cell).flatMap { $0.isEmpty ? nil : $0 }
+    try items.add(NewItem(id: id, section: table.sectionColumn.map(cell), value: JSON(trusted: cells)), line: row.line)
+  }
+
+  private mutating func addColumn(_ name: String, isNamed: Bool) {
+    var column: TableColumn = .init(name: name, isNamed: isNamed)
+    let stated: ColumnType? = options.types[name] ?? options.types.first { $0.key.resembles(name) }?.value
+    column.isStated = stated != nil || options.keepsText
+    let known: JSON? = options.wantsStrings && name.resembles("value") ? options.example : options.example?[name]
+    column.type = stated ?? (options.keepsText ? .text : known.flatMap(ColumnType.init))
+    table.add(column)
+  }
+
+  private mutating func name(_ header: [String], line: Int) throws {
     let known: [String] = options.example?.members?.map(\.key) ?? []
     let given: Set<Key> = Set(header.map(Key.init))
-    var taken: Set<Key> = []
-    var repeats: [Key: Int] = [:]
+    var (taken, repeats): (Set<Key>, [Key: Int]) = ([], [:])
     for (position, cell) in header.enumerated() {
       let written: String = FormulaGuard.restore(cell)
       var name: String = written.trimmed.isEmpty ? "column \(position + 1)" : written.trimmed
       if let existing = known.first(where: { Key($0) == Key(written) })
         ?? known.first(where: { $0.resembles(name) && !given.contains(Key($0)) })
       {
-        if existing.trimmed != name { notes.note("took column \(quoted(name)) for the list's \(quoted(existing))") }
+        if existing.trimmed != name { items.note("took column \(quoted(name)) for the list's \(quoted(existing))") }
         name = existing
       }
       let base: Key = Key(name)
@@ -104,32 +143,53 @@ struct TableImport {
         name = "\(base.text) \(repeats[base] ?? 0)"
       }
       if Key(name) != base && repeats[base] == 2 {
-        notes.note("column \(quoted(base.text)) repeats, so it is numbered, as \(quoted(name))")
+        items.note("column \(quoted(base.text)) repeats, so it is numbered, as \(quoted(name))")
       }
-      columns.append(Column(name: name, isNamed: !written.trimmed.isEmpty))
+      addColumn(name, isNamed: !written.trimmed.isEmpty)
     }
-    idColumn = try options.idColumn.map(position(of:)) ?? (try? position(of: "id"))
+    let columns: [TableColumn] = table.columns
+    if let unnamed = columns.firstIndex(where: { !$0.isNamed }), columns[unnamed...].contains(where: \.isNamed) {
+      items.note("column \(unnamed + 1) has no name; if line \(line) is not the header, give \(names.headerLine)")
+    }
+    for name in options.types.keys.sorted() { _ = try position(of: name) }
+    try findPlaces(among: columns, known: known)
+  }
+
+  /// Finds the columns of ids and sections, which stay text.
+  private mutating func findPlaces(among columns: [TableColumn], known: [String]) throws {
+    if items.wantsIDs {
+      table.idColumn =
+        try options.idColumn.map(position(of:)) ?? (try? position(of: "$id")) ?? (try? position(of: "id"))
+    }
     let candidates: [String] = columns.map(\.name).filter { $0.resembles("id") }
-    if idColumn == nil && candidates.count > 1 && notes.wantsIDs {
+    if table.idColumn == nil && candidates.count > 1 && items.wantsIDs {
       let choices: String = candidates.map(quoted).joined(separator: " or ")
-      notes.note("the ids could be in column \(choices), so neither was used; \(options.names.idColumn) chooses one")
+      items.note("the ids could be in column \(choices), so neither was used; \(names.idColumn) chooses one")
     }
-    sectionColumn = try options.sectionColumn.map(position(of:))
-    if sectionColumn == nil, options.example != nil, !known.contains(where: { $0.resembles("section") }),
-      let column = columns.first(where: { $0.name.resembles("section") })
-    {
-      notes.note(
-        "column \(quoted(column.name)) goes into the values; if it holds sections, give \(options.names.sectionColumn)")
+    let likely: Int? = known.contains { $0.resembles("section") } ? nil : try? position(of: "section")
+    let usual: Int? = ["$section", options.usualSectionColumn].lazy.compactMap { [self] in try? $0.map(position(of:)) }
+      .first
+    table.sectionColumn = try options.sectionColumn.map(position(of:)) ?? usual
+    if table.sectionColumn == nil, options.example != nil, let likely {
+      items.note(
+        "column \(quoted(columns[likely].name)) goes into the values; if it holds sections, give \(names.sectionColumn)"
+      )
     }
-    let others: [Int] = columns.indices.filter { $0 != idColumn && $0 != sectionColumn && columns[$0].isNamed }
-    if options.wantsStrings, others.count == 1, columns[others[0]].name.resembles("value"),
-      columns.allSatisfy(\.isNamed)
-    {
-      valueColumn = others[0]
+    for case let position? in [table.idColumn, table.sectionColumn] {
+      if !columns[position].isStated { table.columns[position].type = table.columns[position].type ?? .text }
+      let isAdded: Bool = options.isSynced && (options.example != nil || position == table.sectionColumn)
+      if columns[position].name.hasPrefix("$") || (isAdded && !known.contains(columns[position].name)) {
+        table.addedColumns.insert(position)
+      }
+    }
+    let others: [Int] = columns.indices.filter { $0 != table.idColumn && $0 != table.sectionColumn }
+    if options.wantsStrings, others.count == 1, columns[others[0]].name.resembles("value") {
+      table.valueColumn = others[0]
     }
   }
 
   private func position(of name: String) throws -> Int {
+    let columns: [TableColumn] = table.columns
     if let exact = columns.firstIndex(where: { Key($0.name) == Key(name) }) { return exact }
     let similar: [Int] = columns.indices.filter { columns[$0].name.resembles(name) }
     guard similar.count == 1 else {
@@ -139,24 +199,5 @@ struct TableImport {
         "\(similar.isEmpty ? "no" : "more than one") column is called \(quoted(name)); the header has \(names)")
     }
     return similar[0]
-  }
-
-  private func item(from cells: [String], names: OptionNames) throws -> NewItem {
-    guard cells.dropFirst(columns.count).allSatisfy({ $0.trimmed.isEmpty }) else {
-      throw ListDBError(
-        .invalidInput,
-        "this row has \(cells.count) cells, but the header has \(columns.count); quote cells that hold the delimiter, "
-          + "or give \(names.delimiter) or \(names.headerLine)"
-      )
-    }
-    func cell(_ position: Int) -> String { position < cells.count ? FormulaGuard.restore(cells[position]) : "" }
-    let value: JSON =
-      valueColumn.map { JSON(string: cell($0)) }
-      ?? JSON(
-        members: columns.indices.map {
-          (columns[$0].name, columns[$0].isNamed || !cell($0).isEmpty ? JSON(string: cell($0)) : nil)
-        })
-    return NewItem(
-      id: idColumn.map(cell).flatMap { $0.isEmpty ? nil : $0 }, section: sectionColumn.map(cell), value: value)
   }
 }

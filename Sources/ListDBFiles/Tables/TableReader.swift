@@ -19,8 +19,7 @@ struct TableReader {
 
   let reader: ByteReader
   let delimiter: UInt8
-  let usesQuotes: Bool
-  let names: OptionNames
+  let options: ImportOptions
   /// Whether one space after a delimiter belongs to it.
   var skipsSpaces: Bool = false
   /// How many spaces at the start of a row are no part of it.
@@ -34,8 +33,8 @@ struct TableReader {
     for _ in 0..<indentation { guard try reader.skip(if: .space) else { break } }
     repeat {
       if skipsSpaces && !row.cells.isEmpty { _ = try reader.skip(if: .space) }
-      var cell: [UInt8] = try reader.readWithinLine(upTo: delimiter, or: usesQuotes ? .quote : nil)
-      if usesQuotes, try reader.peek() == .quote {
+      var cell: [UInt8] = try reader.readWithinLine(upTo: delimiter, or: options.usesQuotes ? .quote : nil)
+      if options.usesQuotes, try reader.peek() == .quote {
         // A quote opens a cell, also after stray spaces. Anywhere else it is text, as in 5" nails.
         if cell.allSatisfy({ $0 == .space }) {
           cell = try quotedCell()
@@ -54,23 +53,33 @@ struct TableReader {
   }
 
   private func quotedCell() throws -> [UInt8] {
-    let line: Int = reader.line
-    let advice: String = "double a quote inside a quoted cell, or give \(names.noQuotes) if quotes are plain text"
-    var cell: [UInt8] = []
+    let (line, ifPlain): (Int, String) = (reader.line, "give \(options.names.noQuotes) if quotes are plain text")
+    var (cell, isInStrayQuotes): ([UInt8], Bool) = ([], false)
     reader.advance()
     while true {
       cell += try reader.readAcrossLines(upTo: .quote)
       guard cell.count <= Limits.lineBytes else { throw ByteReader.tooLong(at: line) }
       guard try reader.skip(if: .quote) else {
-        throw ListDBError(.invalidInput, "a quote opens here and never closes; \(advice)", line: line)
+        throw ListDBError(.invalidInput, "a quote opens here and never closes; close it, or \(ifPlain)", line: line)
       }
-      guard try reader.skip(if: .quote) else { break }
-      cell.append(.quote)
+      let isDoubled: Bool = try reader.skip(if: .quote)
+      if isDoubled { cell.append(.quote) }
+      // In "Sam "Keys"", the last two end the name and the cell.
+      guard !isDoubled || isInStrayQuotes else { continue }
+      let rest: [UInt8] = try reader.readWithinLine(upTo: delimiter, or: .quote)
+      let isAtQuote: Bool = try reader.peek() == .quote
+      if !isAtQuote && rest.allSatisfy({ $0 == .space }) { return cell }
+      guard options.allowsStrayQuotes else {
+        let closesLater: Bool =
+          try isAtQuote || reader.readWithinLine(upTo: .quote).isEmpty == false && reader.peek() == .quote
+        let advice: String = closesLater ? "give \(options.names.strayQuotes)" : ifPlain
+        throw ListDBError(
+          .invalidInput, "there is text after a closing quote; double each quote in a cell, or \(advice)",
+          line: reader.line)
+      }
+      cell += (isDoubled ? [] : [.quote]) + rest
+      if !isDoubled { isInStrayQuotes.toggle() }
     }
-    guard try reader.readWithinLine(upTo: delimiter).allSatisfy({ $0 == .space }) else {
-      throw ListDBError(.invalidInput, "there is text after a closing quote; \(advice)", line: reader.line)
-    }
-    return cell
   }
 }
 

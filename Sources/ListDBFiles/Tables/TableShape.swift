@@ -2,8 +2,8 @@
 struct TableShape {
   let delimiter: UInt8
   let headerLine: Int
-  /// The lines above the header that have text, a `sep=` line aside.
-  private let titleLines: [Int]
+  /// The rows above the header that have text, a `sep=` line aside.
+  private let titles: [TableReader.Row]
   /// Whether a code fence opens above the header. The next one then ends the table.
   let isFenced: Bool
   /// The first rows from the header on, with long cells cut down.
@@ -45,7 +45,7 @@ struct TableShape {
   static func reader(of text: TextInput, delimiter: UInt8, options: ImportOptions, at line: Int) throws -> TableReader {
     let reader: ByteReader = text.reader()
     while reader.line < line, try reader.readLine() != nil {}
-    return TableReader(reader: reader, delimiter: delimiter, usesQuotes: options.usesQuotes, names: options.names)
+    return TableReader(reader: reader, delimiter: delimiter, options: options)
   }
 
   init(_ text: TextInput, format: FileFormat, options: ImportOptions) throws {
@@ -71,30 +71,30 @@ struct TableShape {
     let header: Int =
       options.headerLine == nil && options.hasHeader ? try TableShape.header(of: sample, names: options.names) : 0
     headerLine = sample.rows.isEmpty ? firstLine : sample.rows[header].line
-    titleLines = sample.rows.prefix(header).map(\.line)
+    titles = Array(sample.rows.prefix(header))
     isFenced = startsWithFence || sample.rows.prefix(header).contains { $0.fence != nil }
     firstRows = sample.rows.dropFirst(header).filter { $0.fence == nil }
   }
 
-  /// What was assumed about the header, and what speaks against it.
-  func notes(options: ImportOptions) -> [String] {
-    var notes: [String] = []
-    if !titleLines.isEmpty {
-      notes.append(
-        "took line \(headerLine) as the header and passed over \(counted(titleLines.count, "line")) above it; "
-          + "\(options.names.headerLine) overrides that")
+  /// What was assumed about the header. It throws if that would lose a row.
+  func notes(options: ImportOptions) throws -> [String] {
+    let (cells, names): ([[String]], OptionNames) = (firstRows.map(\.cells), options.names)
+    let isKnown: Bool = options.headerLine != nil || cells.first?.contains { options.example?[$0] != nil } == true
+    if !isKnown, let header = cells.first, TableHints.isData(header: header, above: Array(cells.dropFirst())) {
+      throw ListDBError(
+        .invalidInput, "this line looks like data; give \(names.noHeader), or \(names.headerLine) if it is the header",
+        line: headerLine)
     }
-    let cells: [[String]] = firstRows.map(\.cells)
-    if options.headerLine == nil, let header = cells.first,
-      TableHints.isData(header: header, above: Array(cells.dropFirst()))
+    if titles.count > 1, titles[0].filled > 1,
+      TableHints.isHeader(titles[0].cells, beside: titles.dropFirst().map(\.cells))
     {
-      notes.append(
-        "line \(headerLine) looks like data, but was taken as the header; if there is none, give \(options.names.noHeader)"
-      )
-    } else if cells.count > 1, TableHints.isPartOfHeader(cells[1], above: Array(cells.dropFirst(2))) {
-      notes.append("line \(firstRows[1].line) looks like part of the header, and was imported as an item")
+      throw TableHints.secondTable(at: headerLine, names: names)
     }
-    return notes
+    let passed: String =
+      "took line \(headerLine) as the header and passed over \(counted(titles.count, "line")) above it"
+    let hasUnits: Bool = cells.count > 1 && TableHints.isPartOfHeader(cells[1], above: Array(cells.dropFirst(2)))
+    return (titles.isEmpty ? [] : ["\(passed); \(names.headerLine) overrides that"])
+      + (hasUnits ? ["line \(firstRows[1].line) looks like part of the header, and was imported as an item"] : [])
   }
 
   /// Excel's `sep=;` first line.

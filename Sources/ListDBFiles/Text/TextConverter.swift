@@ -6,16 +6,15 @@ import CListDBSystem
   import Glibc
 #endif
 
-/// Turns a stream of bytes into UTF-8 with `iconv`, which keeps an encoding's state from one chunk to the next.
+/// Turns a stream of bytes into another encoding with `iconv`, which keeps an encoding's state from one chunk to the next.
 final class TextConverter {
-  let encoding: TextEncoding
   private let descriptor: iconv_t
 
-  init(from encoding: TextEncoding) throws {
-    guard let descriptor = iconv_open("UTF-8", encoding.rawValue), Int(bitPattern: descriptor) != -1 else {
+  init(from encoding: TextEncoding, to other: TextEncoding) throws {
+    guard let descriptor = iconv_open(other.rawValue, encoding.rawValue), Int(bitPattern: descriptor) != -1 else {
       throw ListDBError(.invalidInput, "this system's iconv cannot read \(encoding.rawValue)")
     }
-    (self.encoding, self.descriptor) = (encoding, descriptor)
+    self.descriptor = descriptor
   }
 
   deinit { iconv_close(descriptor) }
@@ -25,20 +24,9 @@ final class TextConverter {
   func convert(_ bytes: [UInt8], isLast: Bool) -> (text: [UInt8], rest: [UInt8], isValid: Bool) {
     var (text, rest, error): ([UInt8], ArraySlice<UInt8>, Int32) = ([], bytes[...], 0)
     var buffer: [CChar] = .init(repeating: 0, count: 2 * bytes.count + 64)
-    while !rest.isEmpty && (error == 0 || error == E2BIG) {
-      error = step(&rest, through: &buffer, to: &text)
-      // Windows reads the five bytes that its code page leaves unassigned as the controls of the same number.
-      if error == EILSEQ && encoding == .windows1252 {
-        text += [0xC2, rest.removeFirst()]
-        error = 0
-      }
-    }
+    while !rest.isEmpty && (error == 0 || error == E2BIG) { error = step(&rest, through: &buffer, to: &text) }
     // An encoding with combining marks holds a letter back until it has seen what follows.
     if isLast && rest.isEmpty { error = step(&rest, through: &buffer, to: &text) }
-    // glibc lets through code points beyond Unicode's last. A search with a closure is far slower in a debug build.
-    var end: Int = 0
-    while end < text.count && (text[end] < 0xF4 || (text[end] == 0xF4 && text[end + 1] < 0x90)) { end += 1 }
-    if end < text.count { return (Array(text[..<end]), [], false) }
     return (text, Array(rest), error == 0 || (error == EINVAL && !isLast))
   }
 

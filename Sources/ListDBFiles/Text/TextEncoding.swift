@@ -15,7 +15,7 @@ public struct TextEncoding: RawRepresentable, Hashable, Sendable, CaseIterable {
       rawValue.utf8.first?.isAlphanumeric == true
       && rawValue.utf8.allSatisfy { $0.isAlphanumeric || "-_.:()+".utf8.contains($0) }
     self.init(rawValue.lowercased())
-    guard isName, (try? TextConverter(from: self)) != nil else { return nil }
+    guard isName, (try? TextConverter(from: self, to: .utf8)) != nil else { return nil }
   }
 
   private init(_ name: String) { rawValue = name }
@@ -28,6 +28,12 @@ public struct TextEncoding: RawRepresentable, Hashable, Sendable, CaseIterable {
   public static let utf16BigEndian: TextEncoding = TextEncoding("utf-16be")
   /// Windows-1252, which also reads Latin-1.
   public static let windows1252: TextEncoding = TextEncoding("windows-1252")
-  /// The encodings that are read without being named.
+  /// The encodings that have a name here.
   public static let allCases: [TextEncoding] = [.utf8, .utf16LittleEndian, .utf16BigEndian, .windows1252]
+
+  /// UTF-32's first, since one starts as one of UTF-16 does.
+  static let marks: [(mark: [UInt8], encoding: TextEncoding)] = [
+    ([0xFF, 0xFE, 0, 0], TextEncoding("utf-32le")), ([0, 0, 0xFE, 0xFF], TextEncoding("utf-32be")),
+    ([0xFF, 0xFE], .utf16LittleEndian), ([0xFE, 0xFF], .utf16BigEndian), ([0xEF, 0xBB, 0xBF], .utf8),
+  ]
 }

@@ -52,6 +52,7 @@ extension ListStore {
   public func compact(keepingCommits count: Int? = nil) throws {
     if let count {
       guard count >= 0 else { throw ListDBError(.invalidInput, "cannot keep \(count) commits") }
+      if count == 0 { try write(ErasedText.eraseFromBases) }
       try trim(to: Retention(commits: max(1, count), bytes: .max)) { feed in
         guard count == 0 else { return }
         try feed.erase()

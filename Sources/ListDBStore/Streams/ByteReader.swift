@@ -171,6 +171,8 @@ package final class ByteReader {
     try expect("an array or object", try skip(if: isObject ? .openBrace : .openBracket))
     if try skipSpace() == closer { return advance() }
     repeat {
+      let commaLine: Int = line
+      if try skipSpace() == closer { throw ListDBError.trailingComma(line: commaLine) }
       var key: String = ""
       if isObject {
         try expect("a key in double quotes", try skipSpace() == .quote)

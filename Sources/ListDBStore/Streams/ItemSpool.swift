@@ -37,18 +37,8 @@ package final class ItemSpool: ItemSource {
   }
 
   package func item(at position: Int) throws -> NewItem {
-    let range: Range<Int> = offsets[position]..<offsets[position + 1]
-    if range.lowerBound < block.offset || range.upperBound > block.offset + block.bytes.count {
-      // Reading ahead pays only while the reader goes forwards.
-      let isSequential: Bool = range.lowerBound >= block.offset && range.lowerBound <= block.offset + block.bytes.count
-      block = (
-        range.lowerBound, try spool.read(at: range.lowerBound, length: max(range.count, isSequential ? 1 << 16 : 0))
-      )
-    }
-    // A block that holds one large item is of no use for the next.
-    defer { if range.count > 1 << 16 { block = (range.upperBound, []) } }
-    return try block.bytes.withUnsafeBufferPointer { bytes in
-      var decoder: EditDecoder = EditDecoder(bytes.part(range.shifted(by: -block.offset)))
+    try withBytes(at: position) { bytes in
+      var decoder: EditDecoder = EditDecoder(bytes)
       let (id, kind, section): (String?, String?, String?) = try (
         decoder.optionalText(), decoder.optionalText(), decoder.optionalText()
       )
@@ -63,5 +53,53 @@ package final class ItemSpool: ItemSource {
       item.mayLackParent = try decoder.number() == 1
       return item
     }
+  }
+
+  private func withBytes<Result>(at position: Int, _ body: (Bytes) throws -> Result) throws -> Result {
+    let range: Range<Int> = offsets[position]..<offsets[position + 1]
+    if range.lowerBound < block.offset || range.upperBound > block.offset + block.bytes.count {
+      // Reading ahead pays only while the reader goes on in one direction.
+      let goesOn: Bool = range.lowerBound >= block.offset && range.lowerBound <= block.offset + block.bytes.count
+      let start: Int = range.upperBound == block.offset ? max(0, range.lowerBound - 1 << 16) : range.lowerBound
+      block = (start, try spool.read(at: start, length: max(range.upperBound - start, goesOn ? 1 << 16 : 0)))
+    }
+    // A block that holds one large item is of no use for the next.
+    defer { if range.count > 1 << 16 { block = (range.upperBound, []) } }
+    return try block.bytes.withUnsafeBufferPointer { try body($0.part(range.shifted(by: -block.offset))) }
+  }
+}
+
+/// Saving a spool. A chunk is a count, each item's length, and then the items as the spool has them, which makes that a stored format.
+extension ItemSpool {
+  /// Visits each chunk's items, with its hash. An item's own bytes decide whether one ends there, so an edit changes few of them.
+  func forEachChunk(_ body: (_ hash: Int, _ items: Range<Int>) throws -> Void) throws {
+    var (start, hash): (Int, UInt64) = (0, 0)
+    for position in 0..<count {
+      let own: UInt64 = try withBytes(at: position) { $0.fingerprint(seed: 0) }
+      hash = withUnsafeBytes(of: own.littleEndian) { $0.bindMemory(to: UInt8.self).fingerprint(seed: hash) }
+      let size: Int = offsets[position + 1] - offsets[start]
+      guard position == count - 1 || size >= 1 << 20 || (size >= 1 << 14 && own >> 54 == 0) else { continue }
+      try body(Int(truncatingIfNeeded: exchange(&hash, with: 0)), exchange(&start, with: position + 1)..<position + 1)
+    }
+  }
+
+  func chunk(of items: Range<Int>) throws -> [UInt8] {
+    var lengths: EditEncoder = .init()
+    lengths.put(items.count)
+    for position in items { lengths.put(offsets[position + 1] - offsets[position]) }
+    let start: Int = offsets[items.lowerBound]
+    return try lengths.bytes + spool.read(at: start, length: offsets[items.upperBound] - start)
+  }
+
+  func append(chunk: [UInt8]) throws {
+    let length: Int = try chunk.withUnsafeBufferPointer { bytes in
+      var decoder: EditDecoder = .init(bytes)
+      for _ in 0..<(try decoder.number()) {
+        offsets.append(try offsets[count] + decoder.number())
+        guard offsets[count] <= spool.count + decoder.remainingCount else { throw EditDecoder.malformed }
+      }
+      return decoder.remainingCount
+    }
+    try spool.append(chunk.suffix(length))
   }
 }

@@ -61,6 +61,9 @@ struct DecimalNumber {
   /// `nil` if it is too large.
   var double: Double? { Double(json.text).flatMap { $0.isFinite ? $0 : nil } }
 
+  /// How many digits it has, from the first that is not 0 to the last.
+  var precision: Int { digits.count(where: \.isDigit) }
+
   /// Appends bytes that sort as the numbers do, and that start no other number's.
   func appendKey(to key: inout [UInt8]) {
     guard !digits.isEmpty else { return key.append(1) }
@@ -96,6 +99,6 @@ struct DecimalNumber {
 }
 
 extension UInt8 {
-  fileprivate static var dot: UInt8 { UInt8(ascii: ".") }
-  fileprivate static var zeroDigit: UInt8 { UInt8(ascii: "0") }
+  static var dot: UInt8 { UInt8(ascii: ".") }
+  static var zeroDigit: UInt8 { UInt8(ascii: "0") }
 }

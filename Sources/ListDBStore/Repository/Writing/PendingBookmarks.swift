@@ -4,6 +4,8 @@ struct PendingBookmarks {
   var values: [Key: JSON?] = [:]
   /// Those whose value is made from the revision at which the transaction leaves the store.
   var byRevision: [(name: String, value: (_ revision: Int) -> JSON)] = []
+  /// Writes the rows of other tables that a bookmark refers to.
+  var attachments: [(Connection) throws -> Void] = []
 
   var isEmpty: Bool { values.isEmpty && byRevision.isEmpty }
 
@@ -14,5 +16,6 @@ struct PendingBookmarks {
   func save(in table: BookmarkTable, at revision: Int) throws {
     for (name, value) in values { try table.set(name.text, to: value) }
     for (name, value) in byRevision { try table.set(name, to: value(revision)) }
+    for write in attachments { try write(table.db) }
   }
 }

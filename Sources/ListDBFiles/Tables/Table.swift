@@ -1,0 +1,112 @@
+/// The columns of a table that has been read, which turn its rows into values. A row is an array of its cells' text.
+struct Table {
+  var columns: [TableColumn] = []
+  var idColumn: Int?
+  var sectionColumn: Int?
+  /// The one column that is the whole value, when the list holds plain values.
+  var valueColumn: Int?
+  /// The columns for ids and sections that an export has added, and that stay out of new values.
+  var addedColumns: Set<Int> = []
+  var style: TableStyle = .init()
+  private var positions: [Key: Int] = [:]
+  /// The cells that have lost their type, and the keys that have gone.
+  private var (retyped, dropped): (Tally<String>, Tally<String>) = (.init(), .init())
+  /// A new column in which a row has its item's id, as when an export has added it.
+  private var strayIDColumn: String?
+  private let names: OptionNames
+
+  init(names: OptionNames) { self.names = names }
+
+  mutating func add(_ column: TableColumn) {
+    positions[Key(column.name)] = columns.count
+    columns.append(column)
+  }
+
+  /// What has been lost or added, which a spreadsheet or an export may have done unasked.
+  var notes: [String] {
+    [
+      retyped.first.map {
+        "\(counted(retyped.count, "cell")) did not fit the stored type and became text, the first \($0)"
+      },
+      dropped.first.map {
+        "removed \(counted(dropped.count, "field")) that the table has no column for, the first \($0)"
+      },
+      strayIDColumn.map { "column \(quoted($0)) goes into the values; if it holds ids, give \(names.idColumn)" },
+    ].compactMap { $0 }
+  }
+
+  /// The value of a new row.
+  mutating func value(of row: NewItem) throws -> JSON {
+    let cells: [JSON] = row.value.elements ?? []
+    if let valueColumn { return try value(of: cells[valueColumn], in: valueColumn, of: row) }
+    let members: [(key: String, value: JSON?)] = try cells.indices.map { position in
+      let isLeftOut: Bool = cells[position] == "" && (!columns[position].isNamed || position == idColumn)
+      guard !isLeftOut, !addedColumns.contains(position) else { return ("", nil) }
+      return (columns[position].name, try value(of: cells[position], in: position, of: row))
+    }
+    return JSON(members: members)
+  }
+
+  /// What a row and a stored value have in common, if nobody has edited it.
+  func essence(of value: JSON) -> String {
+    value.fields.compactMap { key, field in
+      guard let position = positions[Key(key)], position != idColumn, position != sectionColumn, field.cellText != ""
+      else { return nil }
+      let text: String = field.cellText
+      return
+        "\(position) \(ColumnType.boolean.read(text) ?? text.asSpreadsheetNumber?.canonicalNumber?.value ?? JSON(string: text))"
+    }.sorted().joined(separator: " ")
+  }
+
+  /// A stored value with a row's edits. Its keys keep their order. `isNew` says whether the stored value was not in a column before, so
+  /// that a blank cell there says nothing.
+  mutating func merge(_ row: NewItem, over stored: NewItem, dropsOthers: Bool, isNew: (String) -> Bool) throws -> JSON {
+    let cells: [JSON] = row.value.elements ?? []
+    var (isUsed, isEdited): ([Bool], Bool) = (Array(repeating: false, count: cells.count), false)
+    var fields: [(key: String, value: JSON?)] = try stored.value.fields.enumerated().map { rank, field in
+      let guess: Int = rank + addedColumns.count
+      let isThere: Bool = guess < columns.count && columns[guess].name.hasSameBytes(as: field.key)
+      guard let position = isThere ? guess : positions[Key(field.key)], position < cells.count else {
+        if dropsOthers { dropped.add("\(quoted(field.key)) of item \(quoted(stored.id ?? ""))") }
+        isEdited = isEdited || dropsOthers
+        return (field.key, dropsOthers ? nil : field.value)
+      }
+      isUsed[position] = true
+      let (cell, column): (JSON, TableColumn) = (cells[position], columns[position])
+      // An export puts the id or section in its column, whatever the value has under that key.
+      let isPlace: Bool = position == idColumn || (position == sectionColumn && row.section == stored.section)
+      guard !isPlace, !(cell == "" && isNew(field.key)),
+        (column.isStated && ColumnType(of: field.value)?.spellings.contains(column.type?.spellings[0] ?? .text) != true)
+          || !(cell == field.value || column.shows(field.value, as: cell.string ?? ""))
+      else { return field }
+      isEdited = true
+      return (field.key, try value(of: cell, in: position, of: stored, replacing: field.value))
+    }
+    let ownCount: Int = fields.count
+    for position in cells.indices where !isUsed[position] && position != idColumn && position != sectionColumn {
+      // A blank cell stands for an absent key.
+      guard cells[position] != "" else { continue }
+      fields.append((columns[position].name, try value(of: cells[position], in: position, of: stored)))
+      if idColumn == nil && cells[position].string == stored.id { strayIDColumn = columns[position].name }
+    }
+    guard isEdited || fields.count > ownCount else { return stored.value }
+    if stored.value.firstByte != .openBrace, let plain = fields[0].value {
+      if fields.count == 1 { return plain }
+      if plain.cellText.isEmpty { fields.removeFirst() }
+    }
+    return JSON(members: fields)
+  }
+
+  private mutating func value(of cell: JSON, in position: Int, of item: NewItem, replacing old: JSON? = nil) throws
+    -> JSON
+  {
+    let type: ColumnType? = old.flatMap(ColumnType.init) ?? columns[position].type
+    if type == .text && !columns[position].isStated { return cell }
+    let value: JSON = try columns[position].value(of: cell.string ?? "", replacing: old, names: names)
+    if value == cell && !columns[position].isStated && type != .date {
+      let place: String = item.line.map { "on line \($0)" } ?? "of item \(quoted(item.id ?? ""))"
+      retyped.add("\(quoted(columns[position].name)) \(place)")
+    }
+    return value
+  }
+}
