@@ -110,9 +110,15 @@ struct FileEdit {
   /// An item without an id stands for an equal one: in its place, else in its section, else anywhere.
   private mutating func pairEqualItems() throws {
     let (file, base, edit): (ImportedItems, any ItemSource, FileEdit) = (file, base, self)
+    guard file.idCount < file.count else { return }
     let hasSections: Bool = try file.count > 0 && file.spool.item(at: 0).section != nil
     func key(of item: NewItem, inSection: Bool) -> String {
       (inSection ? quoted(item.section ?? "") : "") + edit.essence(of: item.value)
+    }
+    try pairing.matchEnds {
+      try file.spool.item(at: $0).id == nil && !hasSections ? file.item(at: $0).value.text : nil
+    } old: {
+      try base.item(at: $0).value.text
     }
     for inSection in hasSections ? [true, false] : [false] {
       let new: Pairing.Keys = {

@@ -28,7 +28,10 @@ struct JSONImport {
     items.note(try CodeFence.note(passingOver: reader))
   }
 
-  private func hasMore() throws -> Bool { try reader.skipSpace().map { $0 != fence?.mark } ?? false }
+  private func hasMore() throws -> Bool {
+    guard try reader.skipSpace() != .comma else { throw ListDBError.trailingComma(line: reader.line) }
+    return try reader.peek().map { $0 != fence?.mark } ?? false
+  }
 
   @discardableResult
   private func readRecord() throws -> JSON {

@@ -122,6 +122,9 @@ extension ListReader {
 extension JSON {
   var lineText: String { string ?? text }
 
+  /// Whether a table shows it as an empty cell.
+  var isBlank: Bool { isNull || (firstByte == .quote && text.utf8.count == 2) }
+
   var cellText: String { nonNull?.lineText ?? "" }
 
   /// The value by column. One that is not an object has the column `value`.
@@ -149,13 +152,14 @@ extension ListReader {
 
   /// For ``ImportOptions/example``: a target's first value, with the keys that it lacks or has empty taken from the next 1,000.
   package func example(of target: Target) throws -> JSON? {
-    guard try exists(target), let first = try items(in: target, range: 0..<1).first?.value else { return nil }
+    guard try exists(target), let first = try? items(in: target, range: 0..<1).first?.value else { return nil }
     var (fields, known): ([(key: String, value: JSON?)], [Key: Int]) = ([], [:])
-    try forEachItem(in: target, range: 0..<1000) { item in
+    // A damaged item must not keep a file from replacing it.
+    try? forEachItem(in: target, range: 0..<1000) { item in
       for (key, field) in item.value.members ?? [] {
         let rank: Int = known[Key(key)] ?? fields.count
         if known.updateValue(rank, forKey: Key(key)) == nil { fields.append((key, .null)) }
-        if fields[rank].value?.isNull == true || fields[rank].value == "" { fields[rank].value = field }
+        if fields[rank].value?.isBlank == true { fields[rank].value = field }
       }
     }
     return first.members == nil ? first : JSON(members: fields)

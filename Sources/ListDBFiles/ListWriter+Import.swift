@@ -11,7 +11,9 @@ extension ListWriter {
       target.target, "to pass over or update known items, add \(imported.names.ifExists); "
     )
     try edit(target.list, importing: imported, advice: advice) { editor in
-      if policy == .update { try leaveOutAddedColumns(of: imported, if: true, in: target) }
+      if imported.table != nil, let example = try example(of: target) {
+        imported.table?.adopt(example, isExport: policy == .update)
+      }
       var (positions, strays): (Range<Int>, [String: Int]) = (0..<imported.count, [:])
       func next() throws -> NewItem? {
         guard let position = positions.popFirst() else { return nil }
@@ -51,28 +53,55 @@ extension ListWriter {
   /// keeps the type that it has in the list, if its text fits that.
   public func replace(_ target: some TargetConvertible, with imported: ImportedItems, prune: Bool = false) throws {
     let target: Target = target.target
-    let hasAllIDs: Bool =
-      try imported.format.isJSON && (0..<imported.count).allSatisfy { try imported.item(at: $0).id != nil }
+    let example: JSON? = try example(of: target)
+    if let example { imported.table?.adopt(example, isExport: false) }
     try edit(target.list, importing: imported) { editor in
       try editor.refuseIfQuery()
-      let base: ListVersion = try hasAllIDs ? ListVersion() : ListVersion(of: target, in: self)
-      let isMarkdown: Bool = imported.format == .markdown && base.items.count > 0
-      let edit: FileEdit = try .init(
-        imported, of: base.items, shown: isMarkdown ? readBack(target, like: imported.example) : nil)
-      try leaveOutAddedColumns(of: imported, if: edit.pairing.isTaken.contains(true), in: target)
-      let sections: [Key] = target.isList ? try imported.declaredSections() : []
-      try Reload.run(edit, in: target.part, sections: sections, prune: prune, editor: editor)
+      try remarkOnForgottenIDs(in: imported, editor: editor, example: example)
+      // JSON with ids says all that there is, and so replaces even a damaged item.
+      let needsBase: Bool = !imported.format.isJSON || imported.idCount < imported.count
+      if try !needsBase || !isUnchanged(target, by: imported, editor: editor) {
+        let base: ListVersion = try needsBase ? ListVersion(of: target, in: self) : ListVersion()
+        let isMarkdown: Bool = imported.format == .markdown && base.items.count > 0
+        let edit: FileEdit = try .init(
+          imported, of: base.items, shown: isMarkdown ? readBack(target, like: imported.example) : nil)
+        // Only a table that has rows of the list can be an export of it.
+        if let example { imported.table?.adopt(example, isExport: edit.pairing.isTaken.contains(true)) }
+        try Reload.run(
+          edit, in: target.part, sections: target.isList ? imported.declaredSections() : [], prune: prune,
+          editor: editor)
+      }
       if target.isList { try imported.decorateSections(with: editor, keepingLinks: false) }
     }
   }
 
-  /// A table that has rows of the list is an export of it. Its columns of ids and sections stay out of new values, unless the others
-  /// have such keys.
-  private func leaveOutAddedColumns(of imported: ImportedItems, if isExport: Bool, in target: Target) throws {
-    guard isExport, let table = imported.table, let example = try example(of: target) else { return }
-    for case let position? in [table.idColumn, table.sectionColumn] where example[table.columns[position].name] == nil {
-      imported.table?.addedColumns.insert(position)
+  /// An export may have put the ids in a column of any name.
+  private func remarkOnForgottenIDs(in imported: ImportedItems, editor: ListEditor, example: JSON?) throws {
+    guard let table = imported.table, table.idColumn == nil, imported.count > 0 else { return }
+    for (column, cell) in try zip(table.columns, imported.spool.item(at: 0).value.elements ?? [])
+    where try example?[column.name] == nil && editor.outgoingRecord(id: cell.string ?? "") != nil {
+      imported.note(
+        "column \(quoted(column.name)) goes into the values; if it holds ids, give \(imported.names.idColumn)")
     }
+  }
+
+  /// Whether a file has a flat list's very items in their order, which spares pairing them.
+  private func isUnchanged(_ target: Target, by imported: ImportedItems, editor: ListEditor) throws -> Bool {
+    guard editor.layout.sections.count == 1, !editor.layout.isOutline, !imported.hasNesting, imported.headings.isEmpty,
+      case let range = editor.layout.indices(of: target.part), range.count == imported.count, !range.isEmpty
+    else { return false }
+    var position: Int = 0
+    while position < range.count {
+      let (spot, records): (Spot, [Record]) = try editor.run(
+        at: range.lowerBound + position, atMost: range.count - position)
+      for stored in records {
+        guard let item = try? imported.item(at: exchange(&position, with: position + 1)), item.value == stored.value,
+          item.id?.hasSameBytes(as: stored.id) != false, item.kind == stored.kind,
+          item.section.map(Key.init) ?? spot.section == spot.section
+        else { return false }
+      }
+    }
+    return true
   }
 
   /// A table of joined rows has columns such as `track.title`. As keys of the entries, no query would ever read them.

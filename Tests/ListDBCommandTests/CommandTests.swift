@@ -198,7 +198,8 @@ struct CommandTests {
       try sandbox.listdb("add", "todo/new", "x", "--id", "a", "--if-exists", "update").hasPrefix("  ~ 0  a  A → x"))
     let renamed = try sandbox.shell(
       "listdb section set todo/work --header H; EDITOR='sed -i s/work/job/' listdb edit todo")
-    #expect(renamed.contains("+ section job · H\n  - section work\n  - slice @top"))
+    #expect(renamed.contains("+ section job · H\n  - section work\n"))
+    #expect(try sandbox.listdb("count", "todo@top") != "0\n")
   }
 
   @Test func anOverlongLineIsRefused() throws {
@@ -223,14 +224,20 @@ struct CommandTests {
       ])
     for (script, word) in [
       ("echo '{mine' >> \"$1\"", "line 12"), ("echo mine >> \"$1\"; exit 3", "status 3"),
-      ("echo mine >> \"$1\"; listdb remove todo 0", "changed at"),
+      (
+        #"echo mine >> "$1"; sed -i s/See/Sea/ "$1"; listdb set todo --id c Saw; listdb add todo/home theirs"#,
+        "both sides changed"
+      ),
     ] {
       let message = try #require(edit(script).errors.jsonLines[0]["message"]?.string)
       let path = String(try #require(message.firstMatch(of: /kept in (\S+)/)).1)
       #expect(
         try message.contains(word) && String(contentsOfFile: path, encoding: .utf8).contains("mine"), "\(message)")
-      if word == "changed at" {
-        #expect(try edit("true", "--file", path).status == 0 && sandbox.listdb("get", "todo", "4") == "mine\n")
+      if word == "both sides changed" {
+        #expect(
+          try edit("true", "--file", path).status == 1 && edit("true", "--file", path, "--prefer", "file").status == 0)
+        let values = try sandbox.listdb("show", "todo/home", "--json").values
+        #expect(values.first == "Sea" && values.suffix(2) == ["theirs", "mine"])
       }
     }
   }

@@ -30,12 +30,14 @@ struct EditLoopTests {
   }
 
   @Test(arguments: [
-    ("id;price;name\na;1,5;Tea\n", #"became text, the first "price" of item "a""#),
+    ("id;price;name\na;1,5;Tea\n", ""), ("id;price;name\na;low;Tea\n", #"became text, the first "price" of item "a""#),
     ("id,price\na,2\n", #"no column for, the first "name" of item "a""#),
     ("id,section,price,name\na,s,1.5,Tea\n", "give --section-column"), ("id,price,name\na,2,Chai\n", ""),
   ]) func whatATableLosesIsSaid(table: String, words: String) throws {
     try sandbox.listdb("add", "l/s", "--id", "a", "--value-json", #"{"price":1.5,"name":"Tea"}"#)
     for flags in ["--replace", "--if-exists update"] {
+      // An update keeps the fields that its table lacks.
+      let words = words.hasPrefix("no column") && flags != "--replace" ? "" : words
       let notes = try sandbox.shell(
         #"printf %s "$1" | listdb import l - --format csv --dry-run \#(flags) 2>&1 >/dev/null"#, table)
       #expect(words.isEmpty ? notes.isEmpty : notes.contains(words), "\(notes)")

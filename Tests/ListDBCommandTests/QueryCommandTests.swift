@@ -96,7 +96,7 @@ struct QueryCommandTests {
   @Test(.enabled(if: hasSharedData)) func penguinsCompareAndSortAsNumbers() throws {
     try sandbox.listdb("import", "p", sharedData + "/csv/penguins_raw.csv")
     let all = try sandbox.listdb("show", "p", "--json").values
-    func number(_ row: JSON, _ column: String) -> Double? { Double(row[column]!.string!) }
+    func number(_ row: JSON, _ column: String) -> Double? { Double(row[column]!.string ?? row[column]!.text) }
     let (mass, carbon) = ("Body Mass (g)", "Delta 13 C (o/oo)")
     let expected = all.filter { number($0, mass) ?? 0 >= 4000 && number($0, carbon) ?? 0 < -25.5 }
       .sorted { number($0, "Sample Number")! > number($1, "Sample Number")! }

@@ -11,13 +11,16 @@ struct AdviceTests {
     ("a.dat", "a,b", "ImportOptions.format (", "give --format ("),
     ("a.jsonl", #"[{"value":1}]"#, "ImportOptions.format = .json", "give --format json"),
     ("a.json", "[1]\n[2]", "ImportOptions.format = .jsonLines", "give --format jsonl"),
-    ("a.txt", "one two three four five six\0", "ImportOptions.encoding", "(for UTF-16, give --encoding)"),
+    ("a.txt", "one two three four five six\0", "ImportOptions.encoding", "or give --encoding with"),
     ("a.csv", "a,b;c\n1,2;3\n", "ImportOptions.delimiter", "give --delimiter"),
     ("a.csv", "a,b\n1,2\n1,2\n1,2,3\n", "ImportOptions.delimiter or", "give --delimiter or --header-line"),
     ("a.csv", "Title\n\na,b\n1,2\n", "ImportOptions.headerLine", "--header-line overrides that"),
     ("a.csv", "Title\n\na\nb\n", "ImportOptions.headerLine", "give --header-line, or quote"),
     ("a.csv", "Group,,Other\na,b,c\n1,2,3\n", "ImportOptions.headerLine", "not the header, give --header-line"),
     ("a.csv", "a,b\n1,2\n3,\"x\n", "ImportOptions.usesQuotes = false", "give --no-quotes if"),
+    ("a.csv", "a,b\n1,\"x \"y\" z\"\n", "ImportOptions.allowsStrayQuotes", "or give --stray-quotes"),
+    ("a.txt", "a\tb\n1\t2\n", "ImportOptions.format = .tsv or .lines", "--format tsv or --format lines"),
+    ("a.csv", "a,it's\nx,1/2/2027\n", #"ImportOptions.types["it's"] = .dayFirst"#, #"--type 'it'\''s=day-first'"#),
     ("a.tsv", "a\tb\n1\t\"x\n2\ty\"\n", "ImportOptions.usesQuotes = false", "plain text, give --no-quotes"),
   ]) func onImport(name: String, text: String, inSwift: String, asFlag: String) throws {
     let path = try sandbox.write(name, text.utf8)

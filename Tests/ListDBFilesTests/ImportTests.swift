@@ -15,7 +15,7 @@ extension ListStore {
 struct ImportTests {
   static let clean = "id,name,price\n007,Café €,\"1,5\"\nb,\"say \"\"hi\"\"\",-2\n"
 
-  static let encodings: [String.Encoding] = [.utf16, .utf16BigEndian, .utf16LittleEndian, .windowsCP1252]
+  static let encodings: [String.Encoding] = [.utf16, .utf32]
   static let spellings: [String] = [
     "\u{FEFF}\(clean)", clean.replacing("\n", with: "\r\n"), clean.replacing("\n", with: "\r"),
     String(clean.dropLast()),
@@ -29,7 +29,7 @@ struct ImportTests {
   func aTableAsPeopleSaveItReadsLikeACleanOne(bytes: [UInt8]) throws {
     let items = try imported(bytes, .csv)
     #expect(
-      items.texts == [#"{"id":"007","name":"Café €","price":"1,5"}"#, #"{"id":"b","name":"say \"hi\"","price":"-2"}"#])
+      items.texts == [#"{"id":"007","name":"Café €","price":1.5}"#, #"{"id":"b","name":"say \"hi\"","price":-2}"#])
     #expect(items.all.map(\.id) == ["007", "b"])
   }
 
@@ -159,8 +159,10 @@ struct ImportTests {
     for name in names {
       let expected = try String(
         contentsOfFile: "\(sharedData)/csv-spectrum/json/\(name.dropLast(3))json", encoding: .utf8)
+      var options = ImportOptions()
+      options.keepsText = true
       #expect(
-        try ImportedItems(path: "\(sharedData)/csv-spectrum/csvs/\(name)").texts
+        try ImportedItems(path: "\(sharedData)/csv-spectrum/csvs/\(name)", options: options).texts
           == JSON(parsing: expected).elements?.map(\.text), "\(name)")
     }
   }

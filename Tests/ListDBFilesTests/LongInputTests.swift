@@ -34,8 +34,7 @@ struct LongInputTests {
 
   @Test func theEncodingMayShowOnlyFarIntoTheFile() throws {
     let start = Array(String(repeating: String(repeating: "a", count: 999) + "\n", count: 200).utf8)
-    let items = try imported(start + [0xE9, 10, 0x80], .lines)
-    #expect(items.texts.suffix(2) == [#""é""#, #""€""#] && items.notes[0].contains("Windows-1252"))
+    #expect(failure { try imported(start + [0xE9, 10, 0x80], .lines) }?.line == 201)
     #expect(failure { try imported([0xE9] + start + "é".utf8, .lines) }?.line == 1)
     #expect(failure { try imported("é".utf8 + start + [0xE9], .csv) }?.line == 201)
   }

@@ -185,11 +185,13 @@ extension Random {
     }
     // The first line keeps the rest from being front matter. cmark-gfm takes an item that only defines a link for an
     // empty one, which a second blank line ends.
-    return "\n" + lines.joined(separator: "\n").replacing(/address\n\n+/, with: "address\n\n") + "\n"
+    let text = "\n" + lines.joined(separator: "\n").replacing(/address\n\n+/, with: "address\n\n") + "\n"
+    // It also takes a bullet behind a tab for code where that follows a heading, as we do not.
+    return text.contains(/\n[ ]{0,3}#/) ? text.replacing(/\n\t(?=\s*-)/, with: "\n    ") : text
   }
 
   /// Headings, prose and nested lists as people write them.
-  fileprivate mutating func document() -> String {
+  mutating func document() -> String {
     let blocks = (0...below(3)).map { _ in
       chance(70) ? list(depth: 0) : [pick(["## Title", "# C \\#", "Prose.", "[two]: /address"])]
     }

@@ -94,13 +94,22 @@ struct MarkdownTests {
     #expect(try store.read { try $0.items(in: "l") }.map(\.value) == imported(after.utf8, .markdown).all.map(\.value))
   }
 
-  @Test(arguments: [("- [x] Bug\n", false), ("- [ ] Bug\n\n  Steps\n", true)])
-  func losingAnAppsFieldsIsNoted(text: String, isLost: Bool) throws {
+  @Test(arguments: [
+    ("- [x] Bug\n", #""done":true,"owner":"x""#),
+    ("- [ ] Bug\n\n  Steps\n", #""done":false,"owner":"x","body":"Steps""#),
+  ])
+  func anEditKeepsAnAppsFields(text: String, fields: String) throws {
     try store.write { try $0.insert([NewItem(value: ["text": "Bug", "done": false, "owner": "x"])], into: "l") }
-    let items = try imported(text.utf8, .markdown)
-    try store.write { try $0.replace("l", with: items) }
-    #expect(try (store.read { try $0.items(in: "l") }[0].value["owner"] == nil) == isLost)
-    #expect(items.notes.joined().contains("lost fields") == isLost)
+    _ = try replace(text)
+    #expect(try store.read { try $0.items(in: "l") }.map(\.value.text) == [#"{"text":"Bug",\#(fields)}"#])
+    #expect(try store.export(.markdown) == text)
+  }
+
+  @Test(arguments: ["# Day\n\t- a\n\t\t- b\n\t- c\n", "# Day\nid:: 64f\n\n\t- a\n\t\t- b\n\t- c\n"])
+  func bulletsThatAnOutlinerIndentsBelowAHeadingAreItems(text: String) throws {
+    #expect(
+      try imported(text.utf8, .markdown).all.map { "\($0.depth!)\($0.value["text"]!.string!)" } == ["0a", "1b", "0c"])
+    #expect(try imported("# Day\n\nRun this:\n\n\t- a\n".utf8, .markdown).count == 0)
   }
 
   @Test func anAppsOwnValuesAreNotTakenForMarkdown() throws {

@@ -18,15 +18,51 @@ struct SavedFileTests {
   }
 
   @Test(arguments: [
-    ("2026-05-01,Rent,-700.00\n2026-05-02,Bus,-2.80\n", "line 1 looks like data"),
-    ("Alien,1979\nHeat,1995\n", "hasHeader = false"), ("1,2,3\n4,5,6\n", "line 1 looks like data"),
-    ("Ada,ada@example.org\nBo,bo@example.org\n", "line 1 looks like data"),
-    ("Ada,Oslo\nBo,Pune\nCy,Oslo\n", "line 1 looks like data"), ("Tea,4\n", "line 1 looks like data"),
+    "2026-05-01,Rent,-700.00\n2026-05-02,Bus,-2.80\n", "Alien,1979\nHeat,1995\n", "1,2,3\n4,5,6\n",
+    "Tea,3\nRice,10\nSalt,9\n",
+    "Ada,ada@example.org\nBo,bo@example.org\n", "Ada,Oslo\nBo,Pune\nCy,Oslo\n", "Tea,4\n",
+  ]) func aFirstRowThatLooksLikeDataIsNotLost(text: String) throws {
+    let error = try #require(failure { try imported(text.utf8, .csv) })
+    #expect(error.line == 1 && error.message.contains("hasHeader = false") && error.message.contains("headerLine"))
+    let rowCount = text.count { $0 == "\n" }
+    #expect(try imported(text.utf8, .csv) { $0.hasHeader = false }.count == rowCount)
+    #expect(try imported(text.utf8, .csv) { $0.headerLine = 1 }.count == rowCount - 1)
+  }
+
+  @Test(arguments: [
+    ("name,qty\nTea,3\n\ncity,country\nOslo,Norway\nPune,India\n", 4),
+    ("name,city\nAda,Oslo\n,\nitem,price\nTea,3\n", 4),
+    ("name,qty\nTea,3\nRice,4\n\nShops\nshop,town\nA,B\n", 5), ("a,b\nx,y\n\nc,d,e\nu,v,w\n", 4),
+    ("name,qty\nTea,3\n\nday,shop,sum\nMon,A,1\nTue,B,2\nWed,C,3\n", 4),
+    ("name,city\nAda,Oslo\n\nname,job\nBo,Cook\n", 4),
+    ("name,qty\nTea,3\nRice,4\n\ncity,country\n", 5),
+  ]) func aSecondTableIsRefused(text: String, line: Int) throws {
+    let error = failure { try imported(text.utf8, .csv) }
+    #expect(error?.line == line && error?.message.contains("second table") == true, "\(String(describing: error))")
+  }
+
+  @Test(arguments: [
+    (#""One, Two","Sam "Keys" Doe""#, #"Sam "Keys" Doe"#), (#""One, Two","Sam "Keys"""#, #"Sam "Keys""#),
+    (#""One, Two","a ""b"", 5" nails""#, #"a "b", 5" nails"#), (#""One, Two",""Keys" Doe""#, #""Keys" Doe"#),
+  ]) func strayQuotesAreReadWhenAllowed(row: String, cell: String) throws {
+    let text = "title,artist\n\(row)\n\"x\",\"y\"\n"
+    #expect(failure { try imported(text.utf8, .csv) }?.message.hasSuffix("allowsStrayQuotes") == true)
+    let items = try imported(text.utf8, .csv) { $0.allowsStrayQuotes = true }
+    #expect(items.all.map { $0.value["artist"]?.string } == [cell, "y"] && items.all[0].value["title"] == "One, Two")
+  }
+
+  @Test(arguments: [("[1,\n2,\n]", 2), (#"{"a":1,}"#, 1), (#"[{"a":[1, ]}]"#, 1), ("{\"a\":1}\n{\"a\":2},\n", 2)])
+  func aTrailingCommaIsNamed(text: String, line: Int) {
+    let error = failure { try imported(text.utf8, nil) }
+    #expect(error?.line == line && error?.message.contains("comma") == true, "\(String(describing: error))")
+  }
+
+  @Test(arguments: [
     ("ID,Id,n\n1,a,b\n", #""ID" or "Id", so neither was used; ImportOptions.idColumn"#),
     ("name,mass\n,kg\na,1\nb,2\n", "line 2 looks like part of the header"),
     ("name | mass\n--- | ---\na | 1\n", "line 2 looks like part of the header"),
     ("name,mass\na,1\nb,2\nTotal,3\n", "line 4 looks like a row of totals"),
-    ("name,mass\na,1\nname,mass\nb,2\n", "line 3 repeats the header"),
+    ("name,mass\na,1\nname,mass\nb,2\n", "line 3 repeats the header, and was passed over"),
   ]) func aDoubtfulTableHasANote(text: String, words: String) throws {
     #expect(try imported(text.utf8, .csv).notes.joined().contains(words))
   }
@@ -35,12 +71,20 @@ struct SavedFileTests {
     "country,2019,2020\nPeru,31.5,2001\nChad,15.9,16\n", "name,2026-01-01,2026-01-02\nAda,3,4\n",
     "0,1,2\n5,6,7\n8,9,1\n",
     "size,10,20,count\nS,1,2,3\n", "name,city\nAda,Oslo\nBo,Oslo\n", "value\nvalue\n", "id,ID\n1,2\n", "q1,q2\n1,2\n",
-    "name,mass\na,NA\nb,2\nc,3\n", "name,sort\nmin,a\nmax,b\nsum,c\n", "a,b\n-,-\n1,x\n2,y\n",
+    "name,sort\nmin,a\nmax,b\nsum,c\n", "a,zip\nx,01234\ny,12345\nz,23456\n",
   ]) func anOrdinaryTableHasNone(text: String) throws { #expect(try imported(text.utf8, .csv).notes == []) }
 
-  @Test(.enabled(if: hasSharedData), arguments: ["penguins_raw.csv", "currency-codes.csv"])
-  func norHaveRealTables(name: String) throws {
-    #expect(try ImportedItems(path: "\(sharedData)/csv/\(name)").notes == [])
+  @Test(arguments: [
+    ("name,mass\na,NA\nb,2\nc,3\n", #"column "mass" is text, since line 2 has "NA""#),
+    ("a,b\n-,-\n1,x\n2,y\n", #"column "a" is text, since line 2 has "-""#),
+  ]) func aColumnThatOneCellKeepsFromBeingNumbersHasOnlyThat(text: String, note: String) throws {
+    #expect(try imported(text.utf8, .csv).notes.map { $0.prefix { $0 != ";" } } == [note[...]])
+  }
+
+  @Test(.enabled(if: hasSharedData), arguments: [("penguins_raw.csv", 6, "NA"), ("currency-codes.csv", 1, "-")])
+  func andSoHaveRealTables(name: String, count: Int, cell: String) throws {
+    let notes = try ImportedItems(path: "\(sharedData)/csv/\(name)").notes
+    #expect(notes.count == count && notes.allSatisfy { $0.contains("has \"\(cell)\"; for numbers") }, "\(notes)")
   }
 
   @Test(
@@ -56,7 +100,7 @@ struct SavedFileTests {
     ] as [(FileFormat?, String)]) func aFenceIsNoItem(format: FileFormat?, text: String) throws
   {
     let items = try imported(text.utf8, format)
-    #expect(items.all.map { $0.value["a"] } == ["1"] && items.notes.joined().contains("code fence"))
+    #expect(items.all.map { $0.value["a"]?.idText } == ["1"] && items.notes.joined().contains("code fence"))
   }
 
   @Test func aFenceCanBeText() throws {

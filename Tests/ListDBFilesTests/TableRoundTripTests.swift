@@ -37,13 +37,12 @@ struct TableRoundTripTests {
       ("Fern", "Palm", #""Fern""#, #""Palm""#), ("Moss", "12", #""Moss""#, #""12""#), (",7,", ",-8.5,", ":7", ":-8.5"),
       (",7,", ",many,", ":7", #":"many""#), (",7,", ",08,", ":7", #":"08""#), (",7,", ",,", ":7", ":null"),
       ("false", "TRUE", "false", "true"), ("true", "TRUE", "true", "true"), ("true", "1", "true", #""1""#),
-      ("1.50", "1.5", "1.50", "1.50"), ("[]", "[1]", "[]", "[1]"), ("[]", "{}", "[]", #""{}""#),
+      ("1.50", "1.5", "1.50", "1.50"), ("[]", "[1]", "[]", "[1]"), ("[]", "none", "[]", #""none""#),
       ("007", "8", #""007""#, #""8""#), ("[],,", "[],,x", "[]}", #"[],"code":"x"}"#),
-    ], [true, false])
-  func onlyTheEditedCellChanges(edit: (cell: String, new: String, json: String, newJSON: String), hasPlaces: Bool)
-    throws
-  {
-    try replace(hasPlaces: hasPlaces) { $0.replacing(edit.cell, with: edit.new) }
+      ("1.50", #""2,5""#, "1.50", "2.5"), ("007", "7", "007", "007"),
+    ])
+  func onlyTheEditedCellChanges(edit: (cell: String, new: String, json: String, newJSON: String)) throws {
+    try replace { $0.replacing(edit.cell, with: edit.new) }
     #expect(stored.map(\.value.text) == Self.values.map { $0.replacing(edit.json, with: edit.newJSON) })
     #expect(stored.map(\.id) == ["a", "b", "c"] && stored.allSatisfy { $0.kind == "k" && $0.section == "s" })
   }
@@ -51,12 +50,25 @@ struct TableRoundTripTests {
   @Test func idsAndSectionsStayOutOfMovedAndNewRows() throws {
     try replace { $0.replacing("c,s,", with: "c,t,") + "d,t,Oak,3,,,,,\n" }
     #expect(stored.map { $0.id + $0.section } == ["as", "bs", "ct", "dt"] && stored[2].value.text == Self.values[2])
-    #expect(stored[3].value.text == #"{"name":"Oak","pots":"3","price":"","sold":"","tags":"","shelf":"","code":""}"#)
+    #expect(
+      stored[3].value.text == #"{"name":"Oak","pots":3,"price":null,"sold":null,"tags":null,"shelf":"","code":""}"#)
   }
 
   @Test func aColumnCanComeAndGo() throws {
     try replace(hasPlaces: false) { _ in "id,pots,note\na,2,\nb,7,dry\n" }
-    #expect(stored.map(\.value.text) == [#"{"pots":2,"note":""}"#, #"{"pots":7,"note":"dry"}"#])
+    #expect(stored.map(\.value.text) == [#"{"pots":2}"#, #"{"pots":7,"note":"dry"}"#])
+  }
+
+  @Test func anUpdateKeepsTheFieldsThatItsTableLacks() throws {
+    try store.write { try $0.append(imported("id,pots\nb,8\nd,1\n".utf8, .csv), to: "l", ifExists: .update) }
+    #expect(stored.map(\.value.text) == Self.values.map { $0.replacing(":7", with: ":8") } + [#"{"pots":1}"#])
+    #expect(stored.map(\.kind) == ["k", "k", "k", nil] && stored[3].id == "d")
+  }
+
+  @Test func aStatedTypeIsGivenToCellsThatWereNotEdited() throws {
+    let items = try imported("id,code\nc,007\n".utf8, .csv) { $0.types = ["code": .number] }
+    try store.write { try $0.append(items, to: "l", ifExists: .update) }
+    #expect(stored[2].value["code"] == 7)
   }
 
   @Test func aForgottenIDColumnIsNoted() throws {
@@ -85,11 +97,12 @@ struct TableRoundTripTests {
   }
 
   @Test(arguments: [
-    // Another row in the same place, and an edited row beside a deleted one.
+    // An edited row, another in the same place, and an edited row beside a deleted one.
+    ("Moss,7", "Moss,8"),
     ("Moss,7,,true,[]", "Oak,9,,true,"), ("Moss,7,,true,[],,\nIvy,1", "Ivy,2"),
-  ]) func withoutIDsARowThatIsInDoubtIsNew(old: String, new: String) throws {
+  ]) func withoutIDsOnlyAnEqualRowIsTheSame(old: String, new: String) throws {
     try replace(hasPlaces: false) { $0.replacing(old, with: new) }
-    #expect(stored[0].id == "a" && !["b", "c"].contains(stored[1].id) && stored[1].value["pots"]?.string != nil)
+    #expect(stored[0].id == "a" && !["b", "c"].contains(stored[1].id) && stored[1].value["pots"]?.int != nil)
   }
 
   @Test func updatingKeepsTypesToo() throws {

@@ -15,6 +15,7 @@ extension JSON {
   public var elements: [JSON]? {
     guard firstByte == .openBracket else { return nil }
     var elements: [JSON] = []
+    elements.reserveCapacity(8)
     text.withBytes { JSON.forEachPart(of: $0) { _, value in elements.append(part(value)) } }
     return elements
   }
@@ -23,6 +24,7 @@ extension JSON {
   public var members: [(key: String, value: JSON)]? {
     guard firstByte == .openBrace else { return nil }
     var members: [(key: String, value: JSON)] = []
+    members.reserveCapacity(8)
     text.withBytes { JSON.forEachPart(of: $0) { members.append((JSONString.decode($0), part($1))) } }
     return members
   }
@@ -41,10 +43,11 @@ extension JSON {
   public func merging(_ patch: JSON) -> JSON {
     guard let changes = patch.members else { return patch }
     var result: [(key: String, value: JSON?)] = []
-    var positions: [Key: Int] = [:]
+    // Within `JSON`, a bare `Key` may be that of its dictionary literals.
+    var positions: [ListDBCore.Key: Int] = [:]
     func position(of key: String) -> Int {
-      if let known = positions[Key(key)] { return known }
-      positions[Key(key)] = result.count
+      if let known = positions[.init(key)] { return known }
+      positions[.init(key)] = result.count
       result.append((key, nil))
       return result.count - 1
     }

@@ -40,6 +40,11 @@ public struct JSON: Sendable, Hashable, CustomStringConvertible {
 
   /// A JSON string.
   public init(string: String) {
+    // Short text that needs no escape fits in a `String` itself, which spares two allocations.
+    if string.utf8.count <= 13, string.utf8.allSatisfy({ $0 >= .space && $0 != .quote && $0 != .backslash }) {
+      self.init(trusted: "\"" + string + "\"")
+      return
+    }
     var bytes: [UInt8] = []
     bytes.reserveCapacity(string.utf8.count + 2)
     JSONString.append(string, to: &bytes)
@@ -57,7 +62,9 @@ public struct JSON: Sendable, Hashable, CustomStringConvertible {
 
   /// A JSON object with its keys in this order. A member whose value is `nil` is left out.
   public init(members: [(key: String, value: JSON?)]) {
-    var bytes: [UInt8] = [.openBrace]
+    var bytes: [UInt8] = []
+    bytes.reserveCapacity(members.reduce(2) { $0 + $1.key.utf8.count + ($1.value?.text.utf8.count ?? 0) + 4 })
+    bytes.append(.openBrace)
     for (key, value) in members {
       guard let value else { continue }
       if bytes.count > 1 { bytes.append(.comma) }

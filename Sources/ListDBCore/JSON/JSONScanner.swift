@@ -129,6 +129,6 @@ struct JSONScanner {
 
 extension ListDBError {
   package static func trailingComma(line: Int? = nil) -> ListDBError {
-    ListDBError(.invalidJSON, "invalid JSON: there is a comma after the last value; take it out", line: line)
+    ListDBError(.invalidJSON, "invalid JSON: there is a trailing comma after a value; take it out", line: line)
   }
 }

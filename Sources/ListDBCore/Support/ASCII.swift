@@ -5,6 +5,10 @@ extension UInt8 {
   @inlinable package static var comma: UInt8 { 0x2C }
   @inlinable package static var colon: UInt8 { 0x3A }
   @inlinable package static var minus: UInt8 { 0x2D }
+  @inlinable package static var dot: UInt8 { 0x2E }
+  @inlinable package static var slash: UInt8 { 0x2F }
+  @inlinable package static var semicolon: UInt8 { 0x3B }
+  @inlinable package static var zeroDigit: UInt8 { 0x30 }
   @inlinable package static var openBrace: UInt8 { 0x7B }
   @inlinable package static var closeBrace: UInt8 { 0x7D }
   @inlinable package static var openBracket: UInt8 { 0x5B }

@@ -18,13 +18,18 @@ package struct WrittenDate {
 
   /// `nil` unless the calendar has it. `isDayFirst` counts where the year comes last and the month is a number.
   package init?(_ written: Bytes, isDayFirst: Bool) {
+    let isISO: Bool = written.count == 10 || (written.count > 10 && written[10] == UInt8(ascii: "T"))
+    if isISO && Timestamp(written) != nil {
+      (text, hasShortYear) = (String(decoding: written, as: UTF8.self), false)
+      return
+    }
     var rest: Slice<Bytes> = written[...]
     func take(while test: (UInt8) -> Bool) -> Bytes {
       let run: Bytes = .init(rebasing: rest.prefix(while: test))
       rest.removeFirst(run.count)
       return run
     }
-    func gap() -> Bytes { take { $0 == .minus || $0 == .space || $0 == .comma || $0 == 0x2E || $0 == 0x2F } }
+    func gap() -> Bytes { take { $0 == .minus || $0 == .space || $0 == .comma || $0 == .dot || $0 == .slash } }
     let (first, before, second): (Bytes, Bytes, Bytes) = (
       take(while: \.isAlphanumeric), gap(), take(while: \.isAlphanumeric)
     )
@@ -36,17 +41,14 @@ package struct WrittenDate {
     let (day, month): (Bytes, Bytes) = isYearFirst ? (third, second) : startsWithDay ? (first, second) : (second, first)
     hasShortYear = !isYearFirst && third.count == 2
     // Such as 1.2.10 is a version, and 12-11-10 a code.
-    let mayBeShort: Bool = hasName || mark == 0x2F || (mark == 0x2E && day.count + month.count == 4)
+    let mayBeShort: Bool = hasName || mark == .slash || (mark == .dot && day.count + month.count == 4)
     guard isYearFirst || third.count == 4 || (hasShortYear && mayBeShort), day.count <= 2,
       hasName || (sameBytes(before, after) && mark != .space && mark != .comma && month.count <= 2),
       let year = isYearFirst ? first.shortInteger : hasShortYear ? last + (last < 69 ? 2000 : 1900) : last,
       let month = hasName ? Self.month(named: month) : month.shortInteger, let day = day.shortInteger
     else { return nil }
-    let isISO: Bool = isYearFirst && mark == .minus && rest.startIndex == 10 && !hasName
-    let date: String =
-      isISO ? String(decoding: written[..<10], as: UTF8.self) : CalendarDate(year: year, month: month, day: day).text
     guard let time = rest.isEmpty ? "" : Self.time(rest) else { return nil }
-    text = date + time
+    text = CalendarDate(year: year, month: month, day: day).text + time
     guard text.withBytes(Timestamp.init) != nil else { return nil }
   }
 

@@ -22,17 +22,21 @@ struct MarkdownPatch {
   private(set) var output: [UInt8] = []
   /// The depth that each item should have in the output.
   private(set) var depths: [Int] = []
+  /// It follows the output, as the writer's does.
+  private var parser: MarkdownBlocks = .init()
   private var isAfterBlank: Bool = true
   private var needsBlank: Bool = false
 
-  /// `read` has the items that the file stands for, with their ids. Without it, all items are written afresh.
-  init(_ text: [UInt8], of file: ImportedItems, read: ItemSpool?, toShow list: Listing, isWholeList: Bool) throws {
+  /// `read` has the items that the file stands for, with their ids. Those at the list's indices `afresh` do not keep their lines.
+  init(_ text: [UInt8], of file: ImportedItems, read: ItemSpool, toShow list: Listing, isWholeList: Bool, afresh: Set<Int>) throws {
     document = try MarkdownDocument(text, headings: isWholeList ? file.headings.map(\.lines) : [])
     ending = document.endings.first { !$0.isEmpty } ?? [.lineFeed]
     var sources: [Key: (block: Block, item: MarkdownItem)] = [:]
     for (position, block) in document.items.enumerated() {
-      if let item = try read?.item(at: position) { sources[Key(item.id ?? "")] = (block, MarkdownItem(item.value)) }
+      let item: NewItem = try read.item(at: position)
+      sources[Key(item.id ?? "")] = (block, MarkdownItem(item.value))
     }
+    if !afresh.isEmpty { try list.visit { if afresh.contains($0.index) { sources[Key($0.id)] = nil } } }
     var sections: ArraySlice<SectionInfo> = list.sections[...]
     let preamble: Range<Int> =
       !isWholeList ? 0..<list.count : sections.first?.id == "" ? sections.removeFirst().range : 0..<0
@@ -113,6 +117,10 @@ struct MarkdownPatch {
         // Only a list's first number shows, so an item that has become the first takes that.
         let keepsOwn: Bool = previous != nil || own?.number == nil || first?.number == nil
         let start: Line = (keepsOwn ? own : nil) ?? previous?.startOfNext ?? first ?? fresh
+        // Open HTML or code would take the item in, and so would a paragraph one that is not numbered 1.
+        if own?.isEmpty != true, try parser.trying(start + Array("x".utf8)).opened.isEmpty {
+          put(parser.closer.map { repeatElement(.space, count: margin) + $0[...] } ?? [])
+        }
         try write(rest.removeFirst(), start: start, shift: shift)
         previous = start
       }
@@ -142,7 +150,9 @@ struct MarkdownPatch {
     var (pieces, shift): ([MarkdownDocument.Piece], Int) = (node.source?.block.pieces ?? [], outer)
     let old: MarkdownItem? = node.source?.item
     if let block = node.source?.block, !block.lines.isEmpty { shift = start.width - document.start(of: block).width }
-    if let block = node.source?.block, old?.text == new.text, old?.body == new.body, old?.after == new.after {
+    if let block = node.source?.block, old?.text == new.text, old?.body == new.body, old?.after == new.after,
+      old?.done == new.done || !new.text.isEmpty
+    {
       for number in block.lines {
         var text: Line = document.lines[number].dropFirst(document.start(of: block).count)
         let box: String = new.done.map { $0 ? "[x] " : "[ ] " } ?? ""
@@ -185,7 +195,8 @@ struct MarkdownPatch {
   }
 
   private mutating func put(_ line: Line, endedAs number: Int? = nil) {
-    if exchange(&needsBlank, with: false) && !isAfterBlank && !line.isBlank { output += ending }
+    if exchange(&needsBlank, with: false) && !isAfterBlank && !line.isBlank { put([]) }
+    _ = try? parser.read(Array(line))
     output += line
     output += number.map { document.endings[$0] }.flatMap { $0.isEmpty ? nil : $0 } ?? ending
     isAfterBlank = line.isBlank

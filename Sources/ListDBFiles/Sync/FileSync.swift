@@ -3,27 +3,16 @@
 /// The file is read before the store is locked, unless it is as the last sync left it. Its edit is merged into the list, and if the list is
 /// then not what the file says, the file is written from that.
 final class FileSync {
-  /// What is remembered of a file besides its items.
-  private struct Style: Codable {
-    let format: String
-    var encoding: String = TextEncoding.utf8.rawValue
-    var hasMark: Bool = false
-    var table: TableStyle?
-    /// Whether JSON Lines has values that carry their own ids, and not the records of an export.
-    var hasBareValues: Bool = false
-    /// A hash of each of Markdown's headings.
-    var headings: [Int] = []
-  }
-
   private let synced: SyncedFile
   private let store: ListStore
   private let options: SyncOptions
   private let format: FileFormat
   private var reading: ImportOptions
-  private let former: Style?
-  private var style: Style
+  private let former: FileStyle?
+  private var style: FileStyle
   /// `nil` if the file is missing, or need not be read.
   private var file: ImportedItems?
+  private var notes: [String] = []
   private var target: Target { synced.target }
 
   init(of synced: SyncedFile, in store: ListStore, options: SyncOptions) throws {
@@ -36,10 +25,9 @@ final class FileSync {
       throw ListDBError(.invalidInput, "this file can be synced only as \(formats); see \(options.file.names.format)")
     }
     (self.synced, self.store, self.options, self.format, reading) = (synced, store, options, format, options.file)
-    style = former ?? Style(format: format.rawValue)
+    style = former ?? FileStyle(format: format.rawValue)
     reading.example = try store.read { try $0.example(of: synced.target) }
     (reading.format, reading.isSynced) = (format, true)
-    reading.encoding = reading.encoding ?? (style.hasMark ? nil : TextEncoding(rawValue: style.encoding))
     reading.idColumn = reading.idColumn ?? style.table?.idColumn
     let isField: Bool = reading.example?.members?.contains { $0.key.resembles("section") } == true
     reading.usualSectionColumn = style.table?.sectionColumn ?? (isField || !target.isList ? nil : "section")
@@ -50,11 +38,7 @@ final class FileSync {
     let file: ImportedItems = try .init(options: reading, source: synced.source())
     self.file = file
     try synced.restoreBase(from: file)
-    (style.encoding, style.hasMark, style.table) = (
-      file.encoding.name.rawValue, file.encoding.hasMark, file.table?.style ?? style.table
-    )
-    style.hasBareValues = file.count > 0 ? file.hasIDs && !file.hasEnvelopes : style.hasBareValues
-    style.headings = file.headings.map(\.header.hash)
+    style.follow(file)
     guard file.count == 0, synced.base?.version.items.count ?? 0 > 0, !options.allowsEmpty, options.preference != .store
     else { return }
     let advice: String =
@@ -91,16 +75,18 @@ final class FileSync {
       }
       wroteFile = try save(edit?.version ?? base?.version ?? ListVersion(), in: writer)
     }
-    let missing: [String] = synced.wasSynced && !synced.exists ? ["the file was missing, so it is written anew"] : []
-    // Whatever Markdown has besides its items stays in the file.
-    let notes: [String] =
-      format == .markdown ? [] : (file?.notes ?? []).filter { _ in file?.count != 0 } + (file?.table?.notes ?? [])
-    return SyncReport(receipt: receipt, wroteFile: wroteFile, notes: missing + notes)
+    if synced.wasSynced && !synced.exists { notes.append("the file was missing, so it is written anew") }
+    // What an import of Markdown passes over is not lost here, since it stays in the file.
+    if let file, file.count > 0, format != .markdown { notes += file.notes + (file.table?.notes ?? []) }
+    return SyncReport(receipt: receipt, wroteFile: wroteFile, notes: notes)
   }
 
   /// Without a base, it is known what to do only if a side has no items, or both have the same.
   private func firstEdit(in writer: ListWriter) throws -> (version: ListVersion, edit: EditedVersion)? {
-    guard let file else { return try writer.exists(target) ? nil : { throw target.missing }() }
+    guard let file else {
+      guard try writer.exists(target) else { throw target.missing }
+      return nil
+    }
     var list: ListVersion = file.count == 0 ? ListVersion() : try ListVersion(of: target, in: writer)
     list.sections = []
     let shown: ItemSpool? =
@@ -134,7 +120,14 @@ final class FileSync {
       version: read, shown: format == .markdown ? shown ?? ItemSpool() : nil, style: readStyle, fileHash: synced.hash)
     var contents: Spool?
     if try writer.exists(target) && !isUpToDate(read, with: list, in: writer) {
-      contents = try encode(text(of: writer.listing(of: target), read: read, shown: &shown, in: writer))
+      let items: Listing = try writer.listing(of: target)
+      if format == .markdown {
+        let patched: (text: [UInt8], items: ImportedItems) = try patchMarkdown(of: read, toShow: items)
+        (shown, style.headings) = (patched.items.spool, patched.items.headings.map(\.header.hash))
+        contents = try style.contents { _, write in try write(patched.text) }
+      } else {
+        contents = try style.contents { style, write in try style.write(items, options: reading, to: write) }
+      }
     }
     let hash: Int = try contents.map { try SyncedFile.hash(of: $0.chunks()) } ?? synced.hash
     let new: SyncBase = try .init(version: list, shown: shown, style: JSON(encoding: style), fileHash: hash)
@@ -156,68 +149,29 @@ final class FileSync {
     return !target.isList || sections.map { MarkdownHeader($0.heading).hash } == style.headings
   }
 
-  private func text(of list: Listing, read: ListVersion, shown: inout ItemSpool?, in reader: ListReader) throws -> Spool
-  {
-    let text: Spool = .init()
-    // Excel takes a CSV without the mark for another encoding.
-    if format == .csv { (style.encoding, style.hasMark) = (TextEncoding.utf8.rawValue, true) }
-    if style.hasMark { try text.append(Array("\u{FEFF}".utf8)) }
-    if format == .markdown {
-      try text.append(markdown(of: list, read: read, shown: &shown, in: reader))
-    } else if format.isTable {
-      let delimiter: UInt8 = reading.delimiter?.asciiValue ?? (format == .tsv ? .tab : .comma)
-      let given: TableStyle =
-        style.table
-        ?? TableStyle(
-          idColumn: reading.idColumn, sectionColumn: reading.sectionColumn, delimiter: delimiter,
-          hasDecimalComma: delimiter == 0x3B)
-      let table: TableWriter = try .init(for: list, style: given, addsPlaces: true)
-      _ = try table.write(list, names: reading.names, to: text.append)
-      style.table = table.style
-    } else {
-      try list.visit { item in
-        let isBare: Bool =
-          style.hasBareValues && item.kind == nil && item.record.nesting.isPlain && item.section.isEmpty
-          && item.value[reading.idColumn ?? "id"]?.idText == item.id && item.value["value"] == nil
-        try text.append((isBare ? Array(item.value.text.utf8) : item.jsonBytes) + [.lineFeed])
-      }
-    }
-    return text
-  }
-
   /// What a line means depends on those around it, so the result is read back. If changing the file's lines has not given the list's
-  /// items, all of those are written afresh.
-  private func markdown(of list: Listing, read: ListVersion, shown: inout ItemSpool?, in reader: ListReader) throws
-    -> [UInt8]
+  /// items, those that have gone wrong are written afresh.
+  private func patchMarkdown(of read: ListVersion, toShow list: Listing) throws -> (text: [UInt8], items: ImportedItems)
   {
-    let input: TextInput = try .init(source: synced.source(), encoding: reading.encoding, optionName: nil)
-    let (old, plain): ([UInt8], ImportOptions) = (
-      try input.read(at: 0, length: 1 << 40), ImportOptions(format: .markdown)
-    )
-    let file: ImportedItems = try file ?? ImportedItems(options: plain) { [] }
-    for items in [read.items, nil] {
-      let patch: MarkdownPatch = try .init(old, of: file, read: items, toShow: list, isWholeList: target.isList)
-      var (rest, options): ([UInt8], ImportOptions) = (patch.output, plain)
-      options.example = reading.example
+    let old: [UInt8] = try TextInput(source: synced.source(), encoding: reading.encoding, optionName: nil).read(
+      at: 0, length: 1 << 40)
+    var options: ImportOptions = .init(format: .markdown)
+    options.example = reading.example
+    let file: ImportedItems = try file ?? ImportedItems(options: options) { [] }
+    var afresh: Set<Int> = []
+    for attempt in 1...10 {
+      let patch: MarkdownPatch = try .init(old, of: file, read: read.items, toShow: list, isWholeList: target.isList, afresh: afresh)
+      var rest: [UInt8] = patch.output
       let new: ImportedItems = try .init(options: options) { exchange(&rest, with: []) }
-      guard try (0..<new.count).map({ try new.item(at: $0).depth }) == patch.depths else { continue }
-      (shown, style.headings) = (new.spool, new.headings.map(\.header.hash))
-      return patch.output
+      let (found, wanted): ([Int?], [Int]) = (try (0..<new.count).map { try new.item(at: $0).depth }, patch.depths)
+      if found == wanted { return (patch.output, new) }
+      // The outermost items around the first that is wrong, and on the last attempt all.
+      let wrong: Int = zip(found, wanted).prefix { $0 == $1 }.count
+      let (start, end): (Int, Int) = (wanted[..<wrong].lastIndex(of: 0) ?? 0, wanted.dropFirst(wrong + 1).firstIndex(of: 0) ?? wanted.count)
+      afresh.formUnion(attempt < 9 ? start..<end : wanted.indices)
+      notes = ["some items' lines could not be kept as they were, and are written afresh"]
     }
     throw ListDBError(
       .invalidInput, "the file's other text would swallow some of the items; look for code or HTML that is not closed")
-  }
-
-  private func encode(_ text: Spool) throws -> Spool {
-    guard let encoding = TextEncoding(rawValue: style.encoding), encoding != .utf8 else { return text }
-    let result: (text: [UInt8], rest: [UInt8], isValid: Bool) = try TextConverter(from: .utf8, to: encoding).convert(
-      text.read(at: 0, length: text.count), isLast: true)
-    guard result.isValid else {
-      throw ListDBError(
-        .invalidInput, "the list has text that \(encoding.rawValue) cannot hold; save the file as UTF-8")
-    }
-    let encoded: Spool = .init()
-    try encoded.append(result.text)
-    return encoded
   }
 }

@@ -1,6 +1,6 @@
 /// How to keep a file in step with a list.
 public struct SyncOptions: Sendable {
-  /// How to read the file. Its format, its encoding and its columns of ids and sections are remembered for the next time.
+  /// How to read the file. Its format, and a table's columns of ids and sections, are remembered for the next time.
   public var file: ImportOptions = .init()
   /// The side that wins a clash. Without one, a clash throws ``ListDBError/Code/conflict``.
   public var preference: SyncSide?

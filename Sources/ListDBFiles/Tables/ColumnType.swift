@@ -21,7 +21,7 @@ public enum ColumnType: String, CaseIterable, Sendable {
 
   /// The type that a stored field has, unless it is empty.
   init?(of field: JSON) {
-    guard !field.isNull, field != "" else { return nil }
+    guard !field.isBlank else { return nil }
     let isDate: Bool = field.string.map { ColumnType.dayFirst.read($0) == field } ?? false
     self =
       field.isNumber
@@ -39,15 +39,11 @@ public enum ColumnType: String, CaseIterable, Sendable {
     case .decimalPoint, .decimalComma:
       cell.withBytes { JSON(writtenNumber: $0, hasDecimalComma: self == .decimalComma) }
     case .dayFirst, .monthFirst:
-      cell.withBytes { WrittenDate($0, isDayFirst: self == .dayFirst) }.map { JSON(trusted: "\"" + $0.text + "\"") }
-    case .boolean: (4...5).contains(cell.utf8.count) ? Bool(cell.lowercased()).map(JSON.init(bool:)) : nil
+      cell.withBytes { WrittenDate($0, isDayFirst: self == .dayFirst) }.map { JSON(string: $0.text) }
+    case .boolean:
+      (4...5).contains(cell.utf8.count) ? (Bool(cell) ?? Bool(cell.lowercased())).map(JSON.init(bool:)) : nil
     case .json: try? JSON(parsing: cell)
     case .text, .number, .date: JSON(string: cell)
     }
-  }
-
-  /// The first of number, Boolean, date and text that a cell fits.
-  static func fitting(_ cell: String) -> ColumnType {
-    [.number, .boolean, .date].first { $0.spellings.contains { $0.read(cell) != nil } } ?? .text
   }
 }

@@ -1,5 +1,16 @@
 /// What a spreadsheet makes of a cell that nobody has touched: it reads a number or a date into it, and saves that in its own way.
 extension TableColumn {
+  /// Whether a stored field stays as it is. One that is not of the stated type is read again.
+  func keeps(_ field: JSON, for cell: JSON) -> Bool {
+    if isStated, let own = ColumnType(of: field), let type, !own.spellings.contains(type.spellings[0]) { return false }
+    let isSame: Bool = cell.text.withBytes { cell in
+      field.text.withBytes {
+        sameBytes($0, cell) || sameBytes($0, cell.part(1..<cell.count - 1)) && $0[0] != UInt8(ascii: "n")
+      }
+    }
+    return isSame || shows(field, as: cell.string ?? "")
+  }
+
   /// Whether a cell still says what a stored field does.
   func shows(_ field: JSON, as cell: String) -> Bool {
     let (old, new): (String, String) = (field.cellText, cell.trimmed)
@@ -43,8 +54,8 @@ extension JSON {
   func keepingDigits(of old: JSON?) -> JSON {
     guard let old, old.firstByte == firstByte || isNumber, old != self else { return self }
     if let members {
-      let before: [Key: JSON] = .init((old.members ?? []).map { (Key($0), $1) }) { $1 }
-      return JSON(members: members.map { ($0, $1.keepingDigits(of: before[Key($0)])) })
+      let before: [String: JSON] = .init((old.members ?? []).map { ($0, $1) }) { $1 }
+      return JSON(members: members.map { ($0, $1.keepingDigits(of: before[$0])) })
     }
     if let elements, let before = old.elements {
       return JSON(elements: elements.enumerated().map { $1.keepingDigits(of: before.dropFirst($0).first) })

@@ -10,9 +10,7 @@ struct Table {
   var style: TableStyle = .init()
   private var positions: [Key: Int] = [:]
   /// The cells that have lost their type, and the keys that have gone.
-  private var (retyped, dropped): (Tally<String>, Tally<String>) = (.init(), .init())
-  /// A new column in which a row has its item's id, as when an export has added it.
-  private var strayIDColumn: String?
+  private var (retyped, dropped): (Tally, Tally) = (.init(), .init())
   private let names: OptionNames
 
   init(names: OptionNames) { self.names = names }
@@ -22,16 +20,26 @@ struct Table {
     columns.append(column)
   }
 
+  /// Gives the columns whose types are not stated those that a list has. An `isExport` of it has its ids and sections in columns that
+  /// the values need not have.
+  mutating func adopt(_ example: JSON, isExport: Bool) {
+    for (position, column) in columns.enumerated() {
+      if !column.isStated, let type = example[column.name].flatMap(ColumnType.init) { columns[position].type = type }
+      if isExport, position == idColumn || position == sectionColumn, example[column.name] == nil {
+        addedColumns.insert(position)
+      }
+    }
+  }
+
   /// What has been lost or added, which a spreadsheet or an export may have done unasked.
   var notes: [String] {
     [
       retyped.first.map {
-        "\(counted(retyped.count, "cell")) did not fit the stored type and became text, the first \($0)"
+        "cells in \(counted(retyped.count, "row")) did not fit the stored type and became text, the first \($0)"
       },
       dropped.first.map {
-        "removed \(counted(dropped.count, "field")) that the table has no column for, the first \($0)"
+        "\(counted(dropped.count, "item")) lost fields that the table has no column for, the first \($0)"
       },
-      strayIDColumn.map { "column \(quoted($0)) goes into the values; if it holds ids, give \(names.idColumn)" },
     ].compactMap { $0 }
   }
 
@@ -40,7 +48,7 @@ struct Table {
     let cells: [JSON] = row.value.elements ?? []
     if let valueColumn { return try value(of: cells[valueColumn], in: valueColumn, of: row) }
     let members: [(key: String, value: JSON?)] = try cells.indices.map { position in
-      let isLeftOut: Bool = cells[position] == "" && (!columns[position].isNamed || position == idColumn)
+      let isLeftOut: Bool = cells[position].isBlank && (!columns[position].isNamed || position == idColumn)
       guard !isLeftOut, !addedColumns.contains(position) else { return ("", nil) }
       return (columns[position].name, try value(of: cells[position], in: position, of: row))
     }
@@ -50,11 +58,11 @@ struct Table {
   /// What a row and a stored value have in common, if nobody has edited it.
   func essence(of value: JSON) -> String {
     value.fields.compactMap { key, field in
-      guard let position = positions[Key(key)], position != idColumn, position != sectionColumn, field.cellText != ""
+      guard let position = positions[Key(key)], position != idColumn, position != sectionColumn, !field.isBlank
       else { return nil }
       let text: String = field.cellText
-      return
-        "\(position) \(ColumnType.boolean.read(text) ?? text.asSpreadsheetNumber?.canonicalNumber?.value ?? JSON(string: text))"
+      let meaning: JSON? = ColumnType.boolean.read(text) ?? text.asSpreadsheetNumber?.canonicalNumber?.value
+      return "\(position) \(meaning ?? JSON(string: text))"
     }.sorted().joined(separator: " ")
   }
 
@@ -67,32 +75,30 @@ struct Table {
       let guess: Int = rank + addedColumns.count
       let isThere: Bool = guess < columns.count && columns[guess].name.hasSameBytes(as: field.key)
       guard let position = isThere ? guess : positions[Key(field.key)], position < cells.count else {
-        if dropsOthers { dropped.add("\(quoted(field.key)) of item \(quoted(stored.id ?? ""))") }
+        if dropsOthers { dropped.add("\(quoted(field.key)) of item \(quoted(stored.id ?? ""))", line: row.line) }
         isEdited = isEdited || dropsOthers
         return (field.key, dropsOthers ? nil : field.value)
       }
       isUsed[position] = true
-      let (cell, column): (JSON, TableColumn) = (cells[position], columns[position])
+      let cell: JSON = cells[position]
       // An export puts the id or section in its column, whatever the value has under that key.
       let isPlace: Bool = position == idColumn || (position == sectionColumn && row.section == stored.section)
-      guard !isPlace, !(cell == "" && isNew(field.key)),
-        (column.isStated && ColumnType(of: field.value)?.spellings.contains(column.type?.spellings[0] ?? .text) != true)
-          || !(cell == field.value || column.shows(field.value, as: cell.string ?? ""))
-      else { return field }
+      if isPlace || (cell.isBlank && isNew(field.key)) || columns[position].keeps(field.value, for: cell) {
+        return field
+      }
       isEdited = true
-      return (field.key, try value(of: cell, in: position, of: stored, replacing: field.value))
+      return (field.key, try value(of: cell, in: position, of: row, replacing: field.value))
     }
     let ownCount: Int = fields.count
     for position in cells.indices where !isUsed[position] && position != idColumn && position != sectionColumn {
       // A blank cell stands for an absent key.
-      guard cells[position] != "" else { continue }
-      fields.append((columns[position].name, try value(of: cells[position], in: position, of: stored)))
-      if idColumn == nil && cells[position].string == stored.id { strayIDColumn = columns[position].name }
+      guard !cells[position].isBlank else { continue }
+      fields.append((columns[position].name, try value(of: cells[position], in: position, of: row)))
     }
     guard isEdited || fields.count > ownCount else { return stored.value }
     if stored.value.firstByte != .openBrace, let plain = fields[0].value {
       if fields.count == 1 { return plain }
-      if plain.cellText.isEmpty { fields.removeFirst() }
+      if plain.isBlank { fields.removeFirst() }
     }
     return JSON(members: fields)
   }
@@ -103,9 +109,9 @@ struct Table {
     let type: ColumnType? = old.flatMap(ColumnType.init) ?? columns[position].type
     if type == .text && !columns[position].isStated { return cell }
     let value: JSON = try columns[position].value(of: cell.string ?? "", replacing: old, names: names)
-    if value == cell && !columns[position].isStated && type != .date {
-      let place: String = item.line.map { "on line \($0)" } ?? "of item \(quoted(item.id ?? ""))"
-      retyped.add("\(quoted(columns[position].name)) \(place)")
+    if value.firstByte == .quote && !columns[position].isStated && type != .date {
+      let place: String = item.id.map { "of item \(quoted($0))" } ?? "on line \(item.line ?? 0)"
+      retyped.add("\(quoted(columns[position].name)) \(place)", line: item.line)
     }
     return value
   }

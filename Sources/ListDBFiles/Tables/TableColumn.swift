@@ -4,29 +4,40 @@ struct TableColumn {
   /// A column without a name counts only where it has text.
   let isNamed: Bool
   /// Unless the user has stated it, this is the type that the list has under its name, or else what ``settle`` finds.
-  var type: ColumnType?
+  var type: ColumnType? { didSet { if type != oldValue { sureSpelling = nil } } }
   var isStated: Bool = false
   /// The spellings to read a cell in that fits several.
   private(set) var preferred: [ColumnType] = []
+  /// One that cannot misread any of its cells.
+  private var sureSpelling: ColumnType?
   private static let spellings: [ColumnType] = [.decimalPoint, .decimalComma, .dayFirst, .monthFirst, .boolean]
   private var counts: [Int] = .init(repeating: 0, count: 5)
-  private var filled: Int = 0
+  private var (filled, misfitCount): (Int, Int) = (0, 0)
   /// The first cell that has two meanings or no century, and the first that is only text.
   private var (doubt, misfit): ((text: String, line: Int)?, (text: String, line: Int)?)
 
   init(name: String, isNamed: Bool) { (self.name, self.isNamed) = (name, isNamed) }
 
   mutating func count(_ cell: String, line: Int) {
-    guard type != .text, case let text = cell.trimmed, !text.isEmpty else { return }
+    // One that has plainly turned out to be text needs no more counting.
+    guard type != .text, type != .boolean, misfitCount < 100 + filled / 2, case let text = cell.trimmed, !text.isEmpty
+    else { return }
     filled += 1
-    var last: JSON?
-    for (rank, spelling) in Self.spellings.enumerated() where last == nil || rank % 2 == 1 {
-      guard let value = spelling.read(text) else { continue }
-      counts[rank] += 1
-      if doubt == nil, (last ?? value) != value || (rank / 2 == 1 && text.hasShortYear) { doubt = (text, line) }
-      last = value
+    for rank in stride(from: 0, to: counts.count, by: 2) {
+      // Both spellings read a whole number alike, and a date that starts with its year.
+      let isPlain: Bool = text.withBytes {
+        rank == 2 ? $0.count > 4 && $0[4] == .minus && $0[2].isDigit : !$0.contains { $0 == .dot || $0 == .comma }
+      }
+      let first: JSON? = Self.spellings[rank].read(text)
+      let second: JSON? = rank == 4 ? nil : isPlain ? first : Self.spellings[rank + 1].read(text)
+      if first != nil { counts[rank] += 1 }
+      if second != nil { counts[rank + 1] += 1 }
+      guard let value = first ?? second else { continue }
+      if doubt == nil, !isPlain, (second ?? value) != value || (rank == 2 && text.hasShortYear) { doubt = (text, line) }
+      return
     }
-    if last == nil && misfit == nil { misfit = (text, line) }
+    misfitCount += 1
+    misfit = misfit ?? (text, line)
   }
 
   /// Gives each column its type and spellings, and returns notes. Where a column's own cells do not show the spelling, the others do.
@@ -41,7 +52,7 @@ struct TableColumn {
       let common: ColumnType? = spelling(of: type, in: columns.filter { $0.type == type })
       for (position, column) in columns.enumerated() {
         // Dates with dots have the day first, and a table has semicolons where the comma is the decimal mark.
-        let hasDot: Bool = column.doubt?.text.utf8.contains(UInt8(ascii: ".")) == true
+        let hasDot: Bool = column.doubt?.text.utf8.contains(.dot) == true
         let hasPoint: Bool =
           (delimiter == .comma && columns.count > 1) || (delimiter == .tab && !inferred.contains(position))
         let usual: ColumnType? = !hasDot ? nil : type == .date ? .dayFirst : hasPoint ? .decimalPoint : nil
@@ -50,6 +61,11 @@ struct TableColumn {
         }
       }
     }
+    for (position, column) in columns.enumerated() {
+      guard let spellings = column.type?.spellings, column.type != .json else { continue }
+      columns[position].sureSpelling =
+        spellings.first(where: column.preferred.contains) ?? (column.doubt == nil ? spellings[0] : nil)
+    }
     return try inferred.map { columns[$0] }.compactMap { column in
       if let (text, line) = column.doubt, column.type != .text {
         try atLine(line) {
@@ -57,7 +73,8 @@ struct TableColumn {
           _ = try column.value(of: text, names: names)
         }
       }
-      guard column.type == .text, let type = [.number, .date].first(where: { 2 * column.fits($0) > column.filled })
+      guard column.type == .text, column.misfit?.text.asSpreadsheetNumber == nil,
+        let type = [.number, .date].first(where: { 2 * column.fits($0) > column.filled })
       else { return nil }
       let cause: String =
         column.misfit.map { "line \($0.line) has \(quoted($0.text))" } ?? "its \(type)s are not written alike"
@@ -77,6 +94,8 @@ struct TableColumn {
     let type: ColumnType = (isStated ? nil : old.flatMap(ColumnType.init)) ?? self.type ?? .text
     guard type != .text else { return JSON(string: cell) }
     let text: String = cell.trimmed
+    // Nearly every cell is of its column's type, in the spelling that all the others have.
+    if type == self.type, let value = sureSpelling?.read(text) { return value }
     let meanings: [JSON] = meanings(of: text, as: type)
     if meanings.count > 1 && meanings[0] != meanings[1] { throw unclear(text, as: type, names: names) }
     if let value = meanings.first, isStated || type != .json || [.openBracket, .openBrace].contains(value.firstByte) {
@@ -86,6 +105,7 @@ struct TableColumn {
       return .null
     }
     guard isStated else { return JSON(string: cell) }
+    if type == .number, let number = text.asSpreadsheetNumber { return number }
     throw ListDBError(.invalidInput, "\(quoted(cell)) in column \(quoted(name)) does not fit \(names.type(name, type))")
   }
 

@@ -34,7 +34,7 @@ struct TableImport {
   private mutating func readRows(of reader: TableReader, below header: [String], shape: TableShape) throws {
     let width: Int = table.columns.lastIndex(where: \.isNamed).map { $0 + 1 } ?? 0
     var isSpanNoted: Bool = shape.delimiter != .tab
-    var (blanks, short, repeated): (Int, Tally<Int>, Tally<Int>) = (0, .init(), .init())
+    var (blanks, short, repeated): (Int, Tally, Int?) = (0, .init(), nil)
     // The last few rows, and the row after a gap for as long as it could start a second table.
     var (recent, isAfterGap, suspect): ([[String]], Bool, TableReader.Row?) = ([], false, nil)
     var lastLine: Int = 0
@@ -46,7 +46,7 @@ struct TableImport {
         // In a table of one column, a fence that none has opened may well be a cell.
         items.note(try shape.isFenced ? CodeFence.note(passingOver: reader.reader) : "passed over a code fence")
       } else if width > 1 && options.hasHeader && row.cells == header {
-        repeated.add(row.line)
+        repeated = repeated ?? row.line
       } else {
         if let first = exchange(&suspect, with: nil),
           startsTable(first.cells, above: row.cells, below: recent.dropLast())
@@ -58,7 +58,7 @@ struct TableImport {
           suspect = row
         }
         if suspect == nil { try checkWidth(of: row) }
-        if row.cells.count < width { short.add(row.line) }
+        if row.cells.count < width { short.add("line \(row.line)", line: row.line) }
         if !isSpanNoted && reader.reader.line > row.line + 1 {
           items.note("a quoted cell on line \(row.line) spans lines; if quotes are plain text, give \(names.noQuotes)")
           isSpanNoted = true
@@ -69,12 +69,17 @@ struct TableImport {
         lastLine = row.line
       }
     }
-    if let suspect { try checkWidth(of: suspect) }
+    if let suspect {
+      if suspect.filled > 1 && TableHints.isHeader(suspect.cells, beside: recent.dropLast()) {
+        throw TableHints.secondTable(at: suspect.line, names: names)
+      }
+      try checkWidth(of: suspect)
+    }
     if blanks > 0 { items.note("passed over \(counted(blanks, "blank row"))") }
     if let first = short.first {
-      items.note("filled \(counted(short.count, "short row")) with empty cells, the first on line \(first)")
+      items.note("filled \(counted(short.count, "short row")) with empty cells, the first on \(first)")
     }
-    if let first = repeated.first { items.note("line \(first) repeats the header, and was passed over") }
+    if let repeated { items.note("line \(repeated) repeats the header, and was passed over") }
     if let last = recent.last, items.count > 2, TableHints.isTotal(last) {
       items.note("line \(lastLine) looks like a row of totals, and was imported as an item")
     }
@@ -107,8 +112,9 @@ struct TableImport {
     cells.reserveCapacity(32 * table.columns.count)
     for position in table.columns.indices {
       cells.append(position == 0 ? .openBracket : .comma)
-      JSONString.append(cell(position), to: &cells)
-      table.columns[position].count(cell(position), line: row.line)
+      let text: String = cell(position)
+      JSONString.append(text, to: &cells)
+      table.columns[position].count(text, line: row.line)
     }
     cells.append(.closeBracket)
     let id: String? = table.idColumn.map(cell).flatMap { $0.isEmpty ? nil : $0 }

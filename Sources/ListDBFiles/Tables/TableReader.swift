@@ -6,7 +6,7 @@ struct TableReader {
     var hasQuotes: Bool = false
 
     /// A row of nothing but delimiters, as spreadsheets write for an empty row. `""` is a cell on purpose.
-    var isBlank: Bool { !hasQuotes && filled == 0 }
+    var isBlank: Bool { !hasQuotes && cells.allSatisfy { $0.utf8.allSatisfy(\.isJSONSpace) } }
     var filled: Int { cells.count { !$0.utf8.allSatisfy(\.isJSONSpace) } }
     /// Whether a space belongs to each delimiter, as a header such as "id, name" shows.
     var hasSpacedDelimiters: Bool {
@@ -19,7 +19,9 @@ struct TableReader {
 
   let reader: ByteReader
   let delimiter: UInt8
-  let options: ImportOptions
+  let usesQuotes: Bool
+  let allowsStrayQuotes: Bool
+  let names: OptionNames
   /// Whether one space after a delimiter belongs to it.
   var skipsSpaces: Bool = false
   /// How many spaces at the start of a row are no part of it.
@@ -29,12 +31,13 @@ struct TableReader {
     try reader.finishLineEnd()
     guard try reader.peek() != nil else { return nil }
     var row: Row = Row(line: reader.line)
+    row.cells.reserveCapacity(8)
     var size: Int = 0
     for _ in 0..<indentation { guard try reader.skip(if: .space) else { break } }
     repeat {
       if skipsSpaces && !row.cells.isEmpty { _ = try reader.skip(if: .space) }
-      var cell: [UInt8] = try reader.readWithinLine(upTo: delimiter, or: options.usesQuotes ? .quote : nil)
-      if options.usesQuotes, try reader.peek() == .quote {
+      var cell: [UInt8] = try reader.readWithinLine(upTo: delimiter, or: usesQuotes ? .quote : nil)
+      if usesQuotes, try reader.peek() == .quote {
         // A quote opens a cell, also after stray spaces. Anywhere else it is text, as in 5" nails.
         if cell.allSatisfy({ $0 == .space }) {
           cell = try quotedCell()
@@ -53,7 +56,7 @@ struct TableReader {
   }
 
   private func quotedCell() throws -> [UInt8] {
-    let (line, ifPlain): (Int, String) = (reader.line, "give \(options.names.noQuotes) if quotes are plain text")
+    let (line, ifPlain): (Int, String) = (reader.line, "give \(names.noQuotes) if quotes are plain text")
     var (cell, isInStrayQuotes): ([UInt8], Bool) = ([], false)
     reader.advance()
     while true {
@@ -69,10 +72,10 @@ struct TableReader {
       let rest: [UInt8] = try reader.readWithinLine(upTo: delimiter, or: .quote)
       let isAtQuote: Bool = try reader.peek() == .quote
       if !isAtQuote && rest.allSatisfy({ $0 == .space }) { return cell }
-      guard options.allowsStrayQuotes else {
+      guard allowsStrayQuotes else {
         let closesLater: Bool =
           try isAtQuote || reader.readWithinLine(upTo: .quote).isEmpty == false && reader.peek() == .quote
-        let advice: String = closesLater ? "give \(options.names.strayQuotes)" : ifPlain
+        let advice: String = closesLater ? "give \(names.strayQuotes)" : ifPlain
         throw ListDBError(
           .invalidInput, "there is text after a closing quote; double each quote in a cell, or \(advice)",
           line: reader.line)
@@ -86,7 +89,9 @@ struct TableReader {
 /// Keeps a spreadsheet from running a cell as a formula, by putting an apostrophe before it. An import takes the
 /// apostrophe off again. A cell that would look guarded is guarded too, so that the round trip is exact.
 enum FormulaGuard {
-  static func protect(_ cell: String) -> String { isDangerous(cell.utf8[...]) ? "'" + cell : cell }
+  static func protect(_ cell: String) -> String {
+    cell.utf8.first?.isAlphanumeric == false && isDangerous(cell.utf8[...]) ? "'" + cell : cell
+  }
 
   static func restore(_ cell: String) -> String {
     guard cell.utf8.first == UInt8(ascii: "'"), isDangerous(cell.utf8.dropFirst()) else { return cell }

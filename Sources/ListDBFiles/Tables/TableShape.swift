@@ -45,7 +45,9 @@ struct TableShape {
   static func reader(of text: TextInput, delimiter: UInt8, options: ImportOptions, at line: Int) throws -> TableReader {
     let reader: ByteReader = text.reader()
     while reader.line < line, try reader.readLine() != nil {}
-    return TableReader(reader: reader, delimiter: delimiter, options: options)
+    return TableReader(
+      reader: reader, delimiter: delimiter, usesQuotes: options.usesQuotes,
+      allowsStrayQuotes: options.allowsStrayQuotes, names: options.names)
   }
 
   init(_ text: TextInput, format: FileFormat, options: ImportOptions) throws {
@@ -79,14 +81,20 @@ struct TableShape {
   /// What was assumed about the header. It throws if that would lose a row.
   func notes(options: ImportOptions) throws -> [String] {
     let (cells, names): ([[String]], OptionNames) = (firstRows.map(\.cells), options.names)
+    // What follows a blank line may be another table.
+    let blockEnd: Int =
+      firstRows.indices.dropFirst(2).first { firstRows[$0].line > firstRows[$0 - 1].line + 1 } ?? cells.count
     let isKnown: Bool = options.headerLine != nil || cells.first?.contains { options.example?[$0] != nil } == true
-    if !isKnown, let header = cells.first, TableHints.isData(header: header, above: Array(cells.dropFirst())) {
+    if !isKnown, let header = cells.first,
+      TableHints.isData(header: header, above: Array(cells[..<blockEnd].dropFirst()))
+    {
       throw ListDBError(
         .invalidInput, "this line looks like data; give \(names.noHeader), or \(names.headerLine) if it is the header",
         line: headerLine)
     }
     if titles.count > 1, titles[0].filled > 1,
-      TableHints.isHeader(titles[0].cells, beside: titles.dropFirst().map(\.cells))
+      titles.allSatisfy({ $0.filled == titles[0].filled })
+        || TableHints.isHeader(titles[0].cells, beside: titles.dropFirst().map(\.cells))
     {
       throw TableHints.secondTable(at: headerLine, names: names)
     }

@@ -23,7 +23,8 @@ extension TableStyle {
     let numbers: [TableColumn] = table.columns.filter { $0.type == .number }
     let mark: ColumnType? = table.columns.compactMap(\.type).first(where: ColumnType.number.spellings.contains)
     hasDecimalComma =
-      (mark ?? TableColumn.spelling(of: .number, in: numbers)).map { $0 == .decimalComma } ?? (shape.delimiter == 0x3B)
+      (mark ?? TableColumn.spelling(of: .number, in: numbers)).map { $0 == .decimalComma }
+      ?? (shape.delimiter == .semicolon)
     let reader: ByteReader = text.reader()
     (delimiter, lineEnd) = (
       shape.delimiter, try text.read(at: 0, length: 1 << 16).contains(.carriageReturn) ? "\r\n" : "\n"
@@ -116,7 +117,7 @@ struct TableWriter {
         // Any delimiter is quoted, since a spreadsheet that splits at another could start a cell with a formula.
         let isSpecial: Bool = text.contains {
           !$0.isAlphanumeric
-            && ($0 == style.delimiter || $0 == .quote || $0.isLineEnd || $0 == .comma || $0 == 0x3B || $0 == .tab
+            && ($0 == style.delimiter || $0 == .quote || $0.isLineEnd || $0 == .comma || $0 == .semicolon || $0 == .tab
               || $0 == .bar)
         }
         let isMistakable: Bool =

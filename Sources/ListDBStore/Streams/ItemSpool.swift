@@ -55,6 +55,11 @@ package final class ItemSpool: ItemSource {
     }
   }
 
+  /// Whether another spool has the very same bytes for the item at a position.
+  func hasSameBytes(at position: Int, as other: ItemSpool) throws -> Bool {
+    try withBytes(at: position) { own in try other.withBytes(at: position) { sameBytes(own, $0) } }
+  }
+
   private func withBytes<Result>(at position: Int, _ body: (Bytes) throws -> Result) throws -> Result {
     let range: Range<Int> = offsets[position]..<offsets[position + 1]
     if range.lowerBound < block.offset || range.upperBound > block.offset + block.bytes.count {

@@ -6,6 +6,8 @@ enum Family: Hashable {
   init(under parent: String) { self = .children(of: Key(parent)) }
 
   init(of item: NewItem) { self = item.parent.map(Family.init(under:)) ?? .top(section: Key(item.section ?? "")) }
+
+  var isTop: Bool { if case .top = self { true } else { false } }
 }
 
 /// What differs between the two sides of an ``EditedVersion``. O(n log n), holding a few integers for each item.
@@ -51,10 +53,10 @@ struct VersionDifference {
     for (position, origin) in version.origins.enumerated() where origin >= 0 {
       positions[Int(origin)] = Int32(position)
     }
-    func add(_ item: NewItem, at position: Int) { families[Family(of: item), default: []].append(Int32(position)) }
+    var (before, after): (FamilyIndex, FamilyIndex) = (.init(), .init())
     for origin in 0..<version.base.count {
       let old: NewItem = try version.base.item(at: origin)
-      baseFamilies[Family(of: old), default: []].append(Int32(origin))
+      before.add(old, at: origin)
       guard case let position = Int(positions[origin]), position >= 0 else {
         removed.append(origin)
         continue
@@ -68,12 +70,12 @@ struct VersionDifference {
       if let from = old.section, let to = new.section, !from.hasSameBytes(as: to) {
         destinations[Key(from), default: []].insert(Key(to))
       }
-      add(new, at: position)
+      after.add(new, at: position)
     }
     for (position, origin) in version.origins.enumerated() where origin < 0 {
-      add(try version.items.item(at: position), at: position)
+      after.add(try version.items.item(at: position), at: position)
     }
-    families = families.mapValues { $0.sorted() }
+    (baseFamilies, families) = (before.finish(), after.finish())
     return destinations
   }
 
@@ -122,8 +124,26 @@ struct VersionDifference {
   }
 }
 
-extension Family {
-  var isTop: Bool { if case .top = self { true } else { false } }
+/// Collects the positions of each family's members. They mostly come in runs, and a run takes one lookup.
+private struct FamilyIndex {
+  private var members: [Family: [Int32]] = [:]
+  private var family: Family = .top(section: Key(""))
+  private var run: [Int32] = []
+
+  mutating func add(_ item: NewItem, at position: Int) {
+    if case let own = Family(of: item), own != family {
+      endRun()
+      family = own
+    }
+    run.append(Int32(position))
+  }
+
+  mutating func finish() -> [Family: [Int32]] {
+    endRun()
+    return members.mapValues { $0.sorted() }
+  }
+
+  private mutating func endRun() { if !run.isEmpty { members[family, default: []] += exchange(&run, with: []) } }
 }
 
 extension [Int32] {

@@ -160,10 +160,13 @@ extension VersionMerge {
     }
     if let id = try earlier.last(where: { try index(of: $0) == next - 1 })?.id { return .after(id) }
     if next > 0, let id = try later.first(where: { try index(of: $0) == next })?.id { return .before(id) }
-    guard case .children(let id) = family, let parent = try editor.index(of: id.text, within: range) else {
-      return .index(0)
-    }
-    return try editor.subtree(at: parent).count > 1 ? .before(editor.id(at: parent + 1)) : .under(id.text)
+    let rows: Range<Int> =
+      switch family {
+      case .children(let id):
+        try editor.index(of: id.text, within: range).map { try editor.subtree(at: $0).dropFirst() } ?? 0..<0
+      case .top(let section): target.isList ? editor.layout.indices(of: .section(section)) : range
+      }
+    return try rows.first.map { .before(try editor.id(at: $0)) } ?? end(of: family)
   }
 
   private func gap(after earlier: [NewItem], before later: [NewItem]) -> Gap {

@@ -97,8 +97,3 @@ struct DecimalNumber {
     return JSON(trusted: (isNegative ? "-" : "") + magnitude)
   }
 }
-
-extension UInt8 {
-  static var dot: UInt8 { UInt8(ascii: ".") }
-  static var zeroDigit: UInt8 { UInt8(ascii: "0") }
-}

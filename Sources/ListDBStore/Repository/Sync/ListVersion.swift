@@ -61,6 +61,7 @@ package struct ListVersion {
     guard items !== other.items else { return true }
     return try items.count == other.items.count
       && (0..<items.count).allSatisfy { position in
+        guard try !items.hasSameBytes(at: position, as: other.items) else { return true }
         let (left, right): (NewItem, NewItem) = try (items.item(at: position), other.items.item(at: position))
         return left.value == right.value && left.id == right.id && left.section == right.section
           && left.parent == right.parent && left.kind == right.kind && left.isCollapsed == right.isCollapsed
