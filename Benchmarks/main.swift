@@ -17,7 +17,7 @@ func runBenchmarks() throws {
     "edits": bench.edits, "adapters": bench.adapterEdits, "lazy": bench.lazyReading, "open": bench.opening,
     "siblings": bench.siblings, "full": bench.fullDurability, "latency": bench.latency, "idle": bench.idling,
     "patterns": { try bench.patterns(tracePath: option("--trace") ?? "") }, "load": bench.loading,
-    "import": bench.importing,
+    "import": bench.importing, "sync": bench.syncing,
     "show": bench.showing, "window": bench.windowMemory, "diff": bench.diffing, "add": bench.adding,
     "scaling": bench.scaling, "history": bench.history, "undo": bench.undoing, "values": bench.largeValues,
     "stalls": bench.stalls, "scripts": bench.scripting,

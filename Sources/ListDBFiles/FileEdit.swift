@@ -62,8 +62,11 @@ struct FileEdit {
       }
       try version.add(new, for: old, inWholeList: isList, orElse: baseSections.first)
     }
+    // Markdown cannot show an unnamed section that has no items, so it has not removed that.
+    let showsUnnamed: Bool = try !isMarkdown || (base.count > 0 && base.item(at: 0).section == "")
     let edit: EditedVersion = .init(
-      base: base, baseSections: baseSections, baseRevision: baseRevision, items: version.items,
+      base: base, baseSections: baseSections.filter { showsUnnamed || !$0.text.isEmpty }, baseRevision: baseRevision,
+      items: version.items,
       sections: version.sections,
       declaresSections: isMarkdown, origins: pairing.origins)
     return (version, edit)

@@ -12,7 +12,11 @@ struct ProjectTests {
   static let releases = ["Tests/Fixtures/samples-1.1.0/"]
 
   /// What a release's sample printed, and what it prints now. The changelog has the upgrade step for each.
-  static let changes = [#"{"text":"by train","depth":1}"#: #"{"text":"by train"}"#]
+  static let changes = [
+    #"{"text":"by train","depth":1}"#: #"{"text":"by train"}"#, #""Price":"1,5""#: #""Price":1.5"#,
+    #""Price":"-2""#: #""Price":-2"#,
+    #"Emma,"1,5""#: "Emma,1.5", #"Price: "1,5""#: "Price: 1.5", #"Price: "-2""#: "Price: -2",
+  ]
 
   static let pagesWithSessions =
     ([""] + releases).flatMap { folder in

@@ -28,7 +28,9 @@ struct MarkdownPatch {
   private var needsBlank: Bool = false
 
   /// `read` has the items that the file stands for, with their ids. Those at the list's indices `afresh` do not keep their lines.
-  init(_ text: [UInt8], of file: ImportedItems, read: ItemSpool, toShow list: Listing, isWholeList: Bool, afresh: Set<Int>) throws {
+  init(
+    _ text: [UInt8], of file: ImportedItems, read: ItemSpool, toShow list: Listing, isWholeList: Bool, afresh: Set<Int>
+  ) throws {
     document = try MarkdownDocument(text, headings: isWholeList ? file.headings.map(\.lines) : [])
     ending = document.endings.first { !$0.isEmpty } ?? [.lineFeed]
     var sources: [Key: (block: Block, item: MarkdownItem)] = [:]
@@ -150,23 +152,19 @@ struct MarkdownPatch {
     var (pieces, shift): ([MarkdownDocument.Piece], Int) = (node.source?.block.pieces ?? [], outer)
     let old: MarkdownItem? = node.source?.item
     if let block = node.source?.block, !block.lines.isEmpty { shift = start.width - document.start(of: block).width }
-    if let block = node.source?.block, old?.text == new.text, old?.body == new.body, old?.after == new.after,
-      old?.done == new.done || !new.text.isEmpty
+    let hasSameBody: Bool = old?.body == new.body && old?.after == new.after
+    if let block = node.source?.block, hasSameBody, old?.text == new.text,
+      old?.done == new.done || (block.hasBox && new.done != nil)
     {
       for number in block.lines {
         var text: Line = document.lines[number].dropFirst(document.start(of: block).count)
-        let box: String = new.done.map { $0 ? "[x] " : "[ ] " } ?? ""
-        if old?.done != new.done {
-          if block.hasBox && new.done != nil {
-            text[text.startIndex + 1] = Array(box.utf8)[1]
-          } else {
-            text = Array(box.utf8) + text.dropFirst(block.hasBox ? 4 : 0)
-          }
-        }
+        if old?.done != new.done { text[text.startIndex + 1] = new.done == true ? UInt8(ascii: "x") : .space }
         put(start + text, endedAs: number)
       }
     } else {
-      let keepsBody: Bool = old?.body == new.body && old?.after == new.after && old?.text != "" && new.text != ""
+      // A body that shares the first line, or that makes a table of the text, is written again with it.
+      let keepsBody: Bool =
+        hasSameBody && old?.text != "" && new.text != "" && TextLines(new.body).peek?.isTableRule != true
       pieces =
         keepsBody
         ? Array(pieces.dropFirst(node.source?.block.continuationCount ?? 0)) : pieces.filter { $0.block != nil }

@@ -160,14 +160,17 @@ final class FileSync {
     let file: ImportedItems = try file ?? ImportedItems(options: options) { [] }
     var afresh: Set<Int> = []
     for attempt in 1...10 {
-      let patch: MarkdownPatch = try .init(old, of: file, read: read.items, toShow: list, isWholeList: target.isList, afresh: afresh)
+      let patch: MarkdownPatch = try .init(
+        old, of: file, read: read.items, toShow: list, isWholeList: target.isList, afresh: afresh)
       var rest: [UInt8] = patch.output
       let new: ImportedItems = try .init(options: options) { exchange(&rest, with: []) }
       let (found, wanted): ([Int?], [Int]) = (try (0..<new.count).map { try new.item(at: $0).depth }, patch.depths)
       if found == wanted { return (patch.output, new) }
       // The outermost items around the first that is wrong, and on the last attempt all.
       let wrong: Int = zip(found, wanted).prefix { $0 == $1 }.count
-      let (start, end): (Int, Int) = (wanted[..<wrong].lastIndex(of: 0) ?? 0, wanted.dropFirst(wrong + 1).firstIndex(of: 0) ?? wanted.count)
+      let (start, end): (Int, Int) = (
+        wanted[..<wrong].lastIndex(of: 0) ?? 0, wanted.dropFirst(wrong + 1).firstIndex(of: 0) ?? wanted.count
+      )
       afresh.formUnion(attempt < 9 ? start..<end : wanted.indices)
       notes = ["some items' lines could not be kept as they were, and are written afresh"]
     }
