@@ -63,7 +63,7 @@ public struct EditableText: Sendable {
     let reader: ByteReader = try TextInput(source: { exchange(&source, with: []) }, encoding: nil, optionName: nil)
       .reader()
     var edited: Edited = Edited()
-    var used: Set<Key> = []
+    var (used, named): (Set<Key>, Set<Key>) = ([], [])
     var number: Int = 0
     while let line = try reader.readLine() {
       number += 1
@@ -72,12 +72,12 @@ public struct EditableText: Sendable {
         if line.starts(with: "## ".utf8) {
           guard target.isList else { throw ListDBError(.invalidInput, "sections can be edited only in a whole list") }
           let id: Key = Key(try EditableText.name(from: line.dropFirst(3)))
-          guard !edited.sections.contains(id) else {
+          guard named.insert(id).inserted else {
             throw ListDBError(.invalidInput, "the section \(quoted(id.text)) is given twice")
           }
           return edited.sections.append(id)
         }
-        if edited.sections.isEmpty { edited.sections = [Key("")] }
+        if edited.sections.isEmpty { (edited.sections, named) = ([Key("")], [Key("")]) }
         let (depth, rest): (Int, [UInt8]) = EditableText.indentation(of: line)
         var item: NewItem = try item(from: rest, used: &used)
         (item.section, item.line, item.depth) = (edited.sections.last?.text, number, depth)
@@ -143,10 +143,9 @@ public struct EditableText: Sendable {
 extension EditingBase {
   /// Merges the JSON Lines that a filter has made of an export of it.
   package func merge(filtered: ImportedItems, in writer: ListWriter, preferring preference: SyncSide?) throws {
-    let edit: FileEdit = try .init(filtered, of: items, shown: nil, formerColumns: [])
-    let version: EditedVersion = try edit.version(
-      inWholeList: target.isList, baseSections: sections, baseRevision: revision
-    ).edit
-    try merge(version, in: writer, preferring: preference)
+    let edit: FileEdit = try .init(filtered, of: items, shown: nil, for: .merging(formerColumns: []))
+    let version: FileVersion = try .init(
+      edit, inWholeList: target.isList, baseSections: sections, baseRevision: revision)
+    try merge(version.edit, in: writer, preferring: preference)
   }
 }

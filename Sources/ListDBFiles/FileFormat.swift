@@ -73,9 +73,8 @@ public struct ImportOptions: Sendable {
   public var example: JSON?
   /// The file's name, whose extension gives the format if that is not stated.
   package var path: String?
-  /// Whether it is read for a sync, and the column that then holds sections, if the table has it.
-  var isSynced: Bool = false
-  var usualSectionColumn: String?
+  /// For a sync, how a table was last written. Its column of sections is used only if it is there.
+  var syncedTable: TableStyle?
   package var names: OptionNames = .init()
 
   /// Options that leave all but the format to be worked out.

@@ -13,7 +13,9 @@ public final class ImportedItems {
   /// Whatever was passed over or assumed, in sentences for the user. Putting the items into a list may add more.
   public private(set) var notes: [String] = []
   /// The sections that the file declares, as Markdown does with headings.
-  private(set) var headings: [(id: Key, header: MarkdownHeader, lines: ClosedRange<Int>)] = []
+  var headings: [(id: Key, header: MarkdownHeader, lines: ClosedRange<Int>)] = []
+  /// For a sync: the sections that items stand in, by the names that the file alone gives those.
+  var sectionNames: [Key: Key] = [:]
   /// The link definitions above the first heading.
   private(set) var links: [String] = []
   /// A table's rows are there as text.
@@ -74,7 +76,7 @@ public final class ImportedItems {
     var item: NewItem = try spool.item(at: position)
     if table != nil { item.value = try atLine(item.line) { try table?.value(of: item) } ?? item.value }
     // In a file with headings, what comes before the first of them is in the unnamed section.
-    if !headings.isEmpty { item.section = item.section ?? "" }
+    if !headings.isEmpty { item.section = item.section.map { sectionNames[Key($0)]?.text ?? $0 } ?? "" }
     return item
   }
 

@@ -64,7 +64,7 @@ extension ListWriter {
         let base: ListVersion = try needsBase ? ListVersion(of: target, in: self) : ListVersion()
         let isMarkdown: Bool = imported.format == .markdown && base.items.count > 0
         let edit: FileEdit = try .init(
-          imported, of: base.items, shown: isMarkdown ? readBack(target, like: imported.example) : nil)
+          imported, of: base.items, shown: isMarkdown ? readBack(target, like: imported.example) : nil, for: .replacing)
         // Only a table that has rows of the list can be an export of it.
         if let example { imported.table?.adopt(example, isExport: edit.pairing.isTaken.contains(true)) }
         try Reload.run(

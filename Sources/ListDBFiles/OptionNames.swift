@@ -15,8 +15,9 @@ package struct OptionNames: Sendable {
   package var noQuotes: String = "ImportOptions.usesQuotes = false"
   package var strayQuotes: String = "ImportOptions.allowsStrayQuotes"
   package var tsvOrLines: String = "ImportOptions.format = .tsv or .lines"
-  package var preference: String = "SyncOptions.preference"
-  package var replace: String = "ListWriter.replace"
+  package var preferFile: String = "SyncOptions.preference = .file"
+  package var preferStore: String = "SyncOptions.preference = .store"
+  package var preference: String { "\(preferFile) or \(preferStore)" }
   package var allowEmpty: String = "SyncOptions.allowsEmpty"
   package var type: @Sendable (_ column: String, ColumnType) -> String = {
     "ImportOptions.types[\(quoted($0))] = .\($1)"

@@ -25,7 +25,8 @@ struct ColumnTypeTests {
     ("true|FALSE|", "true false null"),
     ("2027-01-25|2027/2/3|", #""2027-01-25" "2027-02-03" null"#),
     ("25.01.2027|1.2.2027", #""2027-01-25" "2027-02-01""#),
-    ("1.2.2027", #""2027-02-01""#), ("1/25/2027|1/2/2027", #""2027-01-25" "2027-01-02""#),
+    ("1-25-2027|1-2-2027", #""2027-01-25" "2027-01-02""#), ("1.2.2027", #""2027-02-01""#),
+    ("1/25/2027|1/2/2027", #""2027-01-25" "2027-01-02""#),
     ("25/1/2027|1/2/2027", #""2027-01-25" "2027-02-01""#), ("1/1/2027", #""2027-01-01""#),
     ("25 Jan 2027|February 3, 2027", #""2027-01-25" "2027-02-03""#),
     ("2027-01-25 14:30|2027-01-25T14:30:05.5+01:00", #""2027-01-25T14:30" "2027-01-25T14:30:05.5+01:00""#),
@@ -70,6 +71,9 @@ struct ColumnTypeTests {
 
   @Test func aStatedTypeMustFit() throws {
     #expect(try column("1|NA|007") { $0.types = ["c": .number] } == "1 null 7")
+    #expect(try column("$9.00|$1,250.00|−10|9 %") { $0.types = ["c": .number] } == "9.00 1250.00 -10 9")
+    #expect(try column("1 250,5 €") { $0.types = ["c": .decimalComma] } == "1250.5")
+    #expect(try imported("a,b\nx,$9.00\n".utf8, .csv).notes.joined().contains(#"column "b" is text"#))
     let items = try imported("c\n1\nmany\n".utf8, .csv) { $0.types = ["c": .number] }
     #expect(failure { try ListStore.inMemory().write { try $0.append(items, to: "l") } }?.line == 3)
     #expect(failure { try column("1") { $0.types = ["d": .number] } }?.message.contains("no column") == true)

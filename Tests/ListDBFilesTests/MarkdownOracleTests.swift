@@ -170,7 +170,7 @@ struct MarkdownOracleTests {
 
 extension Random {
   /// Lines of any indentation, markers and content, in any order.
-  fileprivate mutating func tangle() -> String {
+  mutating func tangle() -> String {
     let margins = ["", "", "", "", " ", "  ", "  ", "  ", "   ", "    ", "     ", "      ", "        ", "\t", "  \t"]
     let markers = ["- ", "- ", "- ", "* ", "+ ", "1. ", "1) ", "2. ", "10. ", "-   ", "-\t", "-      ", "> ", ">", "-"]
     let contents = [

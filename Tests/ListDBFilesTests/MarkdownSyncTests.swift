@@ -85,6 +85,7 @@ struct MarkdownSyncTests {
     ("- [ ] Call Ada\n- [ ] Groceries\n- [ ] Pay\n", "a b c"),
     ("- [ ] Call Ada\n- [ ] Walk\n- [x] Buy the milk\n- [ ] Pay\n", "a + b c"),
     ("- [ ] Call Ada Byron\n- [ ] Pay\n", "a c"),
+    ("- [ ] Buy milk\n- [ ] Pay\n- [ ] Call Ada tomorrow\n", "b c a"),
     ("- [ ] Pay\n- [ ] Call Bo\n- [ ] Buy milk\n", "c a b"), ("# Now\n- [x] Buy milk\n  - [ ] Call Ada\n", "b a"),
   ]) func anEditedTaskKeepsItsIDAndFields(text: String, ids: String) throws {
     let tasks = [("a", "Call Ada"), ("b", "Buy milk"), ("c", "Pay")].map {
@@ -98,11 +99,68 @@ struct MarkdownSyncTests {
       list.items.allSatisfy { $0.value["due"]?.string ?? $0.id == $0.id && text.contains($0.value["title"]!.string!) })
   }
 
-  @Test func aRetitleThatIsInDoubtIsRefused() throws {
-    let list = try SyncedList("l.md", items: [NewItem(value: ["text": "Buy milk", "due": 1]), NewItem(value: "End")])
-    try list.write("- Groceries\n- Walk\n- End\n")
+  @Test(
+    arguments: ["- One\n- Groceries\n- Walk\n- End\n", "- One\n  - Groceries\n- End\n", "- One\n- End\n- Buy silk\n"],
+    [SyncSide.file, .store])
+  func aRetitleThatIsInDoubtIsAClash(text: String, side: SyncSide) throws {
+    let list = try SyncedList(
+      "l.md", items: ["One", ["text": "Buy milk", "due": 1], "End"].map { NewItem(value: $0) })
+    try list.write(text)
     #expect(list.conflict().contains("removed or retitled"))
-    #expect(try list.settle(preferring: .file).receipt.removed == 1)
+    #expect(
+      try list.settle(preferring: side).receipt.removed == (side == .file ? 1 : 0)
+        && list.text.contains("milk") == (side == .store))
+  }
+
+  @Test func anotherTaskInThePlaceOfOneIsNotTickedWithIt() throws {
+    let list = try SyncedList("l.md", text: "- [ ] one\n- [ ] two\n")
+    try list.store.write { try $0.merge(["done": true], into: .index(0), in: "l") }
+    try list.replace("one", with: "Renew passport")
+    #expect(list.conflict().contains(#"field "done""#))
+    try list.settle(preferring: .file)
+    #expect(list.text == "- [ ] Renew passport\n- [ ] two\n")
+  }
+
+  @Test func renumberingDoesNotClashWithARemoval() throws {
+    let list = try SyncedList("l.md", text: "1. a\n2. b\n3. c\n")
+    try list.store.write { try $0.remove(.index(2), from: "l") }
+    try list.write("1. z\n2. a\n3. b\n4. c\n")
+    try list.settle()
+    #expect(list.text == "1. z\n2. a\n3. b\n")
+  }
+
+  @Test func headingsThatRepeatKeepTheirSections() throws {
+    let days = ["Sun", "Mon", "Tue"].map { "## \($0)\n\n### Tasks\n\n- on \($0)\n\n" }
+    let list = try SyncedList("l.md", text: days[1] + days[2])
+    try list.store.write { try $0.insert([NewItem(value: "more")], into: "l/Tasks") }
+    try list.write(days.joined())
+    try list.settle()
+    #expect(list.text == days.joined().replacing("on Mon\n", with: "on Mon\n- more\n"))
+    try list.store.write { try $0.insert([NewItem(value: "late")], into: "l/Tasks") }
+    try list.write(days[0] + days[2])
+    #expect(list.conflict().contains(#"section "Tasks" was removed from the file"#))
+  }
+
+  @Test func aValueWithoutTextIsEditedAsJSON() throws {
+    let list = try SyncedList("l.md", items: [NewItem(value: ["name": "Tea", "qty": 3])])
+    try list.replace("Tea", with: "Green tea")
+    try list.settle()
+    #expect(list.values == [#"{"name":"Green tea","qty":3}"#])
+  }
+
+  @Test(
+    arguments: [
+      ("- - in\n", 1, ["text": "new"], "- \n  - new\n"), ("-\u{A0}[ ] one\n", 0, ["done": true], "-\u{A0}[x] one\n"),
+      ("-\n- [ ] two\n", 0, ["text": "one"], "- one\n- [ ] two\n"),
+      ("-\nProse.\n", 0, ["text": "one"], "- one\n\nProse.\n"),
+    ] as [(String, Int, JSON, String)]) func anUnusualLineIsEditedToo(
+      text: String, index: Int, patch: JSON, new: String
+    ) throws
+  {
+    let list = try SyncedList("l.md", text: text)
+    try list.store.write { try $0.merge(patch, into: .index(index), in: "l") }
+    try list.settle()
+    #expect(list.text == new, "\(list.text)")
   }
 
   @Test func aTickAndANewTitleMerge() throws {
@@ -186,6 +244,21 @@ struct MarkdownSyncTests {
       try list.write("Above.\n\n" + list.text)
       #expect(try !list.sync().receipt.changed && list.items == items, label)
     }
+  }
+
+  @Test func aTangleFollowsTheStoreOrIsLeftAlone() throws {
+    var refused: [Int] = []
+    for seed in 0..<scaled(150, 5_000) {
+      var random = Random(seed: seed)
+      let text = random.tangle()
+      let list = try SyncedList("l.md", text: text)
+      try edit(list, by: &random)
+      if failure({ try list.sync() }) != nil { refused.append(seed) }
+      let label: Comment = "seed \(seed): \(text.debugDescription) became \(list.text.debugDescription)"
+      let depths = try imported(list.text.utf8, .markdown).all.map(\.depth)
+      #expect(refused.last == seed ? list.text == text : depths == list.items.map(\.depth), label)
+    }
+    #expect(refused.count <= scaled(150, 5_000) / 50, "\(refused)")
   }
 
   @Test(.enabled(if: hasSharedData), arguments: ["front-end-checklist.md", "nil-features.md"])

@@ -30,16 +30,30 @@ struct SavedFileTests {
   }
 
   @Test(arguments: [
+    ("name,mass\n,kg\na,1\nb,2\n", "line 2: this looks like part of the header"),
+    ("name | mass\n--- | ---\na | 1\nb | 2\n", "line 2: this looks like part of the header"),
+    ("name,mass\na,1\nb,2\nTotal,3\n", "line 4: this looks like a row of totals"),
+  ]) func aRowThatWouldSpoilTheAnswersIsRefused(text: String, words: String) throws {
+    #expect(failure { try imported(text.utf8, .csv) }?.description.hasPrefix(words) == true)
+    #expect(try imported(text.utf8, .csv) { $0.headerLine = 1 }.count == 3)
+  }
+
+  @Test(arguments: [
     ("name,qty\nTea,3\n\ncity,country\nOslo,Norway\nPune,India\n", 4),
     ("name,city\nAda,Oslo\n,\nitem,price\nTea,3\n", 4),
     ("name,qty\nTea,3\nRice,4\n\nShops\nshop,town\nA,B\n", 5), ("a,b\nx,y\n\nc,d,e\nu,v,w\n", 4),
     ("name,qty\nTea,3\n\nday,shop,sum\nMon,A,1\nTue,B,2\nWed,C,3\n", 4),
     ("name,city\nAda,Oslo\n\nname,job\nBo,Cook\n", 4),
-    ("name,qty\nTea,3\nRice,4\n\ncity,country\n", 5),
+    ("name,qty\nTea,3\nRice,4\n\ncity,country\n", 5), ("name,city\nAda,London\n\nproduct,colour\nTea,green\n", 4),
   ]) func aSecondTableIsRefused(text: String, line: Int) throws {
     let error = failure { try imported(text.utf8, .csv) }
     #expect(error?.line == line && error?.message.contains("second table") == true, "\(String(describing: error))")
   }
+
+  @Test(arguments: [
+    "name,qty\nTea,3\nOil,1\n\nRice,n/a\nSalt,3\n", "name,city\nAda,Oslo\nBo,Rome\n\nCy,Pune\nDi,Lima\n",
+  ])
+  func aGapBetweenRowsIsNone(text: String) throws { #expect(try imported(text.utf8, .csv).count == 4) }
 
   @Test(arguments: [
     (#""One, Two","Sam "Keys" Doe""#, #"Sam "Keys" Doe"#), (#""One, Two","Sam "Keys"""#, #"Sam "Keys""#),
@@ -59,9 +73,6 @@ struct SavedFileTests {
 
   @Test(arguments: [
     ("ID,Id,n\n1,a,b\n", #""ID" or "Id", so neither was used; ImportOptions.idColumn"#),
-    ("name,mass\n,kg\na,1\nb,2\n", "line 2 looks like part of the header"),
-    ("name | mass\n--- | ---\na | 1\n", "line 2 looks like part of the header"),
-    ("name,mass\na,1\nb,2\nTotal,3\n", "line 4 looks like a row of totals"),
     ("name,mass\na,1\nname,mass\nb,2\n", "line 3 repeats the header, and was passed over"),
   ]) func aDoubtfulTableHasANote(text: String, words: String) throws {
     #expect(try imported(text.utf8, .csv).notes.joined().contains(words))

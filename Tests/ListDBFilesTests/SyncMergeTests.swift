@@ -23,7 +23,7 @@ struct SyncMergeTests {
     ("a b c d e f g h i", "a i", "a b c d e x f g h i", "a x i"),
     ("s/a s/b t/c", "s/b t/c t/a", "s/a s/b s/x t/c", "s/b s/x t/c t/a"),
     ("s/a t/b", "n/a t/b", "s/a s/x t/b", "n/a n/x t/b"),
-    ("s/a t/b", "s/a s/p t/b", "n/a t/b", "n/a n/p t/b"), ("s/a t/b", "t/b s/a", "s/a t/b u/x", "t/b s/a u/x"),
+    ("s/a t/b", "s/a s/p t/b", "n/a t/b", "s/p t/b n/a"), ("s/a t/b", "t/b s/a", "s/a t/b u/x", "t/b s/a u/x"),
     ("a b", "a .z b", "a x b", "a .z x b"), ("a .b c", "c a .b", "a .x .b c", "c a .x .b"),
     ("a .b c", "a .b .z c", "c .a ..b", "c .a ..b ..z"), ("a .b", "a .b z", "b .a", "z b .a"),
   ]) func noneOfTheseIsAClash(base: String, store: String, file: String, merged: String) throws {

@@ -33,6 +33,28 @@ struct SyncTests {
     #expect(failure { try list.store.sync("none", withFileAt: list.sandbox.path("none.csv")) }?.code == .notFound)
   }
 
+  @Test(arguments: [SyncSide.file, .store]) func aPreferenceLetsTheFirstRunKeepTheItemsOfBoth(side: SyncSide) throws {
+    let list = try SyncedList("first.csv", items: Self.stock)
+    var options = SyncOptions()
+    options.preference = side
+    try list.store.sync(
+      "l", withFileAt: list.sandbox.write("other.csv", "id,qty\ntea,4\noil,1\n".utf8), options: options)
+    #expect(list.shape == "tea rice oil" && list.items[0].value["qty"] == (side == .file ? 4 : 3))
+  }
+
+  @Test func aFileStaysWithItsListAndMovesWithItsStore() throws {
+    let list = try SyncedList("l.md", text: "Prose.\n\n- a\n")
+    #expect(failure { try list.sync("typo") }?.message.contains(#"is synced with "l""#) == true)
+    try list.sandbox.shell(
+      "mkdir new; listdb backup new/lists.db; cp l.md new; cd new; echo '- b' >> l.md; listdb --db lists.db add l c")
+    try list.sandbox.listdb("--db", "new/lists.db", "sync", "l", "new/l.md")
+    #expect(list.sandbox.bytes("new/l.md") == Array("Prose.\n\n- a\n- c\n- b\n".utf8))
+  }
+
+  @Test(arguments: ["l.csv", "l.md"]) func whatCouldNotBeReadBackIsNotWritten(name: String) throws {
+    #expect(failure { try SyncedList(name, items: [NewItem(value: "a\u{0}b")]) }?.message.contains("U+0000") == true)
+  }
+
   @Test(arguments: [false, true]) func fieldsMergeHoweverLongAgo(isErased: Bool) throws {
     let list = try SyncedList("l.csv", items: Self.stock)
     try list.store.write { try $0.merge(["name": "Chai"], into: .id("tea"), in: "l") }
@@ -118,10 +140,12 @@ struct SyncTests {
     let draft = try #require(
       FileManager.default.contentsOfDirectory(atPath: list.sandbox.folder).first { $0.hasPrefix(".listdb-sync") })
     if moment != "committed" { try list.sandbox.shell(moment == "renamed" ? "mv $1 $2" : "rm $1", draft, name) }
-    if moment != "cleaned" { try list.replace("three", with: "three more") }
+    try list.replace("three", with: "three more")
     try list.store.write { try $0.remove(.id(list.id(of: "one")), from: "l") }
-    try list.settle()
-    #expect(list.items.map(\.value) == ["theirs", "two", moment == "cleaned" ? "three" : "three more", "mine"])
+    // With the draft deleted, the file might as well be that, without the new item.
+    if moment == "cleaned" { #expect(list.conflict().contains("older copy")) }
+    try list.settle(preferring: moment == "cleaned" ? .store : nil)
+    #expect(list.items.map(\.value) == ["theirs", "two", "three more", "mine"])
     #expect(
       try !FileManager.default.contentsOfDirectory(atPath: list.sandbox.folder).contains {
         $0.hasPrefix(".listdb-sync")

@@ -90,7 +90,8 @@ enum EditorSession {
     guard items.count == 0 || base.items.isEmpty || items.hasEnvelopes else {
       throw ListDBError(
         .invalidInput,
-        "\(role) must print items as it gets them, each with its \"id\" and \"value\"; nothing was changed")
+        "\(role) must print items as it gets them, each with its \"id\" and \"value\" and not in an array; nothing was changed"
+      )
     }
     let receipt: Receipt = try store.commit(ifRevision: call.precondition, reporting: call.target, dryRun: isDryRun) {
       try base.merge(filtered: items, in: $0, preferring: preference)

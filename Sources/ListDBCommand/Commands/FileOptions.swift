@@ -44,9 +44,8 @@ extension OptionNames {
     names.exportedSectionColumn = "--section-column"
     names.strayQuotes = "--stray-quotes"
     names.tsvOrLines = "--format tsv or --format lines"
-    names.preference = "--prefer file or --prefer store"
+    (names.preferFile, names.preferStore) = ("--prefer file", "--prefer store")
     names.allowEmpty = "--allow-empty"
-    names.replace = "import --replace"
     names.type = { column, type in
       let isPlain: Bool = column.utf8.allSatisfy { $0.isAlphanumeric || $0 >= 0x80 || "_-.".utf8.contains($0) }
       return "--type "

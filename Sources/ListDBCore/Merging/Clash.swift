@@ -23,6 +23,8 @@ package struct Clash: Sendable, Equatable, CustomStringConvertible {
     case changed(part: String, path: [String])
     /// Changed what the edit removes.
     case changedBeforeRemoval
+    /// Has an item of which it is not known whether the edit removes or changes it.
+    case inDoubt
     case moved
     /// Added something with the id or name that the edit adds.
     case taken
@@ -49,6 +51,7 @@ package struct Clash: Sendable, Equatable, CustomStringConvertible {
       case .changed(let part, let path):
         "has had its \(path.isEmpty ? part : "field " + quoted(path.joined(separator: "."))) changed since"
       case .changedBeforeRemoval: "has been changed since it was added"
+      case .inDoubt: "may have been removed or retitled"
       case .moved: "has been moved since"
       case .taken: "has been added again since"
       case .containerGone(let id): "cannot go back, since \(id.map { "section " + quoted($0.text) } ?? "that") is gone"

@@ -27,9 +27,11 @@ struct MarkdownDocument {
   private(set) var items: [Block] = []
   /// The first is what comes above the first heading.
   private(set) var sections: [Block] = [Block()]
+  /// Those that start the others, with their lines counted from 1.
+  let headings: [(id: Key, header: MarkdownHeader, lines: ClosedRange<Int>)]
 
-  /// `headings` has the lines of those that start sections, counted from 1.
-  init(_ text: [UInt8], headings: [ClosedRange<Int>]) throws {
+  init(_ text: [UInt8], headings: [(id: Key, header: MarkdownHeader, lines: ClosedRange<Int>)]) throws {
+    self.headings = headings
     var rest: ArraySlice<UInt8> = text[...]
     while !rest.isEmpty {
       lines.append(rest.prefix { !$0.isLineEnd })
@@ -39,7 +41,7 @@ struct MarkdownDocument {
     }
     let first: Int = try MarkdownImport.linesAfterFrontMatter(in: ByteReader(bytes: text)).startIndex
     var (blocks, open, headings): (MarkdownBlocks, [Block], ArraySlice<ClosedRange<Int>>) = (
-      .init(), sections, headings[...]
+      .init(), sections, headings.map(\.lines)[...]
     )
     // The lines before this have their places. Blank ones wait for the next that shows where they belong.
     var placed: Int = 0

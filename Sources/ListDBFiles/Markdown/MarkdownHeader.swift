@@ -12,7 +12,7 @@ struct MarkdownHeader: Equatable {
     return ["title": JSON(string: title), "level": JSON(int: level), "links": definitions]
   }
 
-  var hash: Int { Int(truncatingIfNeeded: "\(level) \(title) \(links)".withBytes { $0.fingerprint(seed: 0) }) }
+  var hash: Int { "\(level) \(title) \(links)".lastingHash }
 
   /// Whether a header is one that an import may change: none, or one without anything of an app's own.
   static func isOurs(_ header: JSON?) -> Bool {

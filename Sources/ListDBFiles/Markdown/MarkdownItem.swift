@@ -47,6 +47,10 @@ struct MarkdownItem: Equatable {
   func merged(over stored: JSON, shownAs old: MarkdownItem) throws -> JSON {
     let isOurs: Bool = stored["text"]?.string != nil
     guard isOurs ? value != old.value : content != old.content else { return stored }
+    if stored.string == nil && !isOurs && stored["title"]?.string == nil && text != old.text {
+      // It has no text, and was shown as JSON.
+      return try JSON(parsing: text)
+    }
     guard stored.firstByte == .openBrace else { return value(like: stored) }
     let (before, after): (JSON, JSON) = isOurs ? (old.value, value) : (old.content.value, content.value)
     let changes: [(key: String, value: JSON?)] = try Self.keys.filter { before[$0] != after[$0] }.map { key in

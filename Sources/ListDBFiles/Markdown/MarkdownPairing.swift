@@ -1,98 +1,136 @@
-/// Markdown has no ids, so its items go by what they say and where they stand.
-extension Pairing {
-  mutating func matchMarkdown(new: any ItemSource, old: any ItemSource, findsRetitled: Bool) throws {
-    let (newKeys, oldKeys): ([MarkdownKeys], [MarkdownKeys]) = try (
-      MarkdownKeys.all(of: new), MarkdownKeys.all(of: old)
-    )
-    func match(by key: (MarkdownKeys) -> String, ifAsMany: Bool = false) {
-      self.match {
-        key(newKeys[$0])
-      } old: {
-        key(oldKeys[$0])
-      } if: {
-        !ifAsMany || $0.count == $1.count
-      }
+/// Markdown has no ids, so its items are paired with the base's by what they say and where they stand.
+struct MarkdownPairing {
+  private struct Entry {
+    let section: String
+    let depth: Int
+    /// What stays the same when only the box does not.
+    let content: MarkdownItem
+    let done: Bool?
+    /// Its first line, escapes aside.
+    let caption: String
+    /// A hash of its section and of its ancestors' captions.
+    let place: UInt64
+    let value: JSON
+
+    var text: String { content.value.text }
+    var all: String { "\(place) \(done ?? false) \(done == nil) \(text)" }
+
+    /// Its pairs of neighbouring letters.
+    var pairs: Set<[UInt8]> {
+      let letters: [UInt8] = Array(caption.lowercased().utf8.prefix(200))
+      return Set(zip(letters, letters.dropFirst()).map { [$0, $1] })
     }
-    matchEnds {
-      newKeys[$0].all
-    } old: {
-      oldKeys[$0].all
-    }
+  }
+
+  private(set) var pairing: Pairing
+  private(set) var hints: [Int: EditedVersion.Hint] = [:]
+  /// Whether nothing has been edited, and the base has no parents.
+  let isUneditedAndFlat: Bool
+  private let new: [Entry]
+  private let old: [Entry]
+
+  init(_ file: ImportedItems, with base: any ItemSource, shown: any ItemSource, findsRetitled: Bool) throws {
+    let (new, old): ([Entry], [Entry]) = try (Self.entries(of: file, in: file), Self.entries(of: shown, in: base))
+    (self.new, self.old, pairing) = (new, old, Pairing(newCount: new.count, oldCount: old.count))
+    isUneditedAndFlat =
+      try new.elementsEqual(old) { $0.value == $1.value && $0.depth == $1.depth }
+      && old.indices.allSatisfy { try base.item(at: $0).parent == nil }
+    pairing.matchEnds(new: { new[$0].all }, old: { old[$0].all })
     // Where as many read the same as before, a box that differs was ticked. Otherwise some have come or gone, and the boxes say which.
-    match(by: { "\($0.place) \($0.content)" }, ifAsMany: true)
-    match(by: \.all)
-    match { "\($0.place) \($0.caption)" }
-    match { "\($0.content)" }
-    match { "\($0.caption)" }
-    for gap in findsRetitled ? gaps : [] where !gap.old.isEmpty { try matchRetitled(gap, new: new, old: old) }
+    pairing.match(
+      new: { "\(new[$0].place) \(new[$0].text)" }, old: { "\(old[$0].place) \(old[$0].text)" },
+      if: { $0.count == $1.count })
+    for key: (Entry) -> String in [{ $0.all }, { "\($0.place) \($0.caption)" }, { $0.text }, { $0.caption }] {
+      try pairing.match(new: { key(new[$0]) }, old: { key(old[$0]) })
+    }
+    guard findsRetitled else { return }
+    for (position, origin) in pairing.origins.map(Int.init).enumerated()
+    where origin >= 0 && new[position].value != old[origin].value {
+      if new[position].content == old[origin].content && new[position].done == old[origin].done {
+        hints[origin] = .onlyLayout
+      }
+    }
+    // A guess matters only for an open task that has fields which the file does not show.
+    let doubtful: [Int] = pairRetitled().filter { !pairing.isTaken[$0] && old[$0].done != true }
+    for origin in doubtful where try base.item(at: origin).value.isForeignToMarkdown {
+      hints[origin] = .removedOrRetitled
+    }
   }
 
-  /// The lines that have taken the place of others are those, retitled: first the most alike, and then the rest if they are as many.
-  private mutating func matchRetitled(
-    _ gap: (new: Range<Int>, old: Range<Int>), new: any ItemSource, old: any ItemSource
-  ) throws {
-    typealias Entry = (position: Int, item: NewItem, pairs: Set<[UInt8]>)
-    func entries(_ range: Range<Int>, of source: any ItemSource) throws -> [Entry] {
-      try range.map { position in
-        let item: NewItem = try source.item(at: position)
-        let letters: [UInt8] = Array(MarkdownItem(item.value).text.lowercased().utf8.prefix(200))
-        return (position, item, Set(zip(letters, letters.dropFirst()).map { [$0, $1] }))
+  /// A line that has taken another's place is that, retitled: first the most alike, and then the rest if they are as many. Elsewhere, it is
+  /// if it only adds words or drops some. Returns the old items that are left though some new line could be theirs.
+  private mutating func pairRetitled() -> [Int] {
+    var doubtful: [Int] = []
+    for gap in pairing.gaps where !gap.old.isEmpty {
+      for (position, origin) in alike(Array(gap.new), Array(gap.old)) where isUnpaired(position, origin) {
+        pairing.pair(position, with: origin)
       }
-    }
-    let (ours, theirs): ([Entry], [Entry]) = try (entries(gap.new, of: new), entries(gap.old, of: old))
-    var alike: [(likeness: Double, new: Int, old: Int)] = []
-    for (rank, own) in ours.enumerated() {
-      for other in theirs.dropFirst(max(0, rank - 16)).prefix(33) {
-        let likeness: Double =
-          Double(2 * own.pairs.intersection(other.pairs).count) / Double(own.pairs.count + other.pairs.count + 1)
-        if likeness >= 0.4 { alike.append((likeness, own.position, other.position)) }
+      let (added, gone): ([Int], [Int]) = (
+        gap.new.filter { pairing.origins[$0] < 0 }, gap.old.filter { !pairing.isTaken[$0] }
+      )
+      // A task that was done and has made way for an open one is not that one.
+      for (position, origin) in zip(added, gone)
+      where added.count == gone.count && new[position].depth == old[origin].depth
+        && new[position].section == old[origin].section
+        && (old[origin].done != true || new[position].done == true)
+      {
+        pairing.pair(position, with: origin)
+        if new[position].done == false { hints[origin] = .restates(key: "done") }
       }
+      if !added.isEmpty { doubtful += gone }
     }
-    for (_, position, origin) in alike.sorted(by: { (-$0.likeness, $0.new, $0.old) < (-$1.likeness, $1.new, $1.old) })
-    where origins[position] < 0 && !isTaken[origin] {
-      pair(position, with: origin)
-    }
-    let (added, gone): ([Entry], [Entry]) = (
-      ours.filter { origins[$0.position] < 0 }, theirs.filter { !isTaken[$0.position] }
+    let (added, gone): ([Int], [Int]) = (
+      new.indices.filter { pairing.origins[$0] < 0 }, old.indices.filter { !pairing.isTaken[$0] }
     )
-    guard added.count == gone.count else { return }
-    // A task that was done and has made way for an open one is not that one, nor is one in another place.
-    for (own, other) in zip(added, gone)
-    where own.item.depth == other.item.depth && own.item.section == other.item.section
-      && (other.item.value["done"] != true || own.item.value["done"] == true)
-    {
-      pair(own.position, with: other.position)
+    for (position, origin) in alike(added, gone) where isUnpaired(position, origin) {
+      let words: [Set<Substring>] = [new[position], old[origin]].map {
+        Set($0.caption.lowercased().split { !$0.isLetter && !$0.isNumber })
+      }
+      if words[0].isSubset(of: words[1]) || words[1].isSubset(of: words[0]) {
+        pairing.pair(position, with: origin)
+      } else {
+        doubtful.append(origin)
+      }
     }
+    return doubtful
   }
-}
 
-/// Hashes of what tells an item from the others.
-private struct MarkdownKeys {
-  /// Its section, and the captions of its ancestors.
-  let place: UInt64
-  /// Its first line, escapes aside.
-  let caption: UInt64
-  /// All its text.
-  let content: UInt64
-  let done: Bool?
+  private func isUnpaired(_ position: Int, _ origin: Int) -> Bool {
+    pairing.origins[position] < 0 && !pairing.isTaken[origin]
+  }
 
-  var all: String { "\(place) \(content) \(String(describing: done))" }
+  /// Those that have two fifths of their pairs of letters in common, the most alike first. Each is compared with the nearest 64.
+  private func alike(_ positions: [Int], _ origins: [Int]) -> [(new: Int, old: Int)] {
+    let others: [(origin: Int, pairs: Set<[UInt8]>)] = positions.isEmpty ? [] : origins.map { ($0, old[$0].pairs) }
+    var found: [(distance: Double, new: Int, old: Int)] = []
+    for (rank, position) in positions.enumerated() where rank < others.count + 32 {
+      let own: Set<[UInt8]> = new[position].pairs
+      for other in others.dropFirst(max(0, rank - 32)).prefix(64) {
+        let likeness: Double =
+          Double(2 * own.intersection(other.pairs).count) / Double(own.count + other.pairs.count + 1)
+        if likeness >= 0.4 { found.append((-likeness, position, other.origin)) }
+      }
+    }
+    return found.sorted(by: <).map { ($0.new, $0.old) }
+  }
 
-  static func all(of source: any ItemSource) throws -> [MarkdownKeys] {
+  /// `sections` has the same items, with their sections as the list calls them.
+  private static func entries(of source: any ItemSource, in sections: any ItemSource) throws -> [Entry] {
     var ancestors: [UInt64] = []
     return try (0..<source.count).map { position in
-      let stored: NewItem = try source.item(at: position)
-      var item: MarkdownItem = MarkdownItem(stored.value).content
-      let done: Bool? = exchange(&item.done, with: nil)
-      let line: [UInt8] = (item.text.isEmpty ? item.body : item.text).utf8.prefix { !$0.isLineEnd }.filter {
-        $0 != .backslash
-      }
-      func hash(_ text: String, seed: UInt64 = hashSeed) -> UInt64 { text.withBytes { $0.fingerprint(seed: seed) } }
-      let caption: String = String(decoding: line, as: UTF8.self).trimmed
-      ancestors.removeLast(max(0, ancestors.count - (stored.depth ?? 0)))
-      let place: UInt64 = ancestors.last ?? hash(stored.section ?? "")
-      ancestors.append(hash(caption, seed: place))
-      return MarkdownKeys(place: place, caption: hash(caption), content: hash(item.value.text), done: done)
+      let (item, section): (NewItem, String) = try (
+        source.item(at: position), sections.item(at: position).section ?? ""
+      )
+      var content: MarkdownItem = MarkdownItem(item.value).content
+      let done: Bool? = exchange(&content.done, with: nil)
+      let line: Substring.UTF8View = (content.text.isEmpty ? content.body : content.text).utf8.prefix { !$0.isLineEnd }
+      let caption: String = String(decoding: line.filter { $0 != .backslash }, as: UTF8.self).trimmed
+      ancestors.removeLast(max(0, ancestors.count - (item.depth ?? 0)))
+      let place: UInt64 = ancestors.last ?? section.withBytes { $0.fingerprint(seed: hashSeed) }
+      ancestors.append(caption.withBytes { $0.fingerprint(seed: place) })
+      return Entry(
+        section: section, depth: item.depth ?? 0, content: content, done: done, caption: caption, place: place,
+        value: item.value)
     }
   }
 }

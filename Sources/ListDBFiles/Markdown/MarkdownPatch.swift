@@ -20,18 +20,17 @@ struct MarkdownPatch {
   private let document: MarkdownDocument
   private let ending: Line
   private(set) var output: [UInt8] = []
-  /// The depth that each item should have in the output.
-  private(set) var depths: [Int] = []
+  /// What the output should read as.
+  private(set) var items: [MarkdownItem] = []
   /// It follows the output, as the writer's does.
   private var parser: MarkdownBlocks = .init()
   private var isAfterBlank: Bool = true
   private var needsBlank: Bool = false
 
   /// `read` has the items that the file stands for, with their ids. Those at the list's indices `afresh` do not keep their lines.
-  init(
-    _ text: [UInt8], of file: ImportedItems, read: ItemSpool, toShow list: Listing, isWholeList: Bool, afresh: Set<Int>
-  ) throws {
-    document = try MarkdownDocument(text, headings: isWholeList ? file.headings.map(\.lines) : [])
+  init(_ document: MarkdownDocument, read: ItemSpool, toShow list: Listing, isWholeList: Bool, afresh: Set<Int>) throws
+  {
+    self.document = document
     ending = document.endings.first { !$0.isEmpty } ?? [.lineFeed]
     var sources: [Key: (block: Block, item: MarkdownItem)] = [:]
     for (position, block) in document.items.enumerated() {
@@ -42,14 +41,14 @@ struct MarkdownPatch {
     var sections: ArraySlice<SectionInfo> = list.sections[...]
     let preamble: Range<Int> =
       !isWholeList ? 0..<list.count : sections.first?.id == "" ? sections.removeFirst().range : 0..<0
-    var unused: [Key: Int] = .init(zip(file.headings.map(\.id), 1..<document.sections.count)) { $1 }
+    var unused: [Key: Int] = .init(zip(document.headings.map(\.id), 1..<document.sections.count)) { $1 }
     let own: [Int?] = sections.map { unused.removeValue(forKey: $0.heading.id) }
     var (removed, last): (Set<Int>, Int) = (Set(unused.values), 0)
     try write(document.sections[0].pieces, showing: trees(of: list, at: preamble, from: sources))
     for (section, own) in zip(sections, own) {
       // A new section that stands where one has gone is that, renamed.
       let rank: Int? = own ?? removed.remove(last + 1)
-      let old: MarkdownHeader? = rank.map { file.headings[$0 - 1].header }
+      let old: MarkdownHeader? = rank.map { document.headings[$0 - 1].header }
       var header: MarkdownHeader = .init(section.heading)
       if let old, !MarkdownHeader.isOurs(section.header) { header.level = old.level }
       try writeProse(of: &removed, after: last)
@@ -78,7 +77,7 @@ struct MarkdownPatch {
         last.item.depth >= node.item.depth || ancestors.count == MarkdownBlocks.depthLimit
       { ancestors.removeLast() }
       if let parent = ancestors.last { parent.children.append(node) } else { roots.append(node) }
-      depths.append(ancestors.count)
+      items.append(MarkdownItem(text: node.item.text, done: node.item.done, depth: ancestors.count))
       ancestors.append(node)
     }
     return roots
@@ -104,43 +103,49 @@ struct MarkdownPatch {
     func rank(of node: Node) -> Int { node.source.flatMap { ranks[ObjectIdentifier($0.block)] } ?? -1 }
     let staying: Set<Int> = .init(longestIncreasingSubsequence(of: children.map(rank).filter { $0 >= 0 }))
     let isLoose: Bool = blocks.contains { $0.gap != nil } && !blocks.contains { $0.gap?.isEmpty == true }
-    // How the list in hand starts, and how the last item that was written in it does.
-    var (rest, first, previous): (ArraySlice<Node>, Line?, Line?) = (children[...], nil, nil)
+    // A prefix is an item's indentation and marker. These are of the first item of the list in hand, and of the last one written in it.
+    var (unwritten, firstPrefix, lastPrefix): (ArraySlice<Node>, Line?, Line?) = (children[...], nil, nil)
     func writeItems(around block: Block?) throws {
-      while let node = rest.first, node.source?.block === block || !staying.contains(rank(of: node)) {
-        let own: Line? = node.source?.block === block ? block.map { document.start(of: $0).shifted(by: shift) } : nil
-        if previous != nil, own != nil, let gap = block?.gap {
+      while let node = unwritten.first, node.source?.block === block || !staying.contains(rank(of: node)) {
+        let ownPrefix: Line? =
+          node.source?.block === block ? block.map { document.start(of: $0).shifted(by: shift) } : nil
+        if lastPrefix != nil, ownPrefix != nil, let gap = block?.gap {
           for number in gap { put(line: number) }
-        } else if previous != nil && isLoose {
+        } else if lastPrefix != nil && isLoose {
           put([])
         }
-        let fresh: Line =
+        let newPrefix: Line =
           repeatElement(.space, count: margin) + Array((node.item.number == nil ? "- " : "1. ").utf8)[...]
         // Only a list's first number shows, so an item that has become the first takes that.
-        let keepsOwn: Bool = previous != nil || own?.number == nil || first?.number == nil
-        let start: Line = (keepsOwn ? own : nil) ?? previous?.startOfNext ?? first ?? fresh
+        let keepsOwn: Bool = lastPrefix != nil || ownPrefix?.number == nil || firstPrefix?.number == nil
+        let start: Line = (keepsOwn ? ownPrefix : nil) ?? lastPrefix?.startOfNext ?? firstPrefix ?? newPrefix
         // Open HTML or code would take the item in, and so would a paragraph one that is not numbered 1.
-        if own?.isEmpty != true, try parser.trying(start + Array("x".utf8)).opened.isEmpty {
+        if ownPrefix?.isEmpty != true, try parser.trying(start + Array(" x".utf8)).opened.isEmpty {
           put(parser.closer.map { repeatElement(.space, count: margin) + $0[...] } ?? [])
         }
-        try write(rest.removeFirst(), start: start, shift: shift)
-        previous = start
+        try write(unwritten.removeFirst(), start: start, shift: shift)
+        lastPrefix = start
       }
     }
     let end: Int =
       pieces.lastIndex { if case .line(let number) = $0 { !document.lines[number].isBlank } else { true } } ?? -1
     for position in 0...pieces.count {
-      if blocks.isEmpty && position == end + 1 && !rest.isEmpty {
+      if blocks.isEmpty && position == end + 1 && !unwritten.isEmpty {
         needsBlank = margin == 0
         try writeItems(around: nil)
         needsBlank = margin == 0
       }
       switch pieces.dropFirst(position).first {
       case .line(let number):
+        // Text that follows a list must not run on from its last item.
+        if firstPrefix != nil, try parser.trying(Array(document.lines[number].shifted(by: shift))).role == .continuation
+        {
+          put([])
+        }
         put(line: number, shift: shift)
-        (first, previous) = (nil, nil)
+        (firstPrefix, lastPrefix) = (nil, nil)
       case .item(let block):
-        first = first ?? document.start(of: block).shifted(by: shift)
+        firstPrefix = firstPrefix ?? document.start(of: block).shifted(by: shift)
         if staying.isEmpty || staying.contains(ranks[ObjectIdentifier(block)] ?? -1) { try writeItems(around: block) }
       case nil: break
       }
@@ -151,6 +156,8 @@ struct MarkdownPatch {
     var (new, after): (MarkdownItem, [String]) = (node.item.content, [])
     var (pieces, shift): ([MarkdownDocument.Piece], Int) = (node.source?.block.pieces ?? [], outer)
     let old: MarkdownItem? = node.source?.item
+    // A marker that is alone on its line has no space behind it.
+    let spaced: Line = start.last?.isJSONSpace == true ? start : start + [.space]
     if let block = node.source?.block, !block.lines.isEmpty { shift = start.width - document.start(of: block).width }
     let hasSameBody: Bool = old?.body == new.body && old?.after == new.after
     if let block = node.source?.block, hasSameBody, old?.text == new.text,
@@ -158,7 +165,9 @@ struct MarkdownPatch {
     {
       for number in block.lines {
         var text: Line = document.lines[number].dropFirst(document.start(of: block).count)
-        if old?.done != new.done { text[text.startIndex + 1] = new.done == true ? UInt8(ascii: "x") : .space }
+        if old?.done != new.done, let box = text.firstIndex(of: .openBracket) {
+          text[box + 1] = new.done == true ? UInt8(ascii: "x") : .space
+        }
         put(start + text, endedAs: number)
       }
     } else {
@@ -170,13 +179,13 @@ struct MarkdownPatch {
         ? Array(pieces.dropFirst(node.source?.block.continuationCount ?? 0)) : pieces.filter { $0.block != nil }
       (new.body, new.after, after) = keepsBody ? ("", [], []) : (new.body, [], new.after)
       for (number, line) in try rendered({ try $0.add(new) }).enumerated() {
-        put(number == 0 ? start + line.dropFirst(2) : line.shifted(by: start.width - 2))
+        put(number == 0 ? spaced + line.dropFirst(2) : line.shifted(by: spaced.width - 2))
       }
     }
-    try write(pieces, showing: node.children, margin: start.width, shift: shift)
+    try write(pieces, showing: node.children, margin: spaced.width, shift: shift)
     guard !after.isEmpty else { return }
     for line in try rendered({ try $0.add(MarkdownItem(text: "x", after: after)) }).dropFirst() {
-      put(line.shifted(by: start.width - 2))
+      put(line.shifted(by: spaced.width - 2))
     }
   }
 

@@ -8,13 +8,12 @@ struct FileStyle: Codable {
   var table: TableStyle?
   /// Whether JSON Lines has values that carry their own ids, and not the records of an export.
   var hasBareValues: Bool = false
-  /// A hash of each of Markdown's headings.
-  var headings: [Int] = []
+  var headings: [HeadingMark] = []
 
   mutating func follow(_ file: ImportedItems) {
     (encoding, hasMark, table) = (file.encoding.name.rawValue, file.encoding.hasMark, file.table?.style ?? table)
     if file.count > 0 { hasBareValues = file.hasIDs && !file.hasEnvelopes }
-    headings = file.headings.map(\.header.hash)
+    headings = HeadingMark.all(of: file)
   }
 
   /// The bytes of a file with the text that `body` writes.
@@ -23,7 +22,12 @@ struct FileStyle: Codable {
     if format == FileFormat.csv.rawValue { (encoding, hasMark) = (TextEncoding.utf8.rawValue, true) }
     let (text, encoded): (Spool, Spool) = (Spool(), Spool())
     if hasMark { try text.append(Array("\u{FEFF}".utf8)) }
-    try body(&self, text.append)
+    try body(&self) { bytes in
+      guard !bytes.contains(0) else {
+        throw ListDBError(.invalidInput, "an item has the character U+0000, which only jsonl can hold")
+      }
+      try text.append(bytes)
+    }
     guard let other = TextEncoding(rawValue: encoding), other != .utf8 else { return text }
     let result: (text: [UInt8], rest: [UInt8], isValid: Bool) =
       try TextConverter(from: .utf8, to: other).convert(text.read(at: 0, length: text.count), isLast: true)

@@ -19,6 +19,14 @@ public enum ColumnType: String, CaseIterable, Sendable {
   /// Dates such as `1/25/2027`.
   case monthFirst = "month-first"
 
+  /// What spreadsheets in other languages make of `true` and `false`.
+  private static let booleans: [String: Bool] = .init(
+    ("WAHR FALSCH VRAI FAUX VERDADERO FALSO VERDADEIRO FALSO VERO FALSO WAAR ONWAAR SANT FALSKT SAND FALSK SANN USANN TOSI EPÄTOSI "
+      + "PRAWDA FAŁSZ PRAVDA NEPRAVDA IGAZ HAMIS DOĞRU YANLIŞ ИСТИНА ЛОЖЬ").split(separator: " ").enumerated().map {
+        (String($1), $0 % 2 == 0)
+      }
+  ) { $1 }
+
   /// The type that a stored field has, unless it is empty.
   init?(of field: JSON) {
     guard !field.isBlank else { return nil }
@@ -40,10 +48,10 @@ public enum ColumnType: String, CaseIterable, Sendable {
       cell.withBytes { JSON(writtenNumber: $0, hasDecimalComma: self == .decimalComma) }
     case .dayFirst, .monthFirst:
       cell.withBytes { WrittenDate($0, isDayFirst: self == .dayFirst) }.map { JSON(string: $0.text) }
-    case .boolean:
-      (4...5).contains(cell.utf8.count) ? (Bool(cell) ?? Bool(cell.lowercased())).map(JSON.init(bool:)) : nil
+    case .boolean: (Bool(cell) ?? Self.booleans[cell] ?? Bool(cell.prefix(6).lowercased())).map(JSON.init(bool:))
     case .json: try? JSON(parsing: cell)
-    case .text, .number, .date: JSON(string: cell)
+    case .text: JSON(string: cell)
+    case .number, .date: spellings.lazy.compactMap { $0.read(cell) }.first
     }
   }
 }

@@ -3,12 +3,11 @@ extension TableColumn {
   /// Whether a stored field stays as it is. One that is not of the stated type is read again.
   func keeps(_ field: JSON, for cell: JSON) -> Bool {
     if isStated, let own = ColumnType(of: field), let type, !own.spellings.contains(type.spellings[0]) { return false }
+    // Nearly every cell has the field's very JSON, or has that between its quotes.
     let isSame: Bool = cell.text.withBytes { cell in
-      field.text.withBytes {
-        sameBytes($0, cell) || sameBytes($0, cell.part(1..<cell.count - 1)) && $0[0] != UInt8(ascii: "n")
-      }
+      field.text.withBytes { sameBytes($0, cell) || sameBytes($0, cell.part(1..<cell.count - 1)) }
     }
-    return isSame || shows(field, as: cell.string ?? "")
+    return isSame ? !field.isNull : shows(field, as: cell.string ?? "")
   }
 
   /// Whether a cell still says what a stored field does.
@@ -16,25 +15,38 @@ extension TableColumn {
     let (old, new): (String, String) = (field.cellText, cell.trimmed)
     guard !old.hasSameBytes(as: cell) else { return true }
     if let flag = ColumnType.boolean.read(old) { return flag == ColumnType.boolean.read(new) }
-    if let number = field.isNumber ? field : old.asSpreadsheetNumber {
-      // In text, only what a spreadsheet drops is no edit: 007 becomes 7, but 7 never 007, nor 1.1 1.10.
-      guard field.isNumber || new.utf8.count <= old.utf8.count || new.isScientific else { return false }
-      if meanings(of: new, as: .number).contains(where: { number.isShown(as: $0) }) { return true }
-    }
-    for case let date? in meanings(of: old, as: .date).map(\.string) {
-      for case let other? in meanings(of: new, as: .date).map(\.string) {
-        let start: Int = new.hasShortYear ? 2 : 0
-        let (stored, shown): (Substring, Substring) = (
-          date.withoutZeroTime.dropFirst(start), other.withoutZeroTime.dropFirst(start)
-        )
-        if stored == shown || (shown.contains("T") && !new.contains("T") && stored.hasPrefix(shown)) { return true }
+    let units: [String] = [old, new].map { $0.filter { $0.isCurrencySymbol || $0 == "%" } }
+    let hasUnit: Bool = !units[0].isEmpty && units[0] == units[1]
+    if let number = field.isNumber ? field : (hasUnit ? old.bareNumber : old).asSpreadsheetNumber {
+      // In other text, only what a spreadsheet drops is no edit: 007 becomes 7, but 7 never 007, nor 1.1 1.10.
+      guard field.isNumber || hasUnit || new.utf8.count <= old.utf8.count || new.isScientific else { return false }
+      if meanings(of: hasUnit ? new.bareNumber : new, as: .number).contains(where: { number.isShown(as: $0) }) {
+        return true
       }
     }
+    // A time alone is read on some day.
+    let day: String = old.utf8.prefix(3).contains(.colon) ? "2001-01-01 " : ""
+    for spelling in ColumnType.date.spellings.first(where: preferred.contains).map({ [$0] })
+      ?? ColumnType.date.spellings
+    {
+      guard let date = spelling.read(day + old)?.string, let other = spelling.read(day + new)?.string else { continue }
+      let start: Int = new.hasShortYear ? 2 : 0
+      let (stored, shown): (Substring, Substring) = (
+        date.withoutZeroTime.dropFirst(start), other.withoutZeroTime.dropFirst(start)
+      )
+      let losesSeconds: Bool = day.isEmpty && shown.contains("T") && !new.contains("T") && stored.hasPrefix(shown)
+      if stored == shown || losesSeconds { return true }
+    }
     // 1-2, SEPT2 and 2027-01 come back as 2-Jan, 2-Sep and Jan-27.
-    return new.contains("-") && new.dateParts.hasName && old.dateParts.numbers == new.dateParts.numbers
-      && new.dateParts.numbers.count == 2
+    let (before, after): (DateParts, DateParts) = (old.dateParts, new.dateParts)
+    return new.contains("-") && after.month != nil && before.month ?? after.month == after.month
+      && after.numbers.count == 2
+      && before.numbers == after.numbers
   }
 }
+
+/// A text's numbers without centuries, and its words as the numbers of months or as -1, in ascending order; and the month that it names.
+private typealias DateParts = (numbers: [Int], month: Int?)
 
 extension JSON {
   /// Whether a number is this one, but for the digits that a spreadsheet or `jq` cannot hold or has no room for.
@@ -69,11 +81,8 @@ extension String {
 
   /// The number that a spreadsheet takes it for, with a plus sign or zeros in front.
   var asSpreadsheetNumber: JSON? {
-    let bare: Substring = trimmed.drop { $0 == "+" }
-    let digits: String = .init(bare.dropFirst(max(0, bare.prefix { $0 == "0" }.count - 1)))
-    return [digits, String(digits.drop { $0 == "0" })].lazy.flatMap { text in
-      ColumnType.number.spellings.compactMap { $0.read(text) }
-    }.first
+    ColumnType.number.read(trimmed)
+      ?? (allSatisfy { "+.,0123456789".contains($0) } ? ColumnType.number.read(bareNumber) : nil)
   }
 
   /// The same for an id and for what a spreadsheet may have made of it, with so many digits. `nil` if it would leave it alone.
@@ -92,10 +101,9 @@ extension String {
     return minutes.hasSuffix("T00:00") ? minutes.dropLast(6) : minutes
   }
 
-  /// Its numbers without centuries, and its months' names as numbers, in ascending order. Any other word is -1.
-  fileprivate var dateParts: (numbers: [Int], hasName: Bool) {
+  fileprivate var dateParts: DateParts {
     let names: [Int] = utf8.split { !$0.isLetter }.map { WrittenDate.month(named: $0) ?? -1 }
     let numbers: [Int] = split { !$0.isNumber }.map { Int($0.suffix(2)) ?? -1 }
-    return ((names + numbers).sorted(), names.count == 1 && names[0] > 0)
+    return ((names + numbers).sorted(), names.first { $0 > 0 })
   }
 }

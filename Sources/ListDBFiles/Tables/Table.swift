@@ -56,7 +56,7 @@ struct Table {
   }
 
   /// What a row and a stored value have in common, if nobody has edited it.
-  func essence(of value: JSON) -> String {
+  func comparisonKey(of value: JSON) -> String {
     value.fields.compactMap { key, field in
       guard let position = positions[Key(key)], position != idColumn, position != sectionColumn, !field.isBlank
       else { return nil }
@@ -66,9 +66,10 @@ struct Table {
     }.sorted().joined(separator: " ")
   }
 
-  /// A stored value with a row's edits. Its keys keep their order. `isNew` says whether the stored value was not in a column before, so
-  /// that a blank cell there says nothing.
-  mutating func merge(_ row: NewItem, over stored: NewItem, dropsOthers: Bool, isNew: (String) -> Bool) throws -> JSON {
+  /// A stored value with a row's edits. Its keys keep their order. A blank cell erases nothing in a column that the file did not have before.
+  mutating func merge(_ row: NewItem, over stored: NewItem, dropsOthers: Bool, isNewColumn: (String) -> Bool) throws
+    -> JSON
+  {
     let cells: [JSON] = row.value.elements ?? []
     var (isUsed, isEdited): ([Bool], Bool) = (Array(repeating: false, count: cells.count), false)
     var fields: [(key: String, value: JSON?)] = try stored.value.fields.enumerated().map { rank, field in
@@ -83,7 +84,7 @@ struct Table {
       let cell: JSON = cells[position]
       // An export puts the id or section in its column, whatever the value has under that key.
       let isPlace: Bool = position == idColumn || (position == sectionColumn && row.section == stored.section)
-      if isPlace || (cell.isBlank && isNew(field.key)) || columns[position].keeps(field.value, for: cell) {
+      if isPlace || (cell.isBlank && isNewColumn(field.key)) || columns[position].keeps(field.value, for: cell) {
         return field
       }
       isEdited = true

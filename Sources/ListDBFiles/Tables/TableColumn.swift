@@ -11,7 +11,7 @@ struct TableColumn {
   /// One that cannot misread any of its cells.
   private var sureSpelling: ColumnType?
   private static let spellings: [ColumnType] = [.decimalPoint, .decimalComma, .dayFirst, .monthFirst, .boolean]
-  private var counts: [Int] = .init(repeating: 0, count: 5)
+  private var counts: [Int] = .init(repeating: 0, count: 6)
   private var (filled, misfitCount): (Int, Int) = (0, 0)
   /// The first cell that has two meanings or no century, and the first that is only text.
   private var (doubt, misfit): ((text: String, line: Int)?, (text: String, line: Int)?)
@@ -23,25 +23,33 @@ struct TableColumn {
     guard type != .text, type != .boolean, misfitCount < 100 + filled / 2, case let text = cell.trimmed, !text.isEmpty
     else { return }
     filled += 1
-    for rank in stride(from: 0, to: counts.count, by: 2) {
-      // Both spellings read a whole number alike, and a date that starts with its year.
-      let isPlain: Bool = text.withBytes {
-        rank == 2 ? $0.count > 4 && $0[4] == .minus && $0[2].isDigit : !$0.contains { $0 == .dot || $0 == .comma }
-      }
-      let first: JSON? = Self.spellings[rank].read(text)
-      let second: JSON? = rank == 4 ? nil : isPlain ? first : Self.spellings[rank + 1].read(text)
-      if first != nil { counts[rank] += 1 }
-      if second != nil { counts[rank + 1] += 1 }
-      guard let value = first ?? second else { continue }
-      if doubt == nil, !isPlain, (second ?? value) != value || (rank == 2 && text.hasShortYear) { doubt = (text, line) }
+    // Both spellings read a whole number alike, and a date that starts with its year.
+    let isWhole: Bool = !text.utf8.contains { $0 == .dot || $0 == .comma }
+    let startsWithYear: Bool = text.utf8.prefix(4).allSatisfy(\.isDigit)
+    if count(text, at: line, as: .decimalPoint, or: isWhole ? nil : .decimalComma) { return }
+    if count(text, at: line, as: .dayFirst, or: startsWithYear ? nil : .monthFirst) {
+      if doubt == nil && !startsWithYear && text.hasShortYear { doubt = (text, line) }
       return
     }
+    if count(text, at: line, as: .boolean, or: nil) { return }
     misfitCount += 1
     misfit = misfit ?? (text, line)
   }
 
+  /// Returns whether the text fits a type's first spelling or its `other`, which is `nil` if that cannot differ.
+  private mutating func count(_ text: String, at line: Int, as spelling: ColumnType, or other: ColumnType?) -> Bool {
+    let (first, rank): (JSON?, Int) = (spelling.read(text), Self.spellings.firstIndex(of: spelling) ?? 0)
+    let second: JSON? = other.map { $0.read(text) } ?? first
+    if first != nil { counts[rank] += 1 }
+    if second != nil { counts[rank + 1] += 1 }
+    if doubt == nil, let first, let second, first != second { doubt = (text, line) }
+    return first != nil || second != nil
+  }
+
   /// Gives each column its type and spellings, and returns notes. Where a column's own cells do not show the spelling, the others do.
-  static func settle(_ columns: inout [TableColumn], delimiter: UInt8, names: OptionNames) throws -> [String] {
+  static func settle(_ columns: inout [TableColumn], delimiter: UInt8, options: ImportOptions) throws -> [String] {
+    let names: OptionNames = options.names
+    let hadComma: Bool = options.syncedTable?.hasDecimalComma == true && options.syncedTable?.delimiter == delimiter
     let inferred: [Int] = columns.indices.filter { columns[$0].type == nil }
     for position in inferred {
       let own: TableColumn = columns[position]
@@ -56,7 +64,9 @@ struct TableColumn {
         let hasPoint: Bool =
           (delimiter == .comma && columns.count > 1) || (delimiter == .tab && !inferred.contains(position))
         let usual: ColumnType? = !hasDot ? nil : type == .date ? .dayFirst : hasPoint ? .decimalPoint : nil
-        if let spelling = spelling(of: type, in: [column]) ?? common ?? usual {
+        if let spelling = spelling(of: type, in: [column]) ?? common
+          ?? (hadComma && type == .number ? .decimalComma : usual)
+        {
           columns[position].preferred.append(spelling)
         }
       }
@@ -73,8 +83,12 @@ struct TableColumn {
           _ = try column.value(of: text, names: names)
         }
       }
-      guard column.type == .text, column.misfit?.text.asSpreadsheetNumber == nil,
-        let type = [.number, .date].first(where: { 2 * column.fits($0) > column.filled })
+      // Amounts such as $9.50 would sort as text, but a code such as 007 is meant to be that.
+      let misfit: String = column.misfit?.text ?? ""
+      let isAmount: Bool =
+        misfit.contains { $0.isCurrencySymbol || "%−".contains($0) } && misfit.bareNumber.asSpreadsheetNumber != nil
+      guard column.type == .text, misfit.asSpreadsheetNumber == nil,
+        let type = isAmount ? .number : [.number, .date].first(where: { 2 * column.fits($0) > column.filled })
       else { return nil }
       let cause: String =
         column.misfit.map { "line \($0.line) has \(quoted($0.text))" } ?? "its \(type)s are not written alike"
@@ -101,11 +115,13 @@ struct TableColumn {
     if let value = meanings.first, isStated || type != .json || [.openBracket, .openBrace].contains(value.firstByte) {
       return value
     }
-    if text.isEmpty || (isStated && ["na", "n/a", "#n/a", "nan", "null", "-"].contains(text.lowercased())) {
+    if text.isEmpty || (isStated && text.standsForNull) {
       return .null
     }
     guard isStated else { return JSON(string: cell) }
-    if type == .number, let number = text.asSpreadsheetNumber { return number }
+    if ColumnType.number.spellings.contains(type.spellings[0]), text.bareNumber != text {
+      return try value(of: text.bareNumber, names: names)
+    }
     throw ListDBError(.invalidInput, "\(quoted(cell)) in column \(quoted(name)) does not fit \(names.type(name, type))")
   }
 
@@ -131,6 +147,16 @@ struct TableColumn {
 }
 
 extension String {
+  var standsForNull: Bool { utf8.count <= 4 && ["na", "n/a", "#n/a", "nan", "null", "-"].contains(lowercased()) }
+
+  /// Without what stands around a number's digits or between them: a currency, a percent or plus sign, spaces, and zeros in front.
+  var bareNumber: String {
+    let bare: String = String(map { $0 == "−" ? "-" : $0 }).filter {
+      !$0.isCurrencySymbol && !$0.isWhitespace && $0 != "%" && $0 != "+"
+    }
+    return String(bare.dropFirst(zip(bare, bare.dropFirst()).prefix { $0 == "0" && $1.isNumber }.count))
+  }
+
   var hasShortYear: Bool {
     withBytes { (WrittenDate($0, isDayFirst: true) ?? WrittenDate($0, isDayFirst: false))?.hasShortYear ?? false }
   }

@@ -1,5 +1,5 @@
 /// Tells the rows that are probably not what their place in a table makes them. Nothing is decided by it: each hint
-/// leads to a note or an error.
+/// leads to an error that names a way past it.
 enum TableHints {
   /// What a cell's text looks like.
   private enum Look {
@@ -35,9 +35,9 @@ enum TableHints {
       }
   }
 
-  static func secondTable(at line: Int, names: OptionNames) -> ListDBError {
+  static func secondTable(at line: Int, below headerLine: Int, names: OptionNames) -> ListDBError {
     let advice: String =
-      "put each in a file of its own, or give \(names.headerLine) for one table from that line to the end"
+      "put each in a file of its own, or give \(names.headerLine) \(headerLine) for one table from there to the end"
     return ListDBError(.invalidInput, "this looks like the header of a second table; \(advice)", line: line)
   }
 
@@ -61,10 +61,10 @@ enum TableHints {
     Set(rows.compactMap { $0.dropFirst(column).first.flatMap(look) })
   }
 
-  /// It is `nil` for an empty cell.
+  /// It is `nil` for a cell that has no value.
   private static func look(of cell: String) -> Look? {
     let text: String = cell.trimmed
-    guard !text.isEmpty else { return nil }
+    guard !text.isEmpty, !text.standsForNull else { return nil }
     let isMail: Bool = text.utf8.dropFirst().drop { $0 != UInt8(ascii: "@") }.contains(UInt8(ascii: "."))
     if text.hasPrefix("http://") || text.hasPrefix("https://") || (isMail && !text.utf8.contains(.space)) {
       return .address

@@ -26,8 +26,8 @@ struct TableImport {
     try atLine(shape.headerLine) { try reading.name(header, line: shape.headerLine) }
     try reading.readRows(of: reader, below: header, shape: shape)
     var table: Table = reading.table
-    try TableColumn.settle(&table.columns, delimiter: shape.delimiter, names: options.names).forEach(items.note)
-    if options.isSynced { table.style = try TableStyle(of: table, shape: shape, in: text) }
+    try TableColumn.settle(&table.columns, delimiter: shape.delimiter, options: options).forEach(items.note)
+    if options.syncedTable != nil { table.style = try TableStyle(of: table, shape: shape, in: text) }
     return table
   }
 
@@ -51,7 +51,7 @@ struct TableImport {
         if let first = exchange(&suspect, with: nil),
           startsTable(first.cells, above: row.cells, below: recent.dropLast())
         {
-          throw TableHints.secondTable(at: first.line, names: names)
+          throw TableHints.secondTable(at: first.line, below: shape.headerLine, names: names)
         }
         // A title may come between the gap and the header.
         if isAfterGap && width > 1 && !recent.isEmpty && options.headerLine == nil && options.hasHeader {
@@ -71,7 +71,7 @@ struct TableImport {
     }
     if let suspect {
       if suspect.filled > 1 && TableHints.isHeader(suspect.cells, beside: recent.dropLast()) {
-        throw TableHints.secondTable(at: suspect.line, names: names)
+        throw TableHints.secondTable(at: suspect.line, below: shape.headerLine, names: names)
       }
       try checkWidth(of: suspect)
     }
@@ -80,18 +80,21 @@ struct TableImport {
       items.note("filled \(counted(short.count, "short row")) with empty cells, the first on \(first)")
     }
     if let repeated { items.note("line \(repeated) repeats the header, and was passed over") }
-    if let last = recent.last, items.count > 2, TableHints.isTotal(last) {
-      items.note("line \(lastLine) looks like a row of totals, and was imported as an item")
+    if options.headerLine == nil, options.hasHeader, let last = recent.last, items.count > 2, TableHints.isTotal(last) {
+      throw shape.noItem("a row of totals", at: lastLine, names: names)
     }
   }
 
-  /// Whether a row after a gap is a header or a title: it has words where the rows around it have none, has another width, or has one of
-  /// the first header's names.
+  /// Whether a row after a gap is a header or a title: it has words where the rows around it have none, has another width, or is written
+  /// like the first header or with one of its names.
   private func startsTable(_ row: [String], above next: [String], below previous: [[String]]) -> Bool {
+    func isLowercase(_ cells: [String]) -> Bool { cells.allSatisfy { $0.first?.isLowercase == true } }
     let isTitle: Bool = row.count { !$0.isEmpty } == 1
     guard !isTitle else { return TableHints.isHeader(next, beside: previous) }
     return TableHints.isHeader(row, beside: previous) || TableHints.isHeader(row, beside: [next])
       || (row.count != previous.last?.count && row.count == next.count) || row.count > table.columns.count
+      || (isLowercase(row) && isLowercase(table.columns.map(\.name))
+        && !(previous + [next]).contains(where: isLowercase))
       || zip(row, table.columns).contains { $0.resembles($1.name) }
   }
 
@@ -167,14 +170,24 @@ struct TableImport {
       table.idColumn =
         try options.idColumn.map(position(of:)) ?? (try? position(of: "$id")) ?? (try? position(of: "id"))
     }
+    if options.idColumn == nil, let name = options.syncedTable?.idColumn {
+      table.idColumn = try? position(of: name)
+      guard table.idColumn != nil else {
+        throw ListDBError(
+          .invalidInput,
+          "no column is called \(quoted(name)); put it back, or name the column of ids with \(names.idColumn)")
+      }
+    }
     let candidates: [String] = columns.map(\.name).filter { $0.resembles("id") }
     if table.idColumn == nil && candidates.count > 1 && items.wantsIDs {
       let choices: String = candidates.map(quoted).joined(separator: " or ")
       items.note("the ids could be in column \(choices), so neither was used; \(names.idColumn) chooses one")
     }
     let likely: Int? = known.contains { $0.resembles("section") } ? nil : try? position(of: "section")
-    let usual: Int? = ["$section", options.usualSectionColumn].lazy.compactMap { [self] in try? $0.map(position(of:)) }
-      .first
+    let usual: Int? = ["$section", options.syncedTable?.sectionColumn].lazy.compactMap { [self] in
+      try? $0.map(position(of:))
+    }
+    .first
     table.sectionColumn = try options.sectionColumn.map(position(of:)) ?? usual
     if table.sectionColumn == nil, options.example != nil, let likely {
       items.note(
@@ -183,7 +196,7 @@ struct TableImport {
     }
     for case let position? in [table.idColumn, table.sectionColumn] {
       if !columns[position].isStated { table.columns[position].type = table.columns[position].type ?? .text }
-      let isAdded: Bool = options.isSynced && (options.example != nil || position == table.sectionColumn)
+      let isAdded: Bool = options.syncedTable != nil && (options.example != nil || position == table.sectionColumn)
       if columns[position].name.hasPrefix("$") || (isAdded && !known.contains(columns[position].name)) {
         table.addedColumns.insert(position)
       }

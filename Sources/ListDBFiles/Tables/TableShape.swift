@@ -78,7 +78,7 @@ struct TableShape {
     firstRows = sample.rows.dropFirst(header).filter { $0.fence == nil }
   }
 
-  /// What was assumed about the header. It throws if that would lose a row.
+  /// What was assumed about the header. It throws if that could lose a row, or make an item of what is none.
   func notes(options: ImportOptions) throws -> [String] {
     let (cells, names): ([[String]], OptionNames) = (firstRows.map(\.cells), options.names)
     // What follows a blank line may be another table.
@@ -96,13 +96,20 @@ struct TableShape {
       titles.allSatisfy({ $0.filled == titles[0].filled })
         || TableHints.isHeader(titles[0].cells, beside: titles.dropFirst().map(\.cells))
     {
-      throw TableHints.secondTable(at: headerLine, names: names)
+      throw TableHints.secondTable(at: headerLine, below: headerLine, names: names)
+    }
+    if options.headerLine == nil, cells.count > 1, TableHints.isPartOfHeader(cells[1], above: Array(cells.dropFirst(2)))
+    {
+      throw noItem("part of the header", at: firstRows[1].line, names: names)
     }
     let passed: String =
       "took line \(headerLine) as the header and passed over \(counted(titles.count, "line")) above it"
-    let hasUnits: Bool = cells.count > 1 && TableHints.isPartOfHeader(cells[1], above: Array(cells.dropFirst(2)))
-    return (titles.isEmpty ? [] : ["\(passed); \(names.headerLine) overrides that"])
-      + (hasUnits ? ["line \(firstRows[1].line) looks like part of the header, and was imported as an item"] : [])
+    return titles.isEmpty ? [] : ["\(passed); \(names.headerLine) overrides that"]
+  }
+
+  func noItem(_ likeness: String, at line: Int, names: OptionNames) -> ListDBError {
+    let advice: String = "take it out, or to import every row give \(names.headerLine) \(headerLine)"
+    return ListDBError(.invalidInput, "this looks like \(likeness), and not like an item; \(advice)", line: line)
   }
 
   /// Excel's `sep=;` first line.

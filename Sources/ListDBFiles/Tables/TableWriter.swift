@@ -122,7 +122,10 @@ struct TableWriter {
         }
         let isMistakable: Bool =
           text.starts(with: "sep=".utf8) { $0.lowerCased == $1 } || (cells.count == 1 && CodeFence(text) != nil)
-        guard isBlank || isSpecial || isMistakable else {
+        var isPlainNumber: Bool {
+          style.delimiter == .semicolon && JSON(writtenNumber: text, hasDecimalComma: true) != nil
+        }
+        guard isBlank || (isSpecial && !isPlainNumber) || isMistakable else {
           bytes += text
           return
         }

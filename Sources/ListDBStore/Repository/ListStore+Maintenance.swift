@@ -52,7 +52,7 @@ extension ListStore {
   public func compact(keepingCommits count: Int? = nil) throws {
     if let count {
       guard count >= 0 else { throw ListDBError(.invalidInput, "cannot keep \(count) commits") }
-      if count == 0 { try write(ErasedText.eraseFromBases) }
+      if count == 0 { try write { try ErasedText.eraseFromBases(ofStoreAt: path, in: $0) } }
       try trim(to: Retention(commits: max(1, count), bytes: .max)) { feed in
         guard count == 0 else { return }
         try feed.erase()

@@ -14,13 +14,13 @@ package final class ItemSpool: ItemSource {
   package var count: Int { offsets.count - 1 }
 
   package func append(_ item: NewItem) throws {
-    for (name, role) in [(item.id, "item id"), (item.kind, "kind"), (item.section, "section id")] {
-      if let name {
-        try Limits.check(name: name, role, mayBeEmpty: role == "section id" || role == "item id" && allowsEmptyID)
-      }
-      encoder.put(optional: name)
-    }
+    if let id = item.id { try Limits.check(name: id, "item id", mayBeEmpty: allowsEmptyID) }
+    if let kind = item.kind { try Limits.check(name: kind, "kind") }
+    if let section = item.section { try Limits.check(name: section, "section id", mayBeEmpty: true) }
     try Limits.check(value: item.value)
+    encoder.put(optional: item.id)
+    encoder.put(optional: item.kind)
+    encoder.put(optional: item.section)
     encoder.put(item.line ?? 0)
     encoder.put(item.value.text)
     encoder.put(item.value.isLegacy ? 1 : 0)

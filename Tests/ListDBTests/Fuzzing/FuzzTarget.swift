@@ -30,7 +30,7 @@ enum FuzzTarget: String, CaseIterable {
       case .csv:
         [
           "Title\n\nid,b\n1,\"x \"\"y\"\"\"\r\n2,'=z\n", "sep=;\na;a\n1,5;2\n", "\u{FEFF}a\tb\n1\t2\n",
-          "```\na,b\n1,2\n```\n",
+          "```\na,b\n1,2\n```\n", "n;d;t\n-1.250,5e3;25.01.2027 9:05 PM;TRUE\n1\u{A0}000;Jan 3, 2027;\n",
         ]
       case .markdown:
         [

@@ -10,6 +10,16 @@ public enum SyncSide: String, Sendable, CaseIterable {
 ///
 /// In both versions each item has its id, and its parent if that is among them. In a whole list it also has its section.
 package struct EditedVersion {
+  /// What a format without ids knows of an item of the base, besides what differs.
+  package enum Hint {
+    /// It is missing, but may as well have become one of the new items.
+    case removedOrRetitled
+    /// It may have been replaced by another item, so its field with this key counts as edited too.
+    case restates(key: String)
+    /// Only how it is laid out has changed, which is no reason to keep it from being removed.
+    case onlyLayout
+  }
+
   package var base: any ItemSource
   package var baseSections: [Key]
   /// The revision that the base was read at.
@@ -20,6 +30,10 @@ package struct EditedVersion {
   package var declaresSections: Bool
   /// For each item, its position in the base, or -1.
   package var origins: [Int32]
+  /// By position in the base.
+  package var hints: [Int: Hint] = [:]
+  /// If it is false, the base is merely the present. Then whatever only one side has stays, and each other difference is a clash.
+  package var wasMadeFromBase: Bool = true
 
   package init(
     base: any ItemSource, baseSections: [Key], baseRevision: Int, items: any ItemSource, sections: [Key],

@@ -1,6 +1,6 @@
 /// Finds out which item of a base each item of a new version stands for, in passes that each go by some key.
 ///
-/// A pass sees only the items that are still single, and a key of `nil` keeps one out of it. It holds hashes, and no keys.
+/// A pass sees only the items that are still unpaired, and a key of `nil` keeps one out of it. It holds hashes, and no keys.
 package struct Pairing {
   package typealias Keys = (_ position: Int) throws -> String?
 
@@ -49,14 +49,14 @@ package struct Pairing {
     }
   }
 
-  /// Pairs by ids, of which a UUID may be in the other case. One that the new version has twice is left single.
+  /// Pairs by ids, of which a UUID may be in the other case. One that the new version has twice is left unpaired.
   package mutating func matchIDs(new: any ItemSource, old: any ItemSource) throws {
     try matchEnds(new: { try new.item(at: $0).id }, old: { try old.item(at: $0).id })
     try match(new: { try new.item(at: $0).id }, old: { try old.item(at: $0).id }, if: { new, _ in new.count == 1 })
     try match(new: { try new.item(at: $0).id?.otherUUIDCase }, old: { try old.item(at: $0).id })
   }
 
-  /// Each run of single new items, with the single old ones behind the partner of the item before it, or else in front of the next one's.
+  /// Each run of unpaired new items, with the unpaired old ones in the same place: behind the same item, or else in front of the same.
   package var gaps: [(new: Range<Int>, old: Range<Int>)] {
     IndexRuns(rows: origins.indices.filter { origins[$0] < 0 }).ranges.map { run in
       let start: Int = run.lowerBound == 0 ? 0 : Int(origins[run.lowerBound - 1]) + 1

@@ -24,13 +24,14 @@ struct VersionDifference {
   /// The position and family of each new version's item that has children.
   private(set) var parents: [Family: (position: Int, family: Family)] = [:]
   /// For each of the new version's items, whether it is new or has been moved.
-  private(set) var isPlaced: [Bool] = []
+  private(set) var needsPlacing: [Bool] = []
 
   init(_ version: EditedVersion) throws {
     let destinations: [Key: Set<Key>] = try compareItems(of: version)
     let (old, new): (Set<Key>, Set<Key>) = (Set(version.baseSections), Set(version.sections))
     var claimed: Set<Key> = []
-    for section in version.baseSections where !new.contains(section) {
+    // Rows that name another section have moved there, even if they were the last of theirs.
+    for section in version.baseSections where version.declaresSections && !new.contains(section) {
       guard let names = destinations[section], names.count == 1, let name = names.first, !old.contains(name),
         claimed.insert(name).inserted
       else { continue }
@@ -111,7 +112,7 @@ struct VersionDifference {
 
   /// 3. Of the members that a family keeps, the most that are still in order stay where they are.
   private mutating func chooseMoves(in version: EditedVersion) {
-    isPlaced = Array(repeating: true, count: version.items.count)
+    needsPlacing = Array(repeating: true, count: version.items.count)
     var stays: [Bool] = .init(repeating: false, count: version.base.count)
     for (family, old) in baseFamilies {
       let members: [Int32] = families[successor(of: family)] ?? []
@@ -119,7 +120,7 @@ struct VersionDifference {
       for origin in longestIncreasingSubsequence(of: kept) { stays[origin] = true }
     }
     for (position, origin) in version.origins.enumerated() where origin >= 0 {
-      isPlaced[position] = !stays[Int(origin)]
+      needsPlacing[position] = !stays[Int(origin)]
     }
   }
 }

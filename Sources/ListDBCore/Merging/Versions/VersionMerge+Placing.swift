@@ -5,25 +5,27 @@ extension VersionMerge {
 
   func placeItems() throws {
     try settleRivalMoves()
-    var families: [Family: [Int32]] = difference.families
-    var busy: Set<Family> = .init(families.filter { $1.contains { isPlaced[Int($0)] } }.keys)
-    // From the bottom up, the children of a parent that the store has removed take its place.
+    var busy: Set<Family> = .init(difference.families.filter { $1.contains { needsPlacing[Int($0)] } }.keys)
     let lineages: Set<Family> = .init(busy.flatMap(difference.lineage))
-    let fromTheTop: [Family] = lineages.map { ($0, difference.lineage(of: $0).count, families[$0]?.first ?? 0) }
-      .sorted { ($0.1, $0.2) < ($1.1, $1.2) }.map(\.0)
+    let fromTheTop: [Family] = lineages.map {
+      ($0, difference.lineage(of: $0).count, difference.families[$0]?.first ?? 0)
+    }
+    .sorted { ($0.1, $0.2) < ($1.1, $1.2) }.map(\.0)
+    // The children of a parent that the store has removed take its place. This has them by its position.
+    var orphans: [Int32: Family] = [:]
     for family in fromTheTop.reversed() where busy.contains(family) {
-      guard let (position, above) = difference.parents[family], !isPlaced[position],
-        case let parent = try version.items.item(at: position), try index(of: parent) == nil,
-        let rank = families[above]?.firstIndex(of: Int32(position))
+      guard let (position, above) = difference.parents[family], !needsPlacing[position],
+        case let parent = try version.items.item(at: position), try index(of: parent) == nil
       else { continue }
       try merger.report(.parentGone(Key(parent.id ?? "")), of: editor.subject(parent.id ?? ""))
-      let children: [Int32] = families.removeValue(forKey: family) ?? []
-      families[above]?.replaceSubrange(rank...rank, with: children)
+      orphans[Int32(position)] = family
+      busy.remove(family)
       busy.insert(above)
     }
-    for family in fromTheTop where busy.contains(family) {
-      if let members = families[family] { try place(members, in: inPresent(family)) }
+    func members(of family: Family) -> [Int32] {
+      difference.families[family]?.flatMap { orphans[$0].map(members) ?? [$0] } ?? []
     }
+    for family in fromTheTop where busy.contains(family) { try place(members(of: family), in: inPresent(family)) }
   }
 
   private func inPresent(_ family: Family) -> Family {
@@ -34,20 +36,20 @@ extension VersionMerge {
   private func settleRivalMoves() throws {
     guard editor.layout.count > 0 || version.base.count > 0 else { return }
     var baseIDs: Set<Key>?
-    for position in isPlaced.indices where isPlaced[position] && !revived.contains(position) {
+    for position in needsPlacing.indices where needsPlacing[position] && !revived.contains(position) {
       let (item, origin): (NewItem, Int) = (try version.items.item(at: position), Int(version.origins[position]))
       let subject: Clash.Subject = editor.subject(item.id ?? "")
       if origin >= 0 {
         // A removal beats a move, since nothing that anyone wrote is lost by it.
         guard let index = try index(of: item) else {
-          isPlaced[position] = false
+          needsPlacing[position] = false
           continue
         }
         let old: Family = Family(of: try version.base.item(at: origin))
         if try stands(index, at: origin, in: old, of: version.base, difference.baseFamilies) { continue }
         let isAgreed: Bool = try stands(
           index, at: position, in: Family(of: item), of: version.items, difference.families)
-        isPlaced[position] = try isAgreed || merger.editWins(despite: .moved, of: subject)
+        needsPlacing[position] = try isAgreed || merger.editWins(despite: .moved, of: subject)
       } else if let rival = try editor.outgoingRecord(id: item.id ?? "") {
         baseIDs = try baseIDs ?? Set((0..<version.base.count).map { Key(try version.base.item(at: $0).id ?? "") })
         if try baseIDs?.contains(Key(rival.id)) == true || index(of: item) == nil {
@@ -57,7 +59,7 @@ extension VersionMerge {
         if try !new.hasSameContent(as: rival) && merger.editWins(despite: .taken, of: subject) {
           try merger.apply(Edit(.update([(Edit.Item(rival), new)]), in: target))
         }
-        isPlaced[position] = false
+        needsPlacing[position] = false
       }
     }
   }
@@ -83,7 +85,7 @@ extension VersionMerge {
     }
     func landmarks(among ranks: some Sequence<Int>, limit: Int) throws -> [Landmark] {
       var found: [Landmark] = []
-      for rank in ranks where found.count < limit && !isPlaced[Int(members[rank])] {
+      for rank in ranks where found.count < limit && !needsPlacing[Int(members[rank])] {
         let item: NewItem = try version.items.item(at: Int(members[rank]))
         if try index(of: .item(Key(item.id ?? "")), in: family) != nil { found.append((rank, item)) }
         if found.count == limit { break }
@@ -93,7 +95,7 @@ extension VersionMerge {
     // Both searches only go forwards, so that a long stretch of items that the store has removed is passed once.
     var (before, after): ([Landmark], [Landmark]) = ([], [])
     var (searchedBack, searchedAhead): (Int, Int) = (0, 0)
-    for run in IndexRuns(rows: members.indices.filter { isPlaced[Int(members[$0])] }).ranges {
+    for run in IndexRuns(rows: members.indices.filter { needsPlacing[Int(members[$0])] }).ranges {
       let nearest: [Landmark] = try landmarks(among: (searchedBack..<run.lowerBound).reversed(), limit: Gap.reach)
       (before, searchedBack) = ((before + nearest.reversed()).suffix(Gap.reach), run.lowerBound)
       after.removeAll { $0.rank < run.upperBound }
@@ -133,7 +135,7 @@ extension VersionMerge {
       }
       if let last { position = .after(last) }
     }
-    for position in positions { isPlaced[Int(position)] = false }
+    for position in positions { needsPlacing[Int(position)] = false }
   }
 
   /// Returns false if that would put it under its own descendant.

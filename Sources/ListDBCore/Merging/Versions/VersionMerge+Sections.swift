@@ -8,7 +8,7 @@ extension VersionMerge {
 
   func renameAndAddSections() throws {
     let known: Set<Key> = .init(version.baseSections)
-    let renames: [Rename] = try merger.present.renames(after: version.baseRevision)
+    let renames: [Rename] = try merger.present.renames(after: version.baseRevision).filter { !$0.old.isList }
     for old in version.baseSections {
       let wanted: Key = difference.renamed[old] ?? old
       guard let current = try has(old) ? old : successor(of: old, among: known, after: renames), current != wanted
@@ -20,7 +20,7 @@ extension VersionMerge {
         try merger.present.rename(Target(list: target.list, part: .section(current)), to: wanted.text)
       } else {
         // The store has made a section of that name, so the items go there one by one.
-        for position in difference.families[.top(section: wanted)] ?? [] { isPlaced[Int(position)] = true }
+        for position in difference.families[.top(section: wanted)] ?? [] { needsPlacing[Int(position)] = true }
       }
     }
     try addAndMoveSections()
@@ -28,8 +28,7 @@ extension VersionMerge {
 
   /// What the store has renamed a section to. Where the history no longer says, the section's items do.
   private func successor(of section: Key, among known: Set<Key>, after renames: [Rename]) throws -> Key? {
-    let sections: [Rename] = renames.filter { !$0.old.isList }
-    if let name = Target(list: target.list, part: .section(section)).following(sections).section, has(Key(name)) {
+    if let name = Target(list: target.list, part: .section(section)).following(renames).section, has(Key(name)) {
       return Key(name)
     }
     for origin in difference.baseFamilies[.top(section: section)] ?? [] {

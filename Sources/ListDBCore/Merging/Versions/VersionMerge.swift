@@ -10,7 +10,7 @@ package final class VersionMerge {
   let target: Target
   let editor: ListEditor
   /// For each of the new version's items, whether it has yet to be inserted or moved.
-  var isPlaced: [Bool]
+  var needsPlacing: [Bool]
   /// The positions of edited items that the present has lost, and that are to come back.
   var revived: Set<Int> = []
   /// The new version's sections that have another name in the present.
@@ -29,9 +29,13 @@ package final class VersionMerge {
       if version.items.count > 0 || !version.sections.isEmpty { try editor.ensure(target.part) }
     }
     if target.isList { try merge.renameAndAddSections() }
-    try merge.updateItems()
+    if version.wasMadeFromBase || preference == .file {
+      try merge.updateItems()
+    } else {
+      for (position, origin) in version.origins.enumerated() where origin >= 0 { merge.needsPlacing[position] = false }
+    }
     try merge.placeItems()
-    try merge.removeItems()
+    if version.wasMadeFromBase { try merge.removeItems() }
     if target.isList && version.declaresSections { try merge.removeSections() }
     if preference == nil && !merge.merger.clashes.isEmpty { throw try merge.conflict(advice: advice) }
     return merge.presentNames
@@ -44,7 +48,7 @@ package final class VersionMerge {
     difference = try VersionDifference(version)
     // Leaving what clashes as it is finds all the clashes, and not only the first.
     merger = Merger(into: present, onClash: side == .file ? .editWins : .presentWins)
-    isPlaced = difference.isPlaced
+    needsPlacing = difference.needsPlacing
   }
 
   /// The flat indices of the target.
@@ -55,11 +59,14 @@ package final class VersionMerge {
   private func updateItems() throws {
     for position in difference.updated {
       let (origin, new): (Int, NewItem) = (Int(version.origins[position]), try version.items.item(at: position))
-      let old: NewItem = try version.base.item(at: origin)
+      var old: NewItem = try version.base.item(at: origin)
+      // Neither side has an empty object there, so the field clashes unless they agree on it.
+      if case .restates(let key) = version.hints[origin] { old.value = old.value.merging(JSON(members: [(key, [:])])) }
       let item: Edit.Item = .init(try old.record(allowingEmptyID: true), at: range.lowerBound + origin)
       var edit: Edit = .init(
         .update([(item, try new.record(allowingEmptyID: true))]), in: target, base: version.baseRevision)
       guard try merger.find(item, for: edit, within: nil) != nil else {
+        if case .onlyLayout = version.hints[origin] { continue }
         if try merger.editWins(despite: .gone, of: editor.subject(item.id)) { revived.insert(position) }
         continue
       }
@@ -68,7 +75,7 @@ package final class VersionMerge {
       edit.action = .fold([item], isCollapsed: new.isCollapsed == true)
       try merger.apply(edit)
     }
-    for position in revived { isPlaced[position] = true }
+    for position in revived { needsPlacing[position] = true }
   }
 
   private func removeItems() throws {
@@ -76,10 +83,10 @@ package final class VersionMerge {
     var finder: ItemFinder = .init(in: editor, expectedIn: range, allowingDamage: true)
     for origin in difference.removed {
       let old: Record = try version.base.item(at: origin).record(allowingEmptyID: true)
-      guard let (index, record) = try finder.find(old.id), range.contains(index),
-        try record.hasSameContent(as: old)
-          || merger.editWins(despite: .changedBeforeRemoval, of: editor.subject(old.id))
-      else { continue }
+      guard let (index, record) = try finder.find(old.id), range.contains(index) else { continue }
+      var objection: Clash.Reason? = record.hasSameContent(as: old) ? nil : .changedBeforeRemoval
+      if case .removedOrRetitled = version.hints[origin] { objection = .inDoubt }
+      if let objection, try !merger.editWins(despite: objection, of: editor.subject(old.id)) { continue }
       unwanted.append((index, old.id))
     }
     unwanted.sort { $0.index < $1.index }
@@ -126,6 +133,8 @@ extension Clash {
     case .changedBeforeRemoval: "\(name) was removed from the file and changed in the store"
     case .gainedChildren: "\(name) was removed from the file, and the store has other items in it"
     case .containerGone, .parentGone: "\(name) was removed from the store, and the file puts items in it"
+    case .inDoubt:
+      "\(name) may have been removed or retitled (sync a new title apart from other changes to its line and those beside it)"
     case .moved: "both sides moved \(name)"
     case .taken: "both sides added \(name), differently"
     case .doesNotFit: "the file puts \(name) under an item that the store has put below it"

@@ -3,20 +3,22 @@
 enum ErasedText {
   private static let mark: String = "\u{0}erased "
 
-  /// Also forgets the files that have been deleted.
-  static func eraseFromBases(in writer: ListWriter) throws {
+  /// Also forgets the files that have been deleted, and those whose targets have.
+  static func eraseFromBases(ofStoreAt store: String?, in writer: ListWriter) throws {
     for (file, _) in try writer.bookmarks(withPrefix: SyncRecord.bookmarkPrefix) {
       guard var record = try SyncRecord(of: file, in: writer) else { continue }
       let target: Target = try record.presentTarget(in: writer)
+      let path: String = file.hasPrefix("/") ? file : Files.split(store ?? "").folder + "/" + file
+      // A folder that is missing may only be on a disk that is not there.
       let isDeleted: Bool =
-        record.draft == nil
-        && (try? FileStatus(path: Files.split(file).folder) != nil && FileStatus(path: file) == nil) == true
-      let bases: [SyncBase] =
-        try isDeleted || !writer.exists(target)
-        ? [] : record.bases.compactMap { try SyncRecord.load($0, of: file, in: writer) }
-      let editor: ListEditor = try writer.editor(target.list)
-      (record.target, record.hasErasedText) = (target.description, true)
-      try record.save(bases.map { try erase($0, butFor: editor) }, of: file, in: writer)
+        (try? FileStatus(path: Files.split(path).folder) != nil && FileStatus(path: path) == nil) == true
+      let isKept: Bool = try writer.exists(target) && (!isDeleted || record.pendingDraft != nil)
+      let bases: [SyncBase?] = try [record.base, record.formerBase].map { base in
+        guard isKept, let base else { return nil }
+        return try SyncRecord.load(base, of: file, in: writer).map { try erase($0, butFor: writer.editor(target.list)) }
+      }
+      (record.target, record.hasErasedText, record.base, record.formerBase) = (target.description, true, nil, nil)
+      try record.save(of: file, base: bases[0], formerBase: bases[0] == nil ? nil : bases[1], in: writer)
     }
   }
 

@@ -56,6 +56,16 @@ package struct ListVersion {
     try atLine(given.line) { try items.append(item) }
   }
 
+  /// How many items only one of two has, or have other values in them.
+  package func distance(to other: ListVersion) throws -> Int {
+    var pairing: Pairing = .init(newCount: items.count, oldCount: other.items.count)
+    try pairing.matchIDs(new: items, old: other.items)
+    return try pairing.isTaken.count { !$0 }
+      + pairing.origins.enumerated().count {
+        try $1 < 0 || items.item(at: $0).value != other.items.item(at: Int($1)).value
+      }
+  }
+
   /// Whether two have the same items in the same places.
   package func hasSameItems(as other: ListVersion) throws -> Bool {
     guard items !== other.items else { return true }

@@ -23,13 +23,16 @@ struct SyncRecord: Codable {
     let fileHash: Int
   }
 
+  /// What follows is the file's path, from the store's folder if it is in that, so that the two can be moved together.
   static let bookmarkPrefix: String = "listdb.sync."
 
   var target: String
   var revision: Int
-  /// The base of the file as it was read and then, while that is being replaced, of the draft that replaces it.
-  var bases: [Base] = []
-  var draft: String?
+  var base: Base?
+  /// That of the file which the last sync has replaced, until an edit of the new one has come.
+  var formerBase: Base?
+  /// The name of the draft that is about to replace it.
+  var pendingDraft: String?
   /// Whether ``ErasedText`` stands for some of its items' text.
   var hasErasedText: Bool = false
 
@@ -60,8 +63,10 @@ struct SyncRecord: Codable {
       style: JSON(parsing: base.style), fileHash: base.fileHash)
   }
 
-  /// Saves it with the transaction, with these bases in place of its own.
-  mutating func save(_ new: [SyncBase], of file: String, in writer: ListWriter) throws {
+  /// Saves it with the transaction, with any bases that are given in place of its own. One that has no base is deleted.
+  mutating func save(
+    of file: String, base new: SyncBase? = nil, formerBase former: SyncBase? = nil, in writer: ListWriter
+  ) throws {
     var chunks: [Int: (spool: ItemSpool, items: Range<Int>)] = [:]
     func hashes(of spool: ItemSpool) throws -> [Int] {
       var hashes: [Int] = []
@@ -71,20 +76,19 @@ struct SyncRecord: Codable {
       }
       return hashes
     }
-    bases = try new.map {
+    func stored(_ base: SyncBase) throws -> Base {
       try Base(
-        items: hashes(of: $0.version.items), shown: $0.shown.map(hashes), sections: $0.version.sections.map(\.text),
-        style: $0.style.text, fileHash: $0.fileHash)
+        items: hashes(of: base.version.items), shown: base.shown.map(hashes),
+        sections: base.version.sections.map(\.text),
+        style: base.style.text, fileHash: base.fileHash)
     }
-    try save(of: file, in: writer) { try chunks[$0].map { try $0.spool.chunk(of: $0.items) } }
-  }
-
-  /// One without bases is deleted. `chunk` gives those that the store may lack.
-  func save(of file: String, in writer: ListWriter, chunk: @escaping (Int) throws -> [UInt8]? = { _ in nil }) throws {
-    let hashes: Set<Int> = .init(bases.flatMap { $0.items + ($0.shown ?? []) })
+    (base, formerBase) = try (new.map(stored) ?? base, former.map(stored) ?? formerBase)
+    let wanted: Set<Int> = .init([base, formerBase].flatMap { ($0?.items ?? []) + ($0?.shown ?? []) })
     writer.transaction.bookmarks.values[Key(Self.bookmarkPrefix + file)] = .some(
-      bases.isEmpty ? nil : try JSON(encoding: self))
-    writer.transaction.bookmarks.attachments.append { try SyncedItemTable(db: $0).keep(hashes, of: file, chunk: chunk) }
+      base == nil ? nil : try JSON(encoding: self))
+    writer.transaction.bookmarks.attachments.append { db in
+      try SyncedItemTable(db: db).keep(wanted, of: file) { try chunks[$0].map { try $0.spool.chunk(of: $0.items) } }
+    }
   }
 
   /// Its target, under the name that it has now.
