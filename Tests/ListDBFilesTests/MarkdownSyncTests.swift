@@ -258,7 +258,7 @@ struct MarkdownSyncTests {
       let depths = try imported(list.text.utf8, .markdown).all.map(\.depth)
       #expect(refused.last == seed ? list.text == text : depths == list.items.map(\.depth), label)
     }
-    #expect(refused.count <= scaled(150, 5_000) / 50, "\(refused)")
+    #expect(refused.count <= scaled(150, 5_000) / 100, "\(refused)")
   }
 
   @Test(.enabled(if: hasSharedData), arguments: ["front-end-checklist.md", "nil-features.md"])

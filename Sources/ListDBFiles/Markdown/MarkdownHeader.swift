@@ -52,7 +52,9 @@ extension ImportedItems {
     let top: Int? = headings.isEmpty ? editor.layout.sections.indices.last : editor.layout.position(ofSection: Key(""))
     if let top, case let heading = editor.layout.sections[top].heading {
       var header: MarkdownHeader = .init(heading)
-      if exchange(&header.links, with: links) != links { headers.append((heading.id, header)) }
+      if exchange(&header.links, with: links) != links, name(heading.id, header) != nil {
+        headers.append((heading.id, header))
+      }
     }
     for (id, new) in headers where editor.layout.position(ofSection: id) != nil {
       try editor.updateSection(id) { stored in

@@ -119,8 +119,9 @@ struct MarkdownPatch {
         // Only a list's first number shows, so an item that has become the first takes that.
         let keepsOwn: Bool = lastPrefix != nil || ownPrefix?.number == nil || firstPrefix?.number == nil
         let start: Line = (keepsOwn ? ownPrefix : nil) ?? lastPrefix?.startOfNext ?? firstPrefix ?? newPrefix
-        // Open HTML or code would take the item in, and so would a paragraph one that is not numbered 1.
-        if ownPrefix?.isEmpty != true, try parser.trying(start + Array(" x".utf8)).opened.isEmpty {
+        // Open HTML or code would take the item in, and so would a paragraph one that has no text or is not numbered 1.
+        let isBare: Bool = ownPrefix == nil && node.item.text.isEmpty && node.item.done == nil
+        if ownPrefix?.isEmpty != true, try parser.trying(start + Array((isBare ? "" : " x").utf8)).opened.isEmpty {
           put(parser.closer.map { repeatElement(.space, count: margin) + $0[...] } ?? [])
         }
         try write(unwritten.removeFirst(), start: start, shift: shift)

@@ -65,8 +65,9 @@ final class FileSync {
           version.edit, into: target, of: writer, preferring: options.preference, advice: advice)
         try writer.edit(target.list) { editor in
           guard target.isList else { return }
-          try file.decorateSections(with: editor, keepingLinks: false) {
-            knownHeaders[$0] == $1.hash ? nil : names[$0] ?? $0
+          let shown: Set<Key> = .init(version.asRead.sections)
+          try file.decorateSections(with: editor, keepingLinks: false) { id, header in
+            shown.contains(id) && knownHeaders[id] != header.hash ? names[id] ?? id : nil
           }
         }
       }
