@@ -24,7 +24,7 @@ struct FileEdit: ItemSource {
     guard file.format != .markdown else {
       let markdown: MarkdownPairing = try .init(
         file, with: base, shown: self.shown, findsRetitled: purpose != .replacing)
-      (pairing, hints, staysFlat) = (markdown.pairing, markdown.hints, markdown.isUneditedAndFlat)
+      (pairing, hints, staysFlat) = (markdown.whole, markdown.hints, markdown.isUneditedAndFlat)
       return
     }
     if file.hasIDs { try pairing.matchIDs(new: file.spool, old: base) }
@@ -60,6 +60,7 @@ struct FileEdit: ItemSource {
     case .markdown where !staysFlat:
       // The item gets its parent from the file, so a depth that version 1 put in its value goes, and an app's own once it is untrue.
       let before: NewItem = try shown.item(at: origin)
+      if before.value == new.value && old.value["depth"] == nil { return old.value }
       let losesDepth: Bool =
         MarkdownItem(old.value).depth > 0 && (old.value.isMarkdownItem || new.depth != before.depth)
       return try MarkdownItem(new.value).merged(

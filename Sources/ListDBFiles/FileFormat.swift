@@ -103,5 +103,7 @@ public struct ImportOptions: Sendable {
 
 extension String {
   /// Whether two names are the same to a person: letter case and outer spaces aside.
-  func resembles(_ other: String) -> Bool { trimmed.lowercased() == other.trimmed.lowercased() }
+  func resembles(_ other: String) -> Bool {
+    hasSameBytes(as: other) || trimmed.lowercased() == other.trimmed.lowercased()
+  }
 }

@@ -22,19 +22,54 @@ struct MarkdownPairing {
     }
   }
 
-  private(set) var pairing: Pairing
-  private(set) var hints: [Int: EditedVersion.Hint] = [:]
-  /// Whether nothing has been edited, and the base has no parents.
-  let isUneditedAndFlat: Bool
+  /// These are all by position among the edited items, which begin at `start` in the file and in the base.
+  private var pairing: Pairing
+  private var editedHints: [Int: EditedVersion.Hint] = [:]
   private let new: [Entry]
   private let old: [Entry]
+  private let start: Int
+  /// How many items follow them.
+  private let tailCount: Int
+  /// Whether nothing has been edited, and the base has no parents.
+  let isUneditedAndFlat: Bool
+
+  var hints: [Int: EditedVersion.Hint] { Dictionary(uniqueKeysWithValues: editedHints.map { ($0 + start, $1) }) }
+
+  /// The pairing of all the items.
+  var whole: Pairing {
+    var whole: Pairing = .init(newCount: start + new.count + tailCount, oldCount: start + old.count + tailCount)
+    for position in 0..<start { whole.pair(position, with: position) }
+    for (position, origin) in pairing.origins.enumerated() where origin >= 0 {
+      whole.pair(start + position, with: start + Int(origin))
+    }
+    for offset in start..<start + tailCount { whole.pair(new.count + offset, with: old.count + offset) }
+    return whole
+  }
 
   init(_ file: ImportedItems, with base: any ItemSource, shown: any ItemSource, findsRetitled: Bool) throws {
-    let (new, old): ([Entry], [Entry]) = try (Self.entries(of: file, in: file), Self.entries(of: shown, in: base))
-    (self.new, self.old, pairing) = (new, old, Pairing(newCount: new.count, oldCount: old.count))
+    // The outermost items at either end that read as they did, with all that is in them, need no closer look.
+    func lastRoot(among pairs: some Sequence<(Int, Int)>) throws -> Int? {
+      var root: Int?
+      for (position, origin) in pairs {
+        let (own, other): (NewItem, NewItem) = try (file.item(at: position), shown.item(at: origin))
+        guard own.value == other.value, own.depth == other.depth,
+          try own.section ?? "" == base.item(at: origin).section ?? ""
+        else { break }
+        if own.depth == 0 { root = position }
+      }
+      return root
+    }
+    let start: Int = try lastRoot(among: zip(0..<file.count, 0..<base.count)) ?? 0
+    let tailCount: Int =
+      try file.count
+      - (lastRoot(among: zip((start..<file.count).reversed(), (start..<base.count).reversed())) ?? file.count)
+    let new: [Entry] = try Self.entries(at: start..<file.count - tailCount, of: file, in: file)
+    let old: [Entry] = try Self.entries(at: start..<base.count - tailCount, of: shown, in: base)
+    (self.new, self.old, self.start, self.tailCount) = (new, old, start, tailCount)
+    pairing = Pairing(newCount: new.count, oldCount: old.count)
     isUneditedAndFlat =
       try new.elementsEqual(old) { $0.value == $1.value && $0.depth == $1.depth }
-      && old.indices.allSatisfy { try base.item(at: $0).parent == nil }
+      && (0..<base.count).allSatisfy { try base.item(at: $0).parent == nil }
     pairing.matchEnds(new: { new[$0].all }, old: { old[$0].all })
     // Where as many read the same as before, a box that differs was ticked. Otherwise some have come or gone, and the boxes say which.
     pairing.match(
@@ -47,13 +82,13 @@ struct MarkdownPairing {
     for (position, origin) in pairing.origins.map(Int.init).enumerated()
     where origin >= 0 && new[position].value != old[origin].value {
       if new[position].content == old[origin].content && new[position].done == old[origin].done {
-        hints[origin] = .onlyLayout
+        editedHints[origin] = .onlyLayout
       }
     }
     // A guess matters only for an open task that has fields which the file does not show.
     let doubtful: [Int] = pairRetitled().filter { !pairing.isTaken[$0] && old[$0].done != true }
-    for origin in doubtful where try base.item(at: origin).value.isForeignToMarkdown {
-      hints[origin] = .removedOrRetitled
+    for origin in doubtful where try base.item(at: start + origin).value.isForeignToMarkdown {
+      editedHints[origin] = .removedOrRetitled
     }
   }
 
@@ -75,7 +110,7 @@ struct MarkdownPairing {
         && (old[origin].done != true || new[position].done == true)
       {
         pairing.pair(position, with: origin)
-        if new[position].done == false { hints[origin] = .restates(key: "done") }
+        if new[position].done == false { editedHints[origin] = .restates(key: "done") }
       }
       if !added.isEmpty { doubtful += gone }
     }
@@ -115,9 +150,11 @@ struct MarkdownPairing {
   }
 
   /// `sections` has the same items, with their sections as the list calls them.
-  private static func entries(of source: any ItemSource, in sections: any ItemSource) throws -> [Entry] {
+  private static func entries(at positions: Range<Int>, of source: any ItemSource, in sections: any ItemSource) throws
+    -> [Entry]
+  {
     var ancestors: [UInt64] = []
-    return try (0..<source.count).map { position in
+    return try positions.map { position in
       let (item, section): (NewItem, String) = try (
         source.item(at: position), sections.item(at: position).section ?? ""
       )

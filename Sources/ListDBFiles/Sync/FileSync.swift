@@ -160,7 +160,9 @@ final class FileSync {
         (new.shown, style.headings, notes) = (patch.items.spool, HeadingMark.all(of: patch.items), notes + patch.notes)
         contents = try style.contents { _, write in try write(patch.text) }
       } else {
-        contents = try style.contents { style, write in try style.write(items, options: reading, to: write) }
+        contents = try style.contents { style, write in
+          try style.write(format.isTable ? items.reading(new.version.items) : items, options: reading, to: write)
+        }
       }
       (new.style, new.fileHash) = try (
         JSON(encoding: style), contents.map { try SyncedFile.hash(of: $0.chunks()) } ?? 0

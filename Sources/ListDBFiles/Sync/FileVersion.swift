@@ -12,12 +12,13 @@ struct FileVersion {
     let blankIsNone: Bool = !isMarkdown && !baseSections.isEmpty && !baseSections.contains(Key(""))
     asRead = ListVersion(sections: isList ? try changes.file.declaredSections() : [])
     distance = changes.pairing.isTaken.count { !$0 }
+    var isUntouched: [Bool] = []
     for position in 0..<changes.count {
       var (new, old): (NewItem, NewItem?) = try changes.sides(at: position)
       if isMarkdown { new.section = new.section ?? "" }
       if blankIsNone && old == nil && new.section == "" { new.section = nil }
-      if new.value != old?.value { distance += 1 }
-      try asRead.add(new, for: old, inWholeList: isList, orElse: baseSections.first)
+      isUntouched.append(try asRead.add(new, for: old, inWholeList: isList, orElse: baseSections.first))
+      if !isUntouched[position] && new.value != old?.value { distance += 1 }
     }
     // Markdown cannot show an unnamed section that has no items, so it has not removed that.
     let showsUnnamed: Bool = try !isMarkdown || (changes.base.count > 0 && changes.base.item(at: 0).section == "")
@@ -25,6 +26,6 @@ struct FileVersion {
       base: changes.base, baseSections: baseSections.filter { showsUnnamed || !$0.text.isEmpty },
       baseRevision: baseRevision,
       items: asRead.items, sections: asRead.sections, declaresSections: isMarkdown, origins: changes.pairing.origins)
-    edit.hints = changes.hints
+    (edit.hints, edit.isUntouched) = (changes.hints, isUntouched)
   }
 }

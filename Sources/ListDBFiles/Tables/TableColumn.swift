@@ -19,13 +19,16 @@ struct TableColumn {
   init(name: String, isNamed: Bool) { (self.name, self.isNamed) = (name, isNamed) }
 
   mutating func count(_ cell: String, line: Int) {
-    // One that has plainly turned out to be text needs no more counting.
-    guard type != .text, type != .boolean, misfitCount < 100 + filled / 2, case let text = cell.trimmed, !text.isEmpty
+    // Counting ends once a column is plainly text, or its type is known and its spelling has plainly shown.
+    let lead: Int = abs(counts[0] - counts[1]) + abs(counts[2] - counts[3])
+    guard type == nil ? misfitCount < 100 + filled / 2 : type != .text && type != .boolean && lead < 100,
+      case let text = cell.trimmed, !text.isEmpty
     else { return }
     filled += 1
     // Both spellings read a whole number alike, and a date that starts with its year.
     let isWhole: Bool = !text.utf8.contains { $0 == .dot || $0 == .comma }
     let startsWithYear: Bool = text.utf8.prefix(4).allSatisfy(\.isDigit)
+    if (type == .number && isWhole) || (type == .date && startsWithYear) { return }
     if count(text, at: line, as: .decimalPoint, or: isWhole ? nil : .decimalComma) { return }
     if count(text, at: line, as: .dayFirst, or: startsWithYear ? nil : .monthFirst) {
       if doubt == nil && !startsWithYear && text.hasShortYear { doubt = (text, line) }

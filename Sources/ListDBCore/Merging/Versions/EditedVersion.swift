@@ -30,6 +30,8 @@ package struct EditedVersion {
   package var declaresSections: Bool
   /// For each item, its position in the base, or -1.
   package var origins: [Int32]
+  /// For each item, whether it is known to be just as its origin is, which spares reading it. It may be empty.
+  package var isUntouched: [Bool] = []
   /// By position in the base.
   package var hints: [Int: Hint] = [:]
   /// If it is false, the base is merely the present. Then whatever only one side has stays, and each other difference is a clash.

@@ -62,6 +62,10 @@ struct VersionDifference {
         removed.append(origin)
         continue
       }
+      guard position >= version.isUntouched.count || !version.isUntouched[position] else {
+        after.add(old, at: position)
+        continue
+      }
       let new: NewItem = try version.items.item(at: position)
       if old.value != new.value || old.kind.map(Key.init) != new.kind.map(Key.init)
         || new.isCollapsed != old.isCollapsed

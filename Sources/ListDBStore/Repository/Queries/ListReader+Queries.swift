@@ -141,6 +141,18 @@ package struct Listing {
 
   package func visit(_ body: (StoredItem) throws -> Void) throws { try read(0..<count, body) }
 
+  /// The same listing from a copy of its items, which is faster to read again. They have no nesting.
+  package func reading(_ copy: ItemSpool) -> Listing {
+    Listing(count: count, sections: sections, isOutline: false) { positions, body in
+      for position in positions {
+        let item: NewItem = try copy.item(at: position)
+        try body(
+          StoredItem(index: position, section: item.section ?? "", record: Record(id: item.id ?? "", value: item.value))
+        )
+      }
+    }
+  }
+
   package func visit(at positions: Range<Int>, _ body: (StoredItem) throws -> Void) throws {
     try read(positions.clamped(to: 0..<count), body)
   }

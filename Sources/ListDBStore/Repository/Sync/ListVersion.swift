@@ -33,8 +33,10 @@ package struct ListVersion {
 
   /// Adds an item of a file, which stands for `old` or is new. Where the file does not say, it stays in its section, under its parent
   /// and folded as it is, and a new one joins the item before it, or else the section `first`.
+  /// Returns whether it is just as `old` is.
+  @discardableResult
   package mutating func add(_ given: NewItem, for old: NewItem?, inWholeList isList: Bool, orElse first: Key? = nil)
-    throws
+    throws -> Bool
   {
     let id: String = old?.id ?? given.id ?? generateID()
     let section: String? = isList ? given.section ?? old?.section ?? lastSection ?? first?.text ?? "" : nil
@@ -52,8 +54,10 @@ package struct ListVersion {
     }
     if (given.isCollapsed ?? old?.isCollapsed) == true { item.isCollapsed = true }
     // Only what differs from the base can be at fault. The rest stays the same bytes, which need not be saved again.
-    if old?.value.text.hasSameBytes(as: item.value.text) != true { item.line = given.line }
+    let isUntouched: Bool = old?.isSame(as: item) == true
+    if !isUntouched { item.line = given.line }
     try atLine(given.line) { try items.append(item) }
+    return isUntouched
   }
 
   /// How many items only one of two has, or have other values in them.
@@ -71,10 +75,16 @@ package struct ListVersion {
     guard items !== other.items else { return true }
     return try items.count == other.items.count
       && (0..<items.count).allSatisfy { position in
-        guard try !items.hasSameBytes(at: position, as: other.items) else { return true }
-        let (left, right): (NewItem, NewItem) = try (items.item(at: position), other.items.item(at: position))
-        return left.value == right.value && left.id == right.id && left.section == right.section
-          && left.parent == right.parent && left.kind == right.kind && left.isCollapsed == right.isCollapsed
+        try items.hasSameBytes(at: position, as: other.items)
+          || items.item(at: position).isSame(as: other.items.item(at: position))
       }
+  }
+}
+
+extension NewItem {
+  fileprivate func isSame(as other: NewItem) -> Bool {
+    func same(_ left: String?, _ right: String?) -> Bool { left.map(Key.init) == right.map(Key.init) }
+    return value == other.value && same(id, other.id) && same(section, other.section) && same(parent, other.parent)
+      && same(kind, other.kind) && isCollapsed == other.isCollapsed
   }
 }
