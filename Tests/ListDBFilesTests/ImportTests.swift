@@ -44,7 +44,7 @@ struct ImportTests {
 
   @Test(arguments: [
     ("a,b;c\n1,2;3\n", 1, "ImportOptions.delimiter"), ("a,b\n1,2,3\n4,5,6\n", 1, "ImportOptions.headerLine"),
-    ("a,b\n1,2\n3,4\n5,6,7\n", 4, "3 cells"),
+    ("a,b\n1,2\n3,4\n5,6,7\n", 4, "3 cells"), ("a,b\n1,2\n3,4\n\n,,7\n5,6\n", 5, "3 cells"),
     ("a,b\n1,\"open\n2,3\n", 2, "usesQuotes = false"), ("a,b\n1,2\n\"x\"y,3\n", 3, "usesQuotes = false"),
     ("name\nSmith, J\nDoe, J\n", 1, "ImportOptions.headerLine"),
     ("a,b\n1,2\n\u{0}", 3, "not a text file"),

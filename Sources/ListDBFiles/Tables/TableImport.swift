@@ -48,10 +48,11 @@ struct TableImport {
       } else if width > 1 && options.hasHeader && row.cells == header {
         repeated = repeated ?? row.line
       } else {
-        if let first = exchange(&suspect, with: nil),
-          startsTable(first.cells, above: row.cells, below: recent.dropLast())
-        {
-          throw TableHints.secondTable(at: first.line, below: shape.headerLine, names: names)
+        if let first = exchange(&suspect, with: nil) {
+          if startsTable(first.cells, above: row.cells, below: recent.dropLast()) {
+            throw TableHints.secondTable(at: first.line, below: shape.headerLine, names: names)
+          }
+          try checkWidth(of: first)
         }
         // A title may come between the gap and the header.
         if isAfterGap && width > 1 && !recent.isEmpty && options.headerLine == nil && options.hasHeader {

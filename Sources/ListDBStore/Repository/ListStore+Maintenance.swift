@@ -52,7 +52,9 @@ extension ListStore {
   public func compact(keepingCommits count: Int? = nil) throws {
     if let count {
       guard count >= 0 else { throw ListDBError(.invalidInput, "cannot keep \(count) commits") }
-      if count == 0 { try write { try ErasedText.eraseFromBases(ofStoreAt: path, in: $0) } }
+      if count == 0, try !read({ try $0.bookmarks(withPrefix: SyncRecord.bookmarkPrefix) }).isEmpty {
+        try write { try ErasedText.eraseFromBases(ofStoreAt: path, in: $0) }
+      }
       try trim(to: Retention(commits: max(1, count), bytes: .max)) { feed in
         guard count == 0 else { return }
         try feed.erase()
