@@ -150,7 +150,8 @@ struct MarkdownSyncTests {
 
   @Test(
     arguments: [
-      ("- - in\n", 1, ["text": "new"], "- \n  - new\n"), ("-\u{A0}[ ] one\n", 0, ["done": true], "-\u{A0}[x] one\n"),
+      ("- - in\n", 1, ["text": "new"], "- \n  - new\n"), ("- - один\n", 1, ["text": "два"], "- \n  - два\n"),
+      ("-\u{A0}[ ] one\n", 0, ["done": true], "-\u{A0}[x] one\n"),
       ("-\n- [ ] two\n", 0, ["text": "one"], "- one\n- [ ] two\n"),
       ("-\nProse.\n", 0, ["text": "one"], "- one\n\nProse.\n"),
     ] as [(String, Int, JSON, String)]) func anUnusualLineIsEditedToo(

@@ -46,7 +46,7 @@ extension MarkdownItem {
   /// Escapes and white space aside, which the format may have had to adjust.
   fileprivate func isShown(by item: NewItem) -> Bool {
     let shown: MarkdownItem = .init(item.value)
-    let letters: [[UInt8]] = [text, shown.text].map { $0.utf8.filter(\.isAlphanumeric) }
+    let letters: [String] = [text, shown.text].map { $0.filter { $0.isLetter || $0.isNumber } }
     return item.depth == depth && shown.done == done && (letters[0].isEmpty || letters[0] == letters[1])
   }
 }
