@@ -4,6 +4,9 @@
 
 extension ListAdapter where Item: ListItem {
   /// Loads what a query picks, and keeps it up to date. Its source need not exist yet.
+  ///
+  /// In a batch, the adapter shows edits as a list's would, and is filtered and sorted when they are committed. An
+  /// inserted item that does not match the query is stored, and not shown.
   public convenience init(store: ListStore, query: TypedQuery<Item>) throws {
     let (list, lease): (TypedList<Item>, QueryLease) = try query.open(in: store)
     try self.init(store: store, list: list)

@@ -10,6 +10,22 @@
 ///
 /// A row that cannot be read has no item. Its entry says why, and so does `onError`. ``ListAdapterOutput/items`` and
 /// ``ListAdapterOutput/entries`` read every row, each time.
+///
+/// A row cannot be read while the store is suspended, if it is damaged, or once the adapter's revision has left the
+/// history. An edit by its index then throws. When the store has resumed or the adapter has caught up, views and
+/// observers are told to draw again. After a reset, the change set removes all rows and inserts all, and its `removed`
+/// is empty, since there are no old rows to compare with.
+///
+/// These are its costs:
+///
+/// - A jump reads one row, and scrolling reads up to 64 at a time. It keeps the last 3,072 rows or 4 MiB, and a commit
+///   drops only the rows that it changes.
+/// - Reading a row after the store has moved on costs the list's edits since, once for each further commit.
+/// - `results(where:sortedBy:)` reads every row, so open a query lazily instead.
+/// - A subscriber's change set lists every item that the commit touched. So does an attached view's, up to 256 items,
+///   and past that the view starts afresh. For observers such as SwiftUI, nothing grows with the size of a commit.
+/// - A ``RowLayout`` that is not fixed reads every row before the one that is asked for, and again after an edit in
+///   front of it.
 @MainActor
 public final class LazyListAdapter<Item: ListElement>: ListAdapterEditing {
   /// For ListDB's own use.

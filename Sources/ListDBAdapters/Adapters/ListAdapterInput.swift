@@ -3,6 +3,9 @@
 /// An edit blocks until it is committed, then delivers all earlier commits and its own. Inside a callback it commits
 /// at once, and shows in its turn. An index means the item that the adapter shows there, or the gap in front of it, even
 /// if another process has changed the list since.
+///
+/// Indices count all rows, also those that cannot be decoded. If `items` has left such a row out, an edit refuses an
+/// index that can only have come from `items`, and not from `entries`, a subscript, `index(of:)` or an attached view.
 @MainActor
 public protocol ListAdapterEditing<Item>: ListAdapterOutput {}
 
@@ -37,6 +40,8 @@ extension ListAdapterEditing {
   /// Deletes those of the undecodable rows of its list, section or slice, shown or not, that `isUnwanted` picks. O(n).
   ///
   /// A row that this version cannot read may be a newer version's, so look at its ``ListEntry/value`` or error.
+  ///
+  /// Their children stay.
   public func removeUndecodableItems(where isUnwanted: @escaping @Sendable (ListEntry<Item>) -> Bool) throws {
     try handle.perform([handle.step(handle.codec.removalOfUndecodable(where: isUnwanted))])
   }
@@ -85,6 +90,8 @@ extension ListAdapterEditing {
   ///
   /// Only what differs from the row that is shown is written. So fields that the model lacks stay, and so do those that
   /// another process has changed since.
+  ///
+  /// In an outline, an item with another id also takes over the children.
   public func updateItem(_ item: Item, at index: Int) throws {
     try handle.update([(handle.requireTrueIndices([index])[0], item)])
   }
@@ -166,6 +173,10 @@ extension ListAdapterInput {
   ///
   /// Fields that the model lacks stay. So do rows that cannot be decoded, and what another writer has done since.
   /// A list with several sections is reloaded with `setSections` instead.
+  ///
+  /// Reloading a section or slice throws `duplicate_id` if one of the items is elsewhere in the list, even if it has
+  /// only just moved there. In an outline, a known item keeps its parent, siblings get the order in which they are
+  /// given, and the children of an item that is dropped take its place.
   public func reload(items: [Item]) throws { try handle.reload(items) }
 
   /// Reloads the items from an index on.

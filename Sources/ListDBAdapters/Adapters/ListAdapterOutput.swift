@@ -5,6 +5,10 @@ import Observation
 ///
 /// Subscribers are called in the order in which they subscribed, never under a lock, when the adapter shows the state
 /// after exactly that commit. An owner is held weakly, and subscribing again replaces its earlier callback.
+///
+/// Keep a reference to an adapter that you subscribe to, since a released one is silent. A callback that captures its
+/// adapter keeps it alive until about a second after the owner is released. Whoever subscribes inside a batch first
+/// gets the change from what it saw there, also if the batch fails.
 @MainActor
 public protocol ListAdapterOutput<Item>: AnyObject, Observable, Sendable {
   /// The type of the rows.
@@ -75,6 +79,9 @@ extension ListAdapterOutput {
   ///
   /// `folding` is for a subscriber that is slower than the writers: all the commits that are waiting come as one change
   /// set, which has the last one's revision and author.
+  ///
+  /// A folded change set is correct, but not always the smallest: a row that was changed and then put back is still
+  /// listed.
   public func subscribe(_ owner: AnyObject, folding: Bool = false, onChange: @escaping @MainActor (ListChange) -> Void)
   {
     unsubscribe(fromChange: owner)
@@ -87,6 +94,8 @@ extension ListAdapterOutput {
 
   /// Calls back for each row that cannot be decoded, those there already included, and when the feed cannot be read.
   /// A ``LazyListAdapter`` tells of rows as it reads them.
+  ///
+  /// Without such a subscriber, a row that is left out of `items` is reported once on standard error.
   public func subscribe(_ owner: AnyObject, onError: @escaping @MainActor (ListDBError) -> Void) {
     handle.source.group.subscribers.add(owner, to: handle, topic: .error) {
       if case .error(let error) = $0 { onError(error) }

@@ -5,6 +5,19 @@
 /// try upNext.appendItem(track)  // lands at index 3 of the queue
 /// let top = try queue[0..<1]  // unnamed, and known only to this process
 /// ```
+///
+/// A slice outlives the slice that it was cut from, and a named one follows its name if that is removed and made again
+/// elsewhere. Once its section is removed, a slice is empty and edits through it throw `not_found`. The exception is an
+/// unnamed slice of a flat list, which joins the list's next first section. Undo brings a named slice back with its
+/// items, but an unnamed one comes back empty, at the start of its section.
+///
+/// An unnamed slice is nested only in the slice that it was cut from, and to the store its edits are that parent's. It
+/// follows its list's commits as long as those are kept. After a reset, it spans those of its items that did not move;
+/// where its outermost item and a neighbour have traded places, it gives up the item.
+///
+/// In an outline, a slice's edges may fall inside a subtree. A removal takes the descendants beyond its end, an append
+/// takes the level of the row behind it, and an item that goes after or under another may land outside it. Indenting
+/// changes no membership.
 @MainActor
 public final class ListSliceAdapter<Item: ListElement>: ListAdapterInput {
   /// For ListDB's own use.

@@ -15,6 +15,13 @@ import Observation
 /// Each commit is a step, whether it came through an adapter or a writer. A step is reversed by ids, and an update only in
 /// the fields that it changed, so what other processes have written since stays. It needs nothing from the store's history.
 /// The stack records for as long as it is kept. Any thread may use it, and its observers are told on the main actor.
+///
+/// A part of a step that clashes with a later edit is left as it is. So an item that the step added stays if someone
+/// has changed it since, or has come to refer to it. An item that it removed comes back without its references to what
+/// has gone since, or stays away if their rule is not `clear`. An undo never cascades into what others have written.
+///
+/// A step past a megabyte waits in a temporary file. A commit with several groups is a step for each. To the `undo` of
+/// a writer or of `listdb`, a stack's undo or a revert is an ordinary commit.
 public final class ListUndoStack: Observable, Sendable {
   private let store: ListStore
   private let ledger: UndoLedger
@@ -64,6 +71,8 @@ public final class ListUndoStack: Observable, Sendable {
   ///
   /// It returns false if others had left nothing of the step to reverse. With no step, it throws
   /// ``ListDBError/Code/nothingToUndo``. After any error, the step is still there.
+  ///
+  /// A step of which nothing was left is used up, and there is none to redo.
   @MainActor @discardableResult
   public func undo() throws -> Bool { try ledger.reverseStep(.undo, in: store).changed }
 

@@ -11,6 +11,16 @@
 /// let chat = try ListWindow<Message>(store: store, list: "chat", extent: .last(200))
 /// try chat.loadEarlier(100, limit: 500)  // up to 200 new messages join, and evict nothing
 /// ```
+///
+/// A window that has paged also follows these rules, until ``move(to:)``:
+///
+/// - It takes in rows that come between its own. Past its limit, it lets go of rows on the side that it last paged away
+///   from.
+/// - If its own rows go, or it has fewer than it was opened for, it makes up for them, from behind if it can.
+/// - If it was opened with `.first` or `.range` and is at the start, it takes in new rows there while it has room.
+///
+/// A view's paths count the rows that the window shows: row 0 is the first one shown, even if its section begins
+/// earlier. With `skippingCollapsed`, the descendants of folded items are left out too.
 @MainActor
 public final class ListWindow<Item: ListElement>: ListAdapterEditing {
   /// For ListDB's own use.

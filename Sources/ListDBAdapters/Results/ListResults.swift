@@ -17,6 +17,10 @@
 ///
 /// Updating or deleting through them edits the adapter's item. An insertion or a move lands beside the shown neighbour,
 /// and is refused if they are sorted or grouped.
+///
+/// Results change together with their adapter, before any subscriber of either is called. A ``ListSelection`` of them
+/// drops what the filter hides; to keep that selected, select in their adapter. A sort that is no strict ordering may
+/// give a poor order, but never traps.
 @MainActor
 public final class ListResults<Item: ListElement>: ListAdapterEditing {
   /// For ListDB's own use.
@@ -82,6 +86,8 @@ extension ListAdapterOutput {
 extension ListAdapterOutput where Item: ListItem {
   /// Live results of the adapter's rows, whatever the query's source, with its condition, search, order and groups. A
   /// ``ListResults/filter`` narrows them further, and a ``ListResults/sort`` takes the place of its order.
+  ///
+  /// It throws if the query uses the clock or takes totals.
   public func results(matching query: TypedQuery<Item>) throws -> ListResults<Item> {
     let definition: ListQuery = try query.listQuery
     guard definition.totals.isEmpty else {

@@ -42,6 +42,26 @@ public protocol ListElement: Equatable, Identifiable, Sendable where ID: ListIte
 ///   var title: String
 /// }
 /// ```
+///
+/// A value that has no `id`, such as one from a script, decodes with its item's id if the model's type can hold it. An
+/// item whose id is a UUID keeps the case that it was first stored with. If an edit changes the id, the item is
+/// replaced.
+///
+/// Large reads and writes are coded on several threads, so `init(from:)` and `encode(to:)` must not wait for the main
+/// actor.
+///
+/// A write stores only what encodes differently; the model's `==` plays no part, and neither does the order of a set or
+/// a dictionary. So an `encode(to:)` that copies a set into an array should sort it. Of the stored value:
+///
+/// - Unknown fields stay, in nested objects too, and unchanged fields keep their order and spelling. What a default or
+///   an upgrade supplied is not written.
+/// - A field that is set to `nil` goes with all that is in it, and so does the old case of an enum.
+/// - An element of a collection keeps its unknown fields if it has the same `id` or dictionary key. Elements that the
+///   decoder passes over stay too.
+/// - Array elements without an `id` are matched by value, and then by place. `[1, 2]` becoming `[2, 3]` is taken as a
+///   removal and an addition, and replacing an element as editing it, so unknown fields can go or land on another
+///   element.
+/// - An unknown field goes if the decoder would read it in place of the change, as it may a field's former name.
 public protocol ListItem: ListElement, ListCodable {}
 
 /// A row of an adapter: its item, or the reason why it could not be decoded.

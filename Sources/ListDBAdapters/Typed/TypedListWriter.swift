@@ -51,6 +51,8 @@ public final class TypedListWriter<Item: ListElement>: TypedListReader<Item> {
   ///
   /// An update leaves the properties in `keeping` as they are stored, so that a server's page does not reset what only this
   /// device knows: `upsert(page, keeping: [\.isRead])`. Each has to be a `var`.
+  ///
+  /// A stored row that cannot be decoded is replaced whole, or throws if some properties are to be kept.
   public func upsert(
     _ items: [Item], at position: some PositionConvertible = Position.end, keeping kept: [PartialKeyPath<Item>] = []
   )
@@ -215,6 +217,10 @@ extension TypedListWriter where Item: ListItem {
   /// Stores each value as the model's ``ListCodable/listCoding`` upgrades it, and returns how many that changed. O(n).
   ///
   /// Reading needs none of this. Other programs do, and so do queries of a field that `upgrade` changes.
+  ///
+  /// Running or opening a query of a model with an `upgrade` takes a pass over the source, and throws if that changes
+  /// its answer. After this call, older versions of the app have to write the new form too. A query also asks for this
+  /// call if ListDB 1 stored a nested model that has styles of its own, since it used those of the outer one.
   @discardableResult
   public func storeUpgrades() throws -> Int {
     guard let range = try flatRange else { return 0 }

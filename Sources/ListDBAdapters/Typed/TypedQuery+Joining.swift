@@ -21,6 +21,10 @@ extension TypedQueryConvertible where Item: ListItem {
   /// A query whose rows also have the item that a reference leads to. A change to that is an update of each row that shows it.
   ///
   /// The store has to have the reference by the time that the query is used: see ``TypedListWriter/addReference(_:to:onRemove:)``.
+  ///
+  /// A predicate, sort or total reaches the other model through `included`, and a search looks at it too. Call this
+  /// again for a second reference, as in `songs.including(\.included.album, from: albums)`. Rows can be dragged unless
+  /// there is a sort or a group; to reload them, write to the list.
   public func including<Other: ListItem>(_ reference: KeyPath<Item, Other.ID>, from list: TypedList<Other>)
     -> TypedQuery<Joined<Item, Other>>
   {

@@ -14,6 +14,20 @@
 ///
 /// It follows the model's `CodingKeys`, key style, dates and defaults. Making one never throws: what cannot be translated is
 /// reported, with the reason, when it is used.
+///
+/// A `#Predicate` means what it does in Swift, and may use:
+///
+/// - stored properties that are compared with values, and ranges;
+/// - `&&`, `||`, `!`, `?:`, `?.`, `??` and `if let`;
+/// - enums, and what they compute;
+/// - `contains`, `contains(where:)`, `allSatisfy`, `isEmpty`, `count`, subscripts and `starts(with:)`, and on Apple
+///   platforms `localizedStandardContains`;
+/// - the clock, as in `$0.due.timeIntervalSinceNow < 0` and `$0.due.daysFromToday <= 7`. A captured `Date` stays fixed.
+///
+/// Computed properties, arithmetic and comparing two properties are not translated. Nor is a property that
+/// `init(from:)` trims, clamps or also reads under another key. To find a model's keys, its defaults and an enum's case
+/// for unknown values, the query tries `init(from:)` on made-up values, so that has to throw on one that it rejects,
+/// and not trap.
 public struct TypedQuery<Item: ListElement>: Sendable, Equatable {
   let codec: RowCodec<Item>
   /// The model of the rows that it picks, which is its own unless it has totals.
@@ -40,6 +54,8 @@ public struct TypedQuery<Item: ListElement>: Sendable, Equatable {
   public static func == (left: TypedQuery, right: TypedQuery) -> Bool { left.definition == right.definition }
 
   /// The same query, of the items that also meet a condition. Its fields are the model's properties or their stored keys.
+  ///
+  /// A field that the model lacks is an error.
   public func filter(_ condition: ListCondition) -> TypedQuery {
     narrowed { try ListQuery(from: "", where: condition).resolved(in: Item.self).condition }
   }

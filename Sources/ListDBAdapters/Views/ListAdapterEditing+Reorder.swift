@@ -13,6 +13,8 @@ extension ListAdapterEditing {
   /// try todos.reorder(from: source, to: destination, shownBy: self)
   /// ```
   ///
+  /// Working out those batches compares all the view's rows by id. A lazy adapter reloads the sections instead.
+  ///
   /// - Parameters:
   ///   - source: Where the row was.
   ///   - destination: Where it is dropped.

@@ -62,6 +62,17 @@ public struct ListBatch<Item: ListElement>: Sendable {
 }
 
 /// A view in the shape of a collection view.
+///
+/// A commit comes as up to three batches: sections, rows and reloads. The first two are one where they can be. Reloads
+/// come alone, because UIKit makes a reload a deletion and an insertion at the old index, where the batch may have put
+/// something else.
+///
+/// A section of more than 256 rows folds by its reload alone. If an item's fold hides or shows more than 4,096 rows, or
+/// a commit touches more than 256 rows of a lazy adapter, the view gets all sections deleted and inserted, so that
+/// those rows are not read unless another subscriber needs them.
+///
+/// If the data is an outline, indent each entry by its `depth`, and show a control where it `hasChildren`. A view keeps
+/// to the folds among its own rows, so a slice or window that starts below a folded item shows its children.
 @MainActor
 public protocol BatchUpdatingView<Item>: AnyObject {
   /// The type of the rows.

@@ -27,6 +27,13 @@ extension ListCodable {
 ///   var priority = 0  // added after the first rows were stored
 /// }
 /// ```
+///
+/// A nested type takes the styles that it does not state from the model around it. ISO 8601 is read with any offset. A
+/// date without a time or an offset is no `Date`: keep it as a `String`, which queries still treat as a date.
+///
+/// A default stands for a missing field, not for `null`, so an optional that has one is stored as `null` when it is
+/// `nil`. Opening an adapter or running a query throws if a default is missing, or if a field has another type in every
+/// row. A lazy adapter tries only its first and last row, and a query those of its source.
 public struct ListCoding: Sendable {
   /// How a `Date` is spelled.
   public struct Dates: Sendable {
@@ -75,6 +82,8 @@ public struct ListCoding: Sendable {
     /// As the model's `CodingKeys` have them. This is the default.
     public static let asDeclared: Keys = .init(isSnakeCase: false)
     /// `playCount` is stored as `play_count`.
+    ///
+    /// Capitals in a row are one word, so `imageURL` is `image_url`.
     public static let snakeCase: Keys = .init(isSnakeCase: true)
   }
 

@@ -8,6 +8,12 @@
 /// ```
 ///
 /// Building never throws. A value that cannot be compared, such as NaN, is reported when the query is used.
+///
+/// Numbers are equal by their exact value, and UUIDs in either case. Beside a number or a Boolean, text that is spelled
+/// as one counts as one, but `007`, `1,000` and `NA` stay text. `exactly 'text'` is compared as Swift compares strings,
+/// also by `contains`, and never as a number or a time. Otherwise `contains` and `starts with` ignore case, accents,
+/// width and the shape of quotes. A number that ListDB 1 stored compares with a time as seconds since 2001. Keywords
+/// may be in any case.
 public struct ListCondition: Sendable, Equatable, CustomStringConvertible {
   enum Comparison: String, CaseIterable {
     case atMost = "<="

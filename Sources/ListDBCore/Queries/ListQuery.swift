@@ -14,6 +14,12 @@
 /// let newest = try store.read { try $0.items(matching: unplayed, limit: 20) }
 /// try store.write { try $0.setQuery("unplayed", to: unplayed) }
 /// ```
+///
+/// In a stored query, one changed item is at most one move and one update, and a new definition gives the difference
+/// with the fewest moves. A source that goes missing counts as empty. A query that uses the clock is brought up to date
+/// by the first process to read the store, even one that opened it read-only, and on time by one that has followers. A
+/// reader that cannot write the file works the result out for itself. The drop of a list cannot be undone once a query
+/// has had its name.
 public struct ListQuery: Sendable, Equatable {
   /// Where its items come from.
   public var source: Target
@@ -21,17 +27,32 @@ public struct ListQuery: Sendable, Equatable {
   public var condition: ListCondition?
   /// Words, each of which must start some word in some string of an item's value, ignoring case and accents. No
   /// character is special, so it can be whatever a user typed. If it is blank, it picks every item.
+  ///
+  /// - A word is a run of letters and digits. In Chinese, Japanese and Thai, and among emoji, each character starts
+  ///   one. Hangul is found at each keystroke.
+  /// - `dont` finds `Don't`, and both `wifi` and `fi` find `Wi-Fi`. A word that punctuation ends is whole, so `c++`
+  ///   does not find `call`.
+  /// - Keys, numbers, UUIDs and ISO 8601 dates are not words. A search for one whole UUID or date, or for nothing but
+  ///   punctuation, is looked for as it is.
   public var search: String
   /// The fields that the search looks in, or none for the whole value.
   public var searchFields: [ListField]
   /// Whether it also has the ancestors of the items that it picks, and so is an outline. It then takes no sort or totals, and
   /// no group but `$section`.
+  ///
+  /// A stored query cannot start or stop keeping ancestors, and one of a slice cannot keep them at all.
   public var keepsAncestors: Bool
   /// The order. Ties keep the source's.
   public var sort: [ListSort]
   /// The field that has a section for each of its values, and their order. `$section` keeps the source's sections.
+  ///
+  /// A section comes with its first item and goes with its last. Its id is the value's text and its header is the
+  /// value, so null and `""` share a section, and so do `1` and `"1"`. An array is one value, except to totals. Groups
+  /// cannot be folded, but `$section` keeps the source's order, headers and folds.
   public var group: ListSort?
   /// References whose items each row shows beside its value, as ``StoredItem/included``.
+  ///
+  /// A search looks at those items too. A past revision is joined as it was, if it had the reference.
   public var include: [ListField]
   /// If there are any, the result has an item of these totals for each group, in place of the items. The sort is then of those.
   public var totals: [ListTotal]

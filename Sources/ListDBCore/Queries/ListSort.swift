@@ -7,6 +7,9 @@
 /// let order: [ListSort] = [.descending("due"), "title"]
 /// let same = try ListSort.parse("due desc, title")
 /// ```
+///
+/// Text ignores case and accents. The default order covers Latin, Greek and Cyrillic letters, and others go by their
+/// code points. Texts that then tie are in the order of their bytes.
 public struct ListSort: Sendable, Hashable, CustomStringConvertible, ExpressibleByStringLiteral {
   /// The field.
   public var field: ListField

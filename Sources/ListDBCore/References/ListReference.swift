@@ -6,6 +6,15 @@
 /// let reference = ListReference(from: "entries", field: "track", to: "library", onRemove: .cascade)
 /// try store.write { try $0.addReference(reference) }
 /// ```
+///
+/// - The field may be a path, also through arrays, or `$value` for a list of bare ids.
+/// - Reads in a transaction do not yet see its cascade. A cascade goes through chains and cycles, removes items that
+///   have other ids beside the removed one too, and also follows a trim, a reload, a drop or a move to another list.
+/// - `=`, `in` and `contains` on the field compare ids. Outside an `or` or `not`, they find the items without a scan.
+/// - A reference follows renames and outlasts a drop. Once it is removed, a query without a name reads the field as a
+///   plain one.
+/// - A replica gets a reference if its feed has both lists, and a store's own lists may refer to copied ones. If such a
+///   list vanishes from the source, as by a rename, the replica stops with `dangling_reference` and does not cascade.
 public struct ListReference: Sendable, Equatable {
   /// What becomes of the items that refer to one which is removed.
   public enum Rule: String, Sendable, CaseIterable {

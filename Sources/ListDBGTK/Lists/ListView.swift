@@ -10,6 +10,14 @@
 /// A closure makes a row's widget from its item, and makes it again when that changes, or anything observable that it has
 /// read. The focus stays, and so does any text that the user is typing. Only the rows near the screen have widgets, so with
 /// a `LazyListAdapter` the list may have any length. Add the style `cards` to draw each section as a card.
+///
+/// A new widget waits for a click to end or a menu to close. The rows on the screen stay there when others come or go
+/// above them, but at the very top or bottom, new rows there are shown. The adapter's `onEvent` hears `willDisplay`
+/// when a row gets its widget, which is the time to load another page. To show another adapter, put a new view in a
+/// ``Slot``.
+///
+/// In an outline, a drop on the middle of a row goes under it, and dragging sideways picks the level of a drop between
+/// rows. Folding deselects the rows that it hides, and a view without headers shows collapsed sections' rows.
 public final class ListView<Item: ListElement>: Widget {
   /// A section, with the rows that it shows.
   public typealias Section = ListData<Item>.Section

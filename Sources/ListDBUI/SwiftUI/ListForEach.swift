@@ -19,6 +19,10 @@
   ///
   /// An outline's rows are indented, and those with children can be folded. SwiftUI tells of no level for a move, so a row keeps
   /// its parent where it can, and else takes the level of the row below.
+  ///
+  /// SwiftUI moves a row only within its section. This view reads every row's id, so for a very long list give SwiftUI
+  /// a lazy adapter's `indices` instead, as in `ForEach(todos.indices, id: \.self) { Text(todos[$0]?.title ?? "") }`.
+  /// Rows are then known by their place, and an insertion redraws them instead of animating.
   public struct ListForEach<Item: ListElement, Row: View, Header: View>: View {
     private let editor: ViewEditor<Item>
     private let row: (Item) -> Row

@@ -35,6 +35,10 @@
     /// In the background, it is suspended once the reads and writes in progress are done. A later one asks the system for
     /// time and resumes it, and throws `suspended` only if that time is refused or runs out. Do not call
     /// `suspend()` or `resume()` afterwards. On macOS it does nothing.
+    ///
+    /// It asks for time with `performExpiringActivity`, and is suspended after a second, once no read or write is in
+    /// progress. Adapters hear of others' commits only while the store is open, and catch up when it resumes. An
+    /// extension counts as in the background until its host app next becomes active.
     public func followLifeCycle() {
       #if canImport(UIKit) && !os(watchOS)
         LifeCycle.add(self)

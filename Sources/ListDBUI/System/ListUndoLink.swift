@@ -10,6 +10,9 @@
   /// ```
   ///
   /// A step appears on the main actor's next turn after its commit. The stack's own `undo()` and `redo()` may still be used.
+  ///
+  /// After a failed undo, or one that went past the manager, the steps are put on top of the manager's other actions,
+  /// and those lose their redo.
   @MainActor
   public final class ListUndoLink {
     private let registry: Registry

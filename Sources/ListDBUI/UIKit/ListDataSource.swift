@@ -19,6 +19,13 @@
   /// It becomes the view's data source and its delegate, drag delegate and drop delegate, and gives it a compositional layout.
   /// In an outline it indents list cells, and adds a button to those that can be folded; other cells find their level in ``data``.
   /// The error of a move, deletion or fold goes to the adapter's `onError` subscribers.
+  ///
+  /// Commits reach the view as batches, or as a reload while it is in no window. A changed row keeps its cell unless it
+  /// needs another registration. An edit that is made while a cell is configured shows on the main actor's next turn.
+  ///
+  /// While a row is dragged, commits wait, and the drop lands beside the rows that the user saw. An empty section takes
+  /// a drop on its header. In an outline, a drop on the middle of a row goes under it, and moving sideways chooses a
+  /// level.
   @MainActor
   public final class ListDataSource<Item: ListElement>: NSObject, UICollectionViewDataSource, UICollectionViewDelegate {
     private typealias Dequeue = (UICollectionView, IndexPath) -> UICollectionViewCell

@@ -6,6 +6,11 @@
 /// ```
 ///
 /// Each passes over null and empty values, and takes every element of an array.
+///
+/// Text that is spelled as a number counts as one. Under `$section` each section has a row, also an empty one. An item
+/// that is grouped by an array counts for each element, and grouped by `lines.product`, `sum(lines.qty)` takes each
+/// line for its own product. A stored query of totals keeps no items: only each group's counts and sums, and for `min`
+/// and `max` how often each value occurs.
 public struct ListTotal: Sendable, Equatable, CustomStringConvertible {
   package enum Function: String, Sendable, CaseIterable {
     case count, sum, min, max, avg
