@@ -101,7 +101,14 @@ package final class Console {
 
   /// Tells the user of something that is not a failure.
   package func note(_ text: String) {
-    tell(wantsJSON ? (["note": JSON(string: text)] as JSON).text : "\(program.name): \(text)")
+    progress(nil)
+    noteFromAnyThread(text)
+  }
+
+  package var noteFromAnyThread: @Sendable (String) -> Void {
+    { [wantsJSON, name = program.name, hideSecrets = program.hideSecrets] text in
+      Self.writeError(hideSecrets(wantsJSON ? (["note": JSON(string: text)] as JSON).text : "\(name): \(text)"))
+    }
   }
 
   package func fail(_ error: ListDBError, hint: String? = nil, committed: Int? = nil) {
@@ -141,7 +148,11 @@ package final class Console {
 
   private func tell(_ text: String) {
     progress(nil)
-    try? OpenFile.standardError.write(Array(program.hideSecrets(text).escaped().utf8) + [.lineFeed])
+    Self.writeError(program.hideSecrets(text))
+  }
+
+  private nonisolated static func writeError(_ line: String) {
+    try? OpenFile.standardError.write(Array(line.escaped().utf8) + [.lineFeed])
   }
 }
 

@@ -82,6 +82,8 @@ package struct CommitInfo: Sendable {
 
   /// This process's value of `process`. A process id could not serve: ids are reused, and repeat across containers.
   package static let thisProcess: Int = .random(in: 1..<1 << 47)
+  /// The `process` of a commit that only brings in another store's edits.
+  package static let elsewhere: Int = -1
 
   var date: Date { Date(timeIntervalSince1970: Double(time) / 1000) }
 }

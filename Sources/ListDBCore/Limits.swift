@@ -16,6 +16,12 @@ public enum Limits {
   public static let conditionDepth: Int = 64
   /// How many items one row of a query may reach through one reference.
   public static let joinedItems: Int = 100_000
+  /// The size of one transaction's edits of a copy, as they are sent to its home: 32 MiB.
+  public static let sentEditBytes: Int = 32 << 20
+  /// The size of all the edits that wait in one outbox: 256 MiB.
+  public static let outboxBytes: Int = 256 << 20
+  /// How much deeper a line or a row of ours may nest than the values in it.
+  package static let envelopeDepth: Int = 8
 
   static func tooManyJoined(by name: Key) -> ListDBError {
     ListDBError(.limitExceeded, "a query reaches more than \(joinedItems) items from one through \(name.text)")

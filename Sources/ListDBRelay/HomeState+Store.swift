@@ -9,7 +9,7 @@ extension HomeState {
     let identity: String? = try store.read(FeedSource.init(of:)).id
     self.init(
       term: term, started: laterTime(than: claim?.started), host: ThisProcess.host, path: store.path ?? "",
-      store: identity, source: source ?? identity, lists: lists, acceptsEdits: acceptsEdits,
+      store: identity, source: source ?? identity, lists: lists, acceptsEdits: acceptsEdits, mergesEdits: acceptsEdits,
       // Until there is a new snapshot, the last is still where a new copy starts.
       snapshot: claim?.snapshot, erasure: claim?.erasure ?? 0, hasWithdrawnLists: claim?.hasWithdrawnLists ?? false)
   }

@@ -52,7 +52,9 @@ private let publishCommand: Command = .init(
   options: [
     Option("all", nil, "Publish every list, also those that are made later"),
     Option("replicas", "N", "On how many servers the stream is kept (at first 1)"),
-    Option("accept-edits", nil, "Apply the edits that listdb-relay apply sends, to the published lists only"),
+    Option(
+      "accept-edits", nil, "Let copies be edited, and take the edits of listdb-relay apply, to the published lists only"
+    ),
     Option("keep-bytes", "SIZE", "About how much history the stream keeps for copies that are away (default 128M)"),
   ],
   examples: ["listdb-relay publish menu --db home.db --server nats://hub:4222 --stream kiosks --accept-edits"]
@@ -62,7 +64,8 @@ private let followCommand: Command = .init(
   name: "follow", usage: "", summary: "Keep an exact copy of the home's lists",
   details: """
     It creates the store if need be, and runs until it is stopped. Each commit is copied whole, with its author. The \
-    copied lists are read-only, and the store's own are never overwritten.
+    store's own lists are never overwritten. If the home has --accept-edits, the copied lists can be edited, also offline, and \
+    this sends those edits. Otherwise they are read-only.
     """,
   arity: 0...0, options: [.newSource],
   examples: ["listdb-relay follow --db kiosk.db --server nats://hub:4222 --stream kiosks"]

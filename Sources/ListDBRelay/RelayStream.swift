@@ -32,6 +32,8 @@ struct RelayStream {
     return info
   }
 
+  func openOutbox() throws -> BrokerStream { try BrokerStream(named: subjects.outboxStream, on: connection) }
+
   /// What the last home wrote of itself.
   func claim() throws -> HomeState? { HomeState(try broker.lastMessage(on: subjects.home)) }
 

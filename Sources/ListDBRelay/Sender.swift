@@ -29,8 +29,8 @@ final class Sender {
 
   init(_ call: Invocation) throws {
     (self.call, link, key) = (call, try Link(call), call.arguments.text("key") ?? run)
-    guard EditRequest.isName(key) else {
-      throw UsageError("--key must be a line of 1 to \(EditRequest.nameLimit) bytes")
+    guard SenderMark.isName(key) else {
+      throw UsageError("--key must be a line of 1 to \(SenderMark.nameLimit) bytes")
     }
     let path: String = call.positionals.first ?? "-"
     input = ByteReader(file: path == "-" ? .standardInput : try OpenFile(path: path, .read))

@@ -7,7 +7,8 @@ let applyCommand: Command = .init(
     A line is one transaction: an edit, or an array of edits. It prints {"revision":N} after each, and stops at the first bad \
     line. The ops are insert, remove, update, move, indent, outdent, fold, unfold, reload, trim, create, drop, rename, copy, \
     setHeader, addSection, setSection, moveSection, removeSection, addSlice, removeSlice, undo, redo and revert. If it stops after \
-    earlier lines were committed, the exit status is 4.
+    earlier lines were committed, the exit status is 4. It also takes the lines of listdb outbox, and merges each of their \
+    edits once.
     """,
   arity: 0...1,
   options: [
@@ -48,9 +49,11 @@ final class Applier {
     call.console.surviveClosedPipe()
     try PartialFailure.counting("line") { committed in
       while let edits = try reader.readJSONLine(counting: &line) {
-        let receipt: Receipt = try atLine(line) { try commit(edits, to: store, isReported: false) }
+        let answer: JSON = try atLine(line) {
+          try merge(edits, into: store) ?? ["revision": JSON(int: commit(edits, to: store, isReported: false).revision)]
+        }
         committed += 1
-        try acknowledge(receipt)
+        try call.console.acknowledge(answer)
       }
     }
   }
@@ -70,8 +73,26 @@ final class Applier {
     call.console.surviveClosedPipe()
     try PartialFailure.counting("line") { committed in
       committed = count
-      try acknowledge(receipt)
+      try call.console.acknowledge(["revision": JSON(int: receipt.revision)])
     }
+  }
+
+  /// `nil` unless the line is one of `listdb outbox`.
+  func merge(_ line: JSON, into store: @autoclosure () throws -> ListStore) throws -> JSON? {
+    guard OutboxMessage.isOne(line) else { return nil }
+    try call.refusePrecondition()
+    let report: ListHome.Report = try ListHome(store: store()).merge([OutboxMessage(line)])
+    if report.conflicts > 0 { call.console.note("\(counted(report.conflicts, "conflict")); see listdb conflicts") }
+    if report.early > 0 {
+      call.console.note(
+        "\(counted(report.early, "edit")) cannot be merged until the copy has had this store's news; send again after replay"
+      )
+    }
+    return [
+      "revision": JSON(int: report.revision), "merged": JSON(int: report.merged),
+      "repeated": JSON(int: report.repeated),
+      "early": JSON(int: report.early), "conflicts": JSON(int: report.conflicts),
+    ]
   }
 
   /// With `isReported`, the receipt has the items that the edits touched.
@@ -94,13 +115,12 @@ final class Applier {
   }
 
   private func apply(_ edits: JSON, in writer: ListWriter) throws {
+    guard !OutboxMessage.isOne(edits) else {
+      throw ListDBError(.invalidInput, "each edit of an outbox is a commit of its own, so apply them without --atomic")
+    }
     for list in call.precondition == nil ? [] : ListWriter.lists(namedIn: edits) {
       if let revision = precondition(for: list) { try writer.require(list, unchangedSince: revision) }
     }
     try writer.apply(edits)
-  }
-
-  private func acknowledge(_ receipt: Receipt) throws {
-    try call.console.acknowledge(["revision": JSON(int: receipt.revision)])
   }
 }

@@ -43,6 +43,7 @@ final class ApplyServer {
     do {
       let json: JSON = try .init(line: bytes)
       if let request = try ServedRequest(json) { return try answer(request) }
+      if let answer = try applier.merge(json, into: store(.write)) { return try console.json(answer) }
       try console.receipt(applier.commit(json, to: store(.create), isReported: true))
     } catch {
       try refuse(ListDBError(wrapping: error))

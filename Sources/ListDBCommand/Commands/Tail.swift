@@ -74,6 +74,7 @@ struct Tail {
     while feed.cursor.revision < end && !console.isClosed {
       // A copy has no use for the names of other lists, which may be private.
       feed.findsTransfers = !console.wantsJSON && command == nil
+      feed.isForCopies = console.wantsJSON && command == nil
       for change in follows ? try feed.next(timeout: Console.idleSeconds) : try feed.poll() {
         if change.isReset {
           try announce(&feed, isReset: true, isKnown: false, store: store)

@@ -66,6 +66,8 @@ public struct ListChange: Sendable {
   /// What each of ``updates`` was before. Empty for live results, folded changes and a lazy adapter's reset.
   var previous: [Record] = []
   package let info: CommitInfo
+  /// Further members of its line in a feed, which only copies need.
+  package var notes: [(key: String, value: JSON?)] = []
 
   package init(target: Target, info: CommitInfo, count: Int) {
     self.target = target

@@ -166,6 +166,7 @@ extension ListEditor {
   /// The flat index that `position` names once the item at `lifting` is out, and the section and slice to go through.
   func destination(_ position: Position, in part: Part, lifting: Int?) throws -> (index: Int, region: Layout.Region) {
     var region: Layout.Region = try region(of: part)
+    requestedPosition = position
     func lifted(_ index: Int) -> Int { lifting.map { $0 < index ? index - 1 : index } ?? index }
     let range: Range<Int> = lifted(region.range.lowerBound)..<lifted(region.range.upperBound)
     switch position {

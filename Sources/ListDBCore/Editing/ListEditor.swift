@@ -62,8 +62,14 @@ extension ItemTable {
 
 /// Keeps a record of what a ``ListEditor`` does: a transaction for its feed entry, a draft to take it back.
 package protocol EditJournal: AnyObject {
+  /// Called before each edit, which may yet fail.
+  func prepare(for edit: ResolvedEdit, in editor: ListEditor) throws
   /// Called with each edit once the layout and the table have it.
   func record(_ edit: ResolvedEdit, keys: [ItemKey], in editor: ListEditor) throws
+}
+
+extension EditJournal {
+  package func prepare(for edit: ResolvedEdit, in editor: ListEditor) {}
 }
 
 /// Turns a caller's edits into resolved ones and applies them. A store's transaction and an adapter's draft both
@@ -91,6 +97,8 @@ package final class ListEditor {
   package private(set) var reorderCount: Int = 0
   /// Set by an edit that is made of steps which may cancel out.
   package var mayCancelOut: Bool = false
+  /// The position that was last asked for, which a resolved edit no longer tells. A journal takes it for the next insertion.
+  var requestedPosition: Position?
 
   package init(name: String, layout: Layout, table: any ItemTable) {
     self.name = name
@@ -100,6 +108,7 @@ package final class ListEditor {
 
   package func emit(_ edit: ResolvedEdit) throws {
     try refuseIfQuery()
+    try journal?.prepare(for: edit, in: self)
     try layout.apply(edit)
     count(reordering: edit.reorders)
     let keys: [ItemKey]

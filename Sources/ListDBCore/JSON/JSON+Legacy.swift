@@ -17,7 +17,9 @@ extension JSON {
   /// Its text for a table or an undo step. The mark is a space in front, which compact JSON never has.
   package var storedText: String { isLegacy ? " " + text : text }
 
-  package init(stored bytes: Bytes) throws { self = try JSON(bytes: bytes).markedAsLegacy(if: bytes.first == .space) }
+  package init(stored bytes: Bytes, envelope: Int = 0) throws {
+    self = try JSON(bytes: bytes, envelope: envelope).markedAsLegacy(if: bytes.first == .space)
+  }
 
   /// Whether a copy has to be told of the mark: the value has a number from a few days to some millennia in seconds.
   package var mayHaveLegacyDates: Bool {

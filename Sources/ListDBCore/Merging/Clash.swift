@@ -1,7 +1,7 @@
 /// A part of an edit that meets another writer's work.
 package struct Clash: Sendable, Equatable, CustomStringConvertible {
   /// An item, section or slice of a list, or the list itself.
-  package struct Subject: Hashable, Sendable {
+  package struct Subject: Hashable, Sendable, CustomStringConvertible {
     package let list: Key
     package var name: Neighbour?
 
@@ -10,6 +10,19 @@ package struct Clash: Sendable, Equatable, CustomStringConvertible {
     package init(_ target: Target) {
       list = Key(target.list)
       name = target.section.map { .section(Key($0)) } ?? target.slice.map { .sliceStart(Key($0)) }
+    }
+
+    package var itemID: String? { if case .item(let id) = name { id.text } else { nil } }
+
+    package var description: String {
+      let part: String =
+        switch name {
+        case .item(let id): "item \(quoted(id.text)) of "
+        case .section(let id): "section \(quoted(id.text)) of "
+        case .sliceStart(let name), .sliceEnd(let name): "slice \(quoted(name.text)) of "
+        case .start, nil: ""
+        }
+      return "\(part)list \(quoted(list.text))"
     }
   }
 
@@ -61,14 +74,7 @@ package struct Clash: Sendable, Equatable, CustomStringConvertible {
       case .madeQuery: "has become a query since"
       case .overlapped: "would partly overlap another"
       }
-    let part: String =
-      switch subject.name {
-      case .item(let id): "item \(quoted(id.text)) of "
-      case .section(let id): "section \(quoted(id.text)) of "
-      case .sliceStart(let name), .sliceEnd(let name): "slice \(quoted(name.text)) of "
-      case .start, nil: ""
-      }
-    return "\(part)list \(quoted(subject.list.text)) \(fate)"
+    return "\(subject) \(fate)"
   }
 }
 
@@ -80,7 +86,7 @@ package enum ClashPolicy: Sendable, Equatable {
   case presentWins
   /// For `revert` and `undo`: it throws ``ListDBError/Code/conflict``, and says that it cannot do what is named here.
   case refuse(String)
-  /// For edits that must never fail. The edit wins, except that a removal beats a change, and an id that both sides
+  /// For a device's edits, which must never fail. The edit wins, except that a removal beats a change, and an id that both sides
   /// have inserted is one item with the fields of both.
   case laterWins
 }

@@ -85,6 +85,8 @@ package struct Edit: Sendable {
     case addSlice(Key, end: Gap)
     case removeSlice
     case rename(to: String)
+    /// Makes the difference between two sets of the list's references.
+    case references(old: [ListReference], new: [ListReference])
   }
 
   package var action: Action

@@ -22,6 +22,11 @@ package struct Gap: Sendable {
   /// Whether it keeps to the neighbour behind it, and so comes after what others have put in the same gap. The start
   /// of a slice does, and so must a run of insertions that is made backwards if it is to stay together.
   package var leansForward: Bool
+  /// Whether its author named its anchor, as in "after this item". It then does follow that one.
+  package var followsAnchor: Bool = false
+
+  /// Behind all that is there by then.
+  package static var end: Gap { Gap(before: [], after: [], offset: 1 << 40) }
 
   package init(before: [Neighbour], after: [Neighbour], offset: Int, leansForward: Bool = false) {
     (self.before, self.after, self.offset, self.leansForward) = (before, after, offset, leansForward)
@@ -32,6 +37,7 @@ package struct Gap: Sendable {
 
   /// Its offset among `count` things. `find` gives a neighbour's, if that is still there.
   package func locate(among count: Int, by find: (Neighbour) throws -> Int?) rethrows -> Int {
+    if followsAnchor, let found = try anchor.flatMap(find) { return leansForward ? found : found + 1 }
     let (earlier, later): ([Int], [Int]) = try offsets(by: find)
     let inOrder: [Int] = longestIncreasingSubsequence(of: earlier + later)
     let first: Int? = inOrder.last(where: earlier.contains).map { $0 + 1 }
@@ -53,11 +59,13 @@ package struct Gap: Sendable {
 
 /// An exact gap counts a section's items and its slices' marks alike. Such an offset is a *place*.
 extension Spot {
-  var place: Int { row + slot }
+  package var place: Int { row + slot }
 }
 
 extension Layout {
-  func placeCount(inSection position: Int) -> Int { sections[position].count + sections[position].markRows.count }
+  package func placeCount(inSection position: Int) -> Int {
+    sections[position].count + sections[position].markRows.count
+  }
 
   func spot(atPlace place: Int, inSection position: Int) -> Spot {
     let marks: [Int] = sections[position].markRows
@@ -67,7 +75,7 @@ extension Layout {
   }
 
   /// The exact gap in which some places of a section lie. `ids` reads those of the items at some flat indices.
-  func gap(around places: Range<Int>, in section: Key, ids: (Range<Int>) throws -> [String]) throws -> Gap {
+  package func gap(around places: Range<Int>, in section: Key, ids: (Range<Int>) throws -> [String]) throws -> Gap {
     let position: Int = try existingSection(section)
     func neighbours(at wanted: Range<Int>) throws -> [Neighbour] {
       let near: Range<Int> = wanted.clamped(to: 0..<placeCount(inSection: position))

@@ -53,11 +53,13 @@ extension Merger {
       if let base = item.base, sequence.isStranded(base, in: editor.name) { continue }
       let found: (index: Int, record: Record)? = try finder.find(item.id, near: item.index)
       if let base = item.base, found?.record.hasSameContent(as: base) != true, policy != .editWins {
-        if found == nil { try report(.alreadyRemoved, of: editor.subject(item.id)) }
-        let isTransfer: Bool = try noteChangeInTransit(of: base, to: found?.record, in: editor.name)
-        guard found != nil, try isTransfer || editWins(despite: .changedBeforeRemoval, of: editor.subject(item.id))
-        else {
+        guard let found else {
+          try noteAbsence(of: base, removedBy: edit, in: editor)
           continue
+        }
+        if try !noteChangeInTransit(of: base, to: found.record, in: editor.name) {
+          guard try editWins(despite: .changedBeforeRemoval, of: editor.subject(item.id)) else { continue }
+          try noteLoss(ofItemAt: found.index, .removed, in: editor)
         }
       }
       if let index = found?.index, range.contains(index) { doomed.append((index, item.base)) }
@@ -116,14 +118,12 @@ extension Merger {
         try report(.gone, of: subject)
         continue
       }
-      guard try isRow(at: index, stillWhereRecordedBy: edit, in: editor) || editWins(despite: .moved, of: subject)
-      else { continue }
-      if editor.layout.isOutline {
-        guard try hasRecordedParent(item, at: index, in: editor) || editWins(despite: .moved, of: subject) else {
-          continue
-        }
-        if try deferLift(ofSubtree: item, at: index, in: editor) { continue }
+      let hasParent: Bool = try !editor.layout.isOutline || hasRecordedParent(item, at: index, in: editor)
+      if try !hasParent || hasMoved(item.id, at: index, since: edit, in: editor) {
+        guard try editWins(despite: .moved, of: subject) else { continue }
+        try noteLoss(ofItemAt: index, .moved, in: editor)
       }
+      if editor.layout.isOutline, try deferLift(ofSubtree: item, at: index, in: editor) { continue }
       indices.append(index..<index + 1)
       sequence.lifted.insert(subject)
     }
@@ -131,10 +131,13 @@ extension Merger {
     for range in IndexRuns(indices).ranges.reversed() { try editor.takeOut(range, motion: edit.motion) }
   }
 
-  func isRow(at index: Int, stillWhereRecordedBy edit: Edit, in editor: ListEditor) throws -> Bool {
-    guard case .exact(let gap) = edit.place, case .section(let section) = edit.target.part else { return false }
+  /// Whether an item has left the gap that an edit has recorded for it.
+  func hasMoved(_ id: String, at index: Int, since edit: Edit, in editor: ListEditor) throws -> Bool {
+    guard case .exact(let gap) = edit.place, case .section(let section) = edit.target.part else { return true }
     let spot: Spot = editor.layout.run(at: index).spot
-    return try spot.section == section && gap.encloses(spot.place, by: places(in: section, of: editor))
+    guard spot.section == section else { return true }
+    return try !gap.encloses(spot.place, by: places(in: section, of: editor))
+      && edit.base.map { try present.mayHaveMoved(id, in: editor.name, since: $0) } ?? true
   }
 
   /// The items keep the values that they have now.
@@ -154,13 +157,14 @@ extension Merger {
   {
     if base == nil, let model { return try model.record(storing: new, over: old) }
     guard base?.hasSameContent(as: old) != true else { return new }
-    let subject: Clash.Subject = .init(item: old.id, of: list)
+    let (subject, earlierClashes): (Clash.Subject, Int) = (Clash.Subject(item: old.id, of: list), clashes.count)
     let kinds: [JSON?] = [base, new, old].map { $0?.kind.map(JSON.init(string:)) }
     let kind: JSON? = try merge("kind", of: subject, base: kinds[0], new: kinds[1], present: kinds[2])
     let value: JSON? = try merge("value", of: subject, base: base?.value, new: new.value, present: old.value)
     let merged: Record = .init(
       id: old.id, kind: kind?.string, value: (value ?? new.value).markedAsLegacy(if: old.value.isLegacy)
     ).nested(old.nesting).including(old.included)
+    try noteLoss(of: old, to: merged, mergedFrom: (base, new), in: list, by: clashes[earlierClashes...])
     // Fields that are right on each side can be wrong together.
     return merged == old || model?.isDecodable(merged) != false ? merged : new
   }
@@ -230,7 +234,7 @@ extension Merger {
       try reportTaken(editor.subject(id))
       return nil
     }
-    try report(.taken, of: editor.subject(id))
+    sequence.joined.insert(editor.subject(id))
     let (spot, _): (Spot, Record) = try editor.outgoingItem(at: editor.index(of: .id(id), in: .whole))
     try editor.update((spot, old), to: merge(nil, into: item.record(), over: old, in: editor.name, model: nil))
     return nil

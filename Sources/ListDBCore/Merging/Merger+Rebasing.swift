@@ -84,7 +84,7 @@ extension Merger {
     return list
   }
 
-  private func presentName(of target: Target, seenAt base: Int?) throws -> Target {
+  func presentName(of target: Target, seenAt base: Int?) throws -> Target {
     guard let base, case let renames = try renames(after: base), !renames.isEmpty,
       !history.added.contains(Target(list: target.list))
     else { return target }

@@ -52,10 +52,9 @@ extension Merger {
 
   /// Returns false for a leaf that stays at the top level, which moves as in a flat list.
   func deferLift(ofSubtree item: Edit.Item, at index: Int, in editor: ListEditor) throws -> Bool {
-    guard try item.base?.nesting.parent != nil || editor.depth(at: index) > 0 || editor.subtree(at: index).count > 1
-    else {
-      return false
-    }
+    // A device's lift has the parent that the item leaves, and so does not tell whether it stays there.
+    let mayNest: Bool = policy == .laterWins || item.base?.nesting.parent != nil
+    guard try mayNest || editor.depth(at: index) > 0 || editor.subtree(at: index).count > 1 else { return false }
     subtrees.waiting.insert(editor.subject(item.id))
     return true
   }
@@ -88,10 +87,10 @@ extension Merger {
       if run?.continues(under: parent) != true {
         try run?.flush()
         if let parent, let list = try otherList(holding: parent, than: editor, since: edit.base) {
-          try put(item, underParentIn: list, insteadOf: editor)
+          try put(item, underParentIn: list, insteadOf: editor, by: edit)
           continue
         }
-        guard let above = try findParent(parent, for: record.id, height: 0, in: editor) else { continue }
+        guard let above = try findParent(parent, for: record.id, by: edit, in: editor) else { continue }
         let (seat, start): (Seat, Spot) = try seat(under: above.index, near: run?.next ?? spot, in: gap, with: editor)
         (run, parent) = (NestedRun(at: seat, spot: start, editor: editor, motion: edit.motion), seat.parent)
       }
@@ -106,11 +105,11 @@ extension Merger {
   }
 
   /// The parent has been moved to that list, so the item follows it, as its last child.
-  private func put(_ item: NewItem, underParentIn list: String, insteadOf origin: ListEditor) throws {
+  private func put(_ item: NewItem, underParentIn list: String, insteadOf origin: ListEditor, by edit: Edit) throws {
     let id: String = try item.record().id
     try present.edit(list) { editor in
       guard try editor.table.index(of: id, in: editor.layout) == nil else { return try reportTaken(origin.subject(id)) }
-      guard let parent = item.parent, try findParent(parent, for: id, height: 0, in: editor) != nil else { return }
+      guard let parent = item.parent, try findParent(parent, for: id, by: edit, in: editor) != nil else { return }
       try editor.insert([item.record()], into: .whole, at: .under(parent))
       try editor.setCollapsed(item.isCollapsed == true, at: editor.index(of: .id(id), in: .whole))
       subtrees.relocated[origin.subject(id)] = list
@@ -165,15 +164,14 @@ extension Merger {
     let (present, rows): (Nesting, Range<Int>) = try (editor.parentage(at: index), editor.subtree(at: index))
     guard !present.isUnder(parent),
       try present.isUnder(item.base?.nesting.parent) || editWins(despite: .moved, of: subject),
-      let above = try findParent(parent, forSubtree: rows, in: editor)
+      let above = try findParent(parent, forSubtree: rows, by: edit, in: editor)
     else { return }
     let seat: Seat = try editor.seat(
       near: index, under: above.index, inSection: editor.layout.sections.locate(index).position)
     // It may have come here with an ancestor. But to fetch it from where another writer has put it would undo that move.
-    guard
-      try rows.touches(seat.index) || isRow(at: index, stillWhereRecordedBy: edit, in: editor)
-        || editWins(despite: .moved, of: subject)
-    else { return }
+    let isFetched: Bool = try !rows.touches(seat.index) && hasMoved(item.id, at: index, since: edit, in: editor)
+    guard try !isFetched || editWins(despite: .moved, of: subject) else { return }
+    if isFetched || !present.isUnder(item.base?.nesting.parent) { try noteLoss(ofItemAt: index, .moved, in: editor) }
     try editor.move(subtreeAt: index, to: seat)
   }
 
@@ -181,7 +179,7 @@ extension Merger {
   private func landRoot(_ item: Edit.Item, in gap: Gap, by edit: Edit, with editor: ListEditor) throws -> Bool {
     guard let index = try editor.table.index(of: item.id, in: editor.layout),
       case let rows = try editor.subtree(at: index),
-      let above = try findParent(item.base?.nesting.parent, forSubtree: rows, in: editor)
+      let above = try findParent(item.base?.nesting.parent, forSubtree: rows, by: edit, in: editor)
     else { return false }
     let ids: [String] = try editor.lift(subtree: rows, motion: edit.motion)
     sequence.lifted.formUnion(ids.map(editor.subject))
@@ -230,23 +228,30 @@ extension Merger {
     return (seat, seat.index == near.index ? near : editor.layout.landing(at: seat.index, through: seat.region))
   }
 
-  private func findParent(_ id: String?, forSubtree rows: Range<Int>, in editor: ListEditor) throws -> Parent? {
+  private func findParent(_ id: String?, forSubtree rows: Range<Int>, by edit: Edit, in editor: ListEditor) throws
+    -> Parent?
+  {
     let (root, height): (String, Int) = try (
       editor.id(at: rows.lowerBound), editor.greatestDepth(in: rows) - editor.depth(at: rows.lowerBound)
     )
-    let found: Parent? = try findParent(id, for: root, height: height, in: editor)
+    let found: Parent? = try findParent(id, for: root, height: height, by: edit, in: editor)
     guard let index = found?.index, rows.contains(index) else { return found }
     try report(.doesNotFit, of: editor.subject(root))
     return nil
   }
 
-  /// What an item goes under, or `nil` if a clash keeps it from going.
-  private func findParent(_ id: String?, for child: String, height: Int, in editor: ListEditor) throws -> Parent? {
+  /// What an item goes under, or `nil` if a clash keeps it from going. If it wins over its parent's removal, it takes that
+  /// one's place.
+  private func findParent(_ id: String?, for child: String, height: Int = 0, by edit: Edit, in editor: ListEditor)
+    throws -> Parent?
+  {
     guard let id else { return .topLevel }
     guard
       let index = try sequence.lifted.contains(editor.subject(id)) ? nil : editor.table.index(of: id, in: editor.layout)
     else {
-      return try editWins(despite: .parentGone(Key(id)), of: editor.subject(child)) ? .topLevel : nil
+      guard try editWins(despite: .parentGone(Key(id)), of: editor.subject(child)) else { return nil }
+      let grandparent: String? = edit.lineage?.drop { !$0.hasSameBytes(as: id) }.dropFirst().first
+      return try findParent(grandparent, for: child, height: height, by: edit, in: editor)
     }
     guard try editor.depth(at: index) + 1 + height >= Limits.outlineLevels else { return Parent(index: index) }
     try report(.doesNotFit, of: editor.subject(child))

@@ -29,6 +29,8 @@ extension Merger {
     fileprivate(set) var strandedMoves: Set<Key> = []
     /// The items that are between the two halves of a move.
     var lifted: Set<Clash.Subject> = []
+    /// The items that the edits insert, and that others have inserted too.
+    var joined: Set<Clash.Subject> = []
     /// By id, the insertions of the items that the edits leave in some list, once that has been asked.
     fileprivate var arrivals: [Key: [Arrival]]?
     /// The items on their way between lists that others have changed, or with `nil` removed.
@@ -62,6 +64,28 @@ extension Merger {
     guard try arrival(of: base, from: list) != nil else { return false }
     sequence.changed[Key(base.id)] = (base, present)
     return true
+  }
+
+  /// For an item that an edit removes from a list that no longer has it. If it was on its way to another list, and others
+  /// have removed it, it goes there too. If others have moved it, a device's move is the later of the two.
+  func noteAbsence(of base: Record, removedBy edit: Edit, in editor: ListEditor) throws {
+    guard policy == .laterWins, let destination = try arrival(of: base, from: editor.name)?.list else {
+      try report(.alreadyRemoved, of: editor.subject(base.id))
+      _ = try noteChangeInTransit(of: base, to: nil, in: editor.name)
+      return
+    }
+    let arrived: Target = try presentName(of: Target(list: destination), seenAt: edit.base)
+    guard !sequence.joined.contains(Clash.Subject(item: base.id, of: arrived.list)) else { return }
+    guard let list = try edit.base.flatMap({ try listHolding(base.id, seenIn: editor.name, at: $0) }) else {
+      sequence.changed[Key(base.id)] = (base, nil)
+      return try report(.gone, of: Clash.Subject(item: base.id, of: destination))
+    }
+    try present.edit(list) { holder in
+      let index: Int = try holder.index(of: .id(base.id), in: .whole)
+      sequence.changed[Key(base.id)] = (base, try holder.outgoingItem(at: index).record)
+      try noteLoss(ofItemAt: index, movedTo: arrived.list, in: holder)
+      try holder.remove([index..<index + 1], keepingChildren: true)
+    }
   }
 
   /// Where the edits put an item that they remove from a list, if anywhere.

@@ -10,7 +10,13 @@ extension Merger {
     }
     guard try target.isList && editor.layout.exists || mayEditExisting(target, in: editor) else { return }
     func merged(with present: JSON?) throws -> JSON? {
-      try merge(attribute.rawValue, of: Clash.Subject(target), base: base ?? present, new: value, present: present)
+      let earlierClashes: Int = clashes.count
+      let merged: JSON? = try merge(
+        attribute.rawValue, of: Clash.Subject(target), base: base ?? present, new: value, present: present)
+      try noteLoss(
+        of: present, to: merged, mergedFrom: (base ?? present, value), as: attribute, of: target,
+        by: clashes[earlierClashes...])
+      return merged
     }
     guard case .section(let id) = target.part else { return try editor.setHeader(merged(with: editor.layout.header)) }
     var heading: Heading = editor.layout.heading(ofSection: id)
@@ -32,11 +38,29 @@ extension Merger {
       }
       // Its items can still go to the section that has its id now.
       guard editor.layout.position(ofSection: heading.id) == nil else {
+        guard policy != .laterWins else { return try join(heading, to: edit.target, with: editor) }
         takenNames.insert(Clash.Subject(edit.target))
         return
       }
     }
     try editor.addSection(heading, at: editor.layout.position(of: edit.place, skipping: nil))
+  }
+
+  /// A section that both sides have added is one, with the header and footer of both.
+  private func join(_ heading: Heading, to section: Target, with editor: ListEditor) throws {
+    for attribute in [Edit.Attribute.header, .footer] where heading[attribute] != nil {
+      try set(attribute, to: heading[attribute], base: .some(nil), of: section, with: editor)
+    }
+  }
+
+  func changeReferences(from old: [ListReference], to new: [ListReference], by edit: Edit) throws {
+    func renamed(_ reference: ListReference) throws -> ListReference {
+      var reference: ListReference = reference
+      reference.list = edit.target.list
+      reference.target = try presentName(of: Target(list: reference.target), seenAt: edit.base).list
+      return reference
+    }
+    try present.changeReferences(of: edit.target.list, from: old.map(renamed), to: new.map(renamed))
   }
 
   /// What someone adds is never lost with a section that its remover saw without it.
@@ -55,7 +79,9 @@ extension Merger {
     let position: Int = try editor.position(ofSection: id)
     let hasStayed: Bool = origin?.encloses(position, by: editor.layout.position(ofNeighbour:)) ?? true
     guard try hasStayed || editWins(despite: .moved, of: Clash.Subject(edit.target)) else { return }
-    try editor.moveSection(id, to: editor.layout.position(of: edit.place, skipping: position))
+    let destination: Int = editor.layout.position(of: edit.place, skipping: position)
+    if !hasStayed && destination != position { noteLoss(ofPlaceOfSectionAt: position, in: editor) }
+    try editor.moveSection(id, to: destination)
   }
 
   /// A section, too, stays for as long as anyone else has something in it.
@@ -68,9 +94,9 @@ extension Merger {
     guard editor.layout.placeCount(inSection: position) == 0 else { return }
     let isAsSeen: Bool =
       (base?.renamed(to: id) ?? editor.layout.heading(ofSection: id)) == editor.layout.heading(ofSection: id)
-    if try isAsSeen || editWins(despite: .changedBeforeRemoval, of: Clash.Subject(section)) {
-      try editor.removeSection(id)
-    }
+    guard try isAsSeen || editWins(despite: .changedBeforeRemoval, of: Clash.Subject(section)) else { return }
+    if !isAsSeen { noteLoss(ofSectionAt: position, in: editor) }
+    try editor.removeSection(id)
   }
 
   /// Its marks keep to the items that it had, so that what has come to stand beside those stays outside.

@@ -7,7 +7,7 @@
 ///    same thing, that is a ``Clash``, which the policy settles. The rest goes to the ``ListEditor``.
 ///
 /// `Merger+Items` and `Merger+Structure` have the actions, and `Merger+Sequences` what depends on several edits at once. What an outline
-/// adds is in `Merger+StaleOutlines` and `Merger+RecordedOutlines`.
+/// adds is in `Merger+StaleOutlines` and `Merger+RecordedOutlines`, and what a device's edits add in the folder `Offline`.
 package final class Merger {
   /// The items that an edit applies to: those of its target, or of an unnamed slice in that.
   package struct Site {
@@ -27,6 +27,8 @@ package final class Merger {
 
   /// All that it has met, in order, whichever side won.
   package private(set) var clashes: [Clash] = []
+  /// Under ``ClashPolicy/laterWins``, what others had written and the edits have overruled.
+  var losses: [Loss] = []
   /// Names that edits could not bring back, because someone else has taken them. What bears them is not theirs to touch.
   package var takenNames: Set<Clash.Subject> = []
   /// Items whose edits are passed over, because they would break a reference.
@@ -52,6 +54,8 @@ package final class Merger {
     switch edit.action {
     case .rename(let name): return try rename(edit.target, to: name)
     case .move(let items, let origin, let base): return try move(items, from: origin, base: base, by: edit, to: slice)
+    case .references(let old, let new): return try changeReferences(from: old, to: new, by: edit)
+    case .lift(let items) where policy == .laterWins: try fetchFromOtherLists(items, for: edit)
     default: break
     }
     try present.edit(edit.target.list) { editor in
@@ -76,7 +80,7 @@ package final class Merger {
       case .removeSection(let base): try removeSection(edit.target, base: base, with: editor)
       case .addSlice(let name, let end): try addSlice(name, upTo: end, by: edit, at: site, with: editor)
       case .removeSlice: try removeSlice(edit.target, with: editor)
-      case .rename, .move: break
+      case .rename, .move, .references: break
       }
     }
   }

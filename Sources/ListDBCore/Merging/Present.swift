@@ -6,6 +6,8 @@ package protocol Present {
   /// Moves the items at some flat indices of a list to a target of any list, to stand side by side.
   func move(_ indices: IndexRuns, of list: String, to position: Position, into destination: Target) throws
   func rename(_ target: Target, to name: String) throws
+  /// Adds and removes the references by which two sets of a list's differ.
+  func changeReferences(of list: String, from old: [ListReference], to new: [ListReference]) throws
   /// The list that a stored query starts from, or `nil` if this is no query's name.
   func source(ofQuery list: String) throws -> String?
   /// The renames after a revision, oldest first.
@@ -19,6 +21,12 @@ package protocol Present {
   func formerParents(in list: String, at revision: Int) throws -> [Key: String?]?
   /// The items that a commit inserted.
   func arrivals(inCommit revision: Int) throws -> [Arrival]
+  /// False if it is known that nobody else has moved an item since a revision, whatever has become of its neighbours.
+  func mayHaveMoved(_ id: String, in list: String, since revision: Int) throws -> Bool
+}
+
+extension Present {
+  package func mayHaveMoved(_ id: String, in list: String, since revision: Int) -> Bool { true }
 }
 
 /// A list, section or slice getting another name.
@@ -54,6 +62,10 @@ extension ListEditor: Present {
 
   package func rename(_ target: Target, to name: String) throws {
     throw ListDBError(.misuse, "only a transaction can rename \(quoted(target.description))")
+  }
+
+  package func changeReferences(of list: String, from old: [ListReference], to new: [ListReference]) throws {
+    throw ListDBError(.misuse, "only a transaction can change the references of \(quoted(list))")
   }
 
   package func source(ofQuery list: String) -> String? { nil }

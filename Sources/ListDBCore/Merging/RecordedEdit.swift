@@ -2,10 +2,15 @@
 /// be kept, and gives the ``Edit``s that do the same later.
 package struct RecordedEdit {
   package let list: Key
-  package let edit: ResolvedEdit
+  package var edit: ResolvedEdit
   /// Of its items or its section. A slice has one for each mark, and a section's move the one that it leaves and then
   /// the one that it goes to.
-  package let gaps: [Gap]
+  package var gaps: [Gap]
+  /// As in ``Edit``. Only a ``StepRecorder`` sets these two.
+  package var section: (heading: Heading, gap: Gap)?
+  package var lineage: [String]?
+  /// What the list had before an edit that sets its references.
+  package var formerReferences: [ListReference] = []
 
   package init(list: Key, edit: ResolvedEdit, gaps: [Gap]) { (self.list, self.edit, self.gaps) = (list, edit, gaps) }
 
@@ -42,7 +47,9 @@ package struct RecordedEdit {
     )
       -> [Edit]
     {
-      [Edit(action, in: Target(list: list.text, part: part), at: place, base: base, motion: motion)]
+      var made: Edit = .init(action, in: Target(list: list.text, part: part), at: place, base: base, motion: motion)
+      (made.section, made.lineage) = (section, lineage)
+      return [made]
     }
     switch edit {
     case .insert(let spot, let records, let motion):
@@ -79,7 +86,60 @@ package struct RecordedEdit {
     case .removeSlice(let span): return make(.removeSlice, .slice(span.name))
     case .rename(let old, let new):
       return [Edit(.rename(to: new.section ?? new.slice ?? new.list), in: old, base: base)]
-    case .resize, .setReferences, .setOutline: return []
+    case .setReferences(let references): return make(.references(old: formerReferences, new: references))
+    case .resize, .setOutline: return []
+    }
+  }
+}
+
+/// A rename is recorded as one edit, so that it takes along what others have written under that name.
+package struct RenameSpan {
+  private var isOpen: Bool = false
+
+  package init() {}
+
+  /// Takes each edit in turn, and says whether it comes after a rename's first mark and up to its second.
+  package mutating func contains(_ edit: ListEdit<some EditedItem>) -> Bool {
+    exchange(&isOpen, with: isOpen != edit.isRenameMark)
+  }
+}
+
+extension ResolvedEdit {
+  /// The section that it puts items in.
+  package var receivingSection: Key? { if case .insert(let spot, _, _) = self { spot.section } else { nil } }
+
+  /// If it gives an item another parent, that item's index and the depth that it had.
+  package var reparenting: (index: Int, formerDepth: Int)? {
+    guard case .update(let spot, let old, let new) = self, !old.nesting.isUnder(new.nesting.parent) else { return nil }
+    return (spot.index, old.nesting.depth)
+  }
+
+  /// Whether it changes only an item's depth, as the move of an ancestor does.
+  package var onlyFollowsAncestor: Bool {
+    guard case .update(_, let old, let new) = self, old.nesting.depth != new.nesting.depth else { return false }
+    return old.nesting.isUnder(new.nesting.parent) && old.nesting.isCollapsed == new.nesting.isCollapsed && leavesValues
+  }
+
+  /// The same without its items' values, if it only moves, nests or folds them. They keep whatever values they have by then.
+  package var withoutUnchangedValues: ResolvedEdit {
+    leavesValues ? naming(items.map { Record(placeholderFor: $0.id).nested($0.nesting) }) : self
+  }
+
+  private var leavesValues: Bool {
+    switch self {
+    case .update(_, let old, let new): old.nesting != new.nesting && old.hasSameContent(as: new)
+    case .insert(_, _, let motion), .remove(_, _, let motion): motion.keepsItem
+    default: false
+    }
+  }
+}
+
+extension ListEditor {
+  /// For an edit that gives an item another parent, the number of rows that go with that. The descendants must still have
+  /// the depths that they had.
+  package func subtreeCount(movedBy edit: ResolvedEdit) throws -> Int? {
+    try edit.reparenting.map { index, depth in
+      (try row(in: index + 1..<layout.count, noDeeperThan: depth) ?? layout.count) - index
     }
   }
 }

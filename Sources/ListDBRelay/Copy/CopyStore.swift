@@ -11,10 +11,10 @@ final class CopyStore {
   private let store: ListStore
   private let stream: String
   private let replica: Replica
-  private var ledger: SenderLedger
+  private var ledger: InputLedger
 
   init(store: ListStore, stream: String, didRelease: ((_ list: String) -> Void)? = nil) {
-    (self.store, self.stream, ledger) = (store, stream, SenderLedger(stream: stream))
+    (self.store, self.stream, ledger) = (store, stream, InputLedger(stream: stream))
     replica = Replica(store: store, name: Self.replicaName(for: stream))
     (replica.sourceName, replica.newSourceRemedy) = ("stream \(quoted(stream))", "give --new-source")
     replica.didRelease = didRelease
@@ -68,6 +68,14 @@ final class CopyStore {
     try refresh()
   }
 
+  /// Makes the copies editable or not, as their home says. `isHeard` tells its pulse from its claim, which may be old.
+  func heed(_ home: HomeState, isHeard: Bool) throws {
+    guard role?.homeTerm == nil, home.term >= role?.term ?? .min, try place == nil || isSameSource(as: home) else {
+      return
+    }
+    try replica.noteHome(source: home.source, lists: home.lists, mergesEdits: home.mergesEdits, isHeard: isHeard)
+  }
+
   /// Whether a copy at `place` has use for a part.
   func wants(_ part: FeedPart, at place: FeedPlace?) -> Bool {
     guard let after = part.after else {
@@ -82,9 +90,10 @@ final class CopyStore {
     guard let last = deliveries.last else { return }
     let reached: StoreRole = .copy(last.part.place, sequence: last.sequence)
     try replica.copy(deliveries.map(\.entry), seemsSameSource: seemsSameSource(term: last.part.place.term)) {
-      number, writer in
+      [self] number, writer in
       if number == 0 { try requireUnmoved(in: writer, before: last.part.place) }
-      if number == deliveries.count - 1 { try reached.save(in: writer, stream: stream) }
+      try StoreRole.copy(deliveries[number].part.place, sequence: deliveries[number].sequence).save(
+        in: writer, stream: stream)
       try saveMarks(of: deliveries[number].entry, in: writer)
     }
     role = reached
@@ -97,7 +106,8 @@ final class CopyStore {
     let (source, lists): (String?, Set<Key>) = try (source().id, Set(lists()))
     let snapshot: SpooledSnapshot = try store.read { reader in
       try SpooledSnapshot(
-        of: lists, from: source, in: reader, repeating: place.cursor, author: nil, marks: ledger.marks(in: reader))
+        of: lists, from: source, in: reader, repeating: place.cursor, author: nil, stream: stream,
+        replica: Self.replicaName(for: stream))
     }
     let entry: FeedEntry = try .init(from: ByteReader(source: snapshot.line.chunks()))
     return (entry, FeedPart(place: place, after: nil, number: 1, count: 1), sequence)
@@ -115,9 +125,10 @@ final class CopyStore {
   }
 
   private func saveMarks(of entry: FeedEntry, in writer: ListWriter) throws {
-    if entry.isSnapshot { try ledger.trim(to: 0, in: writer) }
+    if entry.isSnapshot { try ledger.marks.trim(to: 0, in: writer) }
     for mark in try entry.fields.array("senders")?.compactMap(SenderMark.init(json:)) ?? [] {
-      try ledger.save(mark, in: writer)
+      try ledger.makeRoom(in: writer)
+      try ledger.marks.saveCopy(of: mark, in: writer)
     }
   }
 }

@@ -46,6 +46,7 @@ final class Follower {
   func run(allowsNewSource: Bool) throws -> Never {
     store.closeWhenInterrupted()
     var hasBegun: Bool = false
+    try OutboxSender.start(for: store, over: link.settings)
     try link.keepRunning { stream in
       try destination.refresh()
       _ = try stream.requireInfo()
@@ -82,6 +83,7 @@ final class Follower {
     let last: BrokerMessage? = destination.place == nil ? try stream.broker.lastMessage(on: stream.subjects.feed) : nil
     present = last.flatMap { message in FeedPart(of: message).map { ($0.place, message.sequence) } }
     let reader: StreamReader = try openReader(of: stream)
+    if let claim = try stream.claim() { try destination.heed(claim, isHeard: false) }
     let latestPulse: Locked<HomeState?> = .init(nil)
     try stream.connection.subscribe(to: stream.subjects.pulse) { message in
       guard let pulse = HomeState(message) else { return nil }
@@ -158,6 +160,8 @@ final class Follower {
       if first.entry.isSnapshot { try write(snapshot: first) } else { try copy.copy(deliveries) }
       patience = Self.leastPatience
     } catch let error as ListDBError where error.isAboutInput {
+      // Under waiting edits, those before the bad one may have been taken.
+      try copy.refresh()
       if deliveries.count > 1 {
         for delivery in deliveries where copy.wants(delivery.part, at: copy.place) { try write([delivery]) }
       } else {
@@ -188,6 +192,7 @@ final class Follower {
 
   private func heed(_ pulse: HomeState, on stream: RelayStream, isReading: Bool) throws {
     guard pulse.term >= copy.role?.term ?? .min else { return noteLesser(pulse) }
+    try destination.heed(pulse, isHeard: true)
     guard let published = pulse.place, !isReading else { return }
     // A home that is still publishing may be sending again what the stream lost, and this copy has.
     let isAstray: Bool = published.isLater(than: copy.place) || (published != copy.place && pulse.unpublished == 0)

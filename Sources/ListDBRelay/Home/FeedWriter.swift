@@ -21,13 +21,7 @@ struct FeedWriter {
 
   init(to stream: RelayStream, lastSequence: Int) throws {
     (self.stream, self.lastSequence) = (stream, lastSequence)
-    let streamLimit: Int = try stream.requireInfo().messageLimit ?? .max
-    partBytes = min(stream.connection.messageLimit, streamLimit, BrokerStream.messageLimit) - FeedPart.headerBytes
-    guard partBytes >= FeedPart.headerBytes else {
-      throw ListDBError(
-        .limitExceeded,
-        "the server's max_payload and the stream's max_msg_size must be at least \(2 * FeedPart.headerBytes) bytes")
-    }
+    partBytes = try stream.broker.partBytes(given: stream.requireInfo())
   }
 
   /// Sends all their messages at once. Only the last waits to be stored, and its number tells whether all were.

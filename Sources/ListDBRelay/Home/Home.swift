@@ -9,6 +9,7 @@ import ListDBCommandLine
 /// 4. Once a second, it looks after the stream, serves requests for snapshots, and sends its pulse.
 ///
 /// Only requests for its status are answered on the client's thread, so that a long snapshot does not look like death.
+/// And an ``OutboxMerger`` commits the devices' edits on a thread of its own, as any other writer might.
 @MainActor
 final class Home {
   private let call: Invocation
@@ -17,6 +18,7 @@ final class Home {
   private let tenure: Tenure
   private var edits: EditServer
   private var waitingAnswers: [(revision: Int, message: BrokerMessage)] = []
+  private var isMerging: Bool = false
   private var snapshotRequests: [SnapshotRequest] = []
   private var mayServeSnapshots: Deadline = .init(seconds: 0)
 
@@ -56,6 +58,9 @@ final class Home {
     // Edits are not listened for until it is clear that they can be published.
     try publisher.publishBatch()
     try subscribe(inbox, on: stream)
+    if tenure.settings.acceptsEdits && !exchange(&isMerging, with: true) {
+      try OutboxMerger.start(for: store, as: publisher.progress.state, over: link.settings)
+    }
     link.announce(
       "publishing \(publisher.progress.state.listsText) to stream \(quoted(stream.name)) through \(stream.connection.url)"
     )
@@ -96,7 +101,7 @@ final class Home {
     }
     for message in messages {
       if message.subject == stream.subjects.edit {
-        try serveEdit(message, for: publisher)
+        try serveEdit(message)
       } else if message.subject == stream.subjects.snapshot {
         if let request = SnapshotRequest(message) {
           snapshotRequests.append(request)
@@ -107,7 +112,7 @@ final class Home {
     }
   }
 
-  private func serveEdit(_ message: BrokerMessage, for publisher: Publisher) throws {
+  private func serveEdit(_ message: BrokerMessage) throws {
     func answer(_ json: JSON, once revision: Int = 0) {
       if let reply = message.reply { waitingAnswers.append((revision, BrokerMessage(subject: reply, json: json))) }
     }
@@ -120,9 +125,7 @@ final class Home {
     }
     switch try edits.serve(request) {
     case .refused(let error): answer(error)
-    case .applied(let mark):
-      publisher.attach(mark)
-      answer(mark.json, once: mark.revision)
+    case .applied(let mark): answer(mark.json, once: mark.revision)
     }
   }
 

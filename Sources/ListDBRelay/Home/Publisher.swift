@@ -25,14 +25,11 @@ final class Publisher {
   private(set) var progress: Progress
   private let store: ListStore
   private let stream: RelayStream
-  private let ledger: SenderLedger
   private let lists: Set<Key>?
   private let keepBytes: Int
   private var writer: FeedWriter
   /// `nil` until there is a place to go on from.
   private var feed: ListFeed?
-  /// The marks of edits from elsewhere, until their commits are published.
-  private var unsentMarks: [SenderMark] = []
 
   /// A commit that would take more memory is published as a snapshot, which streams.
   private static let commitLimit: Int = 16 << 20
@@ -42,7 +39,7 @@ final class Publisher {
 
   init(store: ListStore, stream: RelayStream, progress: Progress, keepBytes: Int) throws {
     (self.store, self.stream, self.progress, self.keepBytes) = (store, stream, progress, keepBytes)
-    (ledger, lists) = (SenderLedger(stream: stream.name), progress.state.lists.map(Set.init))
+    lists = progress.state.lists.map(Set.init)
     writer = try FeedWriter(to: stream, lastSequence: stream.requireInfo().lastSequence)
   }
 
@@ -67,15 +64,10 @@ final class Publisher {
     let isTrimmed: Bool = try trimStream(keeping: keepBytes)
     if isTrimmed || claim?.started != progress.state.started { try writeClaim() }
     guard place != nil, let read = progress.read else { return }
-    try follow(after: read, marks: store.read { try ledger.marks(in: $0) })
+    try follow(after: read)
   }
 
   func writeClaim() throws { try writer.write(claim: progress.state) }
-
-  /// Has a sender's mark go out with its commit.
-  func attach(_ mark: SenderMark) {
-    if mark.revision > progress.read?.revision ?? .max { unsentMarks.append(mark) }
-  }
 
   /// Publishes the next few commits.
   func publishBatch() throws {
@@ -90,7 +82,6 @@ final class Publisher {
     var encoder: FeedEncoder = .init(lists: lists, after: place.cursor.revision)
     var (commits, lines): ([FeedWriter.Commit], [[UInt8]]) = ([], [])
     for change in changes where !change.isReset {
-      encoder.extras = change.isLast ? takeMarks(upTo: change.revision) : []
       lines.append(Array(encoder.line(for: change).text.utf8) + [.lineFeed])
       guard change.isLast else { continue }
       let after: Cursor = exchange(&place.cursor, with: change.cursor)
@@ -161,17 +152,11 @@ final class Publisher {
     progress.highestEpoch = max(progress.highestEpoch, place.epoch)
   }
 
-  private func follow(after cursor: Cursor, marks: [SenderMark]) throws {
+  private func follow(after cursor: Cursor) throws {
     let feed: ListFeed = try .init(store: store, target: nil, resuming: cursor)
     (feed.lists, feed.commitLimit) = (lists, Self.commitLimit)
+    (feed.isForCopies, feed.stream) = (true, stream.name)
     self.feed = feed
-    unsentMarks = marks.filter { $0.revision > cursor.revision }
-  }
-
-  private func takeMarks(upTo revision: Int) -> [(key: String, value: JSON?)] {
-    let due: [SenderMark] = unsentMarks.filter { $0.revision <= revision }
-    unsentMarks.removeAll { $0.revision <= revision }
-    return due.isEmpty ? [] : [("senders", JSON(elements: due.map(\.json)))]
   }
 
   /// Publishes the lists as they were at a cursor. If that is `nil` or no longer kept, it is a reset to the latest.
@@ -183,8 +168,7 @@ final class Publisher {
         try progress.state.requireOwnStore(in: reader, stream: stream.name)
         let repeated: Cursor? = !isReset && reader.cursor == cursor ? progress.state.place?.cursor : nil
         return try SpooledSnapshot(
-          of: lists, from: progress.state.source, in: reader, repeating: repeated, author: author,
-          marks: ledger.marks(in: reader))
+          of: lists, from: progress.state.source, in: reader, repeating: repeated, author: author, stream: stream.name)
       }
     } catch ListDBError.Code.historyUnavailable where cursor != nil {
       return try publishSnapshot(at: nil, isReset: true)
@@ -200,7 +184,7 @@ final class Publisher {
     state.snapshot = HomeState.Snapshot(sequence: first, nextAtBytes: try stream.requireInfo().bytes + spacing)
     try writer.write(claim: state)
     (progress.state, progress.read) = (state, snapshot.read)
-    try follow(after: snapshot.read, marks: snapshot.marks)
+    try follow(after: snapshot.read)
     if try trimStream(keeping: keepBytes + min(snapshot.line.count, .max - keepBytes)) { try writeClaim() }
   }
 

@@ -31,9 +31,11 @@ struct TakeOver {
     let known: [Int?] = [copy.role?.term, claim?.term, admission.running?.term]
     // "Every list" of the old home is not every list of this store, which may have private ones.
     let copied: [Key] = try copy.lists()
-    let state: HomeState = try .init(
+    var state: HomeState = try .init(
       of: store, term: Term.takingOver(from: known.compactMap { $0 }), source: claim?.source ?? copy.source().id,
       lists: claim?.lists ?? (copied.isEmpty ? nil : copied), acceptsEdits: false, after: claim)
+    // The other devices go on editing until the new home says otherwise.
+    state.mergesEdits = claim?.mergesEdits ?? false
     // The take-over counts only once the stream has its claim. Until then the store is what it was.
     if exists { try stream.broker.append(BrokerMessage(subject: stream.subjects.home, json: state.json)) }
     // The old home may have acknowledged more edits before the claim, and acknowledges none after it.

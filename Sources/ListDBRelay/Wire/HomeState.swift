@@ -23,6 +23,8 @@ struct HomeState: Sendable {
   /// Sorted, or `nil` for every list.
   let lists: [Key]?
   let acceptsEdits: Bool
+  /// Whether copies may be edited. A home before 2.0.0 took only the edits of `apply`.
+  var mergesEdits: Bool
   /// How far it has published, if at all.
   var place: FeedPlace?
   var snapshot: Snapshot?
@@ -48,6 +50,7 @@ struct HomeState: Sendable {
       "term": JSON(int: term), "started": JSON(int: started), "host": JSON(string: host), "path": JSON(string: path),
       "store": store.map(JSON.init(string:)), "source": source.map(JSON.init(string:)), "erased": JSON(int: erasure),
       "lists": lists.map { JSON(elements: $0.map { JSON(string: $0.text) }) }, "acceptsEdits": JSON(bool: acceptsEdits),
+      "mergesEdits": mergesEdits ? true : nil,
       "epoch": place.map { JSON(int: $0.epoch) }, "cursor": place.map { JSON(string: $0.cursor.description) },
       "snapshot": snapshot.map { JSON(int: $0.sequence) },
       "nextSnapshotAtBytes": snapshot.map { JSON(int: $0.nextAtBytes) },
@@ -66,7 +69,8 @@ extension HomeState {
       term: term, started: started, host: host, path: path, store: json["store"]?.string,
       source: json["source"]?.string,
       lists: json["lists"]?.elements?.compactMap(\.string).map(Key.init), acceptsEdits: json["acceptsEdits"] == true,
-      place: FeedPlace(json: json), erasure: json["erased"]?.int ?? 0, hasWithdrawnLists: json["withdrawn"] == true,
+      mergesEdits: json["mergesEdits"] == true, place: FeedPlace(json: json), erasure: json["erased"]?.int ?? 0,
+      hasWithdrawnLists: json["withdrawn"] == true,
       unpublished: json["unpublished"]?.int?.ifExact ?? 0)
     if let sequence = json["snapshot"]?.int?.ifExact, sequence > 0 {
       snapshot = Snapshot(sequence: sequence, nextAtBytes: json["nextSnapshotAtBytes"]?.int?.ifExact ?? 0)

@@ -9,18 +9,17 @@ struct SpooledSnapshot {
   let read: Cursor
   /// The store's latest erasure by then.
   let erasure: Int
-  /// All of the store's. Bookmarks have no history, so some may be of later commits, and the line leaves those out.
-  let marks: [SenderMark]
 
+  /// With `replica`, the store is a copy that stands in for the home.
   init(
     of lists: Set<Key>?, from source: String?, in reader: ListReader, repeating published: Cursor?, author: String?,
-    marks: [SenderMark]
+    stream: String, replica: String? = nil
   ) throws {
     erasure = try reader.erasure()
-    (isReset, cursor, read, self.marks) = (published == nil, published ?? reader.cursor, reader.cursor, marks)
+    (isReset, cursor, read) = (published == nil, published ?? reader.cursor, reader.cursor)
     var encoder: FeedEncoder = .init(lists: lists, after: cursor.revision)
-    encoder.source = FeedSource(id: source)
-    let senders: [JSON] = marks.filter { $0.revision <= reader.revision }.map(\.json)
+    (encoder.source, encoder.stream, encoder.standsInForReplica) = (FeedSource(id: source), stream, replica)
+    let senders: [JSON] = try SenderLedger(inputsOf: stream).pastMarks(in: reader).map(\.json)
     encoder.extras = [
       ("author", author.map(JSON.init(string:))), ("senders", senders.isEmpty ? nil : JSON(elements: senders)),
     ]

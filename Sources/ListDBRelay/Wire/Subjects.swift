@@ -28,5 +28,10 @@ struct Subjects: Sendable {
   /// An ``EditRequest``.
   var edit: String { subject("edit") }
 
+  /// Devices' edits, as ``OutboxPart``s. They have a stream of their own, which the home empties as it goes.
+  var outbox: String { subject("outbox") }
+  /// No name that a user can give has a plus.
+  var outboxStream: String { stream + "+outbox" }
+
   private func subject(_ word: String) -> String { "listdb.\(stream).\(word)" }
 }

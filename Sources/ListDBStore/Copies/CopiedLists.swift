@@ -11,14 +11,29 @@ struct CopiedLists {
   /// How an error tells its reader to allow that.
   let remedy: String
 
-  func follow(_ change: FeedLine.Contents) throws {
-    let list: String = try localName(of: change)
-    let isMarked: Bool = try isCopy(list)
-    if !isMarked { try makeAvailable([list]) }
-    try edit(list, keepingMark: isMarked) { try $0.follow(change) }
-    if let references = try change.references() {
-      try setReferences(references, of: list, calledAtSource: change.list().text)
+  /// Follows the lines of one commit. To those, a rename is the removal of all that had the old name, and its insertion under the new.
+  /// So a rename that is made first changes nothing in the end, but takes the store's own queries, references and adapters along.
+  func follow(_ commit: [FeedLine.Contents], renaming renames: [Rename] = []) throws {
+    writer.transaction.mayEditCopies = true
+    for rename in renames where !rename.old.isList { try renamePart(rename, before: commit) }
+    var renamed: Set<Key> = []
+    for change in renames.isEmpty ? [] : commit where change.fields["dropped"] == true {
+      let old: Target = try .init(list: change.list().text)
+      let new: Target = old.following(renames.filter(\.old.isList))
+      guard let arrival = try commit.first(where: { try $0.list() == Key(new.list) }),
+        arrival.fields["created"] == true,
+        try isCopy(old.list) && writer.exists(old) && !writer.exists(new)
+      else { continue }
+      try writer.rename(old, to: new.list)
+      writer.transaction.setCopyMark(nil, of: old.list)
+      try edit(new.list, as: arrival) { editor in
+        if arrival.fields["header"] == nil { try editor.setHeader(nil) }
+        try editor.applySnapshot(arrival)
+      }
+      try setReferences(arrival.references() ?? [], of: new.list, calledAtSource: new.list)
+      renamed.formUnion([Key(old.list), Key(new.list)])
     }
+    for change in commit where try !change.changesNothing && !renamed.contains(change.list()) { try follow(change) }
   }
 
   /// Makes the lists equal to a line's snapshot. Returns the copies that it lacks, and that are now the store's own.
@@ -32,7 +47,7 @@ struct CopiedLists {
       !present.contains(Key($0.list))
     }
     for (list, snapshot) in zip(names, snapshots) {
-      try edit(list, keepingMark: false) { try $0.applySnapshot(snapshot) }
+      try edit(list, as: snapshot) { try $0.applySnapshot(snapshot) }
       try setReferences(snapshot.references() ?? [], of: list, calledAtSource: snapshot.list().text)
     }
 
@@ -42,12 +57,34 @@ struct CopiedLists {
         writer.transaction.setCopyMark(nil, of: list)
       } else if !old.isReleased && line.source.id != nil && published?.contains(Key(list)) != false {
         // The feed would have it if the source had it. One of an older version does not say which lists it is of.
-        try edit(list, keepingMark: true) { if $0.layout.exists { try $0.drop() } }
+        try edit(list, as: nil) { if $0.layout.exists { try $0.drop() } }
       } else {
         writer.transaction.setCopyMark(CopyMark(replica: old.replica, source: old.source, isReleased: true), of: list)
       }
     }
     return try absent.filter { try !$0.mark.isReleased && writer.exists(Target(list: $0.list)) }.map(\.list)
+  }
+
+  private func follow(_ change: FeedLine.Contents) throws {
+    let list: String = try localName(of: change)
+    let isMarked: Bool = try isCopy(list)
+    if !isMarked { try makeAvailable([list]) }
+    try edit(list, as: isMarked && change.fields["created"] != true ? nil : change) { try $0.follow(change) }
+    if let references = try change.references() {
+      try setReferences(references, of: list, calledAtSource: change.list().text)
+    }
+  }
+
+  /// Only if the list's line then leaves nothing as the rename has made it, whatever else the commit did.
+  private func renamePart(_ rename: Rename, before commit: [FeedLine.Contents]) throws {
+    guard let change = try commit.first(where: { try $0.list() == Key(rename.old.list) }),
+      case let list = try localName(of: change), try isCopy(list), let name = rename.new.section ?? rename.new.slice,
+      case let old = Target(list: list, part: rename.old.part),
+      try writer.exists(old) && !writer.exists(old.named(name)),
+      change.fields[old.slice == nil ? "sections" : "slices"] != nil,
+      try old.slice != nil || IndexRuns(rows: change.removals).gaps(in: writer.range(of: old)).isEmpty
+    else { return }
+    try writer.rename(old, to: name)
   }
 
   private func localName(of contents: FeedLine.Contents) throws -> String { try (listName ?? contents.list()).text }
@@ -62,7 +99,7 @@ struct CopiedLists {
     try writer.transaction.setReferences(local, of: list)
   }
 
-  private func isCopy(_ list: String) throws -> Bool {
+  func isCopy(_ list: String) throws -> Bool {
     try writer.copyMark(of: list).map { !$0.isReleased && $0.replica.hasSameBytes(as: mark.replica) } ?? false
   }
 
@@ -114,13 +151,16 @@ struct CopiedLists {
         + "rename or drop \(pronoun) first")
   }
 
-  /// Edits a list, which has the mark afterwards if it exists. `keepingMark` spares a commit the rewriting of it.
-  private func edit(_ list: String, keepingMark: Bool, _ body: (ListEditor) throws -> Void) throws {
+  /// Edits a list, which has the mark afterwards if it exists. Without a `description` it has that already.
+  private func edit(_ list: String, as description: FeedLine.Contents?, _ body: (ListEditor) throws -> Void) throws {
     writer.transaction.mayEditCopies = true
     try writer.edit(list, body)
     let exists: Bool = try writer.exists(Target(list: list))
     // The source sends them again if the list comes back.
     if !exists { try writer.transaction.setReferences([], of: list) }
-    if !(exists && keepingMark) { writer.transaction.setCopyMark(exists ? mark : nil, of: list) }
+    guard !exists || description != nil else { return }
+    var mark: CopyMark = mark
+    mark.isQuery = description?.fields["query"] == true
+    writer.transaction.setCopyMark(exists ? mark : nil, of: list)
   }
 }

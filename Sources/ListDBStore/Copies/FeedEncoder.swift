@@ -4,6 +4,10 @@ public struct FeedEncoder {
   package var extras: [(key: String, value: JSON?)] = []
   /// What a `ready` or `reset` line says that the feed is of. By default, the store of its snapshot.
   package var source: FeedSource?
+  /// The relay's stream that the lines go to, if any.
+  package var stream: String?
+  /// Whether a snapshot is of a copy that stands in for its home, and so has the home's devices and conflicts.
+  package var standsInForReplica: String?
   private let target: Target?
   /// Without a target, the only lists that a snapshot has.
   private var lists: Set<Key>?
@@ -44,7 +48,7 @@ public struct FeedEncoder {
         ("only", lists.map { JSON(elements: $0.map(\.text).sorted().map(JSON.init(string:))) }),
         ("target", target.flatMap { $0.isList ? nil : JSON(string: $0.description) }),
         ("list", target.map { JSON(string: $0.list) }),
-      ] + (source?.members ?? []) + extras, write)
+      ] + (source?.members ?? []) + (range == nil ? snapshot.map(notes) ?? [] : []) + extras, write)
     if let snapshot, let target {
       try contents(of: target, range: range, in: snapshot, write)
     } else if let snapshot {
@@ -65,12 +69,25 @@ public struct FeedEncoder {
     defer { pass(change) }
     var change: ListChange = change
     change.references = change.references?.filter(carries)
-    return change.json(adding: [("after", JSON(int: after)), ("part", part > 0 ? JSON(int: part) : nil)] + extras)
+    return change.json(
+      adding: [("after", JSON(int: after)), ("part", part > 0 ? JSON(int: part) : nil)] + change.notes + extras)
   }
 
   /// Goes past a change, whether or not its line is written.
   package mutating func pass(_ change: ListChange) {
     (after, part) = change.isLast ? (change.revision, 0) : (after, part + 1)
+  }
+
+  /// What a snapshot of whole lists says of devices and conflicts.
+  private func notes(in reader: ListReader) throws -> [(key: String, value: JSON?)] {
+    guard target?.isList != false else { return [] }
+    let audience: Audience = .init(lists: target.map { [Key($0.list)] } ?? lists, stream: stream)
+    let devices: SenderLedger = standsInForReplica.map(SenderLedger.init(copiedBy:)) ?? .devices
+    let conflicts: [JSON] = try ListConflict.all(in: reader).filter { $0.replica == standsInForReplica }.map(\.record)
+    return [
+      ("devices", JSON(ifAny: try devices.pastMarks(in: reader).map(\.json))),
+      ("conflicts", JSON(ifAny: conflicts.filter(audience.maySee))),
+    ]
   }
 
   /// A copy can keep a reference only if the feed has the lists at both of its ends.
@@ -96,6 +113,8 @@ public struct FeedEncoder {
       "slices": target.isList ? JSON(elements: layout.sliceInfos.map(\.json)) : nil,
       "header": target.isList ? layout.header ?? .null : nil,
       "outline": layout.isOutline ? true : nil,
+      "query": try reader.queryText(named: target.list) != nil || reader.copyMark(of: target.list)?.isQuery == true
+        ? true : nil,
       "references": references.isEmpty ? nil : JSON(elements: references.map(\.json)),
     ]
     try write([.comma] + members.text.utf8.dropFirst().dropLast() + ",\"items\":[".utf8)

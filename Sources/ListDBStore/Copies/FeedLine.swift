@@ -8,6 +8,7 @@ struct FeedLine {
     var indices: [Int] = []
     var arrays: [String: [Int]] = [:]
     var lists: [Contents]?
+    var conflicts: [JSON] = []
 
     var fields: Fields { Fields(members: members, role: "a feed line") }
 
@@ -16,14 +17,51 @@ struct FeedLine {
 
     func list() throws -> Key { Key(try fields.need("list", fields.string)) }
 
-    func headings() throws -> [Heading]? {
-      try fields.array("sections")?.map { json in
-        let section: Fields = try Fields(json, role: "a section")
-        return try Heading(
-          id: Key(section.need("id", section.string)), header: section["header"]?.nonNull,
-          footer: section["footer"]?.nonNull,
-          isCollapsed: section.bool("collapsed") ?? false)
+    var removals: [Int] { arrays["removals"] ?? [] }
+    var insertions: [Int] { arrays["insertions"] ?? [] }
+    /// How many items it removes, inserts or updates.
+    var itemCount: Int { removals.count + indices.count + (lists ?? []).reduce(0) { $0 + $1.itemCount } }
+
+    /// Whether a change is to anything but the list's items and slices.
+    var changesStructure: Bool {
+      members.contains { ["sections", "header", "references", "created", "dropped"].contains($0.key) }
+    }
+
+    /// Such a line only carries its commit's notes.
+    var changesNothing: Bool { itemCount == 0 && !changesStructure && fields["slices"] == nil }
+
+    /// All of a change that is needed to follow it.
+    var json: JSON {
+      get throws {
+        let needed: Set<String> = ["list", "count", "slices", "outline"]
+        let changed: [JSON] = try indices.enumerated().map { position, index in
+          let item: NewItem = try copies.item(at: position)
+          let nesting: Nesting = .init(
+            parent: item.parent, depth: item.depth ?? 0, isCollapsed: item.isCollapsed == true)
+          let stored: StoredItem = .init(
+            index: index, section: item.section ?? "", record: try item.record(allowingEmptyID: true).nested(nesting))
+          return stored.json(adding: ["legacy": item.value.isLegacy ? true : nil])
+        }
+        let lists: [(key: String, value: JSON?)] =
+          arrays.map { ($0, JSON(elements: $1.map(JSON.init(int:)))) } + [("items", JSON(elements: changed))]
+        return JSON(members: members.filter { changesStructure || needed.contains($0.key) } + lists)
       }
+    }
+
+    init() {}
+
+    static func reading(_ json: JSON) throws -> Contents {
+      try FeedLine.read(ByteReader(bytes: Array(json.text.utf8)), mayHaveLists: false)
+    }
+
+    func headings() throws -> [Heading]? { try fields.array("sections")?.map(Heading.init(json:)) }
+
+    func renames() throws -> [Rename] {
+      try fields.array("renames")?.map { json in
+        let rename: Fields = try .init(json, role: "a rename")
+        return try Rename(
+          from: Target(rename.need("from", rename.string)), to: Target(rename.need("to", rename.string)))
+      } ?? []
     }
 
     func references() throws -> [ListReference]? {
@@ -124,6 +162,8 @@ struct FeedLine {
           indices.append(index)
         }
         contents.arrays[key] = indices
+      case "conflicts":
+        try reader.forEachPart { _ in contents.conflicts.append(try reader.readJSON()) }
       case "removed", "moves", "updates":
         try reader.forEachPart { _ in _ = try reader.readJSON() }
       case "lists" where mayHaveLists:

@@ -13,7 +13,7 @@ extension ListEditor {
     // A commit can touch a list that exists neither before nor after it.
     guard try layout.exists || fields.bool("created") == true else { return }
     try ensure(.whole)
-    let (removals, insertions): ([Int], [Int]) = (change.arrays["removals"] ?? [], change.arrays["insertions"] ?? [])
+    let (removals, insertions): ([Int], [Int]) = (change.removals, change.insertions)
     guard (removals.last ?? -1) < layout.count,
       try layout.count - removals.count + insertions.count == fields.int("count")
     else {

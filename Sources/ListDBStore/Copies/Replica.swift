@@ -1,9 +1,15 @@
+#if canImport(FoundationEssentials)
+  import FoundationEssentials
+#else
+  import Foundation
+#endif
+
 /// Keeps an exact copy of another store's lists from the lines of its `listdb tail --json --snapshot`.
 ///
 /// The source's cursor is saved in the same transaction as each commit, so a restart, or a line that is delivered
 /// twice, loses and repeats nothing. A missing line throws ``ListDBError/Code/gap``. One thread may use it at a time.
 ///
-/// The copied lists are read-only until ``ListWriter/detach(_:)``. A feed that would overwrite one of the store's own
+/// The copied lists are read-only, unless ``isEditable`` is set or until ``ListWriter/detach(_:)``. A feed that would overwrite one of the store's own
 /// lists, or that is of another store than before, throws ``ListDBError/Code/conflict`` and changes nothing.
 ///
 /// ```swift
@@ -14,6 +20,9 @@ public final class Replica {
   /// Whether the next snapshot may be of another store than the copies came from. It replaces the copies that it has,
   /// and the others become the store's own.
   public var allowsNewSource: Bool = false
+  /// Whether the next lines make the copies editable, which they then stay. Their edits wait in an outbox, for ``outbox(limit:)`` to hand
+  /// out and a ``ListHome`` to merge.
+  public var isEditable: Bool
   /// The name that the list has in the copy, if not its own. The feed must then be of one list.
   public var listName: String?
   /// Whether a copied commit has the author that it has at the source, and not the store's. A snapshot has the store's.
@@ -26,8 +35,11 @@ public final class Replica {
   package var newSourceRemedy: String = "set allowsNewSource"
   /// What an error calls the replica's `name`.
   package var nameOption: String = "name"
-  private let store: ListStore
-  private let name: String
+  let store: ListStore
+  let name: String
+  let runner: IntakeRunner
+  /// The commits that have been read, while more lines are there to be read at once.
+  private var queue: [IntakeRunner.Delivery] = []
   /// The lines so far of a commit that spans lists.
   private var parts: [FeedLine] = []
   /// Whether the lines are from before the source was last replaced, as when a log is read again from its start.
@@ -35,14 +47,19 @@ public final class Replica {
   /// The copies that the open transaction makes the store's own.
   private var released: [String] = []
 
+  private static let queueLimit: Int = 20_000
+
   /// A replica that writes to `store`. Feeds from several sources need a `name` each.
-  public init(store: ListStore, name: String = "default") {
-    self.store = store
-    self.name = name
+  public init(store: ListStore, name: String = "default", isEditable: Bool = false) {
+    (self.store, self.name, self.isEditable) = (store, name, isEditable)
+    runner = IntakeRunner(store: store, name: name)
   }
 
   /// The source's cursor up to which the copy is complete, or `nil` if it needs a snapshot, as a new one does.
   public func cursor() throws -> Cursor? { try savedProgress().flatMap { $0.needsSnapshot ? nil : $0.cursor } }
+
+  /// Whether edits waited when it last took in a line.
+  package var hasWaitingEdits: Bool { runner.waitingBytes != nil }
 
   /// Which store the copies are of.
   package func source() throws -> FeedSource { try savedProgress()?.source ?? FeedSource() }
@@ -52,7 +69,14 @@ public final class Replica {
     try store.read { try $0.copyMarks(by: name) }.filter { !$0.mark.isReleased }.map { Key($0.list) }
   }
 
-  /// Applies the lines that `source` returns until it returns no bytes, and calls `didCommit` after each commit.
+  /// Takes in what ``ListHome/news(after:)`` has given. It is safe to repeat.
+  public func take(_ news: Data) throws {
+    var bytes: [UInt8] = Array(news)
+    try replay { exchange(&bytes, with: []) }
+  }
+
+  /// Applies the lines that `source` returns until it returns no bytes, and calls `didCommit` after each commit. While edits wait,
+  /// the commits that it returns together are taken in as one.
   ///
   /// It throws if there is no line at all, or if they end within a commit, since whatever made them has then failed.
   public func replay(source: @escaping () throws -> [UInt8], didCommit: (Cursor, Receipt) throws -> Void = { _, _ in })
@@ -61,10 +85,16 @@ public final class Replica {
     if let listName { try Limits.check(listName: listName) }
     let reader: ByteReader = ByteReader(source: source)
     guard try reader.skipSpace() != nil else { throw Replica.emptyFeed }
-    parts = []
-    while let line = try FeedLine(from: reader) {
-      if let receipt = try atLine(line.line, { try accept(line) }) { try didCommit(line.cursor, receipt) }
+    (parts, queue) = ([], [])
+    let reading: Result<Void, any Error> = .init {
+      while let line = try FeedLine(from: reader) {
+        try atLine(line.line) { try accept(line, didCommit) }
+        if !reader.hasWholeLine || queue.count == Self.queueLimit { try flush(didCommit) }
+      }
     }
+    // What came before a bad line is kept.
+    try flush(didCommit)
+    try reading.get()
     guard let unfinished = parts.first?.cursor.revision, try unfinished > cursor()?.revision ?? 0 else { return }
     throw ListDBError(.gap, "the feed ended in the middle of revision \(unfinished), which is left for the next run")
   }
@@ -79,27 +109,27 @@ public final class Replica {
   /// - Parameters:
   ///   - entries: The snapshot, or the commits.
   ///   - seemsSameSource: What to go by if the copy or the snapshot does not say which store it is of.
-  ///   - willCopy: Runs at the start of each commit.
+  ///   - willCopy: Runs before each entry is copied, and again if that is tried another way.
   /// - Throws: ``ListDBError``, or what `willCopy` throws.
   package func copy(
-    _ entries: [FeedEntry], seemsSameSource: Bool, willCopy: (_ number: Int, ListWriter) throws -> Void
+    _ entries: [FeedEntry], seemsSameSource: Bool, willCopy: @escaping (_ number: Int, ListWriter) throws -> Void
   ) throws {
-    var progress: ReplicaProgress?
     released = []
-    try store.commitGroup(count: entries.count) { number, writer in
-      try willCopy(number, writer)
-      if number == 0 { progress = try ReplicaProgress(named: name, in: writer) }
-      let line: FeedLine = entries[number].lastLine
-      if entries[number].isSnapshot {
-        try keepAuthor(of: line, in: writer)
-        let isSameSource: Bool? = progress?.source.isSame(as: line.source) ?? seemsSameSource
-        try applySnapshot(of: line, isSameSource: isSameSource, to: &progress, in: writer)
-      } else if try !change(line, parts: entries[number].lines, from: &progress, in: writer) {
-        throw gap(progress, "revision \(line.cursor.revision) does not follow it")
+    let deliveries: [IntakeRunner.Delivery] = entries.enumerated().map { number, entry in
+      delivery(of: entry.lines, endingWith: entry.lastLine) { [self] progress, intake in
+        try willCopy(number, intake.writer)
+        let line: FeedLine = entry.lastLine
+        if entry.isSnapshot {
+          try keepAuthor(of: line, in: intake.writer)
+          let isSameSource: Bool? = progress?.source.isSame(as: line.source) ?? seemsSameSource
+          try applySnapshot(of: line, isSameSource: isSameSource, to: &progress, in: intake)
+        } else if try !change(line, parts: entry.lines, from: &progress, in: intake) {
+          throw gap(progress, "revision \(line.cursor.revision) does not follow it")
+        }
+        return true
       }
-      progress?.advance(to: line)
-      if number == entries.count - 1 { try progress?.save(as: name, in: writer) }
     }
+    try runner.run(deliveries, asGroup: true)
     if entries.last?.isSnapshot == true { didStart() }
   }
 
@@ -107,7 +137,7 @@ public final class Replica {
     try store.read { try ReplicaProgress(named: name, in: $0) }
   }
 
-  private func accept(_ line: FeedLine) throws -> Receipt? {
+  private func accept(_ line: FeedLine, _ report: IntakeRunner.Report) throws {
     let fields: Fields = line.contents.fields
     guard fields["target"] == nil, fields["total"] == nil else {
       throw ListDBError(
@@ -116,22 +146,28 @@ public final class Replica {
     switch line.type {
     case "ready", "reset":
       (parts, released) = ([], [])
-      let receipt: Receipt? = try commit(line) { try start(line, from: &$0, in: $1) }
+      try flush(report)
+      enqueue([line], endingWith: line) { [self] progress, intake in
+        let isUsed: Bool = try start(line, from: &progress, in: intake)
+        if !isOutdated { try noteHome(of: line, in: intake) }
+        return isUsed
+      }
+      try flush(report)
       didStart()
-      return receipt
     case "change":
-      guard !isOutdated else { return nil }
+      guard !isOutdated else { return }
       let part: Int = try fields.int("part") ?? 0
       if let first = parts.first, first.cursor.revision != line.cursor.revision {
-        if line.cursor.revision < first.cursor.revision { return nil }
+        if line.cursor.revision < first.cursor.revision { return }
         parts = []
       }
       if part == parts.count { parts.append(line) }
-      guard try fields.bool("last") ?? true else { return nil }
+      guard try fields.bool("last") ?? true else { return }
       let whole: [FeedLine] = exchange(&parts, with: [])
-      return try commit(line) { try change(line, parts: whole.count == part + 1 ? whole : nil, from: &$0, in: $1) }
-    default:
-      return nil
+      enqueue(whole, endingWith: line) { [self] in
+        try change(line, parts: whole.count == part + 1 ? whole : nil, from: &$0, in: $1)
+      }
+    default: break
     }
   }
 
@@ -142,25 +178,44 @@ public final class Replica {
     for list in released { didRelease?(list) }
   }
 
-  /// `body` returns whether it used the line. The cursor is read under the lock, in case two replicas race.
-  private func commit(_ line: FeedLine, _ body: (inout ReplicaProgress?, ListWriter) throws -> Bool) throws -> Receipt?
+  private typealias Taking = (inout ReplicaProgress?, Intake) throws -> Bool
+
+  private func delivery(of lines: [FeedLine], endingWith last: FeedLine, _ take: @escaping Taking)
+    -> IntakeRunner.Delivery
   {
-    var isUsed: Bool = false
-    let receipt: Receipt = try store.commit { writer in
-      var progress: ReplicaProgress? = try .init(named: name, in: writer)
-      try progress.map(requireSameListName)
-      isUsed = try body(&progress, writer)
-      guard isUsed else { return }
-      progress?.advance(to: line)
-      try progress?.save(as: name, in: writer)
+    IntakeRunner.Delivery(line: last, itemCount: lines.reduce(0) { $0 + $1.contents.itemCount }, take: take)
+  }
+
+  private func enqueue(_ lines: [FeedLine], endingWith last: FeedLine, _ take: @escaping Taking) {
+    queue.append(
+      delivery(of: lines, endingWith: last) { [self] progress, intake in
+        try progress.map(requireSameListName)
+        return try take(&progress, intake)
+      })
+  }
+
+  private func flush(_ report: IntakeRunner.Report) throws {
+    try runner.run(exchange(&queue, with: []), report: report)
+  }
+
+  /// Takes from a feed's first line what an outbox has to know of its home.
+  private func noteHome(of line: FeedLine, in intake: Intake) throws {
+    guard isEditable || intake.state != nil else { return }
+    guard listName == nil else {
+      throw ListDBError(.invalidInput, "a copy that is kept under another name cannot be edited")
     }
-    return isUsed ? receipt : nil
+    guard line.source.id != nil else {
+      throw ListDBError(.invalidInput, "this feed is of a version before 2.0.0, which cannot merge a copy's edits")
+    }
+    var state: OutboxState = intake.state ?? OutboxState()
+    (state.isEditable, state.lists) = (true, try line.list.map { [$0] } ?? line.contents.fields["only"]?.keys)
+    intake.state = state
   }
 
   /// Takes a `ready` or `reset` line: passes it over, goes on from it, or applies its snapshot.
-  private func start(_ line: FeedLine, from progress: inout ReplicaProgress?, in writer: ListWriter) throws -> Bool {
+  private func start(_ line: FeedLine, from progress: inout ReplicaProgress?, in intake: Intake) throws -> Bool {
     // A feed that has brought no list, as after a mistyped name, holds the replica to nothing.
-    if try progress?.list != line.list && writer.copyMarks(by: name).isEmpty { progress = nil }
+    if try progress?.list != line.list && intake.writer.copyMarks(by: name).isEmpty { progress = nil }
     try requireSameList(in: line, as: progress)
     isOutdated = false
     // No other store has the copy's cursor, so a feed that starts there is the source's, whatever it says.
@@ -179,29 +234,30 @@ public final class Replica {
       throw gap(progress, "the feed starts after revision \(line.cursor.revision) without a snapshot")
     }
     let goesBack: Bool = line.cursor.revision <= progress?.cursor.revision ?? -1
-    try applySnapshot(of: line, isSameSource: isSameSource, to: &progress, in: writer)
+    try applySnapshot(of: line, isSameSource: isSameSource, to: &progress, in: intake)
     if goesBack { progress?.rewound = line.time }
     return true
   }
 
   /// `isSameSource` is `nil` if that cannot be told.
   private func applySnapshot(
-    of line: FeedLine, isSameSource: Bool?, to progress: inout ReplicaProgress?, in writer: ListWriter
+    of line: FeedLine, isSameSource: Bool?, to progress: inout ReplicaProgress?, in intake: Intake
   )
     throws
   {
-    let isNewSource: Bool = try isSameSource != true && !writer.copyMarks(by: name).isEmpty
+    let isNewSource: Bool = try isSameSource != true && !intake.writer.copyMarks(by: name).isEmpty
     guard !isNewSource || allowsNewSource else {
       throw otherSource(line, than: progress, isCertain: isSameSource != nil)
     }
     progress = ReplicaProgress(
       cursor: line.cursor, rewound: progress?.rewound ?? "", list: try line.list,
       listName: listName.map(Key.init), source: line.source)
-    released = try copies(from: line.source, in: writer).applySnapshot(of: line, isNewSource: isNewSource)
+    released = try intake.applySnapshot(
+      of: line, isNewSource: isNewSource, with: copies(from: line.source, in: intake.writer))
   }
 
   private func change(
-    _ line: FeedLine, parts: [FeedLine]?, from progress: inout ReplicaProgress?, in writer: ListWriter
+    _ line: FeedLine, parts: [FeedLine]?, from progress: inout ReplicaProgress?, in intake: Intake
   )
     throws -> Bool
   {
@@ -210,14 +266,14 @@ public final class Replica {
     guard revision != saved.cursor.revision || line.cursor == saved.cursor else {
       throw gap(saved, "the source has been replaced")
     }
-    guard revision > saved.cursor.revision else { return false }
-    guard !saved.needsSnapshot else { throw gap(saved, "has had a list detached or been recovered since") }
     let after: Int = try line.contents.fields.int("after") ?? revision - 1
-    guard after <= saved.cursor.revision else { throw gap(saved, "this line follows revision \(after)") }
+    let turn: Turn = .init(of: revision, following: Turn.Place(after), whenAt: Turn.Place(saved.cursor.revision))
+    guard turn != .past else { return false }
+    guard !saved.needsSnapshot else { throw gap(saved, "has had a list detached or been recovered since") }
+    guard turn == .due else { throw gap(saved, "this line follows revision \(after)") }
     guard let parts else { throw gap(saved, "a line of revision \(revision) is missing") }
-    try keepAuthor(of: line, in: writer)
-    let lists: CopiedLists = copies(from: saved.source, in: writer)
-    for part in parts { try lists.follow(part.contents) }
+    let isOwn: Bool = try intake.follow(parts, with: copies(from: saved.source, in: intake.writer))
+    if !isOwn { try keepAuthor(of: line, in: intake.writer) }
     return true
   }
 
@@ -286,5 +342,5 @@ extension ReplicaProgress {
     return start.time <= time || (start.type == "ready" && latest >= cursor.revision)
   }
 
-  fileprivate mutating func advance(to line: FeedLine) { (cursor, time) = (line.cursor, line.time) }
+  mutating func advance(to line: FeedLine) { (cursor, time) = (line.cursor, line.time) }
 }

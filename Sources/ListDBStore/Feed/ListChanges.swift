@@ -23,23 +23,9 @@ public struct ListChanges: AsyncSequence, Sendable {
       var transientErrors: TransientErrorFilter = .init()
     }
 
-    /// Turns wake-ups into a stream that keeps just one.
-    private final class Signal: WakeupObserver {
-      private let continuation: AsyncStream<Void>.Continuation
-
-      init(_ continuation: AsyncStream<Void>.Continuation) { self.continuation = continuation }
-
-      func storeMayHaveChanged(announcing announcement: Announcement?) -> Wakeups.Delivery? {
-        continuation.yield()
-        return nil
-      }
-    }
-
     private let store: ListStore
     private let target: Target?
-    private let signal: Signal
-    private let listener: Wakeups.Listener
-    private var signals: AsyncStream<Void>.Iterator
+    private var waiter: AsyncWaiter
     private var reading: Reading = .init()
     /// The place after `batch`.
     private var cursor: Result<Cursor, any Error>
@@ -47,19 +33,15 @@ public struct ListChanges: AsyncSequence, Sendable {
     private var shouldWait: Bool = false
 
     init(_ sequence: ListChanges) {
-      let (stream, continuation): (AsyncStream<Void>, AsyncStream<Void>.Continuation) =
-        AsyncStream.makeStream(bufferingPolicy: .bufferingNewest(1))
       (store, target, cursor) = (sequence.store, sequence.target, sequence.start)
-      signals = stream.makeAsyncIterator()
-      signal = Signal(continuation)
-      listener = sequence.store.listen(to: .forThreads, with: signal)
+      waiter = AsyncWaiter(store: sequence.store)
     }
 
     /// The next change, or `nil` if the task is cancelled.
     public mutating func next() async throws -> ListChange? {
       while !Task.isCancelled {
         if let change = batch.popFirst() { return change }
-        if shouldWait, await signals.next() == nil { break }
+        if shouldWait, await !waiter.wait() { break }
         do {
           try await readBatch()
         } catch is CancellationError {

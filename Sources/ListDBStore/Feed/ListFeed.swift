@@ -16,6 +16,10 @@ public final class ListFeed {
   public private(set) var isCaughtUp: Bool = false
   /// For a feed without a target, the only lists to follow.
   package var lists: Set<Key>?
+  /// Whether a commit that changes none of the lists gives an empty change, if it has a note for their copies.
+  package var isForCopies: Bool = false
+  /// The relay's stream that those copies follow, if any.
+  package var stream: String?
   /// About the most memory that one commit's changes may take. A larger commit comes as a reset, with its author.
   package var commitLimit: Int = .max
   /// Whether changes are to know their items' other places. That takes reading a commit's edits to other targets too.
@@ -86,11 +90,12 @@ public final class ListFeed {
       return [change]
     }
 
-    let only: Set<Key>? = target.map { [Key($0.list)] } ?? lists
-    func isFollowed(_ list: Key) -> Bool { only?.contains(list) ?? !Target(list: list.text).isAutomaticQuery }
+    let audience: Audience = .init(lists: target.map { [Key($0.list)] } ?? lists, stream: stream)
     if followers.count > 4096 { followers = [:] }
-    func lacksFollower(_ list: Key) -> Bool { isFollowed(list) && followers[list] == nil }
-    let unknown: Set<Key> = .init(commits.flatMap(\.lists).map(\.name).filter(lacksFollower))
+    let notes: [CommitNote?] = commits.map { target?.isList == false ? nil : $0.note.flatMap(CommitNote.init) }
+    let carriers: [Key?] = notes.map { isForCopies ? $0?.carrier(for: audience) : nil }
+    let named: [Key] = commits.flatMap(\.lists).map(\.name) + carriers.compactMap { $0 }
+    let unknown: Set<Key> = .init(named.filter { audience.follows($0) && followers[$0] == nil })
     if !unknown.isEmpty {
       try session.refresh()
       for (name, past) in try session.rewinders(of: Array(unknown), at: cursor.revision, tracksOrder: false).lists {
@@ -98,9 +103,17 @@ public final class ListFeed {
       }
     }
     var (changes, bytes): ([ListChange], Int) = ([], 0)
-    for commit in commits where commit.lists.contains(where: { isFollowed($0.name) }) {
+    for (commit, (note, carrier)) in zip(commits, zip(notes, carriers))
+    where carrier != nil || commit.lists.contains(where: { audience.follows($0.name) }) {
       do {
-        changes += try read(commit, in: session, addingTo: &bytes)
+        var own: [ListChange] = try read(commit, in: session, addingTo: &bytes)
+        if own.isEmpty, let carrier, let follower = followers[carrier] {
+          own = [ListChange(target: Target(list: carrier.text), info: commit.info, count: follower.count)]
+        }
+        if let last = own.indices.last, target?.isList != false {
+          own[last].notes += try renames(in: commit, for: audience, in: session) + (note?.members(for: audience) ?? [])
+        }
+        changes += own
       } catch is CommitTooLarge {
         (cursor, followers, isCaughtUp) = (commit.info.cursor, [:], false)
         try session.refresh()
@@ -112,6 +125,17 @@ public final class ListFeed {
     }
     (cursor, isCaughtUp) = (end, isAtHead)
     return changes
+  }
+
+  /// A copy renames what its source has, so that its own queries and its waiting edits go along.
+  private func renames(in commit: Commit, for audience: Audience, in session: Session) throws
+    -> [(key: String, value: JSON?)]
+  {
+    guard !commit.isSmall else { return [] }
+    let renames: [JSON] = try session.renameTable.renames(after: commit.revision - 1, through: commit.revision)
+      .filter { audience.follows(Key($0.rename.old.list)) && audience.follows(Key($0.rename.new.list)) }
+      .map { ["from": JSON(string: $0.rename.old.description), "to": JSON(string: $0.rename.new.description)] }
+    return [("renames", JSON(ifAny: renames))]
   }
 
   /// Takes the followers through a commit, and adds the size of the items that it reads to `bytes`.
@@ -144,6 +168,9 @@ public final class ListFeed {
     for position in changes.indices {
       changes[position].isLast = position == changes.count - 1
       transfers?.annotate(&changes[position])
+      if changes[position].isCreated, !edited.contains(Key(changes[position].target.list)) {
+        changes[position].notes = [("query", true)]
+      }
     }
     bytes += size
     return changes

@@ -13,15 +13,20 @@ final class WriterLock {
     static let booking: Int = 0
     static let walEnd: Int = 16
     static let pairing: Int = 32
+    /// A word for each outbox, by a hash of its name.
+    static let outboxes: Int = 128
   }
 
   private static let bookingMicroseconds: Int = 20_000
   private let lock: OpenFile
   private let signal: OpenFile
   private var hasAnnounced: Bool = false
+  private let path: String
+  /// Tells this lock file from any copy of it.
+  private lazy var identity: UInt64 = path.withBytes { $0.fingerprint(seed: lock.status?.inode ?? 0) }
 
   init(file: StoreFile) throws {
-    lock = try OpenFile(path: file.lockPath, .sideFile)
+    (path, lock) = (file.lockPath, try OpenFile(path: file.lockPath, .sideFile))
     signal = try OpenFile(path: file.signalPath, .sideFile)
   }
 
@@ -68,6 +73,9 @@ final class WriterLock {
     hasAnnounced = true
   }
 
+  /// Wakes followers for something that took no revision.
+  func announce(noCommitAfter head: Cursor) { announce(CommitInfo(cursor: head), nil, after: head) }
+
   /// The stamp stays, for followers that poll and have not seen it yet.
   func eraseAnnouncement() throws {
     try signal.write(
@@ -91,8 +99,26 @@ final class WriterLock {
     return words.flatMap(WALPairing.init)
   }
 
+  /// Notes the digest of an outbox's latest edit, outside the database.
+  func vouch(for digest: String, in outbox: String) {
+    try? lock.write(words: [voucher(for: digest)], at: Self.offset(of: outbox))
+  }
+
+  /// False if the database has been restored, cloned or moved since that edit, or has lost later ones in a power cut.
+  func vouches(for digest: String, in outbox: String) -> Bool {
+    (try? lock.words(1, at: Self.offset(of: outbox))) == [voucher(for: digest)]
+  }
+
   static var busy: ListDBError {
     ListDBError(.busy, "the store is busy: another writer held its lock past the time-out")
+  }
+
+  private func voucher(for digest: String) -> Int {
+    Int(truncatingIfNeeded: digest.withBytes { $0.fingerprint(seed: identity) })
+  }
+
+  private static func offset(of outbox: String) -> Int {
+    Offset.outboxes + 8 * Int(outbox.withBytes { $0.fingerprint(seed: 0) } % 256)
   }
 
   private func tryLock(wal: WriteAheadLog?) throws -> Bool {

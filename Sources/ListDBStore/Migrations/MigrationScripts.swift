@@ -239,11 +239,13 @@ WHERE name IN (SELECT 'listdb.replay.' || replica FROM copied WHERE NOT is_exact
 DROP TABLE copied;
 
 -- The latest renames of lists, sections, slices and queries. They outlast the history, so that an edit or an adapter that
--- knows an old name finds the new one however late it comes.
+-- knows an old name finds the new one however late it comes. sender is the device that made it, or '' for this store's
+-- edit of a copy.
 CREATE TABLE renames (
   revision INTEGER NOT NULL,
   old      TEXT NOT NULL,
-  new      TEXT NOT NULL
+  new      TEXT NOT NULL,
+  sender   TEXT
 );
 CREATE INDEX renames_by_revision ON renames (revision);
 
@@ -276,6 +278,9 @@ CREATE INDEX former_items_by_id ON former_items (list, id, until) WHERE list NOT
 
 -- Whether the commit touched so little that each follower is given all its items.
 ALTER TABLE commits ADD COLUMN small INTEGER NOT NULL DEFAULT 0;
+
+-- Whose edit from elsewhere the commit is, and the conflicts that it records or dismisses, as JSON.
+ALTER TABLE commits ADD COLUMN note TEXT;
 
 -- The leaves of a stored query's trees have the keys of its source's items, and this leads back from a key to its leaf.
 CREATE TABLE query_rows (
@@ -377,6 +382,31 @@ CREATE TABLE synced_items (
   hash  INTEGER NOT NULL,
   items BLOB NOT NULL,
   UNIQUE (file, hash)
+);
+
+-- A store's edits of one replica's copies, each a transaction. The bookmark listdb.outbox.REPLICA says which still wait; the
+-- others stay as long as the history, in case the home loses them. total_bytes counts from the first. effect is what
+-- the edit does to the lists as they are shown, unless that is just its steps.
+CREATE TABLE outbox (
+  replica     TEXT NOT NULL,
+  number      INTEGER NOT NULL,
+  sender      TEXT NOT NULL,
+  digest      TEXT NOT NULL,
+  revision    INTEGER NOT NULL,
+  total_bytes INTEGER NOT NULL,
+  on_record   INTEGER NOT NULL,
+  run_ends    TEXT NOT NULL,
+  edit        TEXT NOT NULL,
+  effect      TEXT,
+  PRIMARY KEY (replica, number)
+) WITHOUT ROWID;
+
+-- The home's commits that came after the edit of that number, and were taken in without first taking the edits back.
+CREATE TABLE deferred_commits (
+  replica TEXT NOT NULL,
+  after   INTEGER NOT NULL,
+  lines   TEXT NOT NULL,
+  effect  TEXT NOT NULL
 );
 
 -- Every item in order, for reading the file from any language. A list's trees are walked in a subquery of its own row,

@@ -46,8 +46,8 @@ extension ListStore {
   ///
   /// Readers carry on meanwhile. Writers wait while the file is rebuilt, which needs room for two more copies of it.
   ///
-  /// Keeping 0 commits erases: no byte of removed data is left in the database or its side files. A read that began
-  /// earlier holds the old bytes in place, so it is waited for, and past the time-out this throws
+  /// Keeping 0 commits erases: no byte of removed data is left in the database or its side files, but for what conflicts
+  /// and waiting edits have. A read that began earlier holds the old bytes in place, so it is waited for, and past the time-out this throws
   /// ``ListDBError/Code/busy``.
   public func compact(keepingCommits count: Int? = nil) throws {
     if let count {
@@ -61,6 +61,9 @@ extension ListStore {
         try CatalogTable(db: feed.db).erase()
         try RenameTable(db: feed.db).erase()
         try InclusionTable(db: feed.db).forgetOutdated()
+        for (replica, json) in try BookmarkTable(db: feed.db).values(withPrefix: OutboxState.bookmarkPrefix) {
+          try OutboxTable(db: feed.db, replica: replica).erase(through: OutboxState(json)?.rebased ?? 0)
+        }
       }
     }
     try sessions.withWriter { session in

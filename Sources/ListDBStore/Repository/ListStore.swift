@@ -200,7 +200,7 @@ public final class ListStore: Sendable {
     }
     if let follower { try MainActor.assumeIsolated { try follower.storeWillWrite() } }
     renewLeases()
-    var isSweepDue: Bool = false
+    var (isSweepDue, concernsOutbox): (Bool, Bool) = (false, false)
     let result: (value: Value, receipt: Receipt) = try sessions.withWriter { session in
       let transaction: Transaction = try Transaction(session: session, author: author)
       defer { transaction.end() }
@@ -212,9 +212,10 @@ public final class ListStore: Sendable {
       let value: Value = try body(writer)
       let receipt: Receipt = try transaction.finish(for: writer, reporting: target, dryRun: dryRun)
       transaction.undoRecorder?.finish(receipt, in: session)
+      concernsOutbox = !dryRun && (transaction.isFromElsewhere || !transaction.allDrafts.isEmpty)
       return (value, receipt)
     }
-    if result.receipt.changed { Wakeups.poke(channel, unlessWatched: true) }
+    if result.receipt.changed || concernsOutbox { Wakeups.poke(channel, unlessWatched: true) }
     if isSweepDue { catchUpWithTime() }
     if let follower, !dryRun {
       MainActor.assumeIsolated { [receipt = result.receipt] in follower.storeDidWrite(receipt) }

@@ -35,6 +35,14 @@ extension ListWriter: Present {
     try transaction.atomically { try edit(list) { try $0.remove(indices.ranges) } }
   }
 
+  package func changeReferences(of list: String, from old: [ListReference], to new: [ListReference]) throws {
+    let present: [ListReference] = transaction.catalog.references.from(list).map(\.definition)
+    for gone in old where present.contains(gone) && !new.contains(where: { $0.field == gone.field }) {
+      try removeReference(gone.field.description, from: Target(list: list))
+    }
+    for added in new where !old.contains(added) { try addReference(added) }
+  }
+
   package func source(ofQuery list: String) throws -> String? {
     try transaction.catalog.query(named: list)?.text.holder
   }

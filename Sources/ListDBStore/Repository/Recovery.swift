@@ -31,11 +31,16 @@ final class Recovery {
           Target(list: list), of: (try? SearchScope([ListField](parsing: fields)))?.fields ?? [])
       }
       for (name, value) in try salvage.bookmarks() {
-        guard let value, (try? Limits.check(value: value)) != nil else {
+        guard let value, name.hasPrefix(ListConflict.bookmarkPrefix) || (try? Limits.check(value: value)) != nil else {
           report.problems.append("the bookmark \(quoted(name)) is lost")
           continue
         }
         writer.transaction.bookmarks.values[Key(name)] = value
+      }
+      // Their effects are not needed, since a snapshot comes next.
+      let edits: [(replica: String, row: OutboxTable.Row, edit: String)] = try salvage.outboxRows()
+      writer.transaction.bookmarks.attachments.append { db in
+        for (replica, row, edit) in edits { try OutboxTable(db: db, replica: replica).append(row, edit: edit) }
       }
     }
     // A copy may have lost items, which no later commit of its source would bring.

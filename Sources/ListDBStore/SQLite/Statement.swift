@@ -127,8 +127,11 @@ package struct SQLRow {
 
   func optionalText(_ column: Int32) -> String? { isNull(column) ? nil : text(column) }
 
+  /// A bookmark or a row of the outbox may have values wrapped in it.
   func json(_ column: Int32) throws -> JSON {
-    guard let json = try? JSON(stored: bytes(column)) else { throw ListDBError.corrupt("a stored value is not JSON") }
+    guard let json = try? JSON(stored: bytes(column), envelope: Limits.envelopeDepth) else {
+      throw ListDBError.corrupt("a stored value is not JSON")
+    }
     return json
   }
 

@@ -180,6 +180,17 @@ final class Salvage {
     return (queries ?? [], try tolerate("search_indexes", table.indexes) ?? [])
   }
 
+  /// The rows of all outboxes that can be read. Formats 1 and 2 have none.
+  func outboxRows() throws -> [(replica: String, row: OutboxTable.Row, edit: String)] {
+    var rows: [(replica: String, row: OutboxTable.Row, edit: String)] = []
+    guard try db.format() > 2 else { return [] }
+    try tolerate("outbox") {
+      try db.sql("SELECT number, sender, digest, revision, total_bytes, on_record, run_ends, replica, edit FROM outbox")
+        .each { rows.append(($0.text(7), try OutboxTable.row(from: $0), try $0.json(8).text)) }
+    }
+    return rows
+  }
+
   /// Formats 1 and 2 have none.
   func references() throws -> [ListReference] {
     try db.format() > 2 ? tolerate("refs", ReferenceTable(db: db).all)?.all.map(\.definition) ?? [] : []

@@ -31,6 +31,9 @@ package final class ByteReader {
     return isExhausted ? nil : buffer[offset]
   }
 
+  /// Whether another line can be read without asking the source, which might wait.
+  package var hasWholeLine: Bool { buffer[offset...].drop(while: \.isJSONSpace).contains(.lineFeed) }
+
   /// Passes the byte that `peek` returned.
   package func advance() {
     let byte: UInt8 = buffer[offset]
@@ -190,7 +193,7 @@ extension JSON {
   /// Parses a line of input, which may wrap values in an edit or a record, and may start with a byte order mark.
   package init(line: [UInt8]) throws {
     self = try line.withUnsafeBufferPointer {
-      try JSON(bytes: $0.starts(with: [0xEF, 0xBB, 0xBF]) ? $0.part(3..<$0.count) : $0, envelope: 8)
+      try JSON(bytes: $0.starts(with: [0xEF, 0xBB, 0xBF]) ? $0.part(3..<$0.count) : $0, envelope: Limits.envelopeDepth)
     }
   }
 }

@@ -103,6 +103,12 @@ package final class OpenFile: Sendable {
     }
   }
 
+  /// Whether a read would not have to wait by then.
+  package func isReadable(withinMilliseconds time: Int32) -> Bool {
+    var request: pollfd = .init(fd: descriptor, events: Int16(POLLIN), revents: 0)
+    return poll(&request, 1, time) > 0
+  }
+
   /// Reads 64-bit numbers in this machine's byte order. Those past the end of the file are 0.
   func words(_ count: Int, at offset: Int) throws -> [Int] {
     var words: [Int] = .init(repeating: 0, count: count)

@@ -13,6 +13,8 @@ struct Commit: Sendable {
   var queryCount: Int = 0
   /// Whether it touched only a few small items, all of which it names. Each follower is then given them all.
   var isSmall: Bool = false
+  /// A ``CommitNote``.
+  var note: JSON?
 
   var revision: Int { info.cursor.revision }
 
@@ -128,7 +130,7 @@ struct FeedTable {
       let (commit, expected): (Commit, Int) = (try FeedTable.commit(from: row), cursor.revision + commits.count + 1)
       guard commit.revision == expected else { throw FeedTable.gap(at: expected) }
       commits.append(commit)
-      bytes += commit.lastChunk.count
+      bytes += commit.lastChunk.count + (commit.note?.text.utf8.count ?? 0)
       return true
     }
     let actual: Cursor = try start ?? base().mark.cursor
@@ -184,13 +186,15 @@ struct FeedTable {
     let info: CommitInfo = commit.info
     try db.sql(
       """
-      INSERT INTO commits (revision, token, total_bytes, time, author, pid, process, reverts, chunks, lists, edits, small)
-      VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+      INSERT INTO commits (revision, token, total_bytes, time, author, pid, process, reverts, chunks, lists, edits, small, note)
+      VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
       """
     )
     .bind(commit.revision).bind(info.cursor.token).bind(commit.totalBytes).bind(info.time).bind(info.author)
     .bind(info.pid).bind(info.process).bind(info.reverts).bind(commit.chunkCount)
-    .bind(blob: FeedTable.encodeLists(of: commit)).bind(blob: commit.lastChunk).bind(commit.isSmall ? 1 : 0).run()
+    .bind(blob: FeedTable.encodeLists(of: commit)).bind(blob: commit.lastChunk).bind(commit.isSmall ? 1 : 0).bind(
+      commit.note?.text
+    ).run()
   }
 
   /// Stores a chunk that comes before its commit's last.
@@ -303,6 +307,6 @@ struct FeedTable {
     }
     return try Commit(
       info: info, totalBytes: mark.totalBytes, chunkCount: row.number(8), lists: lists, lastChunk: Array(row.bytes(10)),
-      queryCount: queryCount, isSmall: row.int(11) != 0)
+      queryCount: queryCount, isSmall: row.int(11) != 0, note: row.optionalJSON(12))
   }
 }

@@ -1,4 +1,4 @@
-/// What makes a list a copy, which only its replica may edit. It is kept in a bookmark.
+/// What makes a list a copy, which only its replica may edit, unless it has an outbox. It is kept in a bookmark.
 struct CopyMark {
   /// The name of the ``Replica``.
   let replica: String
@@ -7,18 +7,26 @@ struct CopyMark {
   /// Whether the source has stopped publishing the list, which is then the store's own. Its first edit deletes the
   /// mark. Until then a snapshot that has all of its items makes it a copy again.
   var isReleased: Bool = false
+  /// Whether it is a query at the source, and so cannot be edited even if the other copies can.
+  var isQuery: Bool = false
 
   static let bookmarkPrefix: String = "listdb.copy."
 
   var json: JSON {
-    ["replica": JSON(string: replica), "source": JSON(string: source), "released": isReleased ? true : nil]
+    [
+      "replica": JSON(string: replica), "source": JSON(string: source), "released": isReleased ? true : nil,
+      "query": isQuery ? true : nil,
+    ]
   }
 }
 
 extension CopyMark {
   init?(_ json: JSON?) {
-    guard let json, let replica = json["replica"]?.string, let source = json["source"]?.string else { return nil }
-    self.init(replica: replica, source: source, isReleased: json["released"] == true)
+    guard let json, let fields = try? Fields(json, role: "a copy's mark"), let replica = fields["replica"]?.string,
+      let source = fields["source"]?.string
+    else { return nil }
+    self.init(
+      replica: replica, source: source, isReleased: fields["released"] == true, isQuery: fields["query"] == true)
   }
 }
 
@@ -27,21 +35,13 @@ extension Transaction {
     bookmarks.values[Key(CopyMark.bookmarkPrefix + list)] = .some(mark?.json)
   }
 
-  /// Called before a list's first edit.
-  func refuseIfCopy(_ list: String) throws {
-    guard let mark = CopyMark(try bookmarks.value(of: CopyMark.bookmarkPrefix + list, in: session.bookmarks)) else {
-      return
-    }
-    guard !mark.isReleased else { return setCopyMark(nil, of: list) }
-    throw ListDBError(
-      .readOnly,
-      "list \(quoted(list)) is a copy from \(mark.source); edit it there, or make it this store's own with listdb detach"
-    )
+  func copyMark(of list: String) throws -> CopyMark? {
+    CopyMark(try bookmarks.value(of: CopyMark.bookmarkPrefix + list, in: session.bookmarks))
   }
 }
 
 extension ListReader {
-  /// Where a list is copied from, in words for people, or `nil` if it is the store's own. A copy cannot be edited.
+  /// Where a list is copied from, in words for people, or `nil` if it is the store's own.
   public func source(ofCopy list: some TargetConvertible) throws -> String? {
     try copyMark(of: list.wholeList()).flatMap { $0.isReleased ? nil : $0.source }
   }
@@ -57,7 +57,8 @@ extension ListReader {
 }
 
 extension ListWriter {
-  /// Makes a copy an ordinary list of this store, with the items that it has. It takes no revision.
+  /// Makes a copy an ordinary list of this store, with the items that it has, and any waiting edits. It takes no
+  /// revision.
   ///
   /// Nothing overwrites it from then on: a feed that still has the list stops with ``ListDBError/Code/conflict``.
   public func detach(_ list: some TargetConvertible) throws {
@@ -75,6 +76,28 @@ extension ListWriter {
   package func detachAll(copiedBy replica: String) throws {
     for (list, _) in try copyMarks(by: replica) { transaction.setCopyMark(nil, of: list) }
     try setBookmark(ReplicaProgress.bookmarkPrefix + replica, to: nil)
+    try becomeHome(inPlaceOfSourceOf: replica)
+  }
+
+  /// Takes on what a replica has heard of its home's devices and conflicts. The lists keep the edits that were waiting, so those
+  /// count as applied.
+  private func becomeHome(inPlaceOfSourceOf replica: String) throws {
+    let copied: SenderLedger = .init(copiedBy: replica)
+    for mark in try copied.marks(in: self) { try SenderLedger.devices.saveCopy(of: mark, in: self) }
+    try copied.trim(to: 0, in: self)
+    for var conflict in try ListConflict.all(in: self) where conflict.replica == replica {
+      conflict.replica = nil
+      if conflict.isDismissed { transaction.forgetConflict(conflict.id) } else { transaction.save(conflict) }
+    }
+    guard try OutboxState(of: replica, in: self) != nil else { return }
+    let outbox: OutboxTable = try session().outbox(of: replica)
+    for (sender, last) in try outbox.senders(through: .max)
+    where try last > SenderLedger.devices.mark(of: sender, in: self)?.number ?? 0 {
+      let mark: SenderMark = .init(key: sender, number: last, digest: try outbox.row(last)?.digest ?? "")
+      try SenderLedger.devices.saveCopy(of: mark, in: self)
+    }
+    try setBookmark(OutboxState.bookmarkPrefix + replica, to: nil)
+    transaction.bookmarks.attachments.append { try OutboxTable(db: $0, replica: replica).removeAll() }
   }
 
   /// Notes that a replica's lists are no longer what its cursor says.

@@ -27,7 +27,7 @@ extension Transaction {
   func setReferences(_ wanted: [ListReference], of list: String) throws {
     let present: [StoredReference] = catalog.references.from(list)
     guard wanted.count != present.count || !present.allSatisfy({ wanted.contains($0.definition) }) else { return }
-    if !mayEditCopies { try refuseIfCopy(list) }
+    try admitReferences(wanted, replacing: present.map(\.definition), of: list)
     _ = try now()
     try catchUpQueries()
     let before: [Key: Set<Int>] = .init(try catalog.allQueries().map { (Key($0.name), $1.references) }) { $1 }
@@ -104,7 +104,12 @@ extension Transaction {
       return
     }
     for id in old.subtracting(new) { try session.referenceTable.unlink(change.key, from: id, in: reference.id) }
-    for id in new.subtracting(old) { try link(change.key, to: id, in: reference) }
+    for id in new.subtracting(old) {
+      try link(change.key, to: id, in: reference)
+      guard reference.definition.onRemove == .refuse else { continue }
+      drafts[Key(reference.definition.list)]?.referents.insert(
+        Clash.Subject(item: id.text, of: reference.definition.target))
+    }
   }
 
   private func linkAll(in reference: StoredReference) throws {

@@ -18,15 +18,18 @@ extension Transaction {
     guard suspects != nil else { return }
     undoRecorder?.isSettlingReferences = true
     try forEachBrokenLink { link in
-      guard try link.removed != nil && !isDroppedFromCopy(link) else { return }
-      switch link.reference.definition.onRemove {
-      case .cascade: try editReferrers(of: link) { editor, indices in try editor.remove(indices.map { $0..<$0 + 1 }) }
-      case .clear: try clear(link)
-      case .refuse: break
-      }
+      if try link.removed != nil && !isDroppedFromCopy(link) { try applyRule(to: link) }
     }
     // What refuses may have gone by a cascade meanwhile, so this takes a second pass.
     try forEachBrokenLink { throw try error(for: $0) }
+  }
+
+  func applyRule(to link: BrokenLink) throws {
+    switch link.reference.definition.onRemove {
+    case .cascade: try editReferrers(of: link) { editor, indices in try editor.remove(indices.map { $0..<$0 + 1 }) }
+    case .clear: try clear(link)
+    case .refuse: break
+    }
   }
 
   /// Visits the ids that dangle when their turn comes, of those that became suspects from some place on.
@@ -85,7 +88,7 @@ extension Transaction {
     )
   }
 
-  /// To a copy, a rename at its source is a drop. That must not take this store's own items along.
+  /// To a copy, a rename to a name that is not published is a drop. That must not take this store's own items along.
   private func isDroppedFromCopy(_ link: BrokenLink) throws -> Bool {
     try mayEditCopies && !session.list(link.reference.definition.target, loading: false).rows.exists
   }

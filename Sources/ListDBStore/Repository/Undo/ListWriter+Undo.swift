@@ -63,7 +63,7 @@ extension ListWriter {
         .invalidInput,
         "\(quoted(name)) is a query, which has no edits of its own; \(direction) in its source, \(quoted(source))")
     }
-    try transaction.refuseIfCopy(name)
+    try transaction.admitEdits(of: name)
     let commit: Commit = try latestCommit(in: name, to: direction)
     try reverse(commit, verb: "\(direction)")
     // Others may have left nothing to take back. The commit must be marked as undone all the same, which takes an edit.
@@ -99,7 +99,10 @@ extension ListWriter {
       }
       // A list's history ends where its name was a query's.
       guard commit.editedLists.contains(where: { $0.name == name }) else { break }
-      let (reverts, isOwn): (Int, Bool) = (commit.info.reverts, commit.info.author.hasSameBytes(as: transaction.author))
+      let reverts: Int = commit.info.reverts
+      // Another device's commit is not this author's, though it may bear the same name.
+      let isOwn: Bool =
+        commit.info.author.hasSameBytes(as: transaction.author) && commit.info.process != CommitInfo.elsewhere
       if direction == .undo ? reverts > 0 : reverts < 0 {
         reversed.insert(abs(reverts))
       } else if try isOwn && !reversed.contains(next) && session.hasEdits(commit) {

@@ -30,7 +30,7 @@ final class Reversal: EditSequence, @unchecked Sendable {
     var descendantCount: Int = 0
     try session.feed.forEachEdit(of: commit, reversed: true) { list, edit in
       guard edited.contains(list) else { return }
-      if !rename.contains(edit), let rewinder = past.lists[list] {
+      if !rename.contains(edit), !edit.isNotice, let rewinder = past.lists[list] {
         // The edit comes from the feed, so it must be shown to fit before anything is read by it.
         try rewinder.layout.check(edit.inverse)
         if rewinder.layout.isOutline { nestings.outlines.insert(list) }
@@ -60,11 +60,7 @@ final class Reversal: EditSequence, @unchecked Sendable {
     var encoder: EditEncoder = .init()
     encoder.put(inverse.gaps.count)
     for gap in inverse.gaps { encoder.put(gap) }
-    // An item that moves keeps whatever value it has by then.
-    let edit: ResolvedEdit = inverse.edit
-    encoder.add(
-      edit.leavesValues ? edit.naming(edit.items.map { Record(placeholderFor: $0.id).nested($0.nesting) }) : edit,
-      in: inverse.list)
+    encoder.add(inverse.edit.withoutUnchangedValues, in: inverse.list)
     try encoder.drain(spool.append)
     offsets.append(spool.count)
   }
@@ -112,40 +108,6 @@ private struct NestingRewinder {
   }
 
   private func nestings(of key: ItemKey) throws -> [Nesting] { try earlier[key] ?? items.nestings(of: key, in: commit) }
-}
-
-/// A rename is reversed as one edit, so that it takes along what others have written under the new name.
-struct RenameSpan {
-  private var isOpen: Bool = false
-
-  /// Takes each edit in turn, and says whether it comes after a rename's first mark and up to its second.
-  mutating func contains(_ edit: ListEdit<some EditedItem>) -> Bool {
-    exchange(&isOpen, with: isOpen != edit.isRenameMark)
-  }
-}
-
-extension ResolvedEdit {
-  fileprivate var receivingSection: Key? { if case .insert(let spot, _, _) = self { spot.section } else { nil } }
-
-  /// If it gives an item another parent, that item's index and the depth that it had.
-  var reparenting: (index: Int, formerDepth: Int)? {
-    guard case .update(let spot, let old, let new) = self, !old.nesting.isUnder(new.nesting.parent) else { return nil }
-    return (spot.index, old.nesting.depth)
-  }
-
-  /// Whether it changes only an item's depth, as the move of an ancestor does.
-  var onlyFollowsAncestor: Bool {
-    guard case .update(_, let old, let new) = self, old.nesting.depth != new.nesting.depth else { return false }
-    return old.nesting.isUnder(new.nesting.parent) && old.nesting.isCollapsed == new.nesting.isCollapsed && leavesValues
-  }
-
-  fileprivate var leavesValues: Bool {
-    switch self {
-    case .update(_, let old, let new): old.nesting != new.nesting && old.hasSameContent(as: new)
-    case .insert(_, _, let motion), .remove(_, _, let motion): motion.keepsItem
-    default: false
-    }
-  }
 }
 
 extension EditEncoder {

@@ -39,10 +39,7 @@ final class UndoRecorder {
     guard !rename.contains(edit), !edit.isNotice, !edit.onlyFollowsAncestor else { return }
     if reversing == nil && !isSettlingReferences { scopes = UndoLedger.scopes.get() }
     var gaps: [Gap]?
-    // The descendants still have the depths that they had.
-    let subtreeCount: Int? = try edit.reparenting.map { index, depth in
-      (try editor.row(in: index + 1..<editor.layout.count, noDeeperThan: depth) ?? editor.layout.count) - index
-    }
+    let subtreeCount: Int? = try editor.subtreeCount(movedBy: edit)
     for number in recordings.indices {
       let scope: UndoLedger.Scope? = scopes[ObjectIdentifier(recordings[number].ledger)]
       if case .ignored = scope { continue }

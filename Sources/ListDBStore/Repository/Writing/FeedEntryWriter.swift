@@ -52,14 +52,16 @@ struct FeedEntryWriter {
   }
 
   /// Stores the entry's own row.
-  mutating func finish(_ info: CommitInfo, lists: [Session.List], queries: [Session.List]) throws -> Commit {
+  mutating func finish(_ info: CommitInfo, lists: [Session.List], queries: [Session.List], note: JSON?) throws -> Commit
+  {
+    keptBytes += note?.text.utf8.count ?? 0
     for query in queries { try addRows(of: query.rows) }
     let chunk: [UInt8] = encoder.seal(revision: revision, number: chunkCount)
     let commit: Commit = .init(
       info: info,
       totalBytes: session.head.totalBytes + keptBytes + chunk.count + info.author.utf8.count + Self.rowOverhead,
       chunkCount: chunkCount, lists: (lists + queries).map { (Key($0.rows.name), $0.rows.revision) }, lastChunk: chunk,
-      queryCount: queries.count, isSmall: small != nil)
+      queryCount: queries.count, isSmall: small != nil, note: note)
     try session.feed.append(commit)
     finished = commit
     small?.queries = commit.queries

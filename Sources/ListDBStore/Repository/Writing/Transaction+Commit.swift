@@ -8,12 +8,14 @@ extension Transaction {
     try checkHealth()
     try catchUpQueries()
     let head: Cursor = session.head.cursor
-    if !changed.isEmpty || hasChangedCatalog || !place.isAlone || isUpkeep && !changedQueries.isEmpty {
+    if !changed.isEmpty || hasChangedCatalog || note != nil || !place.isAlone || isUpkeep && !changedQueries.isEmpty {
       let info: CommitInfo = .init(
-        cursor: cursor, author: author, pid: ThisProcess.id, process: CommitInfo.thisProcess, reverts: reverts)
-      let commit: Commit = try entry.finish(info, lists: changed, queries: changedQueries)
+        cursor: cursor, author: author, pid: ThisProcess.id,
+        process: isFromElsewhere ? CommitInfo.elsewhere : CommitInfo.thisProcess, reverts: reverts)
+      let commit: Commit = try entry.finish(info, lists: changed, queries: changedQueries, note: note?.json)
       if try hasNetEffect(commit) {
         var receipt: Receipt = try report.receipt(for: commit, of: self, reporting: target)
+        for draft in allDrafts { try draft.queue(in: self, withSteps: true) }
         guard !dryRun else { return receipt }
         try complete(commit, after: head)
         (receipt.entry, receipt.small, receipt.cursor) = ((commit, head), entry.small, cursor)
@@ -25,7 +27,8 @@ extension Transaction {
       try session.commit()
       hasEnded = true
     } else {
-      try finishUnchanged(savingBookmarks: !dryRun)
+      for draft in allDrafts { try draft.queue(in: self, withSteps: false) }
+      try finishUnchanged(savingBookmarks: !dryRun, at: head)
     }
     return Receipt(cursor: head)
   }
@@ -33,7 +36,7 @@ extension Transaction {
   /// Edits can cancel out. Most transactions plainly do not, and only the rest pay for a closer look.
   private func hasNetEffect(_ commit: Commit) throws -> Bool {
     // A commit of a group cannot be taken back alone, so it takes its revision in any case.
-    if reverts != 0 || hasChangedCatalog || isUpkeep || !place.isAlone
+    if reverts != 0 || hasChangedCatalog || note != nil || isUpkeep || !place.isAlone
       || (effectiveEditCount == 1 && !changed[0].editor.mayCancelOut)
     {
       return true
@@ -63,7 +66,7 @@ extension Transaction {
     session.didCommit(commit, base: feedBase)
   }
 
-  private func finishUnchanged(savingBookmarks: Bool) throws {
+  private func finishUnchanged(savingBookmarks: Bool, at head: Cursor) throws {
     // Rows may have been rewritten on the way to no change, and only a new revision may do that.
     if !changed.isEmpty || !changedQueries.isEmpty || hasFailedEdits { abandon() } else { session.db.rollBack() }
     hasEnded = true
@@ -72,5 +75,7 @@ extension Transaction {
     try session.db.beginWriting()
     try bookmarks.save(in: session.bookmarks, at: cursor.revision - 1)
     try session.commit()
+    // Someone may be watching how many edits wait.
+    if isFromElsewhere || !allDrafts.isEmpty { session.fileConnection?.lock?.announce(noCommitAfter: head) }
   }
 }

@@ -22,7 +22,9 @@ extension Transaction {
       where !newlyHolding.isDisjoint(with: bound.references) {
         try rebuild(query)
       }
-      try session.renameTable.add(Rename(from: old, to: new), at: cursor.revision)
+      try session.renameTable.add(
+        Rename(from: old, to: new), at: cursor.revision,
+        by: sender ?? (drafts[Key(old.list)] == nil ? nil : DevicePresent.ownSender))
     }
   }
 
@@ -48,6 +50,7 @@ extension Transaction {
 
   private func renameList(_ old: String, to new: String) throws {
     let (origin, destination): (Session.List, Session.List) = try (session.list(old), session.list(new))
+    if !mayEditCopies { try admitRename(of: old, to: new) }
     let mark: ResolvedEdit = .rename(from: Target(list: old), to: Target(list: new))
     try edit(origin) { _ in
       try edit(destination) { _ in

@@ -1,7 +1,7 @@
 /// One SQLite write transaction, from its first edit to its end.
 ///
 /// 1. ``edit(_:_:)`` runs each of the caller's edits. The list's editor changes the rows, and ``record(_:keys:in:)`` passes each
-///    resolved edit on: to the feed entry, the receipt, the undo stacks, the links of references, the stored queries and any observer.
+///    resolved edit on: to the feed entry, the receipt, the undo stacks, any outbox, the links of references, the stored queries and any observer.
 /// 2. `Transaction+Commit` settles the references, and commits if the edits have a net effect.
 /// 3. ``end()`` rolls back whatever was not committed.
 final class Transaction: EditJournal {
@@ -32,8 +32,18 @@ final class Transaction: EditJournal {
   var author: String
   /// As in ``CommitInfo``. Once it is set, the transaction takes no more edits.
   var reverts: Int = 0
-  /// Whether a replica makes the edits. No one else may edit a copy.
+  /// Whether a replica makes the edits. Anyone else edits a copy through its outbox, if it has one.
   var mayEditCopies: Bool = false
+  /// Whether it only brings in another store's edits, which are not for any undo here to take back.
+  var isFromElsewhere: Bool = false { didSet { undoRecorder = nil } }
+  /// The device whose edits it is making, for the table of renames.
+  var sender: String?
+  var note: CommitNote?
+  /// Its edits for outboxes, and the same by list.
+  var allDrafts: [OutboxDraft] = []
+  var drafts: [Key: OutboxDraft] = [:]
+  /// Set while someone wants the steps that are being made, to take them back or to see what they did.
+  var tape: StepRecorder?
   /// Throws if an undo or a reference must not reach these lists.
   var checkReach: (([Key]) throws -> Void)?
   var entry: FeedEntryWriter
@@ -95,7 +105,7 @@ final class Transaction: EditJournal {
     try checkHealth()
     guard reverts == 0 else { throw Transaction.revertsAlone }
     let name: Key = .init(list.rows.name)
-    if !mayEditCopies && touched[name] == nil { try refuseIfCopy(list.rows.name) }
+    if !mayEditCopies && touched[name] == nil { try admitEdits(of: list.rows.name) }
     let editor: ListEditor = list.editor
     let before: Int = editor.editCount
     try touch(list, asQuery: false)
@@ -126,6 +136,17 @@ final class Transaction: EditJournal {
     }
   }
 
+  /// Runs `body`, and returns the steps that it made, with its error if it threw one.
+  func taping(_ body: () throws -> Void) -> (steps: [RecordedEdit], error: (any Error)?) {
+    let outer: StepRecorder? = exchange(&tape, with: StepRecorder())
+    let error: (any Error)? = if case .failure(let error) = Result(catching: body) { error } else { nil }
+    let steps: [RecordedEdit] = exchange(&tape, with: outer)?.steps ?? []
+    return (steps, error)
+  }
+
+  /// Lets it go on after an edit that failed half-way. The caller takes back what that one had done.
+  func forgiveFailure() { failure = nil }
+
   /// Makes a list ready to be edited.
   func touch(_ list: Session.List, asQuery isQuery: Bool) throws {
     let (editor, name): (ListEditor, Key) = (list.editor, Key(list.rows.name))
@@ -145,6 +166,10 @@ final class Transaction: EditJournal {
     (editor.mayCancelOut, editor.journal, list.rows.contents.source) = (false, self, nil)
   }
 
+  func prepare(for edit: ResolvedEdit, in editor: ListEditor) throws {
+    if !drafts.isEmpty { try drafts[Key(editor.name)]?.recorder.prepare(for: edit, in: editor) }
+  }
+
   func record(_ edit: ResolvedEdit, keys: [ItemKey], in editor: ListEditor) throws {
     guard let known = touched[Key(editor.name)] else {
       preconditionFailure("only a list that is touched has this journal")
@@ -152,6 +177,8 @@ final class Transaction: EditJournal {
     try pass(edit.naming(keys), resolvedAs: edit, in: Key(editor.name), isQuery: known.isQuery)
     guard !known.isQuery else { return countAmongChanged(known) }
     try undoRecorder?.record(edit, in: editor)
+    tape?.record(edit, in: editor)
+    if !drafts.isEmpty { try drafts[Key(editor.name)]?.record(edit, in: editor) }
     try updateLinks(by: edit, keys: keys, in: editor.name)
     try noteForQueries(edit, keys: keys, in: known.list)
   }

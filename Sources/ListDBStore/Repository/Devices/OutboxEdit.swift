@@ -1,0 +1,40 @@
+/// The copied part of one of a device's transactions.
+struct OutboxEdit {
+  /// The home's last commit that the device had.
+  let base: Cursor
+  let author: String
+  let steps: [RecordedEdit]
+  /// The insertions of the items that it refers to by a reference that refuses, in case others have removed those.
+  let referents: [RecordedEdit]
+  /// The ids of the conflicts that it dismisses.
+  let dismissed: [Key]
+
+  var json: JSON {
+    [
+      "base": JSON(string: base.description), "author": JSON(string: author), "steps": steps.json,
+      "referents": referents.isEmpty ? nil : referents.json,
+      "dismisses": dismissed.isEmpty ? nil : JSON(keys: dismissed),
+    ]
+  }
+}
+
+extension OutboxEdit {
+  init(_ fields: Fields) throws {
+    guard case let base = try fields.need("base", fields.cursor), base.revision < 1 << 56 else {
+      throw ListDBError(.invalidInput, "an edit's base is malformed")
+    }
+    try self.init(
+      base: base, author: fields.need("author", fields.string), steps: [RecordedEdit](toMerge: fields["steps"]),
+      referents: [RecordedEdit](toMerge: fields["referents"]), dismissed: fields["dismisses"]?.keys ?? [])
+    try Limits.check(name: author, "author")
+  }
+
+  init(_ number: Int, in table: OutboxTable) throws {
+    let json: JSON = try table.edit(number)
+    do {
+      try self.init(Fields(json, role: "an edit"))
+    } catch let error as ListDBError {
+      throw ListDBError.corrupt("edit \(number) of the outbox cannot be read: \(error.message)")
+    }
+  }
+}

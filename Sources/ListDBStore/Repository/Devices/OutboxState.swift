@@ -1,0 +1,68 @@
+/// What a copy that is or was editable knows of its home, and how far its edits have got. It is kept in a bookmark.
+///
+/// The outbox's edits are numbered in order. Those up to `settled` are done with: the home has them, or they are on record as
+/// conflicts. The lists are the home's at some commit, with the effects of the edits after `rebased` and of any deferred commits on top.
+struct OutboxState {
+  var isEditable: Bool = false
+  /// The home's identity, the lists that its feed is of unless those are all, and the last commit that was taken in.
+  var source: String?
+  var lists: [Key]?
+  var base: Cursor?
+  /// When the home was last heard from, in milliseconds since 1970. It is only for showing.
+  var heard: Int?
+  var settled: Int = 0
+  var settledBytes: Int = 0
+  var rebased: Int = 0
+  /// A sender that another file has turned out to use too.
+  var retiredSender: String?
+  /// Changes whenever the edits' effects do, or a commit is deferred.
+  var version: Int = 0
+
+  static let bookmarkPrefix: String = "listdb.outbox."
+
+  var json: JSON {
+    [
+      "editable": JSON(bool: isEditable), "source": source.map(JSON.init(string:)),
+      "lists": lists.map(JSON.init(keys:)),
+      "base": base.map { JSON(string: $0.description) }, "heard": heard.map(JSON.init(int:)),
+      "settled": JSON(int: settled), "settledBytes": JSON(int: settledBytes), "rebased": JSON(int: rebased),
+      "retired": retiredSender.map(JSON.init(string:)), "version": JSON(int: version),
+    ]
+  }
+
+  func save(as replica: String, in writer: ListWriter) throws {
+    try writer.setBookmark(Self.bookmarkPrefix + replica, to: json)
+  }
+}
+
+extension OutboxState {
+  init?(_ json: JSON?) throws {
+    guard let json else { return nil }
+    let fields: Fields = try .init(json, role: "an outbox's state")
+    func count(_ key: String) throws -> Int { min(max(0, try fields.int(key) ?? 0), 1 << 53) }
+    try self.init(
+      isEditable: fields["editable"] == true, source: fields.string("source"), lists: fields["lists"]?.keys,
+      base: fields.string("base").flatMap(Cursor.init), heard: fields.int("heard"), settled: count("settled"),
+      settledBytes: count("settledBytes"), rebased: count("rebased"), retiredSender: fields.string("retired"),
+      version: count("version"))
+  }
+
+  /// `nil` if the replica's copies have never been editable.
+  init?(of replica: String, in reader: ListReader) throws {
+    try self.init(reader.bookmark(Self.bookmarkPrefix + replica))
+  }
+
+  static func all(in reader: ListReader) throws -> [(replica: String, state: OutboxState)] {
+    try reader.bookmarks(withPrefix: bookmarkPrefix).compactMap { name, json in try OutboxState(json).map { (name, $0) }
+    }
+  }
+}
+
+extension Session {
+  func outbox(of replica: String) -> OutboxTable { OutboxTable(db: db, replica: replica) }
+
+  /// Whether this very file made an outbox's last edit, and has not gone back since. A store in memory always has.
+  func isAuthor(of last: OutboxTable.Row, in replica: String) -> Bool {
+    fileConnection?.lock?.vouches(for: last.digest, in: replica) ?? true
+  }
+}

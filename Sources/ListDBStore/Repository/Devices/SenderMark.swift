@@ -1,0 +1,76 @@
+/// The one rule of "exactly once", for a feed's commits, a device's edits and the lines of `listdb-relay apply` alike.
+///
+/// A sender numbers what it sends, and says what each follows. The receiver saves the place of the last one in the transaction
+/// that applies it. So anything can be sent again at any time, and only its turn decides whether it is applied.
+package enum Turn {
+  case past
+  case due
+  /// What it follows has not been applied, or something else has taken that number.
+  case early
+
+  /// A number, with what tells it from another sender's or history's of the same number, if that is known.
+  package struct Place {
+    let number: Int
+    let digest: String?
+
+    package init(_ number: Int, digest: String? = nil) { (self.number, self.digest) = (number, digest) }
+
+    /// Whether a receiver that is here has got as far as another place.
+    func covers(_ other: Place) -> Bool {
+      other.number < number
+        || other.number == number && (digest == nil || other.digest == nil || digest == other.digest)
+    }
+  }
+
+  package init(of number: Int, following previous: Place, whenAt last: Place) {
+    self = number <= last.number ? .past : last.covers(previous) ? .due : .early
+  }
+}
+
+/// How far a sender's edits have been applied.
+package struct SenderMark: Sendable {
+  /// The sender: a device, or the name of an input of `listdb-relay apply`.
+  package let key: String
+  /// Which attempt at such an input was applied last.
+  package var run: String
+  package var number: Int
+  package var digest: String
+  /// The revision that has it, in the store that keeps this mark.
+  package var revision: Int = 0
+  /// In microseconds, by the home's clock. It only says which marks to forget first.
+  package var time: Int = wallClockNanoseconds() / 1000
+  /// The run that ended at a bad edit, and its error. A late retry gets the same error, though it might succeed by now.
+  package var refusal: (run: String, error: JSON)?
+
+  package static let nameLimit: Int = 256
+
+  package init(key: String, run: String = "", number: Int = 0, digest: String = "") {
+    (self.key, self.run, self.number, self.digest) = (key, run, number, digest)
+  }
+
+  /// `nil` if it is malformed.
+  package init?(json: JSON?) {
+    guard let json, let fields = try? Fields(json, role: "a sender's mark"), let key = fields["key"]?.string,
+      Self.isName(key), let run = fields["run"]?.string, let number = fields["number"]?.int,
+      (0..<1 << 53).contains(number),
+      let digest = fields["digest"]?.string, let revision = fields["revision"]?.int, let time = fields["time"]?.int
+    else { return nil }
+    self.init(key: key, run: run, number: number, digest: digest)
+    (self.revision, self.time) = (revision, time)
+    if let run = fields["refusal"]?["run"]?.string, let error = fields["refusal"]?["error"] { refusal = (run, error) }
+  }
+
+  package static func isName(_ text: String) -> Bool {
+    (1...nameLimit).contains(text.utf8.count) && text.utf8.allSatisfy { $0 >= .space }
+  }
+
+  package var place: Turn.Place { Turn.Place(number, digest: digest) }
+
+  package var json: JSON {
+    [
+      "key": JSON(string: key), "run": JSON(string: run), "number": JSON(int: number), "digest": JSON(string: digest),
+      "revision": JSON(int: revision), "time": JSON(int: time),
+      "refusal": refusal.map { ["run": JSON(string: $0.run), "error": $0.error] },
+    ]
+  }
+}
