@@ -45,7 +45,8 @@ public struct FileFormat: RawRepresentable, Hashable, Sendable, CaseIterable {
 public struct ImportOptions: Sendable {
   /// The format.
   public var format: FileFormat?
-  /// The character encoding.
+  /// The character encoding, by a name that `iconv -l` lists. For Japanese from Windows give `cp932`, since glibc's
+  /// `shift_jis` reads a backslash as `¥`.
   public var encoding: TextEncoding?
   /// The column, or key of a JSON record, that holds ids. Letter case and outer spaces do not count.
   /// An empty name means that the file has no ids, whatever its columns are called.

@@ -25,8 +25,12 @@ let feedCommands: [Command] = [
     summary: "Follow the feed of a target, or of every list",
     details: """
       It waits for a store or list that is missing. If it cannot go on from where it was, it says so with a reset. A \
-      COMMAND is run, without a shell, for each change, with the JSON line on its standard input. If it fails, tail \
-      stops, and the next run under that name begins with the same commit.
+      COMMAND is run, without a shell, for each change, with the JSON line on its standard input, which it need not \
+      read. If it fails, tail stops, and the next run under that name begins with the same commit. A signal that ends \
+      tail is passed on to the COMMAND, which is given 2 seconds to end. A name is for one target, and listdb info \
+      gives the revision that it has got to. If its place has left the history, the reset is followed by the commits \
+      that are still kept. With --snapshot, or if a running tail falls so far behind, it goes on from the latest \
+      commit.
       """,
     arity: 0...Int.max,
     options: [
@@ -52,8 +56,9 @@ let feedCommands: [Command] = [
   Command(
     name: "log", usage: "[TARGET]", summary: "Print past commits, oldest first",
     details: """
-      A TIME is an age (90s, 10m, 2h, 3d, 1w), a time today (14:30), a date, or a date and time. It is local unless it \
-      ends in Z or an offset.
+      A TIME is an age (90s, 10m, 1h30m, 3d, 1w), a time today (14:30), a date, or a date and time. It is local unless \
+      it ends in Z or an offset. Times are found by binary search, so if the clock was set back across one, commits \
+      near it may be left out.
       """,
     arity: 0...1,
     options: [

@@ -6,9 +6,14 @@ private let formatNames: [String] = FileFormat.allCases.map(\.rawValue)
 let fileCommands: [Command] = [
   Command(
     name: "import", usage: "TARGET FILE", summary: "Append a file's items, in one commit",
-    details:
-      "FILE may be - for standard input. The format comes from its extension, and the delimiter, header line and columns' types from its contents. "
-      + "--replace overwrites the list with the file. To edit a list as a file, use sync or edit, which keep what others have changed.",
+    details: """
+      FILE may be - for standard input. The format comes from its extension, and the delimiter, header line and \
+      columns' types from its contents. Titles above a table's header, blank rows and a repeated header are passed \
+      over. Column names lose their outer spaces, and match in any letter case; a repeated one is numbered. Where \
+      --type asks for a number, a currency or percent sign is dropped, and NA, NaN, null and - are null. --replace \
+      overwrites the list with the file. An item without an id then takes that of an equal one, or in Markdown of one \
+      with the same first line. To edit a list as a file, use sync or edit, which keep what others have changed.
+      """,
     arity: 2...2,
     options: [
       Option("replace", nil, "Make the target equal the file, writing only the difference"),
@@ -29,8 +34,12 @@ let fileCommands: [Command] = [
     run: importFile),
   Command(
     name: "export", usage: "TARGET", summary: "Print items in a file format",
-    details:
-      "A table's cell that a spreadsheet would run as a formula gets an apostrophe, which import takes off again.",
+    details: """
+      It writes UTF-8. A table's cell that a spreadsheet would run as a formula gets an apostrophe, and text that \
+      Markdown would read as structure gets a backslash. Import takes both off again. A value that is not an object \
+      has the column value. In Markdown, a value without a text shows only its title and done, or else its JSON, and \
+      an item whose parent a filter leaves out is at the top level.
+      """,
     arity: 1...1,
     options: [
       Option("format", "FORMAT", "jsonl (default), json, csv, tsv, lines or markdown", choices: formatNames),
@@ -68,9 +77,14 @@ let fileCommands: [Command] = [
   },
   Command(
     name: "sync", usage: "TARGET FILE", summary: "Keep a CSV, TSV, Markdown or JSON Lines file in step with a list",
-    details:
-      "The first run writes the file, or reads it into an empty target. Each later run merges what both have changed since, in one commit, "
-      + "and rewrites the file if it has to. Where both have changed the same thing, it fails and changes neither.",
+    details: """
+      The first run writes the file, or reads it into an empty target. Each later run merges what both have changed \
+      since, in one commit, and rewrites the file if it has to. Where both have changed the same thing, it fails and \
+      changes neither. A missing file is written again, and a dropped list is read again. A file has one target, and \
+      is known by its path, from the store's folder if it is in that. A new file is private to you. A table keeps its \
+      delimiter, decimal mark and titles, and a CSV gets the byte order mark that Excel needs. Its columns of ids and \
+      sections are id and section, or $id and $section if fields have those names.
+      """,
     arity: 2...2,
     options: [
       .prefer, .dryRun, Option("allow-empty", nil, "Let a file without items empty the list"),

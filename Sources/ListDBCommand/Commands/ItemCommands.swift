@@ -59,7 +59,12 @@ let itemCommands: [Command] = [
   },
   Command(
     name: "set", usage: "TARGET (N | --id ID) VALUE", summary: "Replace an item's value",
-    details: "With --merge, --where and --search can pick many items instead, for one commit.", arity: 2...3,
+    details: """
+      In a merge patch, objects merge, null removes a field, and anything else replaces it. Merging fields into a \
+      value or field that is not an object is refused. With --merge, --where and --search can pick many items instead, \
+      for one commit.
+      """,
+    arity: 2...3,
     options: [
       .id, .valueJSON, Option("merge", nil, "Change only these fields of an object, as a JSON merge patch"), .kind,
       .condition, .search, .searchFields, .timeZone,

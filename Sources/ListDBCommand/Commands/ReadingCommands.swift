@@ -9,7 +9,12 @@ extension Option {
 let readingCommands: [Command] = [
   Command(
     name: "show", usage: "TARGET", summary: "Print items",
-    details: "On a terminal, objects are laid out as a table of the fields that fit.", arity: 1...1,
+    details: """
+      On a terminal, objects are laid out as a table of the fields that fit, and long cells are cut. The fields of \
+      --columns are all shown, even if the lines wrap. That option also makes a table for a pipe, where nothing is \
+      cut.
+      """,
+    arity: 1...1,
     options: [
       .condition, .search, .searchFields, .keepAncestors, .timeZone, .sort, .include, .totals, .totalsGroup, .limit,
       Option("last", "N", "Only the last N"),

@@ -76,7 +76,10 @@ let storeCommands: [Command] = [
     name: "restore", usage: "BACKUP", summary: "Make the store what a backup has",
     details: """
       It checks the backup first. Others may use the store meanwhile, and it may be damaged or missing. It goes on \
-      from a revision that it has never had, without a history.
+      from a revision that it has never had, without a history, so no --if-revision from before passes. If the last \
+      revision is lost with the store, the new one is a large number that is taken from the clock. The store keeps its \
+      mode and group. Unless --force is given, a damaged store stays beside the restored one, with .damaged behind its \
+      name. A backup from before 2.0.0 needs --force once the store's history no longer reaches back to it.
       """,
     arity: 1...1,
     options: [Option("force", nil, "Also replace another store than the backup's, or a file that is no database")],
@@ -96,8 +99,14 @@ let storeCommands: [Command] = [
   },
   Command(
     name: "recover", usage: "NEW-PATH", summary: "Copy all that can be read of a damaged store into a new one",
-    details:
-      "It names what it could not save, and changes nothing in the damaged store. The history is not copied. It never overwrites a file.",
+    details: """
+      It names each item that it lost and each section whose order it had to guess, and exits with 0 if it made the \
+      store. An item that does not match its checksum is saved as {"damaged":TEXT}, and what has lost its list or \
+      section goes into one whose name starts with recovered. A reference to lost items is left out, so that no \
+      cascade adds to the loss. Items below a damaged page are read without the changes that are still in the WAL, and \
+      the file's first page must be readable. The history is not copied. It changes nothing in the damaged store, and \
+      never overwrites a file.
+      """,
     arity: 1...1, examples: ["listdb recover lists-recovered.db"]
   ) { call in
     let report: RecoveryReport = try ListStore.recover(call.storePath(), to: call.positionals[0])

@@ -20,7 +20,11 @@ extension Invocation {
 
 let structureCommands: [Command] = [
   Command(
-    name: "lists", usage: "", summary: "Print the lists", arity: 0...0,
+    name: "lists", usage: "", summary: "Print the lists",
+    details: """
+      It marks queries, search indexes and copies; in JSON, by from, searchIndex and copiedFrom.
+      """,
+    arity: 0...0,
     options: [Option("names", nil, "Only their names")], examples: ["listdb lists"]
   ) { call in
     try call.read { reader in

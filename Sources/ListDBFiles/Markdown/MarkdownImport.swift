@@ -2,6 +2,15 @@
 ///
 /// An item can go on after its nested items, yet comes before them in the list. So those wait in a spool until the
 /// outermost item ends.
+///
+/// Tabs before an item's HTML or code fence become spaces, and a backslash that starts a line in a code span, or a
+/// number, is dropped. Blocks are read as `cmark-gfm` 0.29 reads them, with these exceptions:
+///
+/// - Front matter is passed over.
+/// - A no-break space after a marker counts as a space.
+/// - Bullets that a tab indents below a heading are items, as Logseq saves them.
+/// - Only the box that starts an item decides whether it is done.
+/// - An item that only defines a link does not end at a second blank line.
 struct MarkdownImport {
   private let items: ImportedItems
   private var blocks: MarkdownBlocks = .init()

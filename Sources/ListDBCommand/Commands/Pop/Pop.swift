@@ -4,10 +4,14 @@ import ListDBCommandLine
 let popCommand: Command = .init(
   name: "pop", usage: "TARGET [-- COMMAND...]", summary: "Take the first item out, and print it or run a command on it",
   details: """
-    No two processes get the same item. It prints as get does. If there is none, the error is empty. With --where, \
-    --search or --sort, it takes the first that they pick. A COMMAND is run, without a shell, with the value on its \
-    standard input and the id in $LISTDB_ID. The item goes only if it succeeds. Meanwhile no other pop takes the item, \
-    and if this process dies, it is free at once. Its children are items of their own, and take its place.
+    No two processes get the same item. It prints as get does, and puts the item back if it cannot. If there is none, \
+    the error is empty. With --where, --search or --sort, it takes the first that they pick. Its children are items of \
+    their own, and take its place. A COMMAND is run, without a shell, with the value on its standard input and the id \
+    in $LISTDB_ID. The item goes only if it succeeds. Meanwhile no other pop takes the item, and if this process dies, \
+    it is free at once. The COMMAND may edit its item, as the author that it is given in $LISTDB_AUTHOR. The target of \
+    --into or --failed is created unless it is a slice, and must not be one from which the job would be taken again. \
+    The item keeps its id, so it is an error if another list has that already, except that --failed adds the revision \
+    to the id, as in x-71.
     """,
   arity: 1...Int.max,
   options: [
