@@ -22,6 +22,11 @@ package struct Arguments {
         try add(option: word == "-h" ? "--help" : word, rest: &rest)
       } else if command == nil {
         try choose(word)
+      } else if positionals.isEmpty, acceptsOptions, let name = command?.name,
+        let longer = program.commands.first(where: { $0.names.contains("\(name) \(word)") })
+      {
+        // `conflicts` is both a command and the first word of others.
+        command = longer
       } else {
         positionals.append(word)
       }

@@ -3,6 +3,8 @@
 struct FileEdit: ItemSource {
   enum Purpose: Equatable {
     case replacing
+    /// The base is only another list of items, which the file was not written from.
+    case joining
     /// With the columns that a table had when it was written.
     case merging(formerColumns: Set<String>)
   }
@@ -23,7 +25,7 @@ struct FileEdit: ItemSource {
     guard base.count > 0 else { return }
     guard file.format != .markdown else {
       let markdown: MarkdownPairing = try .init(
-        file, with: base, shown: self.shown, findsRetitled: purpose != .replacing)
+        file, with: base, shown: self.shown, findsRetitled: ![.replacing, .joining].contains(purpose))
       (pairing, hints, staysFlat) = (markdown.whole, markdown.hints, markdown.isUneditedAndFlat)
       return
     }
@@ -55,7 +57,7 @@ struct FileEdit: ItemSource {
     switch file.format {
     case .csv, .tsv:
       return try file.table?.merge(new, over: old, dropsOthers: purpose == .replacing) { column in
-        if case .merging(let former) = purpose { !former.contains(column) } else { false }
+        if case .merging(let former) = purpose { !former.contains(column) } else { purpose == .joining }
       } ?? old.value
     case .markdown where !staysFlat:
       // The item gets its parent from the file, so a depth that version 1 put in its value goes, and an app's own once it is untrue.

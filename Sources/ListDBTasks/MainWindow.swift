@@ -4,6 +4,7 @@ import ListDBGTK
 /// A sidebar, and the tasks of the place that is chosen there. Windows keep in step through the store alone.
 final class MainWindow: Window {
   private let store: ListStore
+  private let sync: SyncState
   private let search: TextField = .search(placeholder: "Search")
   private let newTask: TextField = .init(placeholder: "Add a task…")
   private let heading: Slot = .init()
@@ -13,8 +14,8 @@ final class MainWindow: Window {
   private var opening: Task<Void, Never>?
 
   @discardableResult
-  init(store: ListStore, history: ListUndoStack) throws {
-    self.store = store
+  init(store: ListStore, history: ListUndoStack, sync: SyncState) throws {
+    (self.store, self.sync) = (store, sync)
     super.init("Tasks", width: 840, height: 660)
     let undo: Button = command("Undo", icon: "edit-undo-symbolic", key: "<Control>z") {
       if history.canUndo { try history.undo() }
@@ -23,7 +24,7 @@ final class MainWindow: Window {
       if history.canRedo { try history.redo() }
     }
     let newWindow: Button = command("New Window", icon: "window-new-symbolic", key: "<Control><Shift>n") {
-      try MainWindow(store: store, history: history)
+      try MainWindow(store: store, history: history, sync: sync)
     }
     undo.observe { $0.isEnabled = history.canUndo }
     redo.observe { $0.isEnabled = history.canRedo }
@@ -38,8 +39,8 @@ final class MainWindow: Window {
       (place, search.text) = ($0, "")
       showTasks()
     }
-    content = Box.row(
-      spacing: 0, sidebar, Box.column(heading.styled("heading"), newTask, list).styled("view").expanding())
+    let tasks: Box = .column(heading.styled("heading"), newTask, list, SyncBar(sync, store: store))
+    content = Box.row(spacing: 0, sidebar, tasks.styled("view").expanding())
     // The tasks do not wait for these, which take a pass over them all at the first launch.
     task { [weak self] in
       let progress: LazyListAdapter<Progress> = try await Progress.open(in: store)
@@ -75,7 +76,7 @@ final class MainWindow: Window {
       try Task.checkCancellation()
       heading.content = words.isEmpty ? title(of: place, with: tasks) : Label("Results for “\(words)”")
       newTask.isVisible = words.isEmpty
-      list.content = TaskList(tasks, of: words.isEmpty ? place : nil, in: store) { [weak self] in
+      list.content = TaskList(tasks, of: words.isEmpty ? place : nil, in: store, sync: sync) { [weak self] in
         self?.progress?.item(id: $0)
       }
     }

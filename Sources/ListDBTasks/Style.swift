@@ -15,6 +15,8 @@ let style: String = """
   .heading { margin: 18px 26px 10px; min-height: 36px; font-size: 20pt; font-weight: 800; }
   .heading entry { padding: 0; border: none; background: none; }
   .new-task { margin: 0 26px 8px; padding: 2px 12px; border-radius: 8px; }
+  .waiting-count { margin: 6px 26px 10px; font-size: smaller; }
+  .conflict { margin: 6px 26px; padding: 6px 6px 6px 12px; border-radius: 8px; background: alpha(@warning_color, 0.15); }
 
   .tasks listview { padding: 0 16px 12px; }
   .tasks listview > row { padding: 7px 10px; border-radius: 7px; }

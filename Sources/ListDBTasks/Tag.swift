@@ -21,17 +21,17 @@ struct Tag: ListItem {
 
   /// Has the store keep the tasks' tags in step with this list, which first gets any that scripts have given them.
   static func addReference(to store: ListStore) throws {
-    guard
-      try store.read({
-        try !$0.references().contains { $0.list == Todo.all.target.list && $0.field == ListField("tags") }
-          && $0.source(ofCopy: Todo.all) == nil
-      })
-    else { return }
-    try store.write { writer in
-      let used: [StoredItem] = try writer.items(
-        matching: ListQuery(from: Todo.all, groupedBy: "tags", totals: [.count()]))
-      try add(used.map(\.id).filter { !$0.isEmpty }, with: writer)
-      try writer[Todo.all].addReference(\.tags, to: all, onRemove: .clear)
+    let references: [ListReference] = try store.read { try $0.references() }
+    guard !references.contains(where: { $0.list == Todo.all.target.list && $0.field == ListField("tags") }) else { return }
+    do {
+      try store.write { writer in
+        let used: [StoredItem] = try writer.items(
+          matching: ListQuery(from: Todo.all, groupedBy: "tags", totals: [.count()]))
+        try add(used.map(\.id).filter { !$0.isEmpty }, with: writer)
+        try writer[Todo.all].addReference(\.tags, to: all, onRemove: .clear)
+      }
+    } catch ListDBError.Code.readOnly {
+      // The tasks are a copy that cannot be edited, or whose home does not publish the tags.
     }
   }
 }

@@ -7,15 +7,16 @@ final class TaskList: Slot {
   private let tasks: LazyListAdapter<Todo>
   private let progress: (Todo.ID) -> Progress?
   private let store: ListStore
+  private let sync: SyncState
   private var editedID: Todo.ID?
   /// An editor is made again whenever its task changes, and only the first is to take the focus.
   private var isEditorNew: Bool = false
 
   /// `place` is `nil` for the results of a search.
   init(
-    _ tasks: LazyListAdapter<Todo>, of place: Place?, in store: ListStore, progress: @escaping (Todo.ID) -> Progress?
+    _ tasks: LazyListAdapter<Todo>, of place: Place?, in store: ListStore, sync: SyncState, progress: @escaping (Todo.ID) -> Progress?
   ) {
-    (self.tasks, self.progress, self.store) = (tasks, progress, store)
+    (self.tasks, self.progress, self.store, self.sync) = (tasks, progress, store, sync)
     super.init()
     let isProject: Bool = if case .project = place { true } else { false }
     let view: ListView<Todo> = .init(
@@ -56,7 +57,10 @@ final class TaskList: Slot {
     let text: Label = Label(todo.text).wrapping(lines: 3).styled("text").expanding()
     let tags: Label? = todo.tags?.isEmpty == false ? Label(Tag.text(of: todo.tags)).styled("tags") : nil
     let subtasks: Label? = progress(todo.id).map { Label("\($0.done) of \($0.count) done").styled("progress") }
-    return Box.row(spacing: 12, check, text, subtasks, tags, due).styled(todo.done ? "done" : "")
+    let waiting: Label = Label("Waiting").styled("progress").observe { [sync] in
+      $0.isVisible = sync.outbox.isWaiting(todo.id, in: Todo.all)
+    }
+    return Box.row(spacing: 12, check, text, waiting, subtasks, tags, due).styled(todo.done ? "done" : "")
   }
 
   private func editor(for todo: Todo) -> Widget {

@@ -35,7 +35,8 @@ do {
     try Todo.addSamplesOnFirstLaunch(to: store)
     try Tag.addReference(to: store)
     Application.addStyle(style)
-    try MainWindow(store: store, history: ListUndoStack(store: store))
+    let sync: SyncState = .init()
+    try MainWindow(store: store, history: ListUndoStack(store: store), sync: sync).task { try await sync.follow(store) }
   }
 } catch {
   fail("listdb-tasks: \((error as? ListDBError)?.message ?? "\(error)")", status: 1)

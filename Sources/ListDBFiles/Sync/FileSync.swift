@@ -119,8 +119,9 @@ final class FileSync {
     list.sections = []
     let shown: ItemSpool? =
       try format == .markdown && list.items.count > 0 ? writer.readBack(target, like: reading.example)?.spool : nil
-    var version: FileVersion = try version(
-      of: file, from: SyncBase(version: list, shown: shown, style: JSON(encoding: style), fileHash: 0))
+    var version: FileVersion = try .init(
+      FileEdit(file, of: list.items, shown: shown, for: .joining), inWholeList: target.isList, baseSections: [],
+      baseRevision: synced.baseRevision)
     version.edit.wasMadeFromBase = false
     guard try options.preference == nil && list.items.count > 0 && !version.asRead.hasSameItems(as: list) else {
       return version

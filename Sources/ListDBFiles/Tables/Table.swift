@@ -12,8 +12,10 @@ struct Table {
   /// The cells that have lost their type, and the keys that have gone.
   private var (retyped, dropped): (Tally, Tally) = (.init(), .init())
   private let names: OptionNames
+  /// A sync runs again and again, often with nobody to read its notes.
+  private let refusesRetyping: Bool
 
-  init(names: OptionNames) { self.names = names }
+  init(names: OptionNames, refusesRetyping: Bool) { (self.names, self.refusesRetyping) = (names, refusesRetyping) }
 
   mutating func add(_ column: TableColumn) {
     positions[Key(column.name)] = columns.count
@@ -110,10 +112,14 @@ struct Table {
     let type: ColumnType? = old.flatMap(ColumnType.init) ?? columns[position].type
     if type == .text && !columns[position].isStated { return cell }
     let value: JSON = try columns[position].value(of: cell.string ?? "", replacing: old, names: names)
-    if value.firstByte == .quote && !columns[position].isStated && type != .date {
-      let place: String = item.id.map { "of item \(quoted($0))" } ?? "on line \(item.line ?? 0)"
-      retyped.add("\(quoted(columns[position].name)) \(place)", line: item.line)
+    guard let type, !columns[position].isStated, ColumnType(of: value) == .text else { return value }
+    let name: String = columns[position].name
+    guard !refusesRetyping else {
+      let cause: String = "\(quoted(cell.string ?? "")) does not fit column \(quoted(name)), whose type is \(type.rawValue)"
+      throw ListDBError(.invalidInput, "\(cause); correct it, or give \(names.type(name, .text))", line: item.line)
     }
+    let place: String = item.id.map { "of item \(quoted($0))" } ?? "on line \(item.line ?? 0)"
+    retyped.add("\(quoted(name)) \(place)", line: item.line)
     return value
   }
 }

@@ -119,7 +119,7 @@ struct MergeRun {
     let carriers: [Key] =
       try named.contains(where: audience.follows) ? named : named + anyList(of: audience, in: writer)
     try SenderLedger.devices.advance(
-      from: last, to: SenderMark(key: label.sender, number: label.number, digest: label.digest), editing: carriers,
+      from: last, to: SenderMark(of: label, after: last), editing: carriers,
       in: writer)
     return conflicts.count
   }

@@ -18,7 +18,8 @@ public struct OutboxStatus: Sendable, Equatable {
   /// `nil` if the store has no editable copy.
   public private(set) var lastHeard: Date?
   /// How many conflicts there are to apply again or dismiss.
-  public private(set) var conflictCount: Int = 0
+  public var conflictCount: Int { conflictIDs.count }
+  private var conflictIDs: [String] = []
   /// For each list, how many of the edits concern each item.
   private var concerns: [Key: [Key: Int]] = [:]
   /// For each outbox, the items of the waiting edits, by which the next reading goes on from this one.
@@ -71,9 +72,9 @@ public struct OutboxStatus: Sendable, Equatable {
     for edit in known.values.joined() { tally(edit, by: -1) }
     count = edits.values.reduce(0) { $0 + $1.count }
     lastHeard = outboxes.compactMap(\.state.heard).min().map { Date(timeIntervalSince1970: Double($0) / 1000) }
-    conflictCount = try reader.bookmarks(withPrefix: ListConflict.bookmarkPrefix).count {
+    conflictIDs = try reader.bookmarks(withPrefix: ListConflict.bookmarkPrefix).filter {
       $0.value["dismissed"] != true
-    }
+    }.map(\.name)
   }
 
   private static func items(of number: Int, in table: OutboxTable) throws -> Set<Clash.Subject> {

@@ -82,6 +82,7 @@ extension Replica {
       var state: OutboxState = saved ?? OutboxState()
       let now: Int = wallClockNanoseconds() / 1_000_000
       (state.isEditable, state.lists, state.source) = (mergesEdits, lists, state.source ?? source)
+      state.sourceName = sourceName ?? state.sourceName
       state.base = try ReplicaProgress(named: name, in: reader)?.cursor
       if isHeard, abs(now - (state.heard ?? 0)) >= Self.heardMilliseconds { state.heard = now }
       return state.json == saved?.json ? nil : state

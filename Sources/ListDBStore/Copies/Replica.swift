@@ -209,6 +209,7 @@ public final class Replica {
     }
     var state: OutboxState = intake.state ?? OutboxState()
     (state.isEditable, state.lists) = (true, try line.list.map { [$0] } ?? line.contents.fields["only"]?.keys)
+    state.sourceName = describe(line.source)
     intake.state = state
   }
 

@@ -12,6 +12,8 @@ struct Settlement {
   let table: OutboxTable
   let marks: SenderLedger
 
+  private static let lossByHome: String = "the home had this edit, and has been restored or replaced since"
+
   /// Takes in the mark that a commit has brought. Returns whether the commit is of one of the outbox's own edits.
   func hear(_ mark: SenderMark, _ state: inout OutboxState) throws -> Bool {
     let own: OutboxTable.Row? = try table.row(mark.number).flatMap { $0.digest == mark.digest ? $0 : nil }
@@ -20,6 +22,7 @@ struct Settlement {
       writer.transaction.forgetConflict(ListConflict.id(ofEdit: own.digest))
       try write { try $0.setOnRecord(false, own.number) }
     }
+    for numbers in mark.skipped { try putOnRecord(numbers, of: mark.key, .lost, Self.lossByHome) }
     if try [table.row(state.settled + 1), table.last()].contains(where: { $0?.sender == mark.key }) {
       try settleWaitingEdits(&state, afterSnapshot: false)
     }
@@ -28,10 +31,10 @@ struct Settlement {
 
   /// Goes by all the marks anew.
   func hearSnapshot(_ state: inout OutboxState) throws {
-    for (sender, last) in try table.senders(through: state.settled) {
-      guard case let known = try marks.mark(of: sender, in: writer)?.number ?? 0, known < last else { continue }
-      try putOnRecord(
-        known + 1..<last + 1, of: sender, .lost, "the home had this edit, and has been restored or replaced since")
+    for (sender, _) in try table.senders(through: .max) {
+      let mark: SenderMark? = try marks.mark(of: sender, in: writer)
+      let unknown: Range<Int> = min(mark?.number ?? 0, state.settled) + 1..<state.settled + 1
+      for numbers in (mark?.skipped ?? []) + [unknown] { try putOnRecord(numbers, of: sender, .lost, Self.lossByHome) }
     }
     try settleWaitingEdits(&state, afterSnapshot: true)
   }

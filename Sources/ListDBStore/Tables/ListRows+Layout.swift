@@ -34,6 +34,8 @@ extension ListRows {
 
   /// Gives all that it has to a list of another name, which does not exist, and is left as if it had been dropped.
   func rename(to new: ListRows) throws {
+    // If that list was dropped in this transaction, the rows of its slices are still there.
+    if let replaced = new.id { try db.sql("DELETE FROM slices WHERE list = ?").bind(replaced).run() }
     try db.sql("DELETE FROM lists WHERE name = ?").bind(new.name).run()
     try db.sql("UPDATE lists SET name = ?, revision = NULL WHERE id = ?").bind(new.name).bind(id).run()
     try db.sql("INSERT INTO lists (name, dropped) VALUES (?, 1)").bind(name).run()

@@ -85,7 +85,7 @@ final class OutboxDraft {
 extension Transaction {
   /// Called before a list's first edit. It throws for a copy that cannot be edited.
   func admitEdits(of list: String) throws {
-    guard drafts[Key(list)] == nil, let mark = try copyMark(of: list) else { return }
+    guard drafts[Key(list)] == nil, let mark = try copyMark(of: list) ?? markIfClaimed(list) else { return }
     guard !mark.isReleased else { return setCopyMark(nil, of: list) }
     guard !mark.isQuery, let draft = try draft(for: mark.replica) else {
       throw ListDBError(
@@ -94,6 +94,18 @@ extension Transaction {
           + "store's own with listdb detach")
     }
     drafts[Key(list)] = draft
+  }
+
+  /// A list that is made under one of a home's names is a copy from the start.
+  private func markIfClaimed(_ list: String) throws -> CopyMark? {
+    guard !isRenaming, try !session.list(list).rows.exists else { return nil }
+    for (replica, json) in try session.bookmarks.values(withPrefix: OutboxState.bookmarkPrefix) {
+      guard let state = try OutboxState(json), state.claims(Key(list)) else { continue }
+      let mark: CopyMark = .init(replica: replica, source: state.sourceName)
+      setCopyMark(mark, of: list)
+      return mark
+    }
+    return nil
   }
 
   /// `nil` unless the replica's copies may be edited.

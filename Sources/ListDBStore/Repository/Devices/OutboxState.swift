@@ -8,6 +8,10 @@ struct OutboxState {
   var source: String?
   var lists: [Key]?
   var base: Cursor?
+  /// The home in words for people, as a ``CopyMark`` has it.
+  var sourceName: String = ""
+  /// With a feed of all lists, the latest copies to have been dropped or renamed.
+  var formerLists: [Key] = []
   /// When the home was last heard from, in milliseconds since 1970. It is only for showing.
   var heard: Int?
   var settled: Int = 0
@@ -19,15 +23,25 @@ struct OutboxState {
   var version: Int = 0
 
   static let bookmarkPrefix: String = "listdb.outbox."
+  private static let formerListLimit: Int = 64
 
   var json: JSON {
     [
       "editable": JSON(bool: isEditable), "source": source.map(JSON.init(string:)),
-      "lists": lists.map(JSON.init(keys:)),
+      "lists": lists.map(JSON.init(keys:)), "sourceName": JSON(string: sourceName),
+      "former": formerLists.isEmpty ? nil : JSON(keys: formerLists),
       "base": base.map { JSON(string: $0.description) }, "heard": heard.map(JSON.init(int:)),
       "settled": JSON(int: settled), "settledBytes": JSON(int: settledBytes), "rebased": JSON(int: rebased),
       "retired": retiredSender.map(JSON.init(string:)), "version": JSON(int: version),
     ]
+  }
+
+  /// Whether a list that is made under this name, as by an undo of its removal, is one of the home's and not the store's own.
+  func claims(_ list: Key) -> Bool { isEditable && (lists ?? formerLists).contains(list) }
+
+  mutating func noteGone(_ gone: [Key]) {
+    guard lists == nil, !gone.isEmpty else { return }
+    formerLists = (formerLists.filter { !gone.contains($0) } + gone).suffix(Self.formerListLimit)
   }
 
   func save(as replica: String, in writer: ListWriter) throws {
@@ -42,7 +56,8 @@ extension OutboxState {
     func count(_ key: String) throws -> Int { min(max(0, try fields.int(key) ?? 0), 1 << 53) }
     try self.init(
       isEditable: fields["editable"] == true, source: fields.string("source"), lists: fields["lists"]?.keys,
-      base: fields.string("base").flatMap(Cursor.init), heard: fields.int("heard"), settled: count("settled"),
+      base: fields.string("base").flatMap(Cursor.init), sourceName: fields.string("sourceName") ?? "",
+      formerLists: fields["former"]?.keys ?? [], heard: fields.int("heard"), settled: count("settled"),
       settledBytes: count("settledBytes"), rebased: count("rebased"), retiredSender: fields.string("retired"),
       version: count("version"))
   }

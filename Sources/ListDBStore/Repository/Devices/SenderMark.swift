@@ -41,7 +41,11 @@ package struct SenderMark: Sendable {
   package var time: Int = wallClockNanoseconds() / 1000
   /// The run that ended at a bad edit, and its error. A late retry gets the same error, though it might succeed by now.
   package var refusal: (run: String, error: JSON)?
+  /// The latest runs of numbers that a device has passed over, since the home had lost those edits. A backup of that device
+  /// learns it from this.
+  var skipped: [Range<Int>] = []
 
+  private static let skippedLimit: Int = 16
   package static let nameLimit: Int = 256
 
   package init(key: String, run: String = "", number: Int = 0, digest: String = "") {
@@ -58,6 +62,15 @@ package struct SenderMark: Sendable {
     self.init(key: key, run: run, number: number, digest: digest)
     (self.revision, self.time) = (revision, time)
     if let run = fields["refusal"]?["run"]?.string, let error = fields["refusal"]?["error"] { refusal = (run, error) }
+    skipped = fields["skipped"]?.elements?.compactMap { $0.string.flatMap(parseRange) } ?? []
+  }
+
+  /// A device's mark after its next edit. A sender is named by the digest of its first one, which may have any number.
+  init(of edit: OutboxMessage.Label, after last: SenderMark?) {
+    self.init(key: edit.sender, number: edit.number, digest: edit.digest)
+    let next: Int = (last?.number ?? 0) + 1
+    let gap: [Range<Int>] = next < number && digest != key ? [next..<number] : []
+    skipped = ((last?.skipped ?? []) + gap).suffix(Self.skippedLimit)
   }
 
   package static func isName(_ text: String) -> Bool {
@@ -71,6 +84,7 @@ package struct SenderMark: Sendable {
       "key": JSON(string: key), "run": JSON(string: run), "number": JSON(int: number), "digest": JSON(string: digest),
       "revision": JSON(int: revision), "time": JSON(int: time),
       "refusal": refusal.map { ["run": JSON(string: $0.run), "error": $0.error] },
+      "skipped": JSON(ifAny: skipped.map { JSON(string: "\($0.lowerBound)..\($0.upperBound)") }),
     ]
   }
 }
