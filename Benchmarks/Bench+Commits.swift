@@ -144,22 +144,11 @@ extension Bench {
 
   /// Runs of edits that are hard on an ordering scheme. Each starts from an empty store and an empty floor.
   func patterns(tracePath: String) throws {
-    typealias Patch = (index: Int, removed: Int, inserted: Int)
     var runs: [(String, [Patch])] = [
-      ("Always at the front", (0..<scaled(100_000)).map { _ in (0, 0, 1) }),
-      ("Always in one gap", (0..<scaled(100_000)).map { (min($0, 500), 0, 1) }),
+      ("Always at the front", (0..<scaled(100_000)).map { _ in Patch(index: 0) }),
+      ("Always in one gap", (0..<scaled(100_000)).map { Patch(index: min($0, 500)) }),
     ]
-    if FileManager.default.fileExists(atPath: tracePath) {
-      let trace: JSON = try JSON(line: Subprocess(["gzip", "-dc", tracePath]).finish())
-      let patches: [Patch] = (trace["txns"]?.elements ?? []).flatMap { $0["patches"]?.elements ?? [] }.compactMap(
-        \.elements
-      ).map {
-        ($0[0].int ?? 0, $0[1].int ?? 0, $0[2].string?.unicodeScalars.count ?? 0)
-      }
-      runs.insert(("`automerge-paper`", Array(patches.prefix(scaled(patches.count)))), at: 0)
-    } else {
-      row("`automerge-paper`", "skipped: give --trace PATH", "", "", "")
-    }
+    if let patches = try trace(at: tracePath) { runs.insert(("`automerge-paper`", Array(patches.prefix(scaled(patches.count)))), at: 0) }
     for (title, patches) in runs {
       let (store, floor): (ListStore, Baseline) = try (
         ListStore(path: freshPath(), durability: .normal), Baseline(path: freshPath())
@@ -168,12 +157,7 @@ extension Bench {
       for (number, patch) in patches.enumerated() {
         if number % 500 == 0 { try floorTurn(floor, &theirs, count: 500) }
         let new: [NewItem] = (0..<patch.inserted).map { _ in items.item() }
-        try ours.time {
-          try store.write { writer in
-            if patch.removed > 0 { try writer.remove(ranges: [patch.index..<patch.index + patch.removed], from: "l") }
-            if !new.isEmpty { try writer.insert(new, into: "l", at: .index(patch.index)) }
-          }
-        }
+        try ours.time { try patch.apply(inserting: new, to: store) }
       }
       compare(
         "\(title), \(name(patches.count)) commits, mean", duration(ours.mean), "floor \(duration(theirs.mean))",

@@ -6,7 +6,7 @@ import ListDBBroker
 extension Bench {
   /// A home's store, and the relays of its stream.
   @MainActor
-  private struct Site {
+  struct Site {
     let home: ListStore
     let stream: String = generateID()
     let url: String
@@ -18,7 +18,7 @@ extension Bench {
     }
 
     func publish(replicas: Int = 1) throws -> Subprocess {
-      let publisher: Subprocess = try relay("publish", "--all", "--replicas", String(replicas), of: home)
+      let publisher: Subprocess = try relay("publish", "--all", "--accept-edits", "--replicas", String(replicas), of: home)
       try publisher.skip(through: "publishing")
       return publisher
     }
@@ -137,17 +137,17 @@ extension Bench {
       "with 1 \(duration(costs[1].median))", ratio: costs[0].median / costs[1].median, limit: 1.1)
   }
 
-  private func site(of count: Int, at url: String) throws -> Site {
+  func site(of count: Int, at url: String) throws -> Site {
     Site(home: try freshStore(count), url: url, command: command + "-relay")
   }
 
-  private func freshStore(_ count: Int = 0) throws -> ListStore {
+  func freshStore(_ count: Int = 0) throws -> ListStore {
     let store: ListStore = try .init(path: freshPath(), durability: .normal)
     if count > 0 { try store.write { try $0.insert(Items(seed: 2).prefix(count), into: "l") } }
     return store
   }
 
-  private func insertOne(into store: ListStore) throws {
+  func insertOne(into store: ListStore) throws {
     let (item, index): (NewItem, Int) = (items.item(), items.below(small))
     try store.write { try $0.insert([item], into: "l", at: .index(index)) }
   }
@@ -161,7 +161,7 @@ extension Bench {
     return (end ?? monotonicSeconds()) - start
   }
 
-  private func waitUntil(_ condition: () throws -> Bool) throws {
+  func waitUntil(_ condition: () throws -> Bool) throws {
     let deadline: Deadline = .init(seconds: 300)
     while try !condition() {
       try expect(!deadline.hasPassed)

@@ -5,7 +5,7 @@ import ListDBBroker
 /// NATS servers on loopback, alone or as a cluster. They end when this is released.
 final class Servers {
   let urls: [String]
-  private var processes: [Subprocess] = []
+  private(set) var processes: [Subprocess] = []
 
   init(count: Int, folder: String) throws {
     let ports: [String] = try Subprocess(["scripts/free-ports", String(2 * count)]).line().split(separator: " ").map(

@@ -37,7 +37,7 @@ package struct Program: Sendable {
   /// The words that may come first, or after a group such as `section`. A group's name comes once for each command.
   package func words(after group: String?) -> [String] {
     let names: [[String]] = commands.flatMap(\.names).map { $0.split(separator: " ").map(String.init) }
-    return names.compactMap { group == nil ? $0[0] : $0[0] == group ? $0[1] : nil }
+    return names.compactMap { group == nil ? $0[0] : $0[0] == group ? $0.dropFirst().first : nil }
   }
 
   @MainActor

@@ -118,13 +118,15 @@ struct ReferenceCommandTests {
     #expect(try sandbox.listdb("show", "mine", "--db", "all.db", "--json").ids == ["n"])
     #expect(try sandbox.listdb("show", "sizes", "--db", "all.db") == sandbox.listdb("show", "sizes"))
 
-    // To a copy this is a drop, which must not take its own items.
+    // The copy's own reference follows a rename. A drop must not take its own items.
     try sandbox.listdb("rename", "library", "tracks")
+    #expect(try copy("all.db") == "mine    track → tracks (on remove: cascade)\nplayed  track → tracks (on remove: clear)\n")
+    try sandbox.shell("listdb reference remove played track; listdb drop tracks")
     let stopped = try sandbox.shell(
       #"listdb tail --json --no-follow --from "$(listdb replay --db all.db --cursor)" | listdb replay --db all.db 2>&1 || true"#
     )
     #expect(stopped.contains(#"item "n" of "mine" refers to it"#))
     try sandbox.listdb("reference", "remove", "mine", "track", "--db", "all.db")
-    #expect(try copy("all.db") == "played  track → tracks (on remove: clear)\n")
+    #expect(try copy("all.db") == "" && sandbox.listdb("show", "mine", "--db", "all.db", "--json").ids == ["n"])
   }
 }

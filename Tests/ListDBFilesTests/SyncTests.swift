@@ -21,6 +21,23 @@ struct SyncTests {
     #expect(try list.text.utf8.starts(with: start.utf8) && !list.settle().receipt.changed)
   }
 
+  @Test(arguments: SyncSide.allCases) func aFirstRunTakesNoLineForAnotherRetitled(side: SyncSide) throws {
+    let list = try SyncedList("first.md", text: "- Buy milk\n")
+    try list.sandbox.write("second.md", "- Call Ada\n".utf8)
+    var options = SyncOptions()
+    options.preference = side
+    try list.store.sync("l", withFileAt: list.sandbox.path("second.md"), options: options)
+    #expect(list.items.compactMap { ($0.value["text"] ?? $0.value).string }.sorted() == ["Buy milk", "Call Ada"])
+  }
+
+  @Test(arguments: [("3,", "3 kg,", "qty"), ("2027-01-25", "soon", "due")])
+  func aCellThatDoesNotFitItsTypeIsRefused(old: String, new: String, column: String) throws {
+    let list = try SyncedList("l.csv", items: [NewItem(id: "tea", value: ["qty": 3, "due": "2027-01-25"])])
+    try list.replace(old, with: new)
+    #expect(failure { try list.sync() }?.message.contains("does not fit column \"\(column)\"") == true)
+    #expect(try list.store.revision == 1 && list.sync { $0.file.types[column] = .text }.receipt.changed)
+  }
+
   @Test func theFirstRunIsRefusedOnlyIfBothHaveOtherItems() throws {
     let list = try SyncedList("first.csv", text: "name,qty\nTea,3\nRice,10\n")
     #expect(

@@ -53,6 +53,22 @@ struct TasksTests {
     try desktop?.expect { $0.label("Nothing to do") != nil }
   }
 
+  @Test func aCopyMarksRowsThatWaitAndShowsConflicts() throws {
+    let (server, path) = (ListStore.inMemory(), sandbox.db)
+    try server.write { try $0.insert(["a", "b"].map { NewItem(id: $0, value: ["text": JSON(string: $0)]) }, into: "tasks/Home") }
+    let (home, replica) = try (ListHome(store: server), Replica(store: ListStore(path: path), isEditable: true))
+    try replica.take(home.news(after: nil))
+    let desktop = try launch(nil)
+    try sandbox.listdb("set", "tasks", "--id", "b", "--merge", #"{"text":"ours"}"#)
+    try desktop.expect { $0.lines == ["Home", "a", "ours|Waiting"] && $0.label("1 edit is waiting") != nil }
+    try server.write { try $0.merge(["text": "theirs"], into: .id("b"), in: "tasks") }
+    for message in try replica.outbox() { try home.merge(message) }
+    try replica.take(home.news(after: replica.cursor()))
+    try desktop.expect { $0.lines == ["Home", "a", "ours"] && $0.words.contains("“theirs” was overwritten") }
+    try desktop.click { $0.label("Apply Again") }
+    try desktop.expect { $0.lines == ["Home", "a", "theirs|Waiting"] && $0.label("Dismiss") == nil }
+  }
+
   @Test func addingTickingEditingAndUndo() throws {
     let desktop = try launch()
     try desktop.click { $0.lists[0].row("Work") }

@@ -31,12 +31,11 @@ struct OpeningTests {
       + sandbox.listdb("tail", "--snapshot", "--no-follow", "--json")).jsonLines
     #expect(actual.count == expected.count && expected.count > 20)
     for (old, new) in zip(expected, actual) {
-      // Since format 1, an updated item has gained a field of its own.
-      let items = new["items"]?.elements.map { items in
-        JSON(elements: items.map { JSON(members: $0.members!.filter { $0.key != "previous" }.map { ($0, $1) }) })
-      }
+      // Since format 1, an updated item has gained a field of its own, and since format 2 a snapshot's list has.
+      let gained = ["items": format == 1 ? "previous" : nil, "lists": "query"]
       for (key, value) in old.members! where key != "time" || old["type"] == "change" {
-        #expect((key == "items" && format == 1 ? items : new[key]) == value)
+        let parts = (gained[key] ?? nil).flatMap { field in new[key]?.elements?.map { $0.removing(field) } }
+        #expect(parts.map(JSON.init(elements:)) ?? new[key] == value)
       }
     }
     return store

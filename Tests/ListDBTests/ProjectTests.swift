@@ -114,6 +114,7 @@ struct ProjectTests {
         typealias Row = Track
         typealias Todo = Track
         let (store, queue, todos) = (ListStore.inMemory(), ListAdapter<Track>(), ListAdapter<Track>())
+        let (server, phone) = (ListStore.inMemory(), ListStore.inMemory())
         let view = StrictListView<Track>()
         let (owner, seen, track) = (NSObject(), 1, Track(id: "t", title: ""))
         let (screen, path) = (NSObject(), "todos.db")

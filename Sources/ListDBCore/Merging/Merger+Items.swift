@@ -234,6 +234,7 @@ extension Merger {
       try reportTaken(editor.subject(id))
       return nil
     }
+    try report(.taken, of: editor.subject(id))
     sequence.joined.insert(editor.subject(id))
     let (spot, _): (Spot, Record) = try editor.outgoingItem(at: editor.index(of: .id(id), in: .whole))
     try editor.update((spot, old), to: merge(nil, into: item.record(), over: old, in: editor.name, model: nil))

@@ -128,7 +128,7 @@ final class CopyStore {
     if entry.isSnapshot { try ledger.marks.trim(to: 0, in: writer) }
     for mark in try entry.fields.array("senders")?.compactMap(SenderMark.init(json:)) ?? [] {
       try ledger.makeRoom(in: writer)
-      try ledger.marks.saveCopy(of: mark, in: writer)
+      try ledger.marks.saveAtOwnRevision(mark, in: writer)
     }
   }
 }

@@ -35,7 +35,8 @@ struct EditServer {
   }
 
   private mutating func apply(_ request: EditRequest) throws -> Outcome {
-    try store.write { writer in
+    var mark: SenderMark = .init(key: request.key, run: request.run, number: request.number, digest: request.digest)
+    let (known, receipt): (Outcome?, Receipt) = try store.transact { writer in
       if let known = try knownOutcome(of: request, in: writer) { return known }
       let last: SenderMark? = try ledger.marks.mark(of: request.key, in: writer)
       if request.turn(after: last) == .early { try refuseGap(before: request, after: last, in: writer) }
@@ -48,9 +49,11 @@ struct EditServer {
       try writer.apply(request.edits)
       try requirePublished(writer.editedLists)
       try ledger.makeRoom(in: writer)
-      let mark: SenderMark = .init(key: request.key, run: request.run, number: request.number, digest: request.digest)
-      return .applied(try ledger.marks.advance(from: last, to: mark, editing: named.map(Key.init), in: writer))
+      try ledger.marks.advance(from: last, to: mark, editing: named.map(Key.init), in: writer)
+      return nil
     }
+    mark.revision = receipt.revision
+    return known ?? .applied(mark)
   }
 
   private mutating func refuse(_ request: EditRequest, with error: JSON) throws -> Outcome {

@@ -81,7 +81,7 @@ final class Intake {
 
     let marks: SenderLedger = .init(copiedBy: replica)
     try marks.trim(to: 0, in: writer)
-    for mark in try Self.marks(in: line.contents) { try marks.saveCopy(of: mark, in: writer) }
+    for mark in try Self.marks(in: line.contents) { try marks.saveAtOwnRevision(mark, in: writer) }
     let known: [ListConflict] = try ListConflict.all(in: writer).filter { $0.replica == replica }
     for conflict in known { writer.transaction.forgetConflict(conflict.id) }
     try withSettlement { try isNewSource ? $0.abandonHome(&$1) : $0.hearSnapshot(&$1) }
@@ -146,7 +146,7 @@ final class Intake {
   private func hear(_ notes: FeedLine.Contents) throws -> Bool {
     var isOwn: Bool = false
     for mark in try Self.marks(in: notes) {
-      try SenderLedger(copiedBy: replica).saveCopy(of: mark, in: writer)
+      try SenderLedger(copiedBy: replica).saveAtOwnRevision(mark, in: writer)
       try withSettlement { isOwn = try $0.hear(mark, &$1) }
     }
     // A snapshot has the conflicts of the present, so one may come again.

@@ -102,7 +102,7 @@ struct Settlement {
     throws
   {
     for number in try table.numbers(in: numbers, of: sender) {
-      guard let row = try table.row(number) else { continue }
+      guard let row = try table.row(number), try table.edit(number) != OutboxTable.erased else { continue }
       try ListConflict(OutboxEdit(number, in: table), digest: row.digest, reason, message: message).map(
         writer.transaction.save)
       try write { try $0.setOnRecord(true, number) }

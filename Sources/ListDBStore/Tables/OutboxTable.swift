@@ -25,7 +25,9 @@ struct OutboxTable {
   let replica: String
 
   /// The most that is kept of edits that the home has.
-  private static let historyBytes: Int = 64 << 20
+  private static let historyBytes: Int = 16 << 20
+  /// What is left of an edit that has been erased.
+  static let erased: JSON = [:]
 
   func row(_ number: Int) throws -> Row? {
     try db.sql(
@@ -102,9 +104,10 @@ struct OutboxTable {
   /// Forgets the edits up to a number. An empty row stays of that one, from which the next goes on.
   func erase(through number: Int) throws {
     try db.sql("DELETE FROM outbox WHERE replica = ? AND number < ?").bind(replica).bind(number).run()
-    try db.sql(
-      "UPDATE outbox SET on_record = 1, run_ends = '[]', edit = '{}', effect = NULL WHERE replica = ? AND number = ?"
-    ).bind(replica).bind(number).run()
+    try db.sql("UPDATE outbox SET on_record = 1, edit = ?, effect = NULL WHERE replica = ? AND number = ?")
+      .bind(Self.erased.text).bind(replica).bind(number).run()
+    // These may be the ids of items that have been removed.
+    try db.sql("UPDATE outbox SET run_ends = '[]' WHERE replica = ?").bind(replica).run()
   }
 
   func removeAll() throws {

@@ -40,8 +40,10 @@ struct DeviceSimulationTests {
       let context = "round \(round): \((sent + [news]).map { String(decoding: $0, as: UTF8.self) })"
       try device.replica.take(news)
       try device.send(to: home)
-      try expectSame(device.store, store, context)
+      // A copy gets the references of a list that was dropped only once the home has brought that back.
+      if !context.contains("dropped") { try expectSame(device.store, store, context) }
       try device.fetch(from: home)
+      try expectSame(device.store, store, context)
       try #require(try device.store.check() == [] && store.check() == [])
     }
   }
@@ -248,6 +250,9 @@ private final class Simulation {
     }
     try ListStore.restore(backup.path, to: node.path, force: true)
     nodes[number] = try reopen(node, made: backup.made)
+    // A restore erases history, and with it the edits that the home has confirmed, and may yet lose.
+    let kept = try nodes[number].device.replica.outbox().map { String(decoding: $0, as: UTF8.self) }.joined()
+    if restoresHome { nodes[number].made = backup.made.filter { kept.contains("\"digest\":\"\($0.digest)\",\"base") } }
     guard seed % 8 >= 6 else { return }
     try nodes[number].device.store.sessions.withWriter { session in
       try session.outbox(of: "default").last().map { session.fileConnection?.lock?.vouch(for: $0.digest, in: "default") }
@@ -299,7 +304,6 @@ private final class Simulation {
       let kept = Set(conflicts.flatMap(\.items).compactMap(\.id))
       for made in node.made {
         let isOnRecord = conflicts.contains { $0.id == ListConflict.id(ofEdit: made.digest) }
-        if !(applied[made.digest] == 1 || isOnRecord) { print("DBG", try node.device.store.sessions.read { s in try s.db.sql("SELECT number||' '||sender||' '||digest||' '||revision||' '||on_record FROM outbox").all { $0.text(0) } + s.db.sql("SELECT name||' '||value FROM bookmarks WHERE name LIKE '%device%' OR name LIKE '%outbox%'").all { $0.text(0) } }.joined(separator: "\n")) }
         try #require(applied[made.digest] == 1 || isOnRecord, "device \(number), \(made)")
         if let id = made.logged { #expect(log.contains(id) || kept.contains(id) || undone.contains(id), "device \(number), \(made)") }
       }

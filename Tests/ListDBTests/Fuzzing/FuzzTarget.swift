@@ -6,7 +6,7 @@ import ListDB
 
 /// Each parser with what must hold of its result. Bad input may throw; anything else that goes wrong traps.
 enum FuzzTarget: String, CaseIterable {
-  case json, model, edits, entries, nodes, signal, targets, csv, markdown, records, replay, editor, query, zone
+  case json, model, edits, entries, nodes, signal, targets, csv, markdown, records, replay, outbox, editor, query, zone
 
   struct Model: Codable, Equatable {
     let n: Int16?
@@ -39,6 +39,7 @@ enum FuzzTarget: String, CaseIterable {
         ]
       case .records: [#"{"index":0,"id":"a","section":"a","kind":"k","value":1} [2] "x""#, #"[{"id":1},{"value":2}]"#]
       case .replay: [FuzzTarget.feed()]
+      case .outbox: FuzzTarget.outboxMessages()
       case .query:
         [
           #"n >= 1e0 and not ("a b".0 contains 'it''s' or $id in ('w', -2.5, true)) or $kind is not null"#,
@@ -107,6 +108,21 @@ enum FuzzTarget: String, CaseIterable {
     return ([String(decoding: bytes, as: UTF8.self)] + (try! feed.poll().map { encoder.line(for: $0).text })).joined(
       separator: "\n")
   }
+
+  /// Each begins an outbox, for a home whose identity is `HOME`.
+  static func outboxMessages() -> [String] {
+    let outline =
+      #"[{"op":"move","target":"l","id":"y","under":"x"},{"op":"move","target":"l","id":"x","under":"z"},{"op":"rename","target":"l/b","to":"d"}]"#
+    return [sampleEdits.prefix(2), sampleEdits[2...3], sampleEdits[5...], [outline]].map { edits in
+      let (home, copy) = (store(), ListStore.inMemory())
+      let replica = Replica(store: copy, isEditable: true)
+      try! replica.take(ListHome(store: home).news(after: nil))
+      for edit in edits { try! copy.write { try $0.apply(JSON(parsing: edit)) } }
+      return String(decoding: try! replica.outbox()[0], as: UTF8.self).replacing(identity(of: home), with: "HOME")
+    }
+  }
+
+  static func identity(of store: ListStore) -> String { try! store.read(FeedSource.init(of:)).id! }
 
   func attempt(_ bytes: [UInt8]) throws {
     let text = String(decoding: bytes, as: UTF8.self)
@@ -182,6 +198,17 @@ enum FuzzTarget: String, CaseIterable {
     case .replay:
       var rest = bytes
       try FuzzTarget.checking(.inMemory()) { try Replica(store: $0).replay { exchange(&rest, with: []) } }
+    case .outbox:
+      try FuzzTarget.checking { store in
+        let (home, copy) = (ListHome(store: store), ListStore.inMemory())
+        let replica = Replica(store: copy, isEditable: true)
+        try! replica.take(home.news(after: nil))
+        try home.merge(Data(text.replacing("HOME", with: FuzzTarget.identity(of: store)).utf8))
+        // Whatever a home has made of it, its copies can follow, and can try its conflicts again.
+        try! replica.take(home.news(after: replica.cursor()))
+        for conflict in try! copy.read({ try $0.conflicts() }) { try? copy.write { try $0.applyAgain(conflict.id) } }
+        precondition(try! copy.check() == [])
+      }
     case .editor:
       try FuzzTarget.checking { store in
         let document = try store.read { try EditableText("l", in: $0) }

@@ -39,7 +39,10 @@ package final class OfflineMerge {
 
   /// The parts of the steps themselves that were not applied.
   private static func losses(of steps: [RecordedEdit], madeAt base: Int, by merger: Merger) throws -> [Loss] {
-    let lost: [Clash] = merger.clashes.filter { [.gone, .doesNotFit, .overlapped, .taken].contains($0.reason) }
+    let lost: [Clash] = merger.clashes.filter {
+      // An item that both sides have inserted has the fields of both.
+      $0.reason == .taken ? $0.subject.itemID == nil : [.gone, .doesNotFit, .overlapped].contains($0.reason)
+    }
     guard !lost.isEmpty else { return [] }
     var stepsBySubject: [Clash.Subject: [RecordedEdit]] = [:]
     for step in steps {

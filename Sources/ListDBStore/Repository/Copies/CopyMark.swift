@@ -83,7 +83,7 @@ extension ListWriter {
   /// count as applied.
   private func becomeHome(inPlaceOfSourceOf replica: String) throws {
     let copied: SenderLedger = .init(copiedBy: replica)
-    for mark in try copied.marks(in: self) { try SenderLedger.devices.saveCopy(of: mark, in: self) }
+    for mark in try copied.marks(in: self) { try SenderLedger.devices.saveAtOwnRevision(mark, in: self) }
     try copied.trim(to: 0, in: self)
     for var conflict in try ListConflict.all(in: self) where conflict.replica == replica {
       conflict.replica = nil
@@ -94,7 +94,7 @@ extension ListWriter {
     for (sender, last) in try outbox.senders(through: .max)
     where try last > SenderLedger.devices.mark(of: sender, in: self)?.number ?? 0 {
       let mark: SenderMark = .init(key: sender, number: last, digest: try outbox.row(last)?.digest ?? "")
-      try SenderLedger.devices.saveCopy(of: mark, in: self)
+      try SenderLedger.devices.saveAtOwnRevision(mark, in: self)
     }
     try setBookmark(OutboxState.bookmarkPrefix + replica, to: nil)
     transaction.bookmarks.attachments.append { try OutboxTable(db: $0, replica: replica).removeAll() }

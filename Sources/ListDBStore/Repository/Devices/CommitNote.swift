@@ -11,6 +11,9 @@ struct CommitNote {
   var conflicts: [JSON] = []
   var dismissed: [JSON] = []
 
+  /// Whether copies must hear of it even if no list has changed.
+  var takesRevision: Bool { isOfDevice || !dismissed.isEmpty }
+
   var json: JSON {
     [
       "stream": stream.map(JSON.init(string:)), "lists": JSON(keys: lists),

@@ -41,11 +41,9 @@ package struct SenderLedger: Sendable {
     }
   }
 
-  /// Makes the transaction that of a sender's edit to some lists. It then takes a revision even if it changes nothing.
-  @discardableResult
+  /// Makes the transaction that of a sender's edit to some lists. A device's then takes a revision even if it changes nothing.
   package func advance(from previous: SenderMark?, to mark: SenderMark, editing lists: [Key], in writer: ListWriter)
     throws
-    -> SenderMark
   {
     var mark: SenderMark = mark
     mark.revision = writer.nextCursor.revision
@@ -53,16 +51,15 @@ package struct SenderLedger: Sendable {
       ($0.mark, $0.previousMark, $0.isOfDevice) = (mark, previous, stream == nil)
       ($0.stream, $0.lists) = (stream ?? $0.stream, $0.lists + lists)
     }
-    try save(mark, in: writer)
-    return mark
+    try stream == nil ? save(mark, in: writer) : saveAtOwnRevision(mark, in: writer)
   }
 
   package func save(_ mark: SenderMark, in writer: ListWriter) throws {
     try writer.setBookmark(prefix + mark.key, to: mark.json)
   }
 
-  /// Saves a mark of the home's in a copy, whose own revisions are other ones.
-  package func saveCopy(of mark: SenderMark, in writer: ListWriter) throws {
+  /// Saves a mark with the revision at which the transaction leaves this store, whichever it had elsewhere.
+  package func saveAtOwnRevision(_ mark: SenderMark, in writer: ListWriter) throws {
     var mark: SenderMark = mark
     // It counts at once, and gets its revision once it is known whether the transaction takes one.
     try save(mark, in: writer)

@@ -42,8 +42,7 @@ package final class SyncedFile {
       (savedRecord, record) = try (reader.bookmark(SyncRecord.bookmarkPrefix + name), SyncRecord(of: name, in: reader))
       isPendingDraftThere = try hasPendingDraft()
       try open()
-      let run: String = "\(try reader.session().feed.identity()) \(name) \(savedRecord?.text ?? "")"
-      draft = ".listdb-sync-" + String(run.withBytes { $0.fingerprint(seed: 0) }, radix: 36)
+      draft = try draftName(in: reader)
       if let record { try findBase(in: record, with: reader) }
     }
   }
@@ -107,6 +106,8 @@ package final class SyncedFile {
     guard var record, let draft = record.pendingDraft else { return }
     try store.write { writer in
       try confirm(in: writer)
+      // Another run may have been killed with its draft since step 1, and no later one will take that name.
+      Files.remove(beside(try draftName(in: writer)))
       try Files.move(beside(draft), to: path)
       try syncFolder()
       record.pendingDraft = nil
@@ -160,6 +161,12 @@ package final class SyncedFile {
   private func take(_ new: SyncRecord) throws {
     staleDraft = record?.pendingDraft
     (record, savedRecord, isPendingDraftThere) = (new, try JSON(encoding: new), new.pendingDraft != nil)
+  }
+
+  /// That of any run which starts from the saved record.
+  private func draftName(in reader: ListReader) throws -> String {
+    let run: String = "\(try reader.session().feed.identity()) \(name) \(savedRecord?.text ?? "")"
+    return ".listdb-sync-" + String(run.withBytes { $0.fingerprint(seed: 0) }, radix: 36)
   }
 
   private func beside(_ name: String) -> String { Files.split(path).folder + "/" + name }

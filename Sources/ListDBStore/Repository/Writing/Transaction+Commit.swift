@@ -8,7 +8,7 @@ extension Transaction {
     try checkHealth()
     try catchUpQueries()
     let head: Cursor = session.head.cursor
-    if !changed.isEmpty || hasChangedCatalog || note != nil || !place.isAlone || isUpkeep && !changedQueries.isEmpty {
+    if !changed.isEmpty || hasChangedCatalog || note?.takesRevision == true || !place.isAlone || isUpkeep && !changedQueries.isEmpty {
       let info: CommitInfo = .init(
         cursor: cursor, author: author, pid: ThisProcess.id,
         process: isFromElsewhere ? CommitInfo.elsewhere : CommitInfo.thisProcess, reverts: reverts)
@@ -36,7 +36,7 @@ extension Transaction {
   /// Edits can cancel out. Most transactions plainly do not, and only the rest pay for a closer look.
   private func hasNetEffect(_ commit: Commit) throws -> Bool {
     // A commit of a group cannot be taken back alone, so it takes its revision in any case.
-    if reverts != 0 || hasChangedCatalog || note != nil || isUpkeep || !place.isAlone
+    if reverts != 0 || hasChangedCatalog || note?.takesRevision == true || isUpkeep || !place.isAlone
       || (effectiveEditCount == 1 && !changed[0].editor.mayCancelOut)
     {
       return true
