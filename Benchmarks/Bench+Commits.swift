@@ -148,7 +148,9 @@ extension Bench {
       ("Always at the front", (0..<scaled(100_000)).map { _ in Patch(index: 0) }),
       ("Always in one gap", (0..<scaled(100_000)).map { Patch(index: min($0, 500)) }),
     ]
-    if let patches = try trace(at: tracePath) { runs.insert(("`automerge-paper`", Array(patches.prefix(scaled(patches.count)))), at: 0) }
+    if let patches = try trace(at: tracePath) {
+      runs.insert(("`automerge-paper`", Array(patches.prefix(scaled(patches.count)))), at: 0)
+    }
     for (title, patches) in runs {
       let (store, floor): (ListStore, Baseline) = try (
         ListStore(path: freshPath(), durability: .normal), Baseline(path: freshPath())

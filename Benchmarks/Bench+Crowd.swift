@@ -21,18 +21,24 @@ extension Bench {
       let elapsed: Double = monotonicSeconds() - start
       let shares: [String] = zip(processorSeconds(), before).map { String(format: "%.2f", ($0 - $1) / elapsed) }
       row(
-        "\(devices.count) devices making \(rate) edits a second", "\(Int((Double(count) / elapsed).rounded())) confirmed a second; lag \(lags.summary)",
+        "\(devices.count) devices making \(rate) edits a second",
+        "\(Int((Double(count) / elapsed).rounded())) confirmed a second; lag \(lags.summary)",
         "cores: home \(shares[0]), server \(shares[1]), devices \(shares[2])", "", "")
       if lags.median > 5 { break }
     }
-    try waitUntil { try devices.allSatisfy { try $0.read { try $0.count(of: "l") } == site.home.read { try $0.count(of: "l") } } }
+    try waitUntil {
+      try devices.allSatisfy { try $0.read { try $0.count(of: "l") } == site.home.read { try $0.count(of: "l") } }
+    }
     row(
-      "… memory", "home \(Int(try publisher.megabytes("VmHWM"))) MB, server \(Int(try servers.processes[0].megabytes("VmHWM"))) MB",
+      "… memory",
+      "home \(Int(try publisher.megabytes("VmHWM"))) MB, server \(Int(try servers.processes[0].megabytes("VmHWM"))) MB",
       "a device's relay \(Int(try followers[0].megabytes("VmHWM"))) MB", "", "")
   }
 
   /// Returns once every edit is confirmed. The lag is from an edit's commit until its own device has it back, for one edit at a time.
-  private func edit(on devices: [ListStore], perSecond rate: Int, for duration: Double) throws -> (count: Int, lags: Samples) {
+  private func edit(on devices: [ListStore], perSecond rate: Int, for duration: Double) throws -> (
+    count: Int, lags: Samples
+  ) {
     let (start, total): (Double, Int) = (monotonicSeconds(), Int(duration * Double(rate)))
     var (count, lags, probe): (Int, Samples, (device: ListStore, since: Double)?) = (0, Samples(), nil)
     while count < total || probe != nil {

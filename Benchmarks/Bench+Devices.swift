@@ -43,7 +43,9 @@ extension Bench {
           let (item, places): (NewItem, [Int]) = (items.item(), (0..<4).map { _ in items.below(large) })
           try samples[0][side].time { try store.write { try $0.insert([item], into: "l", at: .index(places[0])) } }
           try samples[1][side].time { try store.write { try $0.update(.index(places[1]), in: "l", value: item.value) } }
-          try samples[2][side].time { try store.write { try $0.move(.index(places[2]), in: "l", to: .index(places[3])) } }
+          try samples[2][side].time {
+            try store.write { try $0.move(.index(places[2]), in: "l", to: .index(places[3])) }
+          }
         }
       }
     }
@@ -70,7 +72,8 @@ extension Bench {
       }
     }
     compare(
-      "Taking in a commit with 10 edits waiting, at \(name(large))", samples[0], with: samples[1], "at \(name(small))", limit: 2)
+      "Taking in a commit with 10 edits waiting, at \(name(large))", samples[0], with: samples[1], "at \(name(small))",
+      limit: 2)
   }
 
   /// The device edits the list's second half, and the home its first.
@@ -86,9 +89,12 @@ extension Bench {
       try insertOne(into: home)
       for (side, device) in devices.enumerated() { samples[side].add(try device.fetch()) }
     }
-    compare("Taking in one that touches none of \(name(count)) waiting edits", samples[0], with: samples[1], "with none", limit: 3)
     compare(
-      "… mean", duration(samples[0].mean), "with none \(duration(samples[1].mean))", ratio: samples[0].mean / samples[1].mean,
+      "Taking in one that touches none of \(name(count)) waiting edits", samples[0], with: samples[1], "with none",
+      limit: 3)
+    compare(
+      "… mean", duration(samples[0].mean), "with none \(duration(samples[1].mean))",
+      ratio: samples[0].mean / samples[1].mean,
       limit: nil)
   }
 
@@ -114,7 +120,9 @@ extension Bench {
       for (patch, new) in zip(patches, new) { try patch.apply(inserting: new, to: device.store) }
     }
     let (merging, hearing): (Double, Double) = try (seconds(device.send), device.fetch())
-    try expect(device.replica.outbox().isEmpty && device.store.read { try $0.count(of: "l") } == home.read { try $0.count(of: "l") })
+    try expect(
+      device.replica.outbox().isEmpty
+        && device.store.read { try $0.count(of: "l") } == home.read { try $0.count(of: "l") })
     return (making, merging, hearing)
   }
 
@@ -125,10 +133,13 @@ extension Bench {
     var samples: Samples = .init()
     for _ in 0..<5 {
       for device in devices { try insertOne(into: device.store) }
-      for message in try devices.flatMap({ try $0.replica.outbox() }) { try samples.time { try devices[0].home.merge(message) } }
+      for message in try devices.flatMap({ try $0.replica.outbox() }) {
+        try samples.time { try devices[0].home.merge(message) }
+      }
       for device in devices { try device.fetch() }
     }
     row(
-      "A home merging single edits of \(devices.count) devices", "\(name(Int(1 / samples.mean))) a second", samples.summary, "", "")
+      "A home merging single edits of \(devices.count) devices", "\(name(Int(1 / samples.mean))) a second",
+      samples.summary, "", "")
   }
 }

@@ -18,7 +18,8 @@ extension Bench {
     }
 
     func publish(replicas: Int = 1) throws -> Subprocess {
-      let publisher: Subprocess = try relay("publish", "--all", "--accept-edits", "--replicas", String(replicas), of: home)
+      let publisher: Subprocess = try relay(
+        "publish", "--all", "--accept-edits", "--replicas", String(replicas), of: home)
       try publisher.skip(through: "publishing")
       return publisher
     }

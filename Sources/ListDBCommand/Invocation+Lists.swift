@@ -13,7 +13,12 @@ extension Invocation {
     let isDryRun: Bool = arguments.has("dry-run")
     let reported: Target? = summary == nil || console.wantsJSON ? target : nil
     let receipt: Receipt = try store(access).commit(
-      ifRevision: precondition, reporting: reported, dryRun: isDryRun, body)
+      ifRevision: precondition, reporting: reported, dryRun: isDryRun
+    ) { writer in
+      let newList: Target? = try target.map { Target(list: $0.list) }.flatMap { try writer.exists($0) ? nil : $0 }
+      try body(writer)
+      if let newList { try remarkIfNotShared(newList, in: writer) }
+    }
     try report(receipt, isDryRun: isDryRun, summary: summary)
   }
 

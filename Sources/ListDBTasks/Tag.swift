@@ -22,7 +22,9 @@ struct Tag: ListItem {
   /// Has the store keep the tasks' tags in step with this list, which first gets any that scripts have given them.
   static func addReference(to store: ListStore) throws {
     let references: [ListReference] = try store.read { try $0.references() }
-    guard !references.contains(where: { $0.list == Todo.all.target.list && $0.field == ListField("tags") }) else { return }
+    guard !references.contains(where: { $0.list == Todo.all.target.list && $0.field == ListField("tags") }) else {
+      return
+    }
     do {
       try store.write { writer in
         let used: [StoredItem] = try writer.items(

@@ -14,7 +14,8 @@ final class TaskList: Slot {
 
   /// `place` is `nil` for the results of a search.
   init(
-    _ tasks: LazyListAdapter<Todo>, of place: Place?, in store: ListStore, sync: SyncState, progress: @escaping (Todo.ID) -> Progress?
+    _ tasks: LazyListAdapter<Todo>, of place: Place?, in store: ListStore, sync: SyncState,
+    progress: @escaping (Todo.ID) -> Progress?
   ) {
     (self.tasks, self.progress, self.store, self.sync) = (tasks, progress, store, sync)
     super.init()

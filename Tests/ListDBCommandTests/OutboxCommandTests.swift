@@ -28,10 +28,14 @@ struct OutboxCommandTests {
     let answers = try sandbox.shell("for _ in 1 2; do listdb outbox | listdb --db home.db apply; done").jsonLines
     #expect(answers.map { $0["merged"] } == [1, 0] && answers.map { $0["repeated"] } == [0, 1])
     try sync()
-    #expect(try sandbox.listdb("outbox") == "" && sandbox.listdb("show", "l") == sandbox.listdb("show", "l", "--db", "home.db"))
+    #expect(
+      try sandbox.listdb("outbox") == ""
+        && sandbox.listdb("show", "l") == sandbox.listdb("show", "l", "--db", "home.db"))
   }
 
-  @Test(arguments: [("apply", "oat"), ("dismiss", "soy")]) func conflictsAreSettledEverywhere(verb: String, value: String) throws {
+  @Test(arguments: [("apply", "oat"), ("dismiss", "soy")]) func conflictsAreSettledEverywhere(
+    verb: String, value: String
+  ) throws {
     try sandbox.shell("listdb --db home.db set l --id milk oat; listdb set l --id milk soy")
     try sync()
     let conflict = try sandbox.listdb("conflicts", "--json").jsonLines[0]
@@ -39,8 +43,14 @@ struct OutboxCommandTests {
     #expect(try sandbox.listdb("conflicts") == sandbox.listdb("conflicts", "l", "--db", "home.db"))
     try sandbox.listdb("conflicts", verb, conflict["id"]!.string!)
     try sync()
-    #expect(try sandbox.shell("listdb conflicts; listdb conflicts --db home.db; listdb get l 0 --db home.db") == value + "\n")
+    #expect(
+      try sandbox.shell("listdb conflicts; listdb conflicts --db home.db; listdb get l 0 --db home.db") == value + "\n")
     #expect(try sandbox.attempt("conflicts", verb, conflict["id"]!.string!).errors.contains("no conflict"))
+  }
+
+  @Test func aNewListIsSaidToStayHere() throws {
+    #expect(try sandbox.attempt("add", "own", "a").errors.contains("not sent to the home"))
+    #expect(try sandbox.attempt("add", "own", "b").errors == "" && sandbox.listdb("outbox") == "")
   }
 
   @Test func aMessageThatIsCutShortChangesNothing() throws {

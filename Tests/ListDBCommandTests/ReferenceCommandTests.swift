@@ -120,7 +120,8 @@ struct ReferenceCommandTests {
 
     // The copy's own reference follows a rename. A drop must not take its own items.
     try sandbox.listdb("rename", "library", "tracks")
-    #expect(try copy("all.db") == "mine    track → tracks (on remove: cascade)\nplayed  track → tracks (on remove: clear)\n")
+    #expect(
+      try copy("all.db") == "mine    track → tracks (on remove: cascade)\nplayed  track → tracks (on remove: clear)\n")
     try sandbox.shell("listdb reference remove played track; listdb drop tracks")
     let stopped = try sandbox.shell(
       #"listdb tail --json --no-follow --from "$(listdb replay --db all.db --cursor)" | listdb replay --db all.db 2>&1 || true"#

@@ -55,7 +55,9 @@ struct TasksTests {
 
   @Test func aCopyMarksRowsThatWaitAndShowsConflicts() throws {
     let (server, path) = (ListStore.inMemory(), sandbox.db)
-    try server.write { try $0.insert(["a", "b"].map { NewItem(id: $0, value: ["text": JSON(string: $0)]) }, into: "tasks/Home") }
+    try server.write {
+      try $0.insert(["a", "b"].map { NewItem(id: $0, value: ["text": JSON(string: $0)]) }, into: "tasks/Home")
+    }
     let (home, replica) = try (ListHome(store: server), Replica(store: ListStore(path: path), isEditable: true))
     try replica.take(home.news(after: nil))
     let desktop = try launch(nil)

@@ -112,6 +112,9 @@ struct AccessTests {
     let follower = try network.relay(["follow", "--db", "copy.db"], environment: kiosk)
     #expect(try network.run("apply", input: lines(insertion("b")), environment: kiosk).status == 0)
     try network.expectEqual()
+    try network.store("copy.db").add("edited")
+    try wait { try network.sandbox.store().values().last == "edited" }
+    try wait { try network.store("copy.db").read { try $0.outbox().count } == 0 }
     // That makes it ask for a snapshot.
     try network.store("copy.db").edit {
       try $0.detach("l")

@@ -132,7 +132,9 @@ struct OfflineEditTests {
       for (number, isKilled) in victims {
         processes[number]?.signal(SIGCONT)
         if isKilled && number < 3 { try network.startServer(number) }
-        if isKilled && number >= 3 { relays[number - 3] = try network.relay(commands[number - 3] + ["--timeout", "2"]) }
+        if isKilled && number >= 3 {
+          relays[number - 3] = try network.relay(commands[number - 3] + ["--timeout", "2"])
+        }
       }
       if round == rounds / 2 && isLongRun { try network.loseStream() }
       try edit(for: Double(scaled(1, 5)))

@@ -23,7 +23,7 @@ struct ProjectTests {
       ["README.md", "docs/cli.md", "docs/files.md", "docs/queries.md", "docs/undo.md", "docs/scripting.md"].map {
         folder + $0
       }
-    } + ["docs/references.md", "docs/outlines.md"]
+    } + ["docs/references.md", "docs/outlines.md", "docs/devices.md"]
 
   /// The fenced blocks of a language in a Markdown file.
   func blocks(_ language: String, in file: String) throws -> [String] {
@@ -37,7 +37,7 @@ struct ProjectTests {
 
   @Test(arguments: pagesWithSessions) func terminalSessionsPrintWhatTheyShow(file: String) throws {
     func steady(_ text: String) -> String {
-      text.replacing(/\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{3}|pid \d+|\b[0-9a-z]{18}\b/, with: "…")
+      text.replacing(/\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{3}|pid \d+|\b[0-9a-z]{18}\b|\b[0-9a-f]{12}\b/, with: "…")
     }
     let steps = try blocks("console", in: file).flatMap {
       ("\n" + $0.dropLast()).components(separatedBy: "\n$ ").dropFirst()
@@ -139,7 +139,7 @@ struct ProjectTests {
     ]
     for folder in [""] + Self.releases {
       let pages = ["README", "docs/library", "docs/queries", "docs/store", "docs/undo", "docs/recipes"]
-      for page in pages + (folder.isEmpty ? ["docs/models", "docs/references", "docs/outlines"] : []) {
+      for page in pages + (folder.isEmpty ? ["docs/models", "docs/references", "docs/outlines", "docs/devices"] : []) {
         let file = folder + page + ".md"
         let (sources, outputs) = try (
           blocks("swift", in: file).filter { $0.hasPrefix("import ") }, blocks("text", in: file)

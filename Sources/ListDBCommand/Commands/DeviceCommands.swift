@@ -73,7 +73,7 @@ private func settling(
 
 @MainActor
 private func printOutbox(of store: ListStore, for call: Invocation) throws {
-  let names: [String] = try Replica.namesWithOutbox(in: store)
+  let names: [String] = try store.read(Replica.namesWithOutbox)
   let given: String? = call.arguments.text("name")
   guard given.map(names.contains) ?? (names.count == 1) || names.isEmpty else {
     throw UsageError("give --name with one of the store's outboxes: \(names.map(quoted).joined(separator: ", "))")

@@ -1,7 +1,7 @@
 import ListDB
 import ListDBCommandLine
 
-/// Remarks on values that were probably not meant as they were given. The edit is made all the same.
+/// Remarks on edits that were probably not meant as they were given. The edit is made all the same.
 extension Invocation {
   /// Text such as `42` is often meant as text, so it is remarked on only beside a value that is not a string.
   func remarkOnForgottenFlag(in value: JSON, beside other: @autoclosure () -> JSON?) {
@@ -18,5 +18,14 @@ extension Invocation {
       return
     }
     remarkOnForgottenFlag(in: value, beside: try? reader.item(.index(0), in: Target(list: target.list)).value)
+  }
+
+  /// On a device, someone who makes a list may well expect to find it at the home.
+  func remarkIfNotShared(_ list: Target, in reader: ListReader) throws {
+    guard try !Replica.namesWithOutbox(in: reader).isEmpty, try reader.exists(list),
+      try reader.source(ofCopy: list) == nil
+    else { return }
+    console.note(
+      "list \(quoted(list.list)) is this store's own, and is not sent to the home; a list to share is made there")
   }
 }

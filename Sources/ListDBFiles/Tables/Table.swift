@@ -115,7 +115,8 @@ struct Table {
     guard let type, !columns[position].isStated, ColumnType(of: value) == .text else { return value }
     let name: String = columns[position].name
     guard !refusesRetyping else {
-      let cause: String = "\(quoted(cell.string ?? "")) does not fit column \(quoted(name)), whose type is \(type.rawValue)"
+      let cause: String =
+        "\(quoted(cell.string ?? "")) does not fit column \(quoted(name)), whose type is \(type.rawValue)"
       throw ListDBError(.invalidInput, "\(cause); correct it, or give \(names.type(name, .text))", line: item.line)
     }
     let place: String = item.id.map { "of item \(quoted($0))" } ?? "on line \(item.line ?? 0)"

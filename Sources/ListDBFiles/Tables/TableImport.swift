@@ -22,7 +22,8 @@ struct TableImport {
       if shape.isFenced { reader.indentation = row.cells[0].utf8.prefix { $0 == .space }.count }
       try shape.notes(options: options).forEach(items.note)
     }
-    var reading: TableImport = .init(table: Table(names: options.names, refusesRetyping: options.syncedTable != nil), options: options, items: items)
+    var reading: TableImport = .init(
+      table: Table(names: options.names, refusesRetyping: options.syncedTable != nil), options: options, items: items)
     try atLine(shape.headerLine) { try reading.name(header, line: shape.headerLine) }
     try reading.readRows(of: reader, below: header, shape: shape)
     var table: Table = reading.table

@@ -52,8 +52,8 @@ extension Replica {
   }
 
   /// The replicas of a store that have an outbox.
-  package static func namesWithOutbox(in store: ListStore) throws -> [String] {
-    try store.read(OutboxState.all).map(\.replica)
+  package static func namesWithOutbox(in reader: ListReader) throws -> [String] {
+    try OutboxState.all(in: reader).map(\.replica)
   }
 
   /// Its number, or `nil` if none waits.

@@ -31,7 +31,7 @@ struct Settlement {
 
   /// Goes by all the marks anew.
   func hearSnapshot(_ state: inout OutboxState) throws {
-    for (sender, _) in try table.senders(through: .max) {
+    for (sender, _) in try table.senders() {
       let mark: SenderMark? = try marks.mark(of: sender, in: writer)
       let unknown: Range<Int> = min(mark?.number ?? 0, state.settled) + 1..<state.settled + 1
       for numbers in (mark?.skipped ?? []) + [unknown] { try putOnRecord(numbers, of: sender, .lost, Self.lossByHome) }
@@ -42,7 +42,7 @@ struct Settlement {
   /// For a copy that takes another store as its home, which has nothing of the edits so far.
   func abandonHome(_ state: inout OutboxState) throws {
     guard let last = try table.last() else { return }
-    for (sender, _) in try table.senders(through: last.number) {
+    for (sender, _) in try table.senders() {
       try putOnRecord(
         state.settled + 1..<last.number + 1, of: sender, .lost, "this edit was made for the copy's former home")
     }

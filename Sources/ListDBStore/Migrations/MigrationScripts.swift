@@ -385,9 +385,11 @@ CREATE TABLE synced_items (
 );
 
 -- A store's edits of one replica's copies, each a transaction. The bookmark listdb.outbox.REPLICA says which still wait; the
--- others stay as long as the history, in case the home loses them. total_bytes counts from the first. effect is what
--- the edit does to the lists as they are shown, unless that is just its steps.
+-- latest of the others stay, in case the home loses them. total_bytes counts from the first. effect is what
+-- the edit does to the lists as they are shown, unless that is just its steps. id is a hash of the replica's name
+-- with the number in its low 40 bits, so that an edit is appended to one page, and needs no index.
 CREATE TABLE outbox (
+  id          INTEGER PRIMARY KEY,
   replica     TEXT NOT NULL,
   number      INTEGER NOT NULL,
   sender      TEXT NOT NULL,
@@ -397,9 +399,8 @@ CREATE TABLE outbox (
   on_record   INTEGER NOT NULL,
   run_ends    TEXT NOT NULL,
   edit        TEXT NOT NULL,
-  effect      TEXT,
-  PRIMARY KEY (replica, number)
-) WITHOUT ROWID;
+  effect      TEXT
+);
 
 -- The home's commits that came after the edit of that number, and were taken in without first taking the edits back.
 CREATE TABLE deferred_commits (

@@ -39,6 +39,8 @@ final class Session {
   let ids: IDTable
   /// A commit is small while its edits and its items come to no more than this, so that the signal file can carry it.
   var smallCommitLimit: Int = Announcement.size
+  /// Each edit of a copy reads this bookmark, which changes far less often.
+  var lastOutboxState: (text: Key, state: OutboxState)?
   /// The pool that it is from, which has other connections to help with a scan.
   weak var pool: SessionPool?
   var items: ItemRows { ItemRows(db: db) }

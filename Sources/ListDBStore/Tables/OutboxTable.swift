@@ -29,89 +29,92 @@ struct OutboxTable {
   /// What is left of an edit that has been erased.
   static let erased: JSON = [:]
 
+  /// A row's `id` is this plus its number.
+  private var firstID: Int { Int(replica.withBytes { $0.fingerprint(seed: 0) } >> 42) * Self.numberLimit }
+  private static let numberLimit: Int = 1 << 40
+
   func row(_ number: Int) throws -> Row? {
-    try db.sql(
-      "SELECT number, sender, digest, revision, total_bytes, on_record, run_ends FROM outbox WHERE replica = ? AND number = ?"
-    ).bind(replica).bind(number).first(Self.row)
+    try statement(
+      "SELECT number, sender, digest, revision, total_bytes, on_record, run_ends FROM outbox WHERE replica = ?1 AND id = ?2",
+      number
+    ).first(Self.row)
   }
 
   func last() throws -> Row? {
-    try db.sql(
+    try statement(
       """
       SELECT number, sender, digest, revision, total_bytes, on_record, run_ends FROM outbox
-      WHERE replica = ? ORDER BY number DESC LIMIT 1
-      """
-    ).bind(replica).first(Self.row)
+      WHERE replica = ?1 AND id BETWEEN ?2 AND ?3 ORDER BY id DESC LIMIT 1
+      """, 0..<Int.max
+    ).first(Self.row)
   }
 
-  /// The last number of each sender, up to some number.
-  func senders(through number: Int) throws -> [(sender: String, last: Int)] {
-    try db.sql("SELECT sender, max(number) FROM outbox WHERE replica = ? AND number <= ? GROUP BY sender ORDER BY 2")
-      .bind(replica).bind(number).all { ($0.text(0), $0.int(1)) }
+  /// The last number of each sender.
+  func senders() throws -> [(sender: String, last: Int)] {
+    try db.sql("SELECT sender, max(number) FROM outbox WHERE replica = ? GROUP BY sender ORDER BY 2").bind(replica)
+      .all { ($0.text(0), $0.int(1)) }
   }
 
   /// The numbers of a sender's edits in a range that are not on record.
   func numbers(in range: Range<Int>, of sender: String) throws -> [Int] {
-    try db.sql(
-      "SELECT number FROM outbox WHERE replica = ? AND number >= ? AND number < ? AND sender = ? AND NOT on_record ORDER BY number"
-    ).bind(replica).bind(range.lowerBound).bind(range.upperBound).bind(sender).all { $0.int(0) }
+    try statement(
+      "SELECT number FROM outbox WHERE replica = ?1 AND id BETWEEN ?2 AND ?3 AND sender = ?4 AND NOT on_record ORDER BY id",
+      range
+    ).bind(sender).all { $0.int(0) }
   }
 
   func edit(_ number: Int) throws -> JSON {
-    try contents(db.sql("SELECT edit FROM outbox WHERE replica = ? AND number = ?").bind(replica).bind(number))
+    try contents(statement("SELECT edit FROM outbox WHERE replica = ?1 AND id = ?2", number))
   }
 
   /// An object whose `steps` are what the edit does to the lists as they are shown.
   func effect(_ number: Int) throws -> JSON {
-    try contents(
-      db.sql("SELECT coalesce(effect, edit) FROM outbox WHERE replica = ? AND number = ?").bind(replica).bind(number))
+    try contents(statement("SELECT coalesce(effect, edit) FROM outbox WHERE replica = ?1 AND id = ?2", number))
   }
 
   func append(_ row: Row, edit: String) throws {
-    try db.sql("INSERT INTO outbox VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)").bind(replica).bind(row.number)
-      .bind(row.sender).bind(row.digest).bind(row.revision).bind(row.totalBytes).bind(row.isOnRecord ? 1 : 0)
-      .bind(row.runEnds.text).bind(edit).run()
+    try statement("INSERT INTO outbox VALUES (?2, ?1, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, NULL)", row.number).bind(
+      row.number
+    )
+    .bind(row.sender).bind(row.digest).bind(row.revision).bind(row.totalBytes).bind(row.isOnRecord ? 1 : 0)
+    .bind(row.runEnds.text).bind(edit).run()
   }
 
   func setEffect(_ effect: JSON, of number: Int) throws {
-    try db.sql("UPDATE outbox SET effect = ? WHERE replica = ? AND number = ?").bind(effect.text).bind(replica)
-      .bind(number).run()
+    try statement("UPDATE outbox SET effect = ?3 WHERE replica = ?1 AND id = ?2", number).bind(effect.text).run()
   }
 
   func setOnRecord(_ isOnRecord: Bool, _ number: Int) throws {
-    try db.sql("UPDATE outbox SET on_record = ? WHERE replica = ? AND number = ?").bind(isOnRecord ? 1 : 0)
-      .bind(replica).bind(number).run()
+    try statement("UPDATE outbox SET on_record = ?3 WHERE replica = ?1 AND id = ?2", number).bind(isOnRecord ? 1 : 0)
+      .run()
   }
 
   func changeSender(_ old: String, to new: String, from number: Int) throws {
-    try db.sql("UPDATE outbox SET sender = ? WHERE replica = ? AND sender = ? AND number >= ?").bind(new).bind(replica)
-      .bind(old).bind(number).run()
+    try statement(
+      "UPDATE outbox SET sender = ?5 WHERE replica = ?1 AND id BETWEEN ?2 AND ?3 AND sender = ?4", number..<Int.max
+    ).bind(old).bind(new).run()
   }
 
-  /// Forgets the edits before a number that the store's history no longer has, or that are too many.
+  /// Forgets the oldest of the edits before one, if they are too many.
   func trim(before row: Row) throws {
-    try db.sql(
-      """
-      DELETE FROM outbox WHERE replica = ?1 AND number < coalesce((
-        SELECT number FROM outbox
-        WHERE replica = ?1 AND number < ?2 AND revision > (SELECT oldest_revision FROM store) AND total_bytes > ?3
-        ORDER BY number LIMIT 1
-      ), ?2)
-      """
-    ).bind(replica).bind(row.number).bind(row.totalBytes - Self.historyBytes).run()
+    let firstKept: Int? = try statement(
+      "SELECT number FROM outbox WHERE replica = ?1 AND id BETWEEN ?2 AND ?3 AND total_bytes > ?4 ORDER BY id LIMIT 1",
+      0..<max(0, row.number)
+    ).bind(row.totalBytes - Self.historyBytes).first { $0.int(0) }
+    try remove(before: firstKept ?? row.number)
   }
 
   /// Forgets the edits up to a number. An empty row stays of that one, from which the next goes on.
   func erase(through number: Int) throws {
-    try db.sql("DELETE FROM outbox WHERE replica = ? AND number < ?").bind(replica).bind(number).run()
-    try db.sql("UPDATE outbox SET on_record = 1, edit = ?, effect = NULL WHERE replica = ? AND number = ?")
-      .bind(Self.erased.text).bind(replica).bind(number).run()
+    try remove(before: number)
+    try statement("UPDATE outbox SET on_record = 1, edit = ?3, effect = NULL WHERE replica = ?1 AND id = ?2", number)
+      .bind(Self.erased.text).run()
     // These may be the ids of items that have been removed.
     try db.sql("UPDATE outbox SET run_ends = '[]' WHERE replica = ?").bind(replica).run()
   }
 
   func removeAll() throws {
-    try db.sql("DELETE FROM outbox WHERE replica = ?").bind(replica).run()
+    try remove(before: .max)
     try clearDeferredCommits()
   }
 
@@ -146,6 +149,20 @@ struct OutboxTable {
   }
 
   static var lacksEdit: ListDBError { .corrupt("the outbox lacks an edit") }
+
+  private func remove(before number: Int) throws {
+    try statement("DELETE FROM outbox WHERE replica = ?1 AND id BETWEEN ?2 AND ?3", 0..<max(0, number)).run()
+  }
+
+  /// Binds the replica, and the id of an edit.
+  private func statement(_ sql: StaticString, _ number: Int) throws -> Statement {
+    try db.sql(sql).bind(replica).bind(firstID + min(number, Self.numberLimit))
+  }
+
+  /// Binds the replica, and the ids of the first and last of some edits.
+  private func statement(_ sql: StaticString, _ numbers: Range<Int>) throws -> Statement {
+    try statement(sql, numbers.lowerBound).bind(firstID + min(numbers.upperBound, Self.numberLimit) - 1)
+  }
 
   private func contents(_ statement: consuming Statement) throws -> JSON {
     guard let json = try statement.first({ try $0.json(0) }) else { throw Self.lacksEdit }

@@ -72,7 +72,9 @@ struct AnyEdits {
   /// The lists that they edit, under any of the names that they give those.
   static func seed(_ store: ListStore, rule: ListReference.Rule) throws {
     try store.edit { writer in
-      for (target, ids) in [("flat/a", "a b c d"), ("flat/b", "e f g"), ("more", "h i"), ("tree", "p q r s"), ("tags", "t u v")] {
+      for (target, ids) in [
+        ("flat/a", "a b c d"), ("flat/b", "e f g"), ("more", "h i"), ("tree", "p q r s"), ("tags", "t u v"),
+      ] {
         try writer.insert(newItems(ids), into: target)
       }
       try writer.addSlice("flat@s", range: 1..<3)
@@ -112,7 +114,8 @@ struct AnyEdits {
     let all = try lists(in: writer)
     guard let list = all.randomElement(using: &random) else { return }
     let (items, sections, slices) = try (writer.items(in: list), writer.sections(of: list), writer.slices(of: list))
-    let section = sections.randomElement(using: &random).map { Target(list: list, section: $0.id) } ?? Target(list: list)
+    let section =
+      sections.randomElement(using: &random).map { Target(list: list, section: $0.id) } ?? Target(list: list)
     let slice = slices.randomElement(using: &random).map { Target(list: list, slice: $0.name) }
     let part = random.pick([Target(list: list), section, slice ?? section])
     let id = items.randomElement(using: &random)?.id ?? "none"
@@ -140,12 +143,14 @@ struct AnyEdits {
       default: try writer.fold([.id(id)], in: list)
       }
     case 70..<76:
-      guard let tags = all.first(where: { $0.hasPrefix("tags") }), let more = all.first(where: { $0.hasPrefix("more") }),
+      guard let tags = all.first(where: { $0.hasPrefix("tags") }),
+        let more = all.first(where: { $0.hasPrefix("more") }),
         let tag = try writer.items(in: tags).randomElement(using: &random)
       else { break }
       try writer.insert([NewItem(id: newID(), value: ["tag": JSON(string: tag.id)])], into: more)
     case 76..<80:
-      try writer.addSection(Target(list: list, section: random.pick(["a", "b", "c"])), at: random.below(sections.count + 1))
+      try writer.addSection(
+        Target(list: list, section: random.pick(["a", "b", "c"])), at: random.below(sections.count + 1))
     case 80..<83 where !sections.isEmpty: try writer.moveSection(section, to: random.below(sections.count))
     case 83..<85: try writer.removeSection(section)
     case 85..<88: try writer.setHeader(JSON(int: random.below(3)), of: random.pick([section, Target(list: list)]))
@@ -155,17 +160,21 @@ struct AnyEdits {
       try writer.addSlice(Target(list: list, slice: random.pick(["s", "t", "u"])), range: range, in: part)
     case 92..<93: try slice.map(writer.removeSlice)
     case 93..<96:
-      try writer.rename(part, to: part.isList ? list.prefix(4) + random.pick(["", "1", "2"]) : random.pick(["a", "c", "d"]))
+      try writer.rename(
+        part, to: part.isList ? list.prefix(4) + random.pick(["", "1", "2"]) : random.pick(["a", "c", "d"]))
     case 96..<99:
       let kept = try writer.items(in: section).filter { _ in random.chance(90) }.shuffled(using: &random)
-      try writer.reload(section, with: kept.map { NewItem(id: $0.id, value: $0.value) } + [NewItem(value: Row(newID()).json)])
+      try writer.reload(
+        section, with: kept.map { NewItem(id: $0.id, value: $0.value) } + [NewItem(value: Row(newID()).json)])
     case 99 where random.chance(20): try writer.drop(list)
     default: break
     }
   }
 }
 
-func expectSame(_ left: ListStore, _ right: ListStore, _ comment: String = "", at location: SourceLocation = #_sourceLocation)
+func expectSame(
+  _ left: ListStore, _ right: ListStore, _ comment: String = "", at location: SourceLocation = #_sourceLocation
+)
   throws
 {
   let (one, other) = try (left.dump(), right.dump())

@@ -138,10 +138,12 @@ private final class Simulation {
     let before = try nodes[number].device.store.ids("log")
     defer { undone.formUnion(Set(before).subtracting(try! nodes[number].device.store.ids("log"))) }
     guard
-      try edits.edit(nodes[number].device.store, then: {
-        try $0.insert(newItems(id), into: "log")
-        isLogged.withLock { $0 = true }
-      })
+      try edits.edit(
+        nodes[number].device.store,
+        then: {
+          try $0.insert(newItems(id), into: "log")
+          isLogged.withLock { $0 = true }
+        })
     else { return }
     try noteEdit(on: number, logged: isLogged.withLock { $0 } ? id : nil)
   }
@@ -167,7 +169,9 @@ private final class Simulation {
 
   private func settleAConflict(on number: Int) throws {
     let (device, isDismissed) = (nodes[number].device.store, edits.random.chance(50))
-    guard let conflict = device.conflicts.filter({ $0.replica != nil && $0.reason != .refused }).randomElement(using: &edits.random)
+    guard
+      let conflict = device.conflicts.filter({ $0.replica != nil && $0.reason != .refused }).randomElement(
+        using: &edits.random)
     else { return }
     do {
       try device.edit { try isDismissed ? $0.dismiss(conflict.id) : $0.applyAgain(conflict.id) }
@@ -201,7 +205,8 @@ private final class Simulation {
   private func deliver(_ message: (node: Int, news: Data)) throws {
     let isCut = edits.random.chance(15)
     do {
-      try nodes[message.node].device.replica.take(isCut ? message.news.prefix(edits.random.below(message.news.count)) : message.news)
+      try nodes[message.node].device.replica.take(
+        isCut ? message.news.prefix(edits.random.below(message.news.count)) : message.news)
     } catch let error as ListDBError where !error.isAboutStore && !error.message.contains("cannot be taken back") {
       try #require(error.code == .gap || isCut, "\(error)")
     }
@@ -222,7 +227,9 @@ private final class Simulation {
 
   private func open(_ path: String, made: Set<Made>) throws -> Node {
     let device = try Device(ListStore(path: path, durability: .normal), defers: seed % 2 == 0)
-    let lists = try device.store.read { reader in try reader.lists().map { try ($0.name, reader.items(in: $0.name).map(\.id)) } }
+    let lists = try device.store.read { reader in
+      try reader.lists().map { try ($0.name, reader.items(in: $0.name).map(\.id)) }
+    }
     return Node(
       path: path, device: device, made: made, feed: try ListFeed(store: device.store),
       followed: Dictionary(uniqueKeysWithValues: lists))
@@ -255,7 +262,9 @@ private final class Simulation {
     if restoresHome { nodes[number].made = backup.made.filter { kept.contains("\"digest\":\"\($0.digest)\",\"base") } }
     guard seed % 8 >= 6 else { return }
     try nodes[number].device.store.sessions.withWriter { session in
-      try session.outbox(of: "default").last().map { session.fileConnection?.lock?.vouch(for: $0.digest, in: "default") }
+      try session.outbox(of: "default").last().map {
+        session.fileConnection?.lock?.vouch(for: $0.digest, in: "default")
+      }
     }
   }
 
@@ -265,7 +274,10 @@ private final class Simulation {
   }
 
   private func backUpOrRestoreHome() throws {
-    guard let backup, edits.random.chance(50) else { return backup = (try copy(store), applied) }
+    guard let backup, edits.random.chance(50) else {
+      backup = (try copy(store), applied)
+      return
+    }
     // A copy tells a restore from an old message by the home's clock.
     usleep(2000)
     try ListStore.restore(backup.path, to: sandbox.db)
@@ -279,7 +291,9 @@ private final class Simulation {
       for change in try nodes[number].feed.poll() {
         try #require(!change.isReset)
         let items = Dictionary(uniqueKeysWithValues: change.items.map { ($0.index, $0.id) })
-        nodes[number].followed[change.target.list, default: []].follow(removals: change.removals, insertions: change.insertions) {
+        nodes[number].followed[change.target.list, default: []].follow(
+          removals: change.removals, insertions: change.insertions
+        ) {
           items[$0]!
         }
       }
@@ -305,7 +319,9 @@ private final class Simulation {
       for made in node.made {
         let isOnRecord = conflicts.contains { $0.id == ListConflict.id(ofEdit: made.digest) }
         try #require(applied[made.digest] == 1 || isOnRecord, "device \(number), \(made)")
-        if let id = made.logged { #expect(log.contains(id) || kept.contains(id) || undone.contains(id), "device \(number), \(made)") }
+        if let id = made.logged {
+          #expect(log.contains(id) || kept.contains(id) || undone.contains(id), "device \(number), \(made)")
+        }
       }
     }
     guard !restoresHome else { return }

@@ -37,7 +37,9 @@ struct OfflineMergeTests {
     "'op':'insert','items':[{'value':{'id':'\(id)'}}]" + (place.isEmpty ? "" : "," + place)
   }
 
-  static func set(_ id: String, _ patch: String) -> String { "'op':'update','id':'\(id)','merge':true,'value':\(patch)" }
+  static func set(_ id: String, _ patch: String) -> String {
+    "'op':'update','id':'\(id)','merge':true,'value':\(patch)"
+  }
   static func remove(_ id: String) -> String { "'op':'remove','id':'\(id)'" }
   static func move(_ id: String, _ place: String = "'to':'end'") -> String { "'op':'move','id':'\(id)',\(place)" }
 
@@ -60,9 +62,12 @@ struct OfflineMergeTests {
     #expect(try store.text() == result && store.conflicts.isEmpty)
   }
 
-  @Test(arguments: [false, true], [false, true]) func runsNeverMix(theirsIsBackwards: Bool, oursIsBackwards: Bool) throws {
+  @Test(arguments: [false, true], [false, true]) func runsNeverMix(theirsIsBackwards: Bool, oursIsBackwards: Bool)
+    throws
+  {
     func run(_ ids: [String], isBackwards: Bool) -> [String] {
-      isBackwards ? ids.reversed().map { Self.insert($0, "'at':1") } : zip(ids, 1...).map { Self.insert($0, "'at':\($1)") }
+      isBackwards
+        ? ids.reversed().map { Self.insert($0, "'at':1") } : zip(ids, 1...).map { Self.insert($0, "'at':\($1)") }
     }
     try merge(
       base: "a b", home: run(["1", "2", "3"], isBackwards: theirsIsBackwards),
@@ -160,7 +165,9 @@ struct OfflineMergeTests {
       try writer.create("l")
       try writer.addReference(ListReference(from: "entries", field: "to", to: "l", onRemove: rule))
     }
-    let (removal, entry) = ([Self.remove("a")], ["'op':'insert','target':'entries','items':[{'id':'e','value':{'to':'a'}}]"])
+    let (removal, entry) = (
+      [Self.remove("a")], ["'op':'insert','target':'entries','items':[{'id':'e','value':{'to':'a'}}]"]
+    )
     let device = try merge(
       base: "a b", home: isRemovedByDevice ? entry : removal, device: isRemovedByDevice ? removal : entry)
     switch rule {

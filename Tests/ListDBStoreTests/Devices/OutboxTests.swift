@@ -115,7 +115,9 @@ struct OutboxTests {
 
   @Test func pastALimitAnEditIsRefusedAtOnce() throws {
     let large = JSON(string: String(repeating: "x", count: 900_000))
-    let error = failure { try device.store.write { try $0.insert((0..<40).map { _ in NewItem(value: large) }, into: "l") } }
+    let error = failure {
+      try device.store.write { try $0.insert((0..<40).map { _ in NewItem(value: large) }, into: "l") }
+    }
     #expect(try error?.code == .limitExceeded && device.store.text() == "a b c d")
     try add("x", to: device.store)
     try sandbox.tamper("UPDATE outbox SET total_bytes = \(Limits.outboxBytes - 10)")

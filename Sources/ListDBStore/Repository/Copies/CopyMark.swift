@@ -91,7 +91,7 @@ extension ListWriter {
     }
     guard try OutboxState(of: replica, in: self) != nil else { return }
     let outbox: OutboxTable = try session().outbox(of: replica)
-    for (sender, last) in try outbox.senders(through: .max)
+    for (sender, last) in try outbox.senders()
     where try last > SenderLedger.devices.mark(of: sender, in: self)?.number ?? 0 {
       let mark: SenderMark = .init(key: sender, number: last, digest: try outbox.row(last)?.digest ?? "")
       try SenderLedger.devices.saveAtOwnRevision(mark, in: self)

@@ -12,11 +12,17 @@ final class OutboxDraft {
 
   /// `nil` unless the replica's copies may be edited.
   init?(for replica: String, in transaction: Transaction) throws {
-    let saved: JSON? = try transaction.bookmarks.value(
-      of: OutboxState.bookmarkPrefix + replica, in: transaction.session.bookmarks)
-    guard let state = try OutboxState(saved), state.isEditable, let base = state.base else { return nil }
+    let session: Session = transaction.session
+    guard let saved = try transaction.bookmarks.value(of: OutboxState.bookmarkPrefix + replica, in: session.bookmarks)
+    else {
+      return nil
+    }
+    if session.lastOutboxState?.text != Key(saved.text) {
+      session.lastOutboxState = try OutboxState(saved).map { (Key(saved.text), $0) }
+    }
+    guard let state = session.lastOutboxState?.state, state.isEditable, let base = state.base else { return nil }
     (self.replica, self.state, self.base) = (replica, state, base)
-    last = try transaction.session.outbox(of: replica).last()
+    last = try session.outbox(of: replica).last()
     recorder = StepRecorder(goingOnFrom: last?.runEnds.keys ?? [], areConfirmed: last?.number ?? 0 <= state.settled)
   }
 

@@ -10,11 +10,15 @@ struct OutboxEdit {
   let dismissed: [Key]
 
   var json: JSON {
-    [
-      "base": JSON(string: base.description), "author": JSON(string: author), "steps": steps.json,
-      "referents": referents.isEmpty ? nil : referents.json,
-      "dismisses": dismissed.isEmpty ? nil : JSON(keys: dismissed),
-    ]
+    JSONWriter.json { json in
+      json.object {
+        $0.add("base", string: base.description)
+        $0.add("author", string: author)
+        $0.add("steps", steps: steps)
+        if !referents.isEmpty { $0.add("referents", steps: referents) }
+        $0.add("dismisses", json: dismissed.isEmpty ? nil : JSON(keys: dismissed))
+      }
+    }
   }
 }
 

@@ -1,54 +1,5 @@
-/// The steps of a device's edit as JSON, which is how an outbox keeps them, a home gets them, and a conflict has them.
+/// Reading the steps that `JSONWriter+Steps` has written.
 extension RecordedEdit {
-  var json: JSON {
-    var members: [(key: String, value: JSON?)] = [("op", nil), ("list", JSON(key: list))]
-    func add(_ op: String, _ others: KeyValuePairs<String, JSON?> = [:]) {
-      members[0].value = JSON(string: op)
-      members.append(contentsOf: others)
-    }
-    func add(_ op: String, at spot: Spot, _ motion: Motion = .plain) {
-      add(
-        op,
-        [
-          "section": spot.section.text.isEmpty ? nil : JSON(key: spot.section),
-          "at": JSON(numbers: [spot.row, spot.slot, spot.index]), "items": JSON(elements: edit.items.map(\.stepJSON)),
-          "motion": motion == .plain ? nil : JSON(int: motion.rawValue),
-        ])
-    }
-    func add(_ op: String, _ span: SliceSpan) {
-      let marks: JSON = .init(numbers: [span.rows.lowerBound, span.rows.count, span.open, span.close])
-      add(op, ["name": JSON(key: span.name), "section": JSON(key: span.section), "at": marks])
-    }
-    switch edit {
-    case .insert(let spot, _, let motion): add("insert", at: spot, motion)
-    case .remove(let spot, _, let motion): add("remove", at: spot, motion)
-    case .update(let spot, _, _): add("update", at: spot)
-    case .create: add("create")
-    case .drop: add("drop")
-    case .setHeader(let old, let new): add("setHeader", ["old": old, "new": new])
-    case .addSection(let position, let new): add("addSection", ["at": JSON(numbers: [position]), "new": new.json])
-    case .removeSection(let position, let old):
-      add("removeSection", ["at": JSON(numbers: [position]), "old": old.json])
-    case .setSection(let old, let new): add("setSection", ["old": old.json, "new": new.json])
-    case .moveSection(let move):
-      let places: JSON = .init(numbers: [move.from, move.to, move.start, move.newStart, move.count])
-      add("moveSection", ["section": JSON(key: move.id), "at": places])
-    case .addSlice(let span): add("addSlice", span)
-    case .removeSlice(let span): add("removeSlice", span)
-    case .rename(let old, let new):
-      add("rename", ["old": JSON(string: old.description), "new": JSON(string: new.description)])
-    case .setReferences(let new):
-      add(
-        "setReferences", ["old": JSON(elements: formerReferences.map(\.json)), "new": JSON(elements: new.map(\.json))])
-    case .resize, .setOutline: preconditionFailure("no recorder keeps this edit")
-    }
-    members += [
-      ("gaps", gaps.isEmpty ? nil : JSON(elements: gaps.map(\.json))), ("heading", section?.heading.json),
-      ("headingGap", section?.gap.json), ("lineage", lineage.map { JSON(elements: $0.map(JSON.init(string:))) }),
-    ]
-    return JSON(members: members)
-  }
-
   /// It throws for anything that no device would have made, since it comes from outside.
   init(json: JSON) throws {
     let fields: Fields = try .init(json, role: "a step")
@@ -81,8 +32,6 @@ extension RecordedEdit {
 }
 
 extension [RecordedEdit] {
-  var json: JSON { JSON(elements: map(\.json)) }
-
   /// Steps that are only to be taken back.
   init(effect json: JSON?) throws { self = try json?.elements?.map(RecordedEdit.init(json:)) ?? [] }
 
@@ -187,14 +136,6 @@ extension Fields {
 }
 
 extension Record {
-  fileprivate var stepJSON: JSON {
-    [
-      "id": JSON(string: id), "kind": kind.map(JSON.init(string:)), "value": isPlaceholder ? nil : value,
-      "legacy": value.isLegacy ? true : nil, "parent": nesting.parent.map(JSON.init(string:)),
-      "depth": nesting.depth > 0 ? JSON(int: nesting.depth) : nil, "collapsed": nesting.isCollapsed ? true : nil,
-    ]
-  }
-
   fileprivate init(stepJSON json: JSON) throws {
     let fields: Fields = try .init(json, role: "an item")
     let (id, depth): (String, Int) = try (fields.need("id", fields.string), fields.int("depth") ?? 0)
@@ -206,10 +147,6 @@ extension Record {
 }
 
 extension Heading {
-  fileprivate var json: JSON {
-    ["id": JSON(key: id), "header": header, "footer": footer, "collapsed": isCollapsed ? true : nil]
-  }
-
   init(json: JSON) throws {
     let fields: Fields = try .init(json, role: "a section")
     try self.init(
@@ -219,14 +156,6 @@ extension Heading {
 }
 
 extension Gap {
-  fileprivate var json: JSON {
-    [
-      "before": before.isEmpty ? nil : JSON(elements: before.map(\.json)),
-      "after": after.isEmpty ? nil : JSON(elements: after.map(\.json)), "offset": JSON(int: offset),
-      "leansForward": leansForward ? true : nil, "followsAnchor": followsAnchor ? true : nil,
-    ]
-  }
-
   fileprivate init(json: JSON) throws {
     let fields: Fields = try .init(json, role: "a gap")
     func neighbours(_ key: String) throws -> [Neighbour] {
@@ -245,16 +174,6 @@ extension Gap {
 }
 
 extension Neighbour {
-  fileprivate var json: JSON {
-    switch self {
-    case .start: .null
-    case .item(let id): JSON(key: id)
-    case .sliceStart(let name): ["sliceStart": JSON(key: name)]
-    case .sliceEnd(let name): ["sliceEnd": JSON(key: name)]
-    case .section(let id): ["section": JSON(key: id)]
-    }
-  }
-
   fileprivate init(json: JSON) throws {
     func name(_ key: String) -> Key? { json[key]?.string.map(Key.init) }
     let named: Neighbour? =
@@ -267,9 +186,9 @@ extension Neighbour {
 }
 
 extension JSON {
-  init(key: ListDBCore.Key) { self.init(string: key.text) }
-  init(keys: some Sequence<ListDBCore.Key>) { self.init(elements: keys.map(JSON.init(key:))) }
-  fileprivate init(numbers: [Int]) { self.init(elements: numbers.map(JSON.init(int:))) }
+  init(keys: some Sequence<ListDBCore.Key>) {
+    self = JSONWriter.json { json in json.array { for key in keys { $0.add(string: key.text) } } }
+  }
 
   /// The strings of an array.
   var keys: [ListDBCore.Key]? { elements?.compactMap(\.string).map(ListDBCore.Key.init) }

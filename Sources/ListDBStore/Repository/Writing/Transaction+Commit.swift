@@ -8,7 +8,9 @@ extension Transaction {
     try checkHealth()
     try catchUpQueries()
     let head: Cursor = session.head.cursor
-    if !changed.isEmpty || hasChangedCatalog || note?.takesRevision == true || !place.isAlone || isUpkeep && !changedQueries.isEmpty {
+    if !changed.isEmpty || hasChangedCatalog || note?.takesRevision == true || !place.isAlone
+      || isUpkeep && !changedQueries.isEmpty
+    {
       let info: CommitInfo = .init(
         cursor: cursor, author: author, pid: ThisProcess.id,
         process: isFromElsewhere ? CommitInfo.elsewhere : CommitInfo.thisProcess, reverts: reverts)
