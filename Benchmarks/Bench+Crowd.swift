@@ -35,25 +35,26 @@ extension Bench {
       "a device's relay \(Int(try followers[0].megabytes("VmHWM"))) MB", "", "")
   }
 
-  /// Returns once every edit is confirmed. The lag is from an edit's commit until its own device has it back, for one edit at a time.
+  /// Returns once every edit is confirmed. The lag is from an edit's commit until its own device has it back, for 50 of the edits.
   private func edit(on devices: [ListStore], perSecond rate: Int, for duration: Double) throws -> (
     count: Int, lags: Samples
   ) {
     let (start, total): (Double, Int) = (monotonicSeconds(), Int(duration * Double(rate)))
-    var (count, lags, probe): (Int, Samples, (device: ListStore, since: Double)?) = (0, Samples(), nil)
-    while count < total || probe != nil {
-      if let (device, since) = probe, try Self.isSettled(device) {
+    var (count, lags, timed): (Int, Samples, [Int: Double]) = (0, Samples(), [:])
+    while count < total || !timed.isEmpty {
+      for (number, since) in timed where try Self.isSettled(devices[number]) {
         lags.add(monotonicSeconds() - since)
-        probe = nil
+        timed[number] = nil
       }
-      while count < min(total, Int((monotonicSeconds() - start) * Double(rate)) + 1) {
-        // The device that is being timed sits out.
-        let device: ListStore = devices[items.below(devices.count)]
-        guard device !== probe?.device else { continue }
-        try insertOne(into: device)
-        (count, probe) = (count + 1, probe ?? (device, monotonicSeconds()))
+      // A device that is being timed makes no more edits.
+      while count < min(total, Int((monotonicSeconds() - start) * Double(rate)) + 1),
+        let number = devices.indices.filter({ timed[$0] == nil }).randomElement(using: &items)
+      {
+        try insertOne(into: devices[number])
+        if count.isMultiple(of: max(1, total / 50)) { timed[number] = monotonicSeconds() }
+        count += 1
       }
-      usleep(2000)
+      usleep(5000)
     }
     for device in devices { try waitUntil { try Self.isSettled(device) } }
     return (count, lags)

@@ -32,7 +32,7 @@ struct OpeningTests {
     #expect(actual.count == expected.count && expected.count > 20)
     for (old, new) in zip(expected, actual) {
       // Since format 1, an updated item has gained a field of its own, and since format 2 a snapshot's list has.
-      let gained = ["items": format == 1 ? "previous" : nil, "lists": "query"]
+      let gained = ["items": format == 1 ? "previous" : nil, "lists": format < 3 ? "query" : nil]
       for (key, value) in old.members! where key != "time" || old["type"] == "change" {
         let parts = (gained[key] ?? nil).flatMap { field in new[key]?.elements?.map { $0.removing(field) } }
         #expect(parts.map(JSON.init(elements:)) ?? new[key] == value)
@@ -72,6 +72,33 @@ struct OpeningTests {
     #expect(resumed.map { [$0["after"], $0["revision"]] } == [[16, 18], [18, 19]])
     for list in ["numbers", "todo"] { try undoAll(in: list, of: store) }
     #expect(try store.read { try !$0.exists("todo") && !$0.exists("numbers") } && store.check() == [])
+  }
+
+  @Test func aStoreOfFormat3OpensWhole() throws {
+    let store = try openFixture(format: 3)
+    try sandbox.shell("cp \"$1\"/format-3{.csv,-home.db} .", projectRoot + "/Tests/Fixtures")
+    #expect(try sandbox.shell("listdb show plan --json | jq .depth") == "null\n1\n1\n")
+    #expect(try sandbox.listdb("log", "plan", "--json").contains(String(repeating: "x", count: 270_000)))
+
+    try sandbox.listdb("conflicts", "apply", "--all")
+    #expect(try store.value("court", in: "albums")["title"] == "Court and Spark")
+    try sandbox.listdb("remove", "albums", "--id", "blue")
+    #expect(try store.text("played") == "p2" && store.text("listening") == "court" && store.text("overdue") == "")
+
+    try sandbox.shell("sed -i s/Tea,3/Tea,4/ format-3.csv; listdb set stock --id rice --merge '{\"qty\":9}'")
+    #expect(try sandbox.shell("listdb sync stock format-3.csv >&2; tail -2 format-3.csv") == "tea,Tea,4\nrice,Rice,9\n")
+
+    let (home, replica) = try (
+      ListStore(path: sandbox.path("format-3-home.db")), Replica(store: store, name: "shopping")
+    )
+    for message in try replica.outbox() { try ListHome(store: home).merge(message) }
+    try sandbox.shell(
+      "listdb --db format-3-home.db tail shopping --json --no-follow --from $1 | listdb replay --name shopping",
+      replica.cursor()!.description)
+    #expect(
+      try home.text("shopping") == "milk oats eggs jam salt tea note" && store.text("shopping") == home.text("shopping")
+    )
+    #expect(try replica.outbox() == [] && store.check() == [])
   }
 
   @Test func migrationsAreAtomicAndRunOnce() throws {

@@ -89,6 +89,12 @@ extension Layout {
       }
       return all
     }
+    if places.isEmpty {
+      // Both sides are one run of rows, and so one read.
+      let around: [Neighbour] = try neighbours(at: places.lowerBound - Gap.reach..<places.upperBound + Gap.reach)
+      let split: Int = min(Gap.reach, places.lowerBound)
+      return Gap(before: Array(around.prefix(split)), after: Array(around.dropFirst(split)), offset: places.lowerBound)
+    }
     return try Gap(
       before: neighbours(at: places.lowerBound - Gap.reach..<places.lowerBound),
       after: neighbours(at: places.upperBound..<places.upperBound + Gap.reach), offset: places.lowerBound)

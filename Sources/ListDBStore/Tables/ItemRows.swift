@@ -88,12 +88,17 @@ struct ItemRows {
   func ids(of keys: [ItemKey], at revision: Int? = nil) throws -> [String] {
     guard revision != nil else {
       // This spares reading the values, which may be large.
-      return try keys.map { key in
-        guard let id = try db.sql("SELECT id FROM items WHERE key = ?").bind(key).first({ $0.text(0) }) else {
-          throw Self.missing
-        }
-        return id
+      var (ids, rest): ([String], ArraySlice<ItemKey>) = ([], keys[...])
+      while let first = rest.first {
+        let count: Int = 1 + zip(rest, rest.dropFirst()).prefix { $1 == $0 &+ 1 }.count
+        try db.sql("SELECT id FROM items WHERE key BETWEEN ? AND ? ORDER BY key").bind(first).bind(first + (count - 1))
+          .each {
+            ids.append($0.text(0))
+          }
+        rest.removeFirst(count)
       }
+      guard ids.count == keys.count else { throw Self.missing }
+      return ids
     }
     var ids: [String] = []
     try visit(keys, at: revision) {
