@@ -68,7 +68,7 @@ extension Bench {
     }
     try commit(count - 10)
     usleep(2000)
-    let since: String = timestamp(milliseconds: wallClockNanoseconds() / 1_000_000)
+    let since: String = timestamp(milliseconds: wallClockMilliseconds())
     try commit(10)
     var samples: [Samples] = [Samples(), Samples()]
     for round in 0..<40 {

@@ -34,7 +34,7 @@ let copyCommands: [Command] =
     Command(
       name: "detach", usage: "LIST...", summary: "Make a copy an ordinary list of this store",
       details:
-        "Stop its replay or follow first: one whose feed still has the list ends with conflict. It keeps any edits that were waiting.",
+        "Stop its replay or follow first: one whose feed still has the list ends with conflict. The list keeps any edits that were waiting. If it was the last copy from its source, they are no longer sent.",
       arity: 1...Int.max,
       examples: ["listdb tail todo --json --snapshot --no-follow | listdb replay --as mine && listdb detach mine"]
     ) { call in

@@ -11,7 +11,7 @@ extension Arguments {
   /// An option's value in milliseconds since 1970: the whole day, minute or second that it names.
   func time(_ name: String) throws -> ClosedRange<Int>? {
     guard let text = text(name) else { return nil }
-    let now: Int = wallClockNanoseconds() / 1_000_000
+    let now: Int = wallClockMilliseconds()
     if let age = Self.age(text.trimmed) { return now - age...now - age }
     let today: Substring = timestamp(milliseconds: now, isLocal: true).prefix(10)
     guard let time = Self.date(text.trimmed) ?? Self.date("\(today) \(text.trimmed)") else {

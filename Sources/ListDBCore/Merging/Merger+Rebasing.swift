@@ -7,13 +7,17 @@ extension Merger {
     var renames: [Int: [Rename]] = [:]
     /// What the edits so far add, and so had no name at their base.
     var added: Set<Target> = []
-    /// For a list since a revision, the items that left it in a commit with another list, by their ids.
-    fileprivate var departures: [ListAtBase: [Key: Departure]] = [:]
+    fileprivate var departures: [Key: Departures] = [:]
     fileprivate var arrivals: [Int: [Key: [Arrival]]] = [:]
     var formerParents: [ListAtBase: [Key: String?]] = [:]
   }
 
-  fileprivate typealias Departure = (commit: Int, record: Record)
+  /// The items that last left a list in a commit with another list, as far as the commits in a span of revisions tell.
+  fileprivate struct Departures {
+    let after: Int
+    var through: Int?
+    var byID: [Key: (commit: Int, record: Record)] = [:]
+  }
 
   struct ListAtBase: Hashable {
     let list: Key
@@ -71,8 +75,9 @@ extension Merger {
   func listHolding(_ id: String, seenIn list: String, at base: Int) throws -> String? {
     var (list, revision): (String, Int) = (try present.source(ofQuery: list) ?? list, base)
     while case let editor = try present.editor(list), try editor.table.index(of: id, in: editor.layout) == nil {
-      let departed: [Key: Departure] = try departures(from: ListAtBase(list: Key(list), revision: revision))
-      guard let (commit, record) = departed[Key(id)] else { return nil }
+      guard let (commit, record) = try departures(from: list, after: revision).byID[Key(id)], commit > revision else {
+        return nil
+      }
       if history.arrivals[commit] == nil {
         history.arrivals[commit] = Dictionary(grouping: try present.arrivals(inCommit: commit)) { Key($0.record.id) }
       }
@@ -98,15 +103,20 @@ extension Merger {
     return renames
   }
 
-  private func departures(from list: ListAtBase) throws -> [Key: Departure] {
-    if let known = history.departures[list] { return known }
-    var commits: [Key: Departure] = [:]
-    try present.forEachEdit(of: list.list.text, after: list.revision, commitLimit: .max) { edit, sharedCommit in
-      guard case .remove(_, let records, .plain) = edit else { return }
-      for record in records { commits[Key(record.id)] = sharedCommit.map { ($0, record) } }
+  /// A device's many edits share this, so it reads only the commits that it has not read before.
+  private func departures(from list: String, after revision: Int) throws -> Departures {
+    var known: Departures =
+      history.departures.removeValue(forKey: Key(list)).flatMap { $0.after <= revision ? $0 : nil }
+      ?? Departures(after: revision)
+    if known.through != present.revision {
+      try present.forEachEdit(of: list, after: known.through ?? revision, commitLimit: .max) { edit, sharedCommit in
+        guard case .remove(_, let records, .plain) = edit else { return }
+        for record in records { known.byID[Key(record.id)] = sharedCommit.map { ($0, record) } }
+      }
+      known.through = present.revision
     }
-    history.departures[list] = commits
-    return commits
+    history.departures[Key(list)] = known
+    return known
   }
 
   /// `nil` if no row is known to have left its place.

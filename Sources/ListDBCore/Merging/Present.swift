@@ -1,5 +1,7 @@
 /// The lists that a ``Merger`` applies edits to: a store's in a transaction, or the one of an adapter's draft.
 package protocol Present {
+  /// The latest commit that its history has.
+  var revision: Int { get }
   func editor(_ list: String) throws -> ListEditor
   /// Runs one edit, which succeeds or fails as a whole.
   func edit<Value>(_ list: String, _ body: (ListEditor) throws -> Value) throws -> Value
@@ -53,6 +55,7 @@ extension Target {
 
 /// A single list without a history, such as a draft.
 extension ListEditor: Present {
+  package var revision: Int { 0 }
   package func editor(_ list: String) -> ListEditor { self }
   package func edit<Value>(_ list: String, _ body: (ListEditor) throws -> Value) rethrows -> Value { try body(self) }
 

@@ -85,7 +85,7 @@ package struct RecordedEdit {
       return make(.addSlice(span.name, end: gaps[1]), .section(span.section), at: .exact(start))
     case .removeSlice(let span): return make(.removeSlice, .slice(span.name))
     case .rename(let old, let new):
-      return [Edit(.rename(to: new.section ?? new.slice ?? new.list), in: old, base: base)]
+      return [Edit(.rename(to: new.ownName.text), in: old, base: base)]
     case .setReferences(let references): return make(.references(old: formerReferences, new: references))
     case .resize, .setOutline: return []
     }

@@ -51,7 +51,7 @@ struct CopiedLists {
       try setReferences(snapshot.references() ?? [], of: list, calledAtSource: snapshot.list().text)
     }
 
-    let published: Set<Key>? = try line.contents.fields.array("only").map { Set($0.compactMap(\.string).map(Key.init)) }
+    let published: Set<Key>? = line.only
     for (list, old) in absent {
       if isNewSource {
         writer.transaction.setCopyMark(nil, of: list)

@@ -43,7 +43,7 @@ public struct FeedEncoder {
       [
         ("type", isReset ? "reset" : "ready"), ("revision", JSON(int: cursor.revision)),
         ("cursor", JSON(string: cursor.description)),
-        ("time", JSON(string: timestamp(milliseconds: wallClockNanoseconds() / 1_000_000))),
+        ("time", JSON(string: timestamp(milliseconds: wallClockMilliseconds()))),
         ("latest", snapshot.map { JSON(int: try $0.session().head.cursor.revision) }),
         ("only", lists.map { JSON(elements: $0.map(\.text).sorted().map(JSON.init(string:))) }),
         ("target", target.flatMap { $0.isList ? nil : JSON(string: $0.description) }),

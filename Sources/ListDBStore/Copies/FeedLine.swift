@@ -177,3 +177,8 @@ struct FeedLine {
     return contents
   }
 }
+
+extension FeedLine {
+  /// The lists that a first line says are the only ones in its feed.
+  var only: Set<Key>? { contents.fields["only"]?.keys.map(Set.init) }
+}

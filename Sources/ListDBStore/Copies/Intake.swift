@@ -49,28 +49,28 @@ final class Intake {
     )
     let renames: [Rename] = try notes.renames()
     if hasEditsOnTop, case .deferring(let known) = mode, let before = state {
-      let isOwn: Bool = try hear(notes)
+      let confirmsOwnEdit: Bool = try hear(notes)
       // An edit of its own that met no clash has done what is shown. Anything else that settles edits changes what is.
       guard case let count = (state?.settled ?? 0) - before.settled, renames.isEmpty,
-        count == 0 || (count == 1 && isOwn && notes.conflicts.isEmpty)
+        count == 0 || (count == 1 && confirmsOwnEdit && notes.conflicts.isEmpty)
       else { throw NeedsRebase() }
       let overlay: Overlay = try overlay ?? .current(known, of: table, in: before)
       self.overlay = overlay
-      try deferCommit(commit.filter { !$0.changesNothing }, isOwn: count == 1, by: overlay, with: lists)
-      return isOwn
+      try deferCommit(commit.filter { !$0.changesNothing }, confirmsOwnEdit: count == 1, by: overlay, with: lists)
+      return confirmsOwnEdit
     }
     if hasEditsOnTop, rebase == nil, let state {
       rebase = Rebase(lists: lists, table: table)
       try rebase?.rewind(from: state)
     }
-    let isOwn: Bool = try hear(notes)
-    writer.transaction.sender = isOwn ? DevicePresent.ownSender : nil
+    let confirmsOwnEdit: Bool = try hear(notes)
+    writer.transaction.sender = confirmsOwnEdit ? DevicePresent.ownSender : nil
     if rebase != nil, commit.count > 1, Self.isSmall(commit) {
-      news += try taping { try lists.follow(commit, renaming: renames) }
+      news += try recordingEffect { try lists.follow(commit, renaming: renames) }
     } else {
       try lists.follow(commit, renaming: renames)
     }
-    return isOwn
+    return confirmsOwnEdit
   }
 
   /// Returns the copies that it lacks, and that are now the store's own.
@@ -102,12 +102,14 @@ final class Intake {
     overlay?.version = state.version
     try state.noteGone(writer.editedLists.filter { try !writer.exists(Target(list: $0.text)) })
     (state.base, state.source) = (progress.cursor, progress.source.id ?? state.source)
-    state.heard = wallClockNanoseconds() / 1_000_000
+    state.heard = wallClockMilliseconds()
     try state.save(as: replica, in: writer)
     self.state = state
   }
 
-  private func deferCommit(_ commit: [FeedLine.Contents], isOwn: Bool, by overlay: Overlay, with lists: CopiedLists)
+  private func deferCommit(
+    _ commit: [FeedLine.Contents], confirmsOwnEdit: Bool, by overlay: Overlay, with lists: CopiedLists
+  )
     throws
   {
     guard Self.isSmall(commit) else { throw NeedsRebase() }
@@ -115,27 +117,27 @@ final class Intake {
     for change in commit {
       guard try overlay.covers(change.list()) else {
         // The list is the home's as it stands.
-        if isOwn { throw NeedsRebase() }
+        if confirmsOwnEdit { throw NeedsRebase() }
         try lists.follow([change])
         continue
       }
       kept.append(try change.json)
-      guard !isOwn else {
-        try overlay.passOwn(change)
+      guard !confirmsOwnEdit else {
+        try overlay.noteConfirmedEdit(change)
         continue
       }
       guard let shown = try overlay.translate(change, in: writer.editor(change.list().text)) else {
         throw NeedsRebase()
       }
       do {
-        effect += try taping { try lists.follow([shown]) }
+        effect += try recordingEffect { try lists.follow([shown]) }
       } catch let error as ListDBError where !error.isAboutStore {
         // An edit has taken an id that the commit inserts, for one.
         throw NeedsRebase()
       }
     }
     guard !kept.isEmpty else { return }
-    let (lines, shown): (JSON, JSON) = (JSON(elements: kept), isOwn ? .null : effect.json)
+    let (lines, shown): (JSON, JSON) = (JSON(elements: kept), confirmsOwnEdit ? .null : effect.json)
     overlay.deferredBytes += lines.text.utf8.count
     writer.transaction.bookmarks.attachments.append { [replica, after = last?.number ?? 0] in
       try OutboxTable(db: $0, replica: replica).deferCommit(lines: lines, effect: shown, after: after)
@@ -144,17 +146,17 @@ final class Intake {
 
   /// Takes in what a commit's last line says of devices and conflicts.
   private func hear(_ notes: FeedLine.Contents) throws -> Bool {
-    var isOwn: Bool = false
+    var confirmsOwnEdit: Bool = false
     for mark in try Self.marks(in: notes) {
       try SenderLedger(copiedBy: replica).saveAtOwnRevision(mark, in: writer)
-      try withSettlement { isOwn = try $0.hear(mark, &$1) }
+      try withSettlement { confirmsOwnEdit = try $0.hear(mark, &$1) }
     }
     // A snapshot has the conflicts of the present, so one may come again.
     try keep(notes.conflicts) { try writer.conflict($0)?.isDismissed == true }
     for id in notes.fields["dismissed"]?.keys ?? [] where try writer.conflict(id.text)?.replica == replica {
       writer.transaction.forgetConflict(id.text)
     }
-    return isOwn
+    return confirmsOwnEdit
   }
 
   private func keep(_ records: [JSON], dismissed isDismissed: (_ id: String) throws -> Bool) throws {
@@ -171,8 +173,8 @@ final class Intake {
     state = changed
   }
 
-  private func taping(_ body: () throws -> Void) throws -> [RecordedEdit] {
-    let (steps, error): ([RecordedEdit], (any Error)?) = writer.transaction.taping(body)
+  private func recordingEffect(_ body: () throws -> Void) throws -> [RecordedEdit] {
+    let (steps, error): ([RecordedEdit], (any Error)?) = writer.transaction.recordingEffect(body)
     if let error { throw error }
     return steps
   }

@@ -4,7 +4,7 @@
 /// |---|---|
 /// | Nothing | Each commit is copied as one |
 /// | Much | The lines that have come together are one commit. If they keep clear of the edits, they are deferred |
-/// | Otherwise | They are one commit, by a ``Rebase``. That is rehearsed first, so that only its net change is made |
+/// | Otherwise | They are one commit, by a ``Rebase``. That has a dry run first, so that only its net change is made |
 final class IntakeRunner {
   /// A commit or a first line. `take` returns whether it had use for it, and may be run several times.
   struct Delivery {
@@ -24,9 +24,9 @@ final class IntakeRunner {
   private(set) var waitingBytes: Int?
   private var overlay: Overlay?
 
-  /// Past these, a rehearsal's changes would be too many to hold, and the rebase is committed as it is made.
-  private static let rehearsalItems: Int = 20_000
-  private static let rehearsalBytes: Int = 8 << 20
+  /// Past these, a dry run's changes would be too many to hold, and the rebase is committed as it is made.
+  private static let dryRunItems: Int = 20_000
+  private static let dryRunBytes: Int = 8 << 20
 
   init(store: ListStore, name: String) { (self.store, self.name) = (store, name) }
 
@@ -80,32 +80,34 @@ final class IntakeRunner {
     }
   }
 
-  /// Followers would see the same change either way. But a row that leaves and comes back would drop out of an unnamed slice at
+  /// Rebases in a dry run, and then commits only the net change. Without a usable dry run, it commits the rebase itself.
+  ///
+  /// Change sets would be the same without the dry run. But a row that leaves and comes back would drop out of an unnamed slice at
   /// whose edge it stands, and the history would get every waiting edit again with each commit of the home's.
   private func rebase(_ deliveries: ArraySlice<Delivery>, _ report: Report) throws {
-    let rehearsal: Rehearsal? = try rehearse(deliveries)
+    let dryRun: DryRun? = try rebaseInDryRun(deliveries)
     let (outcome, receipt): (Outcome, Receipt) = try store.transact { writer in
-      guard let rehearsal, try rehearsal.stamp == stamp(in: writer) else {
+      guard let dryRun, try dryRun.copyVersion == copyVersion(in: writer) else {
         return try take(deliveries, .rebasing, in: writer)
       }
       let transaction: Transaction = writer.transaction
       (transaction.isFromElsewhere, transaction.mayEditCopies) = (true, true)
-      for change in rehearsal.changes {
+      for change in dryRun.changes {
         try writer.edit(change.target.list) { try $0.follow(.reading(change.json)) }
       }
-      (transaction.author, transaction.bookmarks) = (rehearsal.author, rehearsal.bookmarks)
-      return rehearsal.outcome
+      (transaction.author, transaction.bookmarks) = (dryRun.author, dryRun.bookmarks)
+      return dryRun.outcome
     }
     try conclude(outcome, receipt, report)
   }
 
-  /// `nil` if its net change is too large, or does not tell all.
-  private func rehearse(_ deliveries: ArraySlice<Delivery>) throws -> Rehearsal? {
-    guard deliveries.reduce(0, { $0 + $1.itemCount }) <= Self.rehearsalItems, waitingBytes ?? 0 <= Self.rehearsalBytes
+  /// `nil` if its net change is too large, or it renames something or changes the catalog, which no change set expresses.
+  private func rebaseInDryRun(_ deliveries: ArraySlice<Delivery>) throws -> DryRun? {
+    guard deliveries.reduce(0, { $0 + $1.itemCount }) <= Self.dryRunItems, waitingBytes ?? 0 <= Self.dryRunBytes
     else { return nil }
-    var (rehearsal, copies): (Rehearsal?, Set<Key>) = (nil, [])
+    var (dryRun, copies): (DryRun?, Set<Key>) = (nil, [])
     let receipt: Receipt = try store.commit(dryRun: true) { writer in
-      let before: [JSON?] = try stamp(in: writer)
+      let before: [JSON?] = try copyVersion(in: writer)
       let outcome: Outcome = try take(deliveries, .rebasing, in: writer)
       guard
         try !writer.transaction.hasChangedCatalog
@@ -113,11 +115,12 @@ final class IntakeRunner {
       else { return }
       writer.reportEveryList()
       copies = Set(writer.editedLists)
-      rehearsal = Rehearsal(
-        stamp: before, outcome: outcome, author: writer.transaction.author, bookmarks: writer.transaction.bookmarks)
+      dryRun = DryRun(
+        copyVersion: before, outcome: outcome, author: writer.transaction.author,
+        bookmarks: writer.transaction.bookmarks)
     }
-    rehearsal?.changes = receipt.changesOfLists.filter { !$0.isEmpty && copies.contains(Key($0.target.list)) }
-    return receipt.isTooLargeToReport ? nil : rehearsal
+    dryRun?.changes = receipt.changesOfLists.filter { !$0.isEmpty && copies.contains(Key($0.target.list)) }
+    return receipt.isTooLargeToReport ? nil : dryRun
   }
 
   /// The cursor is read under the lock, in case two replicas race.
@@ -144,7 +147,7 @@ final class IntakeRunner {
   }
 
   /// The copies and their outbox are the same for as long as this is.
-  private func stamp(in writer: ListWriter) throws -> [JSON?] {
+  private func copyVersion(in writer: ListWriter) throws -> [JSON?] {
     try [
       writer.bookmark(ReplicaProgress.bookmarkPrefix + name), writer.bookmark(OutboxState.bookmarkPrefix + name),
       writer.session().outbox(of: name).last().map { JSON(string: $0.digest) },
@@ -158,8 +161,8 @@ final class IntakeRunner {
     let overlay: Overlay?
   }
 
-  private struct Rehearsal {
-    let stamp: [JSON?]
+  private struct DryRun {
+    let copyVersion: [JSON?]
     let outcome: Outcome
     let author: String
     let bookmarks: PendingBookmarks

@@ -7,6 +7,8 @@ struct MergeRun {
     let previous: OutboxMessage.Label?
     let edit: OutboxEdit
     let lists: Set<Key>?
+    /// Whether it is the first after another sender's, which may have seen other lists.
+    var followsAnotherSender: Bool = false
     var refusal: ListDBError?
   }
 
@@ -40,13 +42,16 @@ struct MergeRun {
       do {
         try home.store.commitGroup(count: group.count) { [self] number, writer in
           current = group.startIndex + number
+          if queue[current].followsAnotherSender { merge.forgetHistory() }
           conflicts += try commit(group[current], in: writer)
         }
         (report.merged, report.conflicts) = (report.merged + group.count, report.conflicts + conflicts)
         (queue, size) = (queue.dropFirst(group.count), min(2 * size, Self.groupLimit))
       } catch is Overtaken {
+        merge.forgetHistory()
         try dropThoseNotDue()
       } catch let error as ListDBError where !error.isAboutStore && queue[current].refusal == nil {
+        merge.forgetHistory()
         (queue[current].refusal, size) = (error, current - group.startIndex + 1)
       }
     }
@@ -66,6 +71,7 @@ struct MergeRun {
         case .due:
           places[pending.label.sender] = pending.label.place
           due.append(pending)
+          due[due.count - 1].followsAnotherSender = due.dropLast().last?.label.sender != pending.label.sender
         }
       }
     }
@@ -94,8 +100,8 @@ struct MergeRun {
     guard turn == .due else { throw Overtaken() }
     try writer.setAuthor(edit.author)
     (writer.transaction.isFromElsewhere, writer.transaction.sender) = (true, label.sender)
-    let reach: Set<Key>? = pending.lists.map { home.lists?.intersection($0) ?? $0 } ?? home.lists
-    let audience: Audience = .init(lists: reach, stream: stream)
+    let editableLists: Set<Key>? = pending.lists.map { home.lists?.intersection($0) ?? $0 } ?? home.lists
+    let audience: Audience = .init(lists: editableLists, stream: stream)
 
     let conflicts: [ListConflict]
     if let refusal = pending.refusal {
@@ -114,12 +120,13 @@ struct MergeRun {
     }
     conflicts.forEach(writer.transaction.save)
     writer.transaction.changeNote { ($0.stream, $0.conflicts) = (stream, conflicts.map(\.record)) }
-    // Some line has to tell the device, also of an edit that only dismisses what is gone already.
+    // A feed has lines only for lists, so the device hears of its edit only under the name of a list that it follows.
     let named: [Key] = edit.steps.lists
     let carriers: [Key] =
       try named.contains(where: audience.follows) ? named : named + anyList(of: audience, in: writer)
     try SenderLedger.devices.advance(
-      from: last, to: SenderMark(of: label, after: last), editing: carriers,
+      from: last, to: SenderMark(device: label.sender, number: label.number, digest: label.digest, after: last),
+      editing: carriers,
       in: writer)
     return conflicts.count
   }
@@ -139,7 +146,7 @@ struct MergeRun {
     return losses
   }
 
-  /// It need not exist.
+  /// The name of a list that a feed would have. It need not exist, so any name does for a feed of all.
   private func anyList(of audience: Audience, in writer: ListWriter) throws -> [Key] {
     try [audience.lists?.first ?? writer.session().listTable.names().first(where: audience.follows) ?? Key("listdb")]
   }

@@ -47,7 +47,7 @@ public struct OutboxStatus: Sendable, Equatable {
     concerns[Key(list.target.list)]?.keys.map(\.text) ?? []
   }
 
-  /// It reads only the edits that are new.
+  /// Of the edits, it reads only those that are new.
   fileprivate mutating func update(from reader: ListReader) throws {
     let outboxes: [(replica: String, state: OutboxState)] = try OutboxState.all(in: reader)
     var known: [String: ArraySlice<WaitingEdit>] = exchange(&edits, with: [:])

@@ -1,14 +1,14 @@
 /// What a copy's lists have on top of the home's. It is kept in memory, and is read from the outbox again whenever that has changed
 /// behind its back.
 ///
-/// With it, a commit of the home's that keeps clear of the waiting edits is shown without taking those back. Only what is shown rests on
-/// that: the commit's own lines are kept, and are followed exactly at the next ``Rebase``.
+/// With it, a commit of the home's that keeps clear of the waiting edits is shown at once, with its indices translated past them. Such a
+/// commit is *deferred* only in that its own lines are kept, and the next ``Rebase`` follows those exactly.
 final class Overlay {
   private struct List {
     var alignment: Alignment = .init()
     var updatedIDs: Set<Key> = []
     /// Whether an edit has done more to it than indices can tell.
-    var isTangled: Bool = false
+    var needsRebase: Bool = false
   }
 
   /// The size of the deferred commits.
@@ -38,7 +38,7 @@ final class Overlay {
         overlay.deferredBytes += commit.bytes
         let isOwn: Bool = try table.effect(of: commit).isNull
         for change in try table.lines(of: commit).elements?.map(FeedLine.Contents.reading) ?? [] {
-          if isOwn { try overlay.passOwn(change) } else { _ = try overlay.translate(change, in: nil) }
+          if isOwn { try overlay.noteConfirmedEdit(change) } else { _ = try overlay.translate(change, in: nil) }
         }
       }
     }
@@ -49,7 +49,7 @@ final class Overlay {
   func covers(_ list: Key) -> Bool { lists[list] != nil }
 
   /// Notes the home's change by one of the edits, which is shown already.
-  func passOwn(_ change: FeedLine.Contents) throws {
+  func noteConfirmedEdit(_ change: FeedLine.Contents) throws {
     let list: Key = try change.list()
     for range in IndexRuns(rows: change.removals).ranges.reversed() { lists[list]?.alignment.remove(range, on: .home) }
     for range in IndexRuns(rows: change.insertions).ranges {
@@ -61,7 +61,7 @@ final class Overlay {
   /// the overlay is of no more use. There is no editor for a change that has been shown before.
   func translate(_ change: FeedLine.Contents, in editor: ListEditor?) throws -> FeedLine.Contents? {
     let name: Key = try change.list()
-    guard var list = lists.removeValue(forKey: name), !list.isTangled, !change.changesStructure else { return nil }
+    guard var list = lists.removeValue(forKey: name), !list.needsRebase, !change.changesStructure else { return nil }
     defer { lists[name] = list }
     let shown: FeedLine.Contents = .init()
     var removals: [Int] = []
@@ -114,29 +114,10 @@ final class Overlay {
       list.alignment.insert(1, at: spot.index, on: .device)
     case .setHeader, .addSection, .setSection: break
     case .rename(_, let new) where new.isList:
-      lists[Key(new.list), default: List()].isTangled = true
-      list.isTangled = true
-    default: list.isTangled = true
+      lists[Key(new.list), default: List()].needsRebase = true
+      list.needsRebase = true
+    default: list.needsRebase = true
     }
     lists[step.list] = list
-  }
-}
-
-/// One of the things that lie on top of the home's lists.
-enum Layer {
-  case edit(Int)
-  case commit(OutboxTable.DeferredCommit)
-
-  /// Oldest first.
-  static func all(editsAfter start: Int, through end: Int, commits: [OutboxTable.DeferredCommit]) -> [Layer] {
-    var (layers, commits): ([Layer], ArraySlice<OutboxTable.DeferredCommit>) = ([], commits[...])
-    for number in stride(from: start + 1, through: end, by: 1) {
-      while let commit = commits.first, commit.after < number {
-        layers.append(.commit(commit))
-        commits.removeFirst()
-      }
-      layers.append(.edit(number))
-    }
-    return layers + commits.map(Layer.commit)
   }
 }

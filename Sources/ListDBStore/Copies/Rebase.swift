@@ -56,7 +56,7 @@ struct Rebase {
       if let error {
         // The home will refuse it too, and put it on record. Until then it is not shown.
         guard (error as? ListDBError)?.isAboutStore == false else { throw error }
-        writer.transaction.forgiveFailure()
+        writer.transaction.clearFailure()
         try takeBack(exchange(&effect, with: []))
       }
       for list in effect.lists where try writer.copyMark(of: list.text) == nil {
@@ -77,7 +77,7 @@ struct Rebase {
   private func takeBack(_ steps: [RecordedEdit]) throws {
     for step in steps.reversed() {
       switch step.edit {
-      case .rename(let old, let new): try writer.rename(new, to: old.section ?? old.slice ?? old.list)
+      case .rename(let old, let new): try writer.rename(new, to: old.ownName.text)
       case .setReferences: try writer.transaction.setReferences(step.formerReferences, of: step.list.text)
       default: try writer.edit(step.list.text) { try $0.takeBack(step.edit) }
       }

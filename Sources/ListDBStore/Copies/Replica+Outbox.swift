@@ -12,7 +12,7 @@ extension Replica {
   /// A message ends with the edit that takes it to this size.
   private static let messageBytes: Int = 512 << 10
 
-  /// The edits that wait, as messages for ``ListHome/merge(_:)``, which are to arrive in this order. Each is one line of JSON.
+  /// The edits that wait, as messages for ``ListHome/merge(_:)``, which merges them only in this order. Each is one line of JSON.
   ///
   /// They may be sent any number of times. An edit waits until the home's news shows it.
   ///
@@ -80,7 +80,7 @@ extension Replica {
       let saved: OutboxState? = try .init(of: name, in: reader)
       guard saved != nil || mergesEdits else { return nil }
       var state: OutboxState = saved ?? OutboxState()
-      let now: Int = wallClockNanoseconds() / 1_000_000
+      let now: Int = wallClockMilliseconds()
       (state.isEditable, state.lists, state.source) = (mergesEdits, lists, state.source ?? source)
       state.sourceName = sourceName ?? state.sourceName
       state.base = try ReplicaProgress(named: name, in: reader)?.cursor

@@ -42,7 +42,8 @@ public final class Replica {
   private var queue: [IntakeRunner.Delivery] = []
   /// The lines so far of a commit that spans lists.
   private var parts: [FeedLine] = []
-  /// Whether the lines are from before the source was last replaced, as when a log is read again from its start.
+  /// Whether the lines are to be passed over: they are from before the source was last replaced, as when a log is read again
+  /// from its start, or only a snapshot can help.
   private var isOutdated: Bool = false
   /// The copies that the open transaction makes the store's own.
   private var released: [String] = []
@@ -208,7 +209,9 @@ public final class Replica {
       throw ListDBError(.invalidInput, "this feed is of a version before 2.0.0, which cannot merge a copy's edits")
     }
     var state: OutboxState = intake.state ?? OutboxState()
-    (state.isEditable, state.lists) = (true, try line.list.map { [$0] } ?? line.contents.fields["only"]?.keys)
+    (state.isEditable, state.lists) = (
+      true, try line.list.map { [$0] } ?? line.only.map { $0.sorted { $0.text < $1.text } }
+    )
     state.sourceName = describe(line.source)
     intake.state = state
   }
@@ -224,8 +227,14 @@ public final class Replica {
     let isSameSource: Bool? = isAtCursor ? true : progress?.source.isSame(as: line.source)
     if let saved = progress, isSameSource != false {
       isOutdated = line.time < saved.rewound
+      if !isOutdated && line.only != saved.only && line.snapshots == nil {
+        // The source publishes other lists now. Their contents come with the snapshot that the next call asks for.
+        progress?.needsSnapshot = true
+        isOutdated = true
+        return line.cursor == saved.cursor
+      }
       if try isOutdated || saved.willBeReached(from: line) { return false }
-      if isAtCursor && !saved.needsSnapshot {
+      if isAtCursor && !saved.needsSnapshot && line.only == saved.only {
         progress?.source = line.source
         return line.source != saved.source
       }
@@ -252,7 +261,7 @@ public final class Replica {
     }
     progress = ReplicaProgress(
       cursor: line.cursor, rewound: progress?.rewound ?? "", list: try line.list,
-      listName: listName.map(Key.init), source: line.source)
+      listName: listName.map(Key.init), source: line.source, only: line.only)
     released = try intake.applySnapshot(
       of: line, isNewSource: isNewSource, with: copies(from: line.source, in: intake.writer))
   }
@@ -273,8 +282,8 @@ public final class Replica {
     guard !saved.needsSnapshot else { throw gap(saved, "has had a list detached or been recovered since") }
     guard turn == .due else { throw gap(saved, "this line follows revision \(after)") }
     guard let parts else { throw gap(saved, "a line of revision \(revision) is missing") }
-    let isOwn: Bool = try intake.follow(parts, with: copies(from: saved.source, in: intake.writer))
-    if !isOwn { try keepAuthor(of: line, in: intake.writer) }
+    let confirmsOwnEdit: Bool = try intake.follow(parts, with: copies(from: saved.source, in: intake.writer))
+    if !confirmsOwnEdit { try keepAuthor(of: line, in: intake.writer) }
     return true
   }
 

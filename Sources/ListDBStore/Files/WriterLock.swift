@@ -100,20 +100,20 @@ final class WriterLock {
   }
 
   /// Notes the digest of an outbox's latest edit, outside the database.
-  func vouch(for digest: String, in outbox: String) {
-    try? lock.write(words: [voucher(for: digest)], at: Self.offset(of: outbox))
+  func recordLastEdit(_ digest: String, in outbox: String) {
+    try? lock.write(words: [word(for: digest)], at: Self.offset(of: outbox))
   }
 
   /// False if the database has been restored, cloned or moved since that edit, or has lost later ones in a power cut.
-  func vouches(for digest: String, in outbox: String) -> Bool {
-    (try? lock.words(1, at: Self.offset(of: outbox))) == [voucher(for: digest)]
+  func matchesLastEdit(_ digest: String, in outbox: String) -> Bool {
+    (try? lock.words(1, at: Self.offset(of: outbox))) == [word(for: digest)]
   }
 
   static var busy: ListDBError {
     ListDBError(.busy, "the store is busy: another writer held its lock past the time-out")
   }
 
-  private func voucher(for digest: String) -> Int {
+  private func word(for digest: String) -> Int {
     Int(truncatingIfNeeded: digest.withBytes { $0.fingerprint(seed: identity) })
   }
 

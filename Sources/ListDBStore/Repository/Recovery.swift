@@ -36,11 +36,10 @@ final class Recovery {
           continue
         }
         writer.transaction.bookmarks.values[Key(name)] = value
-      }
-      // Their effects are not needed, since a snapshot comes next.
-      let edits: [(replica: String, row: OutboxTable.Row, edit: String)] = try salvage.outboxRows()
-      writer.transaction.bookmarks.attachments.append { db in
-        for (replica, row, edit) in edits { try OutboxTable(db: db, replica: replica).append(row, edit: edit) }
+        if name.hasPrefix(OutboxState.bookmarkPrefix), let state = try? OutboxState(value) {
+          let replica: String = .init(name.dropFirst(OutboxState.bookmarkPrefix.count))
+          report.problems += try salvage.copyOutbox(of: replica, in: state, to: writer)
+        }
       }
     }
     // A copy may have lost items, which no later commit of its source would bring.

@@ -180,15 +180,17 @@ final class Salvage {
     return (queries ?? [], try tolerate("search_indexes", table.indexes) ?? [])
   }
 
-  /// The rows of all outboxes that can be read. Formats 1 and 2 have none.
-  func outboxRows() throws -> [(replica: String, row: OutboxTable.Row, edit: String)] {
-    var rows: [(replica: String, row: OutboxTable.Row, edit: String)] = []
-    guard try db.format() > 2 else { return [] }
-    try tolerate("outbox") {
-      try db.sql("SELECT number, sender, digest, revision, total_bytes, on_record, run_ends, replica, edit FROM outbox")
-        .each { rows.append(($0.text(7), try OutboxTable.row(from: $0), try $0.json(8).text)) }
-    }
-    return rows
+  /// The edits of an outbox that can be read, by their numbers.
+  func edits(inOutboxOf replica: String) throws -> [Int: (row: OutboxTable.Row, edit: JSON)] {
+    var edits: [Int: (row: OutboxTable.Row, edit: JSON)] = [:]
+    try scan(
+      "outbox",
+      """
+      SELECT id - ?2, sender, digest, revision, total_bytes, on_record, run_ends, edit FROM outbox
+      WHERE id BETWEEN ?1 + ?2 AND ?2 + (1 << 32) ORDER BY id
+      """, OutboxTable(db: db, replica: replica).firstID
+    ) { if let row = try? OutboxTable.row(from: $0), let edit = try? $0.json(7) { edits[row.number] = (row, edit) } }
+    return edits
   }
 
   /// Formats 1 and 2 have none.

@@ -61,3 +61,5 @@ package func timestamp(milliseconds: Int, isLocal: Bool = false) -> String {
 package func warn(_ message: String) {
   _ = "ListDB: \(message)\n".withBytes { write(STDERR_FILENO, $0.baseAddress, $0.count) }
 }
+
+package func wallClockMilliseconds() -> Int { wallClockNanoseconds() / 1_000_000 }

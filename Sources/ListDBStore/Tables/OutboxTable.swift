@@ -4,12 +4,14 @@ struct OutboxTable {
   struct Row {
     let number: Int
     let sender: String
+    /// It is random, and tells the edit from another of the same number, which a clone or a restored file has made.
     let digest: String
     /// The store's own revision that made it.
     let revision: Int
+    /// The size of this edit and of all before it.
     let totalBytes: Int
     /// Whether it has been kept as a conflict.
-    var isOnRecord: Bool = false
+    var isKeptAsConflict: Bool = false
     let runEnds: JSON
   }
 
@@ -30,7 +32,7 @@ struct OutboxTable {
   static let erased: JSON = [:]
 
   /// A row's `id` is this plus its number.
-  private var firstID: Int { Int(replica.withBytes { $0.fingerprint(seed: 0) } >> 42) * Self.numberLimit }
+  var firstID: Int { Int(replica.withBytes { $0.fingerprint(seed: 0) } >> 42) * Self.numberLimit }
   private static let numberLimit: Int = 1 << 40
 
   func row(_ number: Int) throws -> Row? {
@@ -76,7 +78,7 @@ struct OutboxTable {
     try statement("INSERT INTO outbox VALUES (?2, ?1, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, NULL)", row.number).bind(
       row.number
     )
-    .bind(row.sender).bind(row.digest).bind(row.revision).bind(row.totalBytes).bind(row.isOnRecord ? 1 : 0)
+    .bind(row.sender).bind(row.digest).bind(row.revision).bind(row.totalBytes).bind(row.isKeptAsConflict ? 1 : 0)
     .bind(row.runEnds.text).bind(edit).run()
   }
 
@@ -84,9 +86,11 @@ struct OutboxTable {
     try statement("UPDATE outbox SET effect = ?3 WHERE replica = ?1 AND id = ?2", number).bind(effect.text).run()
   }
 
-  func setOnRecord(_ isOnRecord: Bool, _ number: Int) throws {
-    try statement("UPDATE outbox SET on_record = ?3 WHERE replica = ?1 AND id = ?2", number).bind(isOnRecord ? 1 : 0)
-      .run()
+  func setKeptAsConflict(_ isKeptAsConflict: Bool, _ number: Int) throws {
+    try statement("UPDATE outbox SET on_record = ?3 WHERE replica = ?1 AND id = ?2", number).bind(
+      isKeptAsConflict ? 1 : 0
+    )
+    .run()
   }
 
   func changeSender(_ old: String, to new: String, from number: Int) throws {
@@ -145,7 +149,7 @@ struct OutboxTable {
   static func row(from row: SQLRow) throws -> Row {
     try Row(
       number: row.number(0), sender: row.text(1), digest: row.text(2), revision: row.number(3),
-      totalBytes: row.number(4), isOnRecord: row.int(5) != 0, runEnds: row.json(6))
+      totalBytes: row.number(4), isKeptAsConflict: row.int(5) != 0, runEnds: row.json(6))
   }
 
   static var lacksEdit: ListDBError { .corrupt("the outbox lacks an edit") }

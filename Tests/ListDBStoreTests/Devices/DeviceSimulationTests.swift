@@ -263,7 +263,7 @@ private final class Simulation {
     guard seed % 8 >= 6 else { return }
     try nodes[number].device.store.sessions.withWriter { session in
       try session.outbox(of: "default").last().map {
-        session.fileConnection?.lock?.vouch(for: $0.digest, in: "default")
+        session.fileConnection?.lock?.recordLastEdit($0.digest, in: "default")
       }
     }
   }

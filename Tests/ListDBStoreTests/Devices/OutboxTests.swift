@@ -66,7 +66,26 @@ struct OutboxTests {
     #expect(try store.text("later") == "y x" && device.store.text("later") == "y x")
   }
 
-  @Test func soDoesACopyThatComesBack() throws {
+  @Test func aListThatTheHomeBeginsToPublishArrivesWhole() throws {
+    let wider = ListHome(store: store, lists: ["l", "private"])
+    try add("x", to: device.store)
+    try add("more", to: store, in: "private")
+    for _ in 0..<2 { try device.sync(with: wider) }
+    #expect(
+      try device.store.text("private") == "secret more" && device.store.text() == "a b c d x" && device.waiting == 0)
+  }
+
+  @Test func editsThatAreMergedTogetherSeeEachOthersMoves() throws {
+    let devices = try (0..<3).map { _ in try Device(of: home) }
+    try store.write { try $0.remove(.id("a"), from: "l") }
+    try devices[0].store.write { try $0.merge(["n": 1], into: .id("a"), in: "l") }
+    try devices[1].store.write { try $0.move(.id("b"), in: "l", to: .end, into: "later") }
+    try devices[2].store.write { try $0.merge(["n": 1], into: .id("b"), in: "l") }
+    _ = try home.merge(devices.flatMap { try $0.replica.outbox() }.map { try OutboxMessage(JSON(line: Array($0))) })
+    #expect(try store.value("b", in: "later")["n"] == 1 && store.conflicts.map(\.itemID) == ["a"])
+  }
+
+  @Test func aCopyThatComesBackGoesToTheHome() throws {
     let all = ListHome(store: store)
     let device = try Device(of: all)
     try device.store.write { try $0.drop("l") }
@@ -225,11 +244,16 @@ struct OutboxTests {
     #expect(try store.text() == "a b c d p x" && device.store.text() == store.text())
   }
 
-  @Test func aRecoveredCopyStillHasItsEdits() throws {
-    try add("x", to: device.store)
-    try sandbox.listdb("recover", "saved.db")
+  @Test(arguments: [(0, "w x y z"), (1, "w x y z"), (2, "w y z"), (3, "w x z")])
+  func aRecoveredCopyStillHasTheEditsThatCanBeRead(damaged: Int, added: String) throws {
+    try add("w", to: device.store)
+    try device.sync(with: home)
+    for id in ["x", "y", "z"] { try add(id, to: device.store) }
+    try sandbox.tamper("UPDATE outbox SET edit = '{' WHERE number = \(damaged)")
+    let outcome = try sandbox.attempt("recover", "saved.db")
+    #expect((outcome.output + outcome.errors).contains("waited for the home") == (damaged > 1))
     let recovered = try Device(ListStore(path: sandbox.path("saved.db")))
     for _ in 0..<2 { try recovered.sync(with: home) }
-    #expect(try store.text() == "a b c d x" && recovered.store.text() == store.text() && recovered.waiting == 0)
+    #expect(try store.text() == "a b c d " + added && recovered.store.text() == store.text() && recovered.waiting == 0)
   }
 }

@@ -11,6 +11,8 @@ package struct Loss {
     case passedOver = "passed_over"
   }
 
+  static let removalFate: String = "was changed by one edit and removed by another"
+
   package let kind: Kind
   package let subject: Clash.Subject
   /// What happened to the subject, as in "was removed".

@@ -1,4 +1,4 @@
-/// Noting what a device's edit is about to overrule. Under any other policy these do nothing.
+/// Noting what a device's edit is about to overrule. Those that every merge calls do nothing under any other policy.
 extension Merger {
   /// For an item that is about to be removed or moved.
   func noteLoss(ofItemAt index: Int, _ kind: Loss.Kind, in editor: ListEditor) throws {
@@ -8,7 +8,7 @@ extension Merger {
     losses.append(
       Loss(
         kind, of: editor.subject(arrival.edit.items[0].id),
-        fate: kind == .moved ? "was moved to two places" : "was changed by one edit and removed by another",
+        fate: kind == .moved ? "was moved to two places" : Loss.removalFate,
         remedy: kind == .moved ? [lift, arrival] : [arrival]))
   }
 
@@ -53,7 +53,7 @@ extension Merger {
   func noteLoss(ofSectionAt position: Int, in editor: ListEditor) {
     let (layout, heading): (Layout, Heading) = (editor.layout, editor.layout.sections[position].heading)
     noteLoss(
-      .removed, ofSection: heading.id, fate: "was changed by one edit and removed by another",
+      .removed, ofSection: heading.id, fate: Loss.removalFate,
       remedy: RecordedEdit(
         list: Key(editor.name), edit: .addSection(position, heading),
         gaps: [layout.gap(beforeSection: position, skipping: position)]))

@@ -2,10 +2,13 @@
 ///
 /// A home does so to apply the transaction, and a device to show it on top of what it has heard from its home.
 package final class OfflineMerge {
-  /// What has been read of the history, which a device's transactions on one base share.
+  /// What has been read of the history, which a device's transactions share.
   private var history: Merger.History = .init()
 
   package init() {}
+
+  /// For when commits that it may have read were rolled back, or it is to merge for another device.
+  package func forgetHistory() { history = Merger.History() }
 
   /// `base` is the revision after which `present` tells what others have done.
   package func merge(_ steps: [RecordedEdit], madeAt base: Int, into present: any Present) throws -> [Loss] {
@@ -56,7 +59,7 @@ package final class OfflineMerge {
         return Loss(.passedOver, of: clash.subject, fate: clash.reason.obstacle, remedy: own)
       }
       return try remedy(forGone: clash.subject, changedBy: own, in: merger.present).map {
-        Loss(.removed, of: clash.subject, fate: "was changed by one edit and removed by another", remedy: $0)
+        Loss(.removed, of: clash.subject, fate: Loss.removalFate, remedy: $0)
       }
     }
   }
@@ -175,5 +178,5 @@ extension Clash.Reason {
 
 extension Target {
   /// The last part of its name.
-  fileprivate var ownName: Key { Key(section ?? slice ?? list) }
+  package var ownName: Key { Key(section ?? slice ?? list) }
 }

@@ -72,8 +72,11 @@ package struct StepRecorder {
     switch requested {
     case .after(let id) where gap.before.last == .item(Key(id)): gap.followsAnchor = true
     case .before(let id) where gap.after.first == .item(Key(id)): (gap.followsAnchor, gap.leansForward) = (true, true)
+    // The next row is our more recent insertion, so this goes on with a run that is made backwards.
     case _ where later ?? -1 > earlier ?? -1: gap.leansForward = true
+    // Keeping to our own unconfirmed row is what keeps two devices' runs from mixing.
     case _ where continuesRun: break
+    // An append stays one, behind whatever others have appended.
     case _ where gap.after.isEmpty: return .end
     // These append to a parent's children, and to a slice.
     case .under, .end: gap.leansForward = true

@@ -9,6 +9,8 @@ struct ReplicaProgress {
   /// That list's name in the copy, if it was given one.
   var listName: Key?
   var source: FeedSource = .init()
+  /// Without `list`, the only lists that the feed has, unless it has all.
+  var only: Set<Key>?
   /// Whether commits cannot go on from the cursor, since a list has been detached or the store recovered.
   var needsSnapshot: Bool = false
 
@@ -25,14 +27,15 @@ extension ReplicaProgress {
     try self.init(
       cursor: cursor, time: fields.string("time") ?? "", rewound: fields.string("rewound") ?? "",
       list: fields.string("list").map(Key.init), listName: fields.string("as").map(Key.init),
-      source: FeedSource(fields), needsSnapshot: fields["needsSnapshot"] == true)
+      source: FeedSource(fields), only: fields["only"]?.keys.map(Set.init),
+      needsSnapshot: fields["needsSnapshot"] == true)
   }
 
   func save(as name: String, in writer: ListWriter) throws {
     let members: [(key: String, value: JSON?)] = [
       ("cursor", JSON(string: cursor.description)), ("time", JSON(string: time)), ("rewound", JSON(string: rewound)),
       ("list", list.map { JSON(string: $0.text) }), ("as", listName.map { JSON(string: $0.text) }),
-      ("needsSnapshot", needsSnapshot ? true : nil),
+      ("only", only.map { JSON(keys: $0.sorted { $0.text < $1.text }) }), ("needsSnapshot", needsSnapshot ? true : nil),
     ]
     try writer.setBookmark(Self.bookmarkPrefix + name, to: JSON(members: members + source.members))
   }

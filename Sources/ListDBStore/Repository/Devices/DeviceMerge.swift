@@ -5,30 +5,37 @@
 struct DeviceMerge {
   private let merge: OfflineMerge = .init()
 
-  /// `isOwn` says whose references it is to settle. A device's own lists wait for the end of the transaction.
-  func merge(_ edit: OutboxEdit, madeAt base: Int, into present: DevicePresent, settling isOwn: (String) throws -> Bool)
+  func forgetHistory() { merge.forgetHistory() }
+
+  /// `settlesReferences` says whose references it is to settle. A device's own lists wait for the end of the transaction.
+  func merge(
+    _ edit: OutboxEdit, madeAt base: Int, into present: DevicePresent,
+    settling settlesReferences: (String) throws -> Bool
+  )
     -> (losses: [Loss], effect: [RecordedEdit], error: (any Error)?)
   {
     let transaction: Transaction = present.writer.transaction
     let start: Int = transaction.suspects?.end ?? 0
     var losses: [Loss] = []
-    let (effect, error): ([RecordedEdit], (any Error)?) = transaction.taping {
+    let (effect, error): ([RecordedEdit], (any Error)?) = transaction.recordingEffect {
       losses = try merge.merge(edit.steps, madeAt: base, into: present)
       guard transaction.suspects?.end ?? 0 > start else { return }
       // What is there already must not be taken by a reference that the device has only just added.
       if !edit.steps.contains(where: { $0.edit.isNotice }) {
-        losses += try settleLinks(from: start, of: edit, madeAt: base, in: present, where: isOwn)
+        losses += try settleLinks(from: start, of: edit, madeAt: base, in: present, where: settlesReferences)
       }
       try transaction.forEachBrokenLink(from: start) {
-        if try isOwn($0.reference.definition.list) { throw try transaction.error(for: $0) }
+        if try settlesReferences($0.reference.definition.list) { throw try transaction.error(for: $0) }
       }
     }
     return (losses, effect, error)
   }
 
+  /// Repairs each id that the merge has left dangling. `cascade` and `clear` are applied, and what they take is a loss. For `refuse`
+  /// the item is put back: from this edit's own removal, or else from the edit's `referents`.
   private func settleLinks(
     from start: Int, of edit: OutboxEdit, madeAt base: Int, in present: DevicePresent,
-    where isOwn: (String) throws -> Bool
+    where settlesReferences: (String) throws -> Bool
   ) throws -> [Loss] {
     let transaction: Transaction = present.writer.transaction
     let renames: [Rename] = try present.renames(after: base)
@@ -37,16 +44,16 @@ struct DeviceMerge {
       guard let id = step.edit.items.first?.id else { continue }
       referents[Clash.Subject(item: id.linkID.text, of: Target(list: step.list.text).following(renames).list)] = step
     }
-    var removed: [Clash.Subject: RecordedEdit] = Self.reinsertions(after: transaction.tape?.steps[...] ?? [])
+    var removed: [Clash.Subject: RecordedEdit] = Self.reinsertions(after: transaction.effectRecorder?.steps[...] ?? [])
     var (losses, broughtBack): ([Loss], Set<Clash.Subject>) = ([], [])
     try transaction.forEachBrokenLink(from: start) { link in
       let reference: ListReference = link.reference.definition
-      guard try isOwn(reference.list) else { return }
+      guard try settlesReferences(reference.list) else { return }
       let target: Clash.Subject = .init(item: link.id.text, of: reference.target)
       guard reference.onRemove == .refuse else {
-        let count: Int = transaction.tape?.steps.count ?? 0
+        let count: Int = transaction.effectRecorder?.steps.count ?? 0
         try transaction.applyRule(to: link)
-        let taken: ArraySlice<RecordedEdit> = transaction.tape?.steps[count...] ?? []
+        let taken: ArraySlice<RecordedEdit> = transaction.effectRecorder?.steps[count...] ?? []
         losses += Self.losses(by: taken, in: reference, bringingBack: removed[target])
         return removed.merge(Self.reinsertions(after: taken)) { $1 }
       }

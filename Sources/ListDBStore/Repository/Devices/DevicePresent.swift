@@ -16,6 +16,8 @@ struct DevicePresent: Present {
   /// So many commits are looked through for an item's move.
   private static let commitLimit: Int = 1024
 
+  var revision: Int { writer.revision }
+
   func editor(_ list: String) throws -> ListEditor {
     try requireEditable([Key(list)])
     return try writer.editor(list)

@@ -26,7 +26,7 @@ public struct ListConflict: Sendable, Identifiable {
     case passedOver = "passed_over"
     /// The home refused the whole transaction.
     case refused
-    /// The home had the transaction, and lost it by a restore or a take-over. Only the device that made it has this record.
+    /// The home had the transaction and lost it by a restore or a take-over, or the copy has taken another home. Only the device that made it has this record.
     case lost
     /// The device cannot tell whether the home has the transaction. Only the device has this record.
     case uncertain
@@ -135,7 +135,7 @@ extension ListConflict {
     self.init(
       id: Self.id(ofEdit: digest, part: number), reason: Reason(rawValue: loss.kind.rawValue) ?? .passedOver,
       list: loss.subject.list.text, itemID: loss.subject.itemID, fields: loss.fields, message: loss.description,
-      author: author, recorded: wallClockNanoseconds() / 1_000_000, remedy: loss.remedy, stream: stream)
+      author: author, recorded: wallClockMilliseconds(), remedy: loss.remedy, stream: stream)
   }
 
   /// For a whole transaction. `nil` if that has no steps.
@@ -145,7 +145,7 @@ extension ListConflict {
     self.init(
       id: Self.id(ofEdit: digest, part: reason == .refused ? 0 : -1), reason: reason, list: list.text,
       itemID: ids.count == 1 ? ids.first?.text : nil, fields: [], message: message, author: edit.author,
-      recorded: wallClockNanoseconds() / 1_000_000, remedy: edit.steps, stream: stream)
+      recorded: wallClockMilliseconds(), remedy: edit.steps, stream: stream)
   }
 
   init(record: JSON) throws {

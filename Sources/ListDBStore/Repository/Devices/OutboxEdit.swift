@@ -9,6 +9,8 @@ struct OutboxEdit {
   /// The ids of the conflicts that it dismisses.
   let dismissed: [Key]
 
+  static func newDigest() -> String { String(nextRandom(), radix: 16) }
+
   var json: JSON {
     JSONWriter.json { json in
       json.object {

@@ -14,8 +14,10 @@ struct OutboxState {
   var formerLists: [Key] = []
   /// When the home was last heard from, in milliseconds since 1970. It is only for showing.
   var heard: Int?
+  /// The number of the last edit that the home has confirmed, or that was kept as a conflict, and that edit's `totalBytes`.
   var settled: Int = 0
   var settledBytes: Int = 0
+  /// What `settled` was at the last rebase. The next one has to take back every later edit, even a confirmed one.
   var rebased: Int = 0
   /// A sender that another file has turned out to use too.
   var retiredSender: String?
@@ -77,7 +79,7 @@ extension Session {
   func outbox(of replica: String) -> OutboxTable { OutboxTable(db: db, replica: replica) }
 
   /// Whether this very file made an outbox's last edit, and has not gone back since. A store in memory always has.
-  func isAuthor(of last: OutboxTable.Row, in replica: String) -> Bool {
-    fileConnection?.lock?.vouches(for: last.digest, in: replica) ?? true
+  func isUnforked(since last: OutboxTable.Row, in replica: String) -> Bool {
+    fileConnection?.lock?.matchesLastEdit(last.digest, in: replica) ?? true
   }
 }

@@ -88,7 +88,7 @@ extension Fields {
     case "removeSlice": return try .removeSlice(span())
     case "rename":
       let (old, new): (Target, Target) = try (Target(need("old", string)), Target(need("new", string)))
-      guard old.list.hasSameBytes(as: list), try old.named(new.section ?? new.slice ?? new.list) == new else {
+      guard old.list.hasSameBytes(as: list), try old.named(new.ownName.text) == new else {
         throw malformedStep
       }
       return .rename(from: old, to: new)

@@ -42,8 +42,8 @@ final class Transaction: EditJournal {
   /// Its edits for outboxes, and the same by list.
   var allDrafts: [OutboxDraft] = []
   var drafts: [Key: OutboxDraft] = [:]
-  /// Set while someone wants the steps that are being made, to take them back or to see what they did.
-  var tape: StepRecorder?
+  /// Set while someone wants an *effect*: the steps that are actually made in this store, from which they can be taken back exactly.
+  var effectRecorder: StepRecorder?
   /// Throws if an undo or a reference must not reach these lists.
   var checkReach: (([Key]) throws -> Void)?
   var entry: FeedEntryWriter
@@ -137,15 +137,15 @@ final class Transaction: EditJournal {
   }
 
   /// Runs `body`, and returns the steps that it made, with its error if it threw one.
-  func taping(_ body: () throws -> Void) -> (steps: [RecordedEdit], error: (any Error)?) {
-    let outer: StepRecorder? = exchange(&tape, with: StepRecorder())
+  func recordingEffect(_ body: () throws -> Void) -> (steps: [RecordedEdit], error: (any Error)?) {
+    let outer: StepRecorder? = exchange(&effectRecorder, with: StepRecorder())
     let error: (any Error)? = if case .failure(let error) = Result(catching: body) { error } else { nil }
-    let steps: [RecordedEdit] = exchange(&tape, with: outer)?.steps ?? []
+    let steps: [RecordedEdit] = exchange(&effectRecorder, with: outer)?.steps ?? []
     return (steps, error)
   }
 
   /// Lets it go on after an edit that failed half-way. The caller takes back what that one had done.
-  func forgiveFailure() { failure = nil }
+  func clearFailure() { failure = nil }
 
   /// Makes a list ready to be edited.
   func touch(_ list: Session.List, asQuery isQuery: Bool) throws {
@@ -177,7 +177,7 @@ final class Transaction: EditJournal {
     try pass(edit.naming(keys), resolvedAs: edit, in: Key(editor.name), isQuery: known.isQuery)
     guard !known.isQuery else { return countAmongChanged(known) }
     try undoRecorder?.record(edit, in: editor)
-    tape?.record(edit, in: editor)
+    effectRecorder?.record(edit, in: editor)
     if !drafts.isEmpty { try drafts[Key(editor.name)]?.record(edit, in: editor) }
     try updateLinks(by: edit, keys: keys, in: editor.name)
     try noteForQueries(edit, keys: keys, in: known.list)
