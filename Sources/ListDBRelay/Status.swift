@@ -12,12 +12,15 @@ struct Status {
   /// The latest place that the home, or else the stream, tells of.
   private let latest: FeedPlace?
   private let copy: (path: String, store: CopyStore)?
+  /// How many of the copy's edits the home has not confirmed.
+  private let waiting: Int
 
   init(_ call: Invocation) throws {
     let link: Link = try .init(call)
     name = link.subjects.stream
     // The copy is read first, so that it is never ahead of the home.
     copy = try Self.copy(of: name, for: call)
+    waiting = try copy?.store.waitingCount() ?? 0
     let stream: RelayStream = try link.openStream()
     guard let info = try stream.info() else { throw ListDBError(.notFound, "there is no stream \(quoted(name))") }
     let homes: [HomeState?] = [stream.runningHome(), try stream.claim()]
@@ -68,7 +71,7 @@ struct Status {
     let copyJSON: JSON? = copy.map { path, store in
       [
         "path": JSON(string: path), "revision": store.place.map { JSON(int: $0.cursor.revision) } ?? .null,
-        "lag": lag.map(JSON.init(int:)) ?? .null,
+        "lag": lag.map(JSON.init(int:)) ?? .null, "waiting": JSON(int: waiting),
       ]
     }
     return ["home": homeJSON ?? .null, "stream": streamJSON, "copy": copyJSON]
@@ -102,6 +105,7 @@ struct Status {
       lag.map {
         $0 == 0 ? (isRunning ? "up to date" : "up to date with the stream") : "\(counted($0, "revision")) behind"
       } ?? "waits for a snapshot",
+      waiting > 0 ? "\(counted(waiting, "edit")) waiting" : nil,
     ]
   }
 }

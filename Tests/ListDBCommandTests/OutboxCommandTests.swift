@@ -48,9 +48,26 @@ struct OutboxCommandTests {
     #expect(try sandbox.attempt("conflicts", verb, conflict["id"]!.string!).errors.contains("no conflict"))
   }
 
-  @Test func aNewListIsSaidToStayHere() throws {
+  @Test func aNewListStaysHereUntilItIsShared() throws {
     #expect(try sandbox.attempt("add", "own", "a").errors.contains("not sent to the home"))
     #expect(try sandbox.attempt("add", "own", "b").errors == "" && sandbox.listdb("outbox") == "")
+    try sandbox.listdb("share", "own")
+    try sync()
+    #expect(try sandbox.listdb("show", "own", "--json", "--db", "home.db").values == ["a", "b"])
+  }
+
+  @Test func aConflictThatNoLongerFitsHoldsUpNoOther() throws {
+    try sandbox.shell(
+      """
+      listdb --db home.db move l --id eggs --under milk; listdb --db home.db set l --id milk oat
+      listdb move l --id milk --under eggs; listdb set l --id milk soy
+      """)
+    try sync()
+    let outcome = try sandbox.attempt("conflicts", "apply", "--all")
+    let left = try sandbox.listdb("conflicts", "--json").ids
+    #expect(
+      try outcome.status == 4 && left.count == 1 && outcome.errors.contains(left[0])
+        && sandbox.listdb("get", "l", "0") == "oat\n")
   }
 
   @Test func aMessageThatIsCutShortChangesNothing() throws {

@@ -25,7 +25,7 @@ struct OfflineEditTests {
     follower.kill()
     home = try network.publish("--accept-edits")
     try wait { try network.sandbox.store().values() == ["first", "offline"] }
-    #expect(try copy.waiting == 1)
+    #expect(try copy.waiting == 1 && network.status()["copy"]?["waiting"] == 1)
     follower = try network.follow()
     try wait { try copy.waiting == 0 && network.outbox().info()?.messages == 0 }
     try network.expectEqual()
@@ -68,6 +68,19 @@ struct OfflineEditTests {
     home = try network.publish("--accept-edits")
     try wait { try copy.waiting == 0 }
     #expect(try network.sandbox.store().values() == ["first", "kept"] && follower.isRunning)
+  }
+
+  @Test func aListOfTheDevicesOwnIsJoinedOnlyIfItIsShared() throws {
+    let network = try Network()
+    try network.sandbox.store().add("first")
+    try network.store("copy.db").add("mine")
+    let home = try network.publish("--accept-edits")
+    #expect(try network.run("follow", "--db", "copy.db").errors.contains("listdb share --name relay.s"))
+    try network.sandbox.listdb("share", "l", "--name", "relay.s", "--db", "copy.db")
+    let follower = try network.follow()
+    try wait { try network.sandbox.store().values() == ["first", "mine"] }
+    try network.expectEqual()
+    #expect(home.isRunning && follower.isRunning)
   }
 
   @Test func editsAreAppliedOnceAcrossATakeOver() throws {

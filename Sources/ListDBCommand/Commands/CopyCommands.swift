@@ -15,7 +15,7 @@ let copyCommands: [Command] =
       options: [
         Option("cursor", nil, "Print the cursor to give tail --from"),
         Option("editable", nil, "Let the copies be edited from now on, also offline. listdb outbox prints those edits"),
-        Option("as", "LIST", "Keep the feed's one list under this name"),
+        Option("as", "LIST", "Keep the feed's one list under this name. It cannot be edited then"),
         Option("name", "NAME", "Which source this is, if several are copied into one store. By default, as --as says"),
         .newSource,
       ],
@@ -30,7 +30,7 @@ let copyCommands: [Command] =
       let name: String = call.arguments.text("name") ?? listName ?? "default"
       try call.arguments.has("cursor") ? printCursor(of: name, for: call) : replay(as: listName, named: name, for: call)
     },
-    outboxCommand,
+    outboxCommand, shareCommand,
     Command(
       name: "detach", usage: "LIST...", summary: "Make a copy an ordinary list of this store",
       details:
@@ -72,6 +72,7 @@ private func replay(as listName: String?, named name: String, for call: Invocati
   replica.keepsAuthors = !call.arguments.has("author")
   replica.allowsNewSource = call.arguments.has("new-source")
   (replica.newSourceRemedy, replica.nameOption) = ("give --new-source", "--name")
+  replica.sharingRemedy = name == "default" ? "listdb share" : "listdb share --name \(quoted(name))"
   replica.didRelease = { call.console.note("list \(quoted($0)) is not in this feed, and stays as this store's own") }
   try PartialFailure.counting("change") { committed in
     try replica.replay {

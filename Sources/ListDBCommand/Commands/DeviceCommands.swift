@@ -25,6 +25,24 @@ let outboxCommand: Command = .init(
   }
 }
 
+let shareCommand: Command = .init(
+  name: "share", usage: "LIST...", summary: "Send a list of this store's own to the home, and keep it as a copy",
+  details:
+    "If the home has a list of that name, the two become one. It works offline, also before the first replay --editable.",
+  arity: 1...Int.max, options: [Option("name", "NAME", "Which home, if several are copied. As for replay")],
+  examples: ["listdb share todo"]
+) { call in
+  try call.refusePrecondition()
+  let store: ListStore = try call.store(.create)
+  let replica: Replica = .init(store: store, name: try call.arguments.text("name") ?? onlyOutbox(of: store))
+  for list in call.positionals { try replica.share(list) }
+  try call.table(call.positionals) {
+    ["shared": JSON(string: $0)]
+  } cells: {
+    ["\($0.escaped()) is shared"]
+  }
+}
+
 let conflictCommands: [Command] = [
   Command(
     name: "conflicts", usage: "[LIST]", summary: "Print what lost a clash between devices, or was refused",
@@ -39,7 +57,7 @@ let conflictCommands: [Command] = [
       let written: [String] =
         conflict.value.map { [$0.valueDisplay] }
         ?? conflict.items.map { "\($0.id?.escaped() ?? "")  \($0.value.valueDisplay)" }
-      for line in written { try call.console.line("  " + line) }
+      for line in written { try call.console.line("  kept: " + line) }
     }
   },
   settling("apply", summary: "Write what a conflict has kept, as a new edit", done: "applied") {
@@ -58,27 +76,43 @@ private func settling(
     guard call.positionals.isEmpty == call.arguments.has("all") else {
       throw UsageError("either name conflicts, or give --all")
     }
-    let ids: [String] = try call.store(.write).write(ifRevision: call.precondition) { writer in
-      let ids: [String] = try call.positionals.isEmpty ? writer.conflicts().map(\.id) : call.positionals
-      for id in ids { try settle(writer, id) }
-      return ids
-    }
-    try call.table(ids) {
-      JSON(members: [(done, JSON(string: $0))])
-    } cells: {
-      ["\(done) \($0.escaped())"]
+    let store: ListStore = try call.store(.write)
+    let ids: [String] = try call.positionals.isEmpty ? store.read { try $0.conflicts().map(\.id) } : call.positionals
+    // Each has a transaction of its own, so that one which no longer fits does not hold up the others.
+    try PartialFailure.counting("conflict") { committed in
+      var failures: [ListDBError] = []
+      for id in ids {
+        do {
+          try store.write(ifRevision: committed == 0 ? call.precondition : nil) { try settle($0, id) }
+        } catch let error as ListDBError where !error.isAboutStore {
+          failures.append(ListDBError(error.code, "conflict \(quoted(id)): \(error.message)"))
+          continue
+        }
+        committed += 1
+        try call.table([id]) {
+          JSON(members: [(done, JSON(string: $0))])
+        } cells: {
+          ["\(done) \($0.escaped())"]
+        }
+      }
+      for failure in failures.dropLast() { call.console.note(failure.message) }
+      if let last = failures.last { throw last }
     }
   }
 }
 
-@MainActor
-private func printOutbox(of store: ListStore, for call: Invocation) throws {
+/// The name of the store's outbox, or the usual one if it has none.
+private func onlyOutbox(of store: ListStore, named wanted: String? = nil) throws -> String {
   let names: [String] = try store.read(Replica.namesWithOutbox)
-  let given: String? = call.arguments.text("name")
-  guard given.map(names.contains) ?? (names.count == 1) || names.isEmpty else {
+  guard wanted.map(names.contains) ?? (names.count == 1) || names.isEmpty else {
     throw UsageError("give --name with one of the store's outboxes: \(names.map(quoted).joined(separator: ", "))")
   }
-  let replica: Replica = .init(store: store, name: given ?? names.first ?? "default")
+  return wanted ?? names.first ?? "default"
+}
+
+@MainActor
+private func printOutbox(of store: ListStore, for call: Invocation) throws {
+  let replica: Replica = .init(store: store, name: try onlyOutbox(of: store, named: call.arguments.text("name")))
   var last: Int = 0
   while let next = try replica.nextMessage(after: last) {
     try call.console.json(next.message)

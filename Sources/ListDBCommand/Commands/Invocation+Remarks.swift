@@ -26,6 +26,6 @@ extension Invocation {
       try reader.source(ofCopy: list) == nil
     else { return }
     console.note(
-      "list \(quoted(list.list)) is this store's own, and is not sent to the home; a list to share is made there")
+      "list \(quoted(list.list)) is this store's own, and is not sent to the home until you run listdb share on it")
   }
 }

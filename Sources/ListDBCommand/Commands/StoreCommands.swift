@@ -126,7 +126,12 @@ let storeCommands: [Command] = [
     details:
       "Others may use the store meanwhile; writers wait while the file is rebuilt, which needs room for two more copies of it.",
     arity: 0...0,
-    options: [Option("keep", "N", "First drop all but the last N commits; 0 leaves no byte of removed data")],
+    options: [
+      Option(
+        "keep", "N",
+        "First drop all but the last N commits; 0 leaves no byte of removed data, but for what conflicts and waiting edits have"
+      )
+    ],
     examples: ["listdb compact --keep 100"]
   ) { call in
     try call.refusePrecondition()
@@ -135,6 +140,11 @@ let storeCommands: [Command] = [
     let before: Int = try store.info().bytes
     try store.compact(keepingCommits: keep)
     if keep == 0 { try call.noteOrphanedWAL(of: store) }
+    if keep == 0, case let outbox = try store.read({ try $0.outbox() }), outbox.count + outbox.conflictCount > 0 {
+      call.console.note(
+        "\(counted(outbox.conflictCount, "conflict")) and \(counted(outbox.count, "waiting edit")) keep their values; "
+          + "to erase those, dismiss or sync them, and run this again")
+    }
     let info: StoreInfo = try store.info()
     try call.console.facts([
       "revision": JSON(int: info.cursor.revision), "oldestRevision": JSON(int: info.oldestRevision),

@@ -123,7 +123,7 @@ extension Merger {
         guard try editWins(despite: .moved, of: subject) else { continue }
         try noteLoss(ofItemAt: index, .moved, in: editor)
       }
-      if editor.layout.isOutline, try deferLift(ofSubtree: item, at: index, in: editor) { continue }
+      if editor.layout.isOutline || movesMayNest, try deferLift(ofSubtree: item, at: index, in: editor) { continue }
       indices.append(index..<index + 1)
       sequence.lifted.insert(subject)
     }
@@ -143,7 +143,9 @@ extension Merger {
   /// The items keep the values that they have now.
   func land(_ items: [Edit.Item], by edit: Edit, with editor: ListEditor) throws {
     guard case .exact(let gap) = edit.place else { return }
-    guard !editor.layout.isOutline else { return try land(items, inOutlineAt: gap, by: edit, with: editor) }
+    guard !editor.layout.isOutline && !movesMayNest else {
+      return try land(items, inOutlineAt: gap, by: edit, with: editor)
+    }
     let records: [Record] = try items.compactMap {
       sequence.lifted.remove(editor.subject($0.id)) == nil ? nil : try editor.table.record(id: $0.id)
     }

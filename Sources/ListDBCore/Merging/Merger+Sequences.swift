@@ -71,6 +71,7 @@ extension Merger {
   func noteAbsence(of base: Record, removedBy edit: Edit, in editor: ListEditor) throws {
     guard policy == .laterWins, let destination = try arrival(of: base, from: editor.name)?.list else {
       try report(.alreadyRemoved, of: editor.subject(base.id))
+      try noteLoss(ofRemovalOf: base, by: edit, in: editor)
       _ = try noteChangeInTransit(of: base, to: nil, in: editor.name)
       return
     }

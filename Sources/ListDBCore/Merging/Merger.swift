@@ -34,6 +34,9 @@ package final class Merger {
   /// Items whose edits are passed over, because they would break a reference.
   package var spared: Set<Clash.Subject> = []
 
+  /// Set if a move may give an item a parent, so that even a flat list has to be treated as an outline.
+  var movesMayNest: Bool = false
+
   let present: any Present
   let policy: ClashPolicy
   var history: History = .init()

@@ -17,6 +17,7 @@ final class CopyStore {
     (self.store, self.stream, ledger) = (store, stream, InputLedger(stream: stream))
     replica = Replica(store: store, name: Self.replicaName(for: stream))
     (replica.sourceName, replica.newSourceRemedy) = ("stream \(quoted(stream))", "give --new-source")
+    replica.sharingRemedy = "listdb share --name \(Self.replicaName(for: stream))"
     replica.didRelease = didRelease
   }
 
@@ -37,6 +38,8 @@ final class CopyStore {
   }
 
   func source() throws -> FeedSource { try replica.source() }
+
+  func waitingCount() throws -> Int { try replica.waitingCount() }
 
   func lists() throws -> [Key] { try replica.lists() }
 

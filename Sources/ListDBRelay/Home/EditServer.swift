@@ -85,6 +85,6 @@ struct EditServer {
 
   private func requirePublished(_ reached: [Key]) throws {
     guard let lists, let other = reached.first(where: { !lists.contains($0) }) else { return }
-    throw ListDBError.unpublished(other)
+    throw ListDBError(.readOnly, "this edit reaches list \(quoted(other.text)), which the home does not publish")
   }
 }

@@ -10,6 +10,8 @@ struct CopiedLists {
   let takesOthersCopies: Bool
   /// How an error tells its reader to allow that.
   let remedy: String
+  /// If the copies are editable, how an error tells its reader to join one of the store's own lists to the home's.
+  let sharingRemedy: String?
 
   /// Follows the lines of one commit. To those, a rename is the removal of all that had the old name, and its insertion under the new.
   /// So a rename that is made first changes nothing in the end, but takes the store's own queries, references and adapters along.
@@ -123,11 +125,19 @@ struct CopiedLists {
     for list in lists where try !isCopy(list) && writer.exists(Target(list: list)) {
       if let old = try writer.copyMark(of: list), !old.isReleased {
         try take(list, from: old)
-      } else {
+      } else if try sharingRemedy == nil || !isBlank(list) {
         own.append(list)
       }
     }
     guard own.isEmpty else { throw try refusal(toOverwrite: own) }
+  }
+
+  /// As it is when an app has opened it with no initial items.
+  private func isBlank(_ list: String) throws -> Bool {
+    let layout: Layout = try writer.editor(list).layout
+    return try layout.count == 0 && layout.header == nil && layout.sliceHandles.isEmpty
+      && writer.queryText(named: list) == nil
+      && layout.sections.allSatisfy { $0.heading == Heading(id: Key("")) }
   }
 
   private func take(_ list: String, from old: CopyMark) throws {
@@ -148,7 +158,8 @@ struct CopiedLists {
     return ListDBError(
       .conflict,
       "copying from \(mark.source) would overwrite this store's own \(noun) \(lists.map(quoted).joined(separator: ", ")); "
-        + "rename or drop \(pronoun) first")
+        + "rename or drop \(pronoun) first"
+        + (sharingRemedy.map { ", or send \(pronoun) to the home with \($0)" } ?? ""))
   }
 
   /// Edits a list, which has the mark afterwards if it exists. Without a `description` it has that already.

@@ -100,7 +100,7 @@ final class Intake {
     }
     if overlay != nil || rebase != nil { state.version = Int(nextRandom() >> 12) }
     overlay?.version = state.version
-    try state.noteGone(writer.editedLists.filter { try !writer.exists(Target(list: $0.text)) })
+    try state.noteGone(writer.transaction.touched.keys.filter { try !writer.exists(Target(list: $0.text)) })
     (state.base, state.source) = (progress.cursor, progress.source.id ?? state.source)
     state.heard = wallClockMilliseconds()
     try state.save(as: replica, in: writer)

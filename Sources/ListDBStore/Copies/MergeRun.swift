@@ -5,7 +5,7 @@ struct MergeRun {
   private struct Pending {
     let label: OutboxMessage.Label
     let previous: OutboxMessage.Label?
-    let edit: OutboxEdit
+    var edit: OutboxEdit
     let lists: Set<Key>?
     /// Whether it is the first after another sender's, which may have seen other lists.
     var followsAnotherSender: Bool = false
@@ -35,6 +35,7 @@ struct MergeRun {
 
   mutating func finish() throws -> ListHome.Report {
     try dropThoseNotDue()
+    cancelUndoneEdits()
     var size: Int = Self.groupLimit
     while !queue.isEmpty {
       let group: ArraySlice<Pending> = queue.prefix(size)
@@ -76,6 +77,14 @@ struct MergeRun {
       }
     }
     (queue, self.report) = (due[...], report)
+  }
+
+  private mutating func cancelUndoneEdits() {
+    for numbers in Dictionary(grouping: queue.indices, by: { queue[$0].label.sender }).values {
+      var edits: [OutboxEdit] = numbers.map { queue[$0].edit }
+      edits.cancelUndoneEdits()
+      for (number, edit) in zip(numbers, edits) { queue[number].edit = edit }
+    }
   }
 
   private static func turn(of pending: Pending, by place: (_ sender: String) throws -> Turn.Place?) throws -> Turn {
@@ -137,9 +146,7 @@ struct MergeRun {
     let present: DevicePresent = .init(
       writer: writer, sender: sender, mayEdit: { audience.follows(Key($0)) },
       isBaseKnown: try writer.resolve(edit.base) != nil)
-    writer.limitReach {
-      if let other = $0.first(where: { !audience.follows($0) }) { throw ListDBError.unpublished(other) }
-    }
+    writer.limitReach(by: present.requireEditable)
     let (losses, _, error): ([Loss], [RecordedEdit], (any Error)?) = merge.merge(
       edit, madeAt: edit.base.revision, into: present, settling: { _ in true })
     if let error { throw error }

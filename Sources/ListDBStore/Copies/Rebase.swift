@@ -49,8 +49,11 @@ struct Rebase {
     let present: DevicePresent = .init(
       writer: writer, sender: DevicePresent.ownSender, mayEdit: mayEdit, uncommitted: news)
     var effects: [(number: Int, effect: JSON)] = []
-    while let row = try table.row(state.settled + effects.count + 1) {
-      let edit: OutboxEdit = try .init(row.number, in: table)
+    var rows: [OutboxTable.Row] = []
+    while let row = try table.row(state.settled + rows.count + 1) { rows.append(row) }
+    var edits: [OutboxEdit] = try rows.map { try OutboxEdit($0.number, in: table) }
+    edits.cancelUndoneEdits()
+    for (row, edit) in zip(rows, edits) {
       var (_, effect, error): ([Loss], [RecordedEdit], (any Error)?) = merge.merge(
         edit, madeAt: row.revision, into: present, settling: mayEdit)
       if let error {

@@ -31,7 +31,7 @@ extension Replica {
   /// The first waiting edits that come after some number.
   package func nextMessage(after number: Int) throws -> Outgoing? {
     try store.read { reader in
-      guard let state = try OutboxState(of: name, in: reader) else { return nil }
+      guard let state = try OutboxState(of: name, in: reader), state.source != nil else { return nil }
       let (table, start): (OutboxTable, Int) = (try reader.session().outbox(of: name), max(number, state.settled))
       var (edits, bytes): ([(label: OutboxMessage.Label, edit: JSON)], Int) = ([], 0)
       while bytes < Self.messageBytes, let row = try table.row(start + edits.count + 1) {
@@ -65,6 +65,13 @@ extension Replica {
     }
   }
 
+  package func waitingCount() throws -> Int {
+    try store.read { reader in
+      guard let state = try OutboxState(of: name, in: reader) else { return 0 }
+      return max(0, try (reader.session().outbox(of: name).last()?.number ?? 0) - state.settled)
+    }
+  }
+
   /// Whether an edit is still in the outbox, and waiting.
   package func isWaiting(_ number: Int, digest: String) throws -> Bool {
     try store.read { reader in
@@ -83,7 +90,7 @@ extension Replica {
       let now: Int = wallClockMilliseconds()
       (state.isEditable, state.lists, state.source) = (mergesEdits, lists, state.source ?? source)
       state.sourceName = sourceName ?? state.sourceName
-      state.base = try ReplicaProgress(named: name, in: reader)?.cursor
+      state.base = try ReplicaProgress(named: name, in: reader)?.cursor ?? state.base
       if isHeard, abs(now - (state.heard ?? 0)) >= Self.heardMilliseconds { state.heard = now }
       return state.json == saved?.json ? nil : state
     }

@@ -33,6 +33,8 @@ public final class Replica {
   package var sourceName: String?
   /// How an error tells its reader to set ``allowsNewSource``.
   package var newSourceRemedy: String = "set allowsNewSource"
+  /// How an error tells its reader to call ``share(_:)``.
+  package var sharingRemedy: String = "Replica.share"
   /// What an error calls the replica's `name`.
   package var nameOption: String = "name"
   let store: ListStore
@@ -255,7 +257,8 @@ public final class Replica {
   )
     throws
   {
-    let isNewSource: Bool = try isSameSource != true && !intake.writer.copyMarks(by: name).isEmpty
+    let isNewSource: Bool =
+      try isSameSource != true && intake.state?.base != OutboxState.noBase && !intake.writer.copyMarks(by: name).isEmpty
     guard !isNewSource || allowsNewSource else {
       throw otherSource(line, than: progress, isCertain: isSameSource != nil)
     }
@@ -263,7 +266,7 @@ public final class Replica {
       cursor: line.cursor, rewound: progress?.rewound ?? "", list: try line.list,
       listName: listName.map(Key.init), source: line.source, only: line.only)
     released = try intake.applySnapshot(
-      of: line, isNewSource: isNewSource, with: copies(from: line.source, in: intake.writer))
+      of: line, isNewSource: isNewSource, with: copies(from: line.source, in: intake))
   }
 
   private func change(
@@ -282,15 +285,16 @@ public final class Replica {
     guard !saved.needsSnapshot else { throw gap(saved, "has had a list detached or been recovered since") }
     guard turn == .due else { throw gap(saved, "this line follows revision \(after)") }
     guard let parts else { throw gap(saved, "a line of revision \(revision) is missing") }
-    let confirmsOwnEdit: Bool = try intake.follow(parts, with: copies(from: saved.source, in: intake.writer))
+    let confirmsOwnEdit: Bool = try intake.follow(parts, with: copies(from: saved.source, in: intake))
     if !confirmsOwnEdit { try keepAuthor(of: line, in: intake.writer) }
     return true
   }
 
-  private func copies(from source: FeedSource, in writer: ListWriter) -> CopiedLists {
+  private func copies(from source: FeedSource, in intake: Intake) -> CopiedLists {
     CopiedLists(
-      writer: writer, mark: CopyMark(replica: name, source: describe(source)), listName: listName.map(Key.init),
-      takesOthersCopies: allowsNewSource, remedy: newSourceRemedy)
+      writer: intake.writer, mark: CopyMark(replica: name, source: describe(source)), listName: listName.map(Key.init),
+      takesOthersCopies: allowsNewSource, remedy: newSourceRemedy,
+      sharingRemedy: isEditable || intake.state?.isEditable == true ? sharingRemedy : nil)
   }
 
   private func keepAuthor(of line: FeedLine, in writer: ListWriter) throws {

@@ -123,7 +123,8 @@ struct AnyEdits {
       let rows = try writer.items(in: part)
       guard let other = rows.randomElement(using: &random)?.id else { return .end }
       let places: [Position] = [.end, .index(random.below(rows.count)), .before(other), .after(other)]
-      return random.pick(places + (list.hasPrefix("tree") ? [.under(other), .under(other)] : []))
+      return random.pick(
+        places + (list.hasPrefix("tree") ? [.under(other), .under(other)] : random.chance(15) ? [.under(other)] : []))
     }
     switch random.below(100) {
     case 0..<24 where items.count < 25:

@@ -152,6 +152,27 @@ struct OfflineMergeTests {
     #expect(try store.outline() == "a -x -c d")
   }
 
+  @Test func aMoveNestsAnItemOfAFlatList() throws {
+    try merge(base: "a b", home: [Self.insert("p")], device: [Self.move("a", "'under':'b'")])
+    #expect(try store.outline() == "b -a p")
+  }
+
+  @Test(arguments: [remove("a"), set("a", "{'title':'oops'}"), move("a"), "'op':'drop'"])
+  func anEditThatIsUndoneOfflineOverrulesNothing(edit: String) throws {
+    try merge(
+      base: "a b c", home: [Self.set("a", "{'title':'theirs'}"), Self.move("a", "'after':'b'")],
+      device: [edit, "'op':'undo'"])
+    #expect(try store.text() == "b a c" && store.value("a")["title"] == "theirs" && store.conflicts.isEmpty)
+  }
+
+  @Test func aRemovalThatMissesAMovedItemIsOnRecord() throws {
+    let device = try merge(
+      base: "a b", ["'op':'create','target':'m'"], home: [Self.move("a", "'into':'m'")], device: [Self.remove("a")])
+    #expect(try store.text("m") == "a" && store.conflicts.map(\.reason) == [.passedOver])
+    try device.applyConflicts(at: store)
+    #expect(try store.text("m") == "")
+  }
+
   @Test func aMoveUnderADescendantIsPassedOver() throws {
     let device = try merge(base: "a b", home: [Self.move("b", "'under':'a'")], device: [Self.move("a", "'under':'b'")])
     #expect(try store.outline() == "a -b" && store.conflicts.map(\.reason) == [.passedOver])
@@ -176,7 +197,10 @@ struct OfflineMergeTests {
     case .clear: #expect(try store.text() == "b" && store.value("e", in: "entries") == ["to": .null])
     }
     #expect(try store.check() == [] && device.store.check() == [])
-    if rule != .refuse { #expect(store.conflicts.map(\.value) == [["to": "a"]]) }
+    guard rule != .refuse else { return #expect(store.conflicts.map(\.reason) == [.passedOver]) }
+    #expect(store.conflicts.map(\.value) == [["to": "a"]])
+    try device.applyConflicts(at: store)
+    #expect(try store.text() == "a b" && store.value("e", in: "entries") == ["to": "a"])
   }
 
   @Test func slicesKeepWhatEachSidePutInThem() throws {

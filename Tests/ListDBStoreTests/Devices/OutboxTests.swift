@@ -75,6 +75,46 @@ struct OutboxTests {
       try device.store.text("private") == "secret more" && device.store.text() == "a b c d x" && device.waiting == 0)
   }
 
+  @Test func aListThatIsRenamedOutOfReachIsNotSplit() throws {
+    try store.write { try $0.rename("l", to: "hidden") }
+    try add("x", to: device.store)
+    try device.sync(with: home)
+    #expect(try store.text("hidden") == "a b c d" && !store.read { try $0.exists("l") })
+    #expect(device.store.conflicts.map(\.reason) == [.refused] && device.store.conflicts.map(\.itemID) == ["x"])
+  }
+
+  @Test func aFirstLaunchMayBeOffline() throws {
+    let fresh = try Device()
+    let list = try ListAdapter<Row>(store: fresh.store, list: "l", initialItems: [Row("x")])
+    #expect(failure { try fresh.fetch(from: home) }?.message.contains("Replica.share") == true)
+    for _ in 0..<2 { try fresh.replica.share("l") }
+    try list.appendItem(Row("y"))
+    for _ in 0..<2 { try fresh.sync(with: home) }
+    #expect(try store.text() == "a b c d x y" && list.text == store.text() && fresh.waiting == 0)
+  }
+
+  @Test func anEmptyListNeedsNoSharing() throws {
+    let fresh = try Device()
+    let list = try ListAdapter<Row>(store: fresh.store, list: "l", initialItems: [])
+    try fresh.fetch(from: home)
+    #expect(list.text == "a b c d")
+  }
+
+  @Test func aSharedListArrivesWithAllThatItHas() throws {
+    let (own, server) = (ListStore.inMemory(), ListStore.inMemory())
+    let (device, all) = try (Device(own, of: ListHome(store: server)), ListHome(store: server))
+    try AnyEdits.seed(own, rule: .cascade)
+    var edits = AnyEdits(seed: 1)
+    for _ in 0..<40 { _ = try edits.edit(own) }
+    let (before, revision) = try (own.dump(), own.revision)
+    // A list that others refer to goes first.
+    for list in try own.read({ try $0.lists() }).map(\.name).sorted(by: >) { try device.replica.share(list) }
+    #expect(own.revision == revision)
+    try device.sync(with: all)
+    #expect(try server.dump() == before && own.dump() == before && server.conflicts.isEmpty)
+    #expect(failure { try self.device.replica.share("unpublished") }?.code == .readOnly)
+  }
+
   @Test func editsThatAreMergedTogetherSeeEachOthersMoves() throws {
     let devices = try (0..<3).map { _ in try Device(of: home) }
     try store.write { try $0.remove(.id("a"), from: "l") }
@@ -109,7 +149,9 @@ struct OutboxTests {
     try device.sync(with: home)
     #expect(try store.text() == "a b c d y" && store.text("private") == "secret" && device.store.text() == store.text())
     let conflict = try #require(device.store.conflicts.first)
-    #expect(conflict.reason == .refused && conflict.items.map(\.id) == ["x"] && !conflict.json.text.contains("secret"))
+    #expect(
+      conflict.reason == .refused && conflict.items.map(\.id) == ["x"] && !conflict.json.text.contains(/secret|private/)
+    )
   }
 
   @Test func aMessageCannotReachPastThePublishedLists() throws {

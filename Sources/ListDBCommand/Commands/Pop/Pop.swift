@@ -4,7 +4,7 @@ import ListDBCommandLine
 let popCommand: Command = .init(
   name: "pop", usage: "TARGET [-- COMMAND...]", summary: "Take the first item out, and print it or run a command on it",
   details: """
-    No two processes get the same item. It prints as get does, and puts the item back if it cannot. If there is none, \
+    No two processes of a store get the same item. It prints as get does, and puts the item back if it cannot. If there is none, \
     the error is empty. With --where, --search or --sort, it takes the first that they pick. Its children are items of \
     their own, and take its place. A COMMAND is run, without a shell, with the value on its standard input and the id \
     in $LISTDB_ID. The item goes only if it succeeds. Meanwhile no other pop takes the item, and if this process dies, \

@@ -20,6 +20,21 @@ extension Merger {
     losses.append(Loss(.moved, of: subject, fate: "was moved to two lists", remedy: [arrival, departure]))
   }
 
+  /// For a removal that finds its item gone. If others have moved that to another list, it stays there.
+  func noteLoss(ofRemovalOf item: Record, by edit: Edit, in editor: ListEditor) throws {
+    guard policy == .laterWins,
+      let list = try edit.base.flatMap({ try listHolding(item.id, seenIn: editor.name, at: $0) })
+    else {
+      return
+    }
+    let holder: ListEditor = try present.editor(list)
+    let arrival: RecordedEdit = try holder.step(inserting: holder.index(of: .id(item.id), in: .whole), motion: .plain)
+    losses.append(
+      Loss(
+        .passedOver, of: holder.subject(item.id), fate: "was not removed, since another edit had moved it to that list",
+        remedy: [RecordedEdit(list: arrival.list, edit: arrival.edit.inverse, gaps: [])]))
+  }
+
   /// For an item whose fields have been merged with these clashes, if any.
   func noteLoss(
     of old: Record, to merged: Record, mergedFrom edit: (base: Record?, new: Record), in list: String,

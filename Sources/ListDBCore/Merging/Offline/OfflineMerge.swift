@@ -14,6 +14,7 @@ package final class OfflineMerge {
   package func merge(_ steps: [RecordedEdit], madeAt base: Int, into present: any Present) throws -> [Loss] {
     let merger: Merger = .init(into: present, onClash: .laterWins)
     merger.history = exchange(&history, with: Merger.History())
+    merger.movesMayNest = steps.contains { $0.edit.reparenting != nil }
     let overruledNames: [Loss] = try Self.overruledNames(by: steps, madeAt: base, in: present)
     try merger.apply([ForwardSteps(steps: steps, base: base)])
     history = merger.history

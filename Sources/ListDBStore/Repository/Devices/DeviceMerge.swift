@@ -25,7 +25,9 @@ struct DeviceMerge {
         losses += try settleLinks(from: start, of: edit, madeAt: base, in: present, where: settlesReferences)
       }
       try transaction.forEachBrokenLink(from: start) {
-        if try settlesReferences($0.reference.definition.list) { throw try transaction.error(for: $0) }
+        guard case let referrer = $0.reference.definition.list, try settlesReferences(referrer) else { return }
+        try present.requireEditable([Key(referrer)])
+        throw try transaction.error(for: $0)
       }
     }
     return (losses, effect, error)
@@ -54,19 +56,16 @@ struct DeviceMerge {
         let count: Int = transaction.effectRecorder?.steps.count ?? 0
         try transaction.applyRule(to: link)
         let taken: ArraySlice<RecordedEdit> = transaction.effectRecorder?.steps[count...] ?? []
-        losses += Self.losses(by: taken, in: reference, bringingBack: removed[target])
+        losses += Self.losses(by: taken, in: reference, bringingBack: removed[target] ?? referents[target])
         return removed.merge(Self.reinsertions(after: taken)) { $1 }
       }
-      guard broughtBack.insert(target).inserted else { return }
-      if let insertion = removed[target] {
-        _ = try merge.merge([insertion], madeAt: present.writer.nextCursor.revision, into: present)
-        let removal: RecordedEdit = .init(list: insertion.list, edit: insertion.edit.inverse, gaps: [])
-        let item: Clash.Subject = .init(item: insertion.edit.items[0].id, of: reference.target)
-        losses.append(
-          Loss(.passedOver, of: item, fate: "was not removed, since another edit refers to it", remedy: [removal]))
-      } else if let insertion = referents[target] {
-        _ = try merge.merge([insertion], madeAt: base, into: present)
-      }
+      guard broughtBack.insert(target).inserted, let insertion = removed[target] ?? referents[target] else { return }
+      _ = try merge.merge(
+        [insertion], madeAt: removed[target] == nil ? base : present.writer.nextCursor.revision, into: present)
+      let removal: RecordedEdit = .init(list: Key(reference.target), edit: insertion.edit.inverse, gaps: [])
+      let item: Clash.Subject = .init(item: insertion.edit.items[0].id, of: reference.target)
+      losses.append(
+        Loss(.passedOver, of: item, fate: "was not removed, since another edit refers to it", remedy: [removal]))
     }
     return losses
   }

@@ -52,7 +52,7 @@ struct DevicePresent: Present {
   func renames(after revision: Int) throws -> [Rename] {
     let start: Int = try isBaseKnown || revision < writer.oldestRevision() ? revision : 0
     return try writer.session().renameTable.renames(after: start, except: sender).map(\.rename).filter {
-      try mayEdit($0.new.list) && (isBaseKnown || !writer.exists($0.old))
+      try (mayEdit($0.old.list) || mayEdit($0.new.list)) && (isBaseKnown || !writer.exists($0.old))
     }
   }
 
@@ -98,16 +98,13 @@ struct DevicePresent: Present {
   }
 
   func requireEditable(_ lists: [Key]) throws {
-    guard let other = try lists.first(where: { try !mayEdit($0.text) }) else { return }
-    throw ListDBError.unpublished(other)
+    guard try !lists.allSatisfy({ try mayEdit($0.text) }) else { return }
+    // The device gets to read this, so it does not name the list.
+    throw ListDBError(.readOnly, "it reaches a list that the home does not publish")
   }
 }
 
 extension ListDBError {
-  package static func unpublished(_ list: Key) -> ListDBError {
-    ListDBError(.readOnly, "this edit reaches list \(quoted(list.text)), which the home does not publish")
-  }
-
   /// Whether it tells of the store or the machine, so that the same edit or line may succeed later.
   package var isAboutStore: Bool {
     [.busy, .diskFull, .io, .storeMissing, .suspended, .corrupt, .newerFormat].contains(code)

@@ -19,12 +19,13 @@ extension ListWriter {
   public func applyAgain(_ conflictID: String) throws {
     let conflict: ListConflict = try openConflict(conflictID)
     try transaction.atomically {
+      try claimMissingLists(of: conflict)
       let merge: OfflineMerge = .init()
       // It may have come by a feed, and so is checked as any edit from outside is.
       let steps: [RecordedEdit] = try .init(toMerge: conflict.remedy.json)
       for loss in try merge.merge(steps, madeAt: revision, into: self) where loss.isOwn {
         guard loss.kind == .removed else {
-          throw ListDBError(.conflict, "conflict \(conflict.id) cannot be applied again: \(loss.description)")
+          throw ListDBError(.conflict, "it still does not fit: \(loss.description)")
         }
         _ = try merge.merge(loss.remedy, madeAt: revision, into: self)
       }
@@ -51,6 +52,16 @@ extension ListWriter {
     dismissed.isDismissed = true
     transaction.save(dismissed)
     draft.dismissed.append(Key(conflict.id))
+  }
+
+  /// A list that one of the home's conflicts brings back is the home's, even if this copy has never had it.
+  private func claimMissingLists(of conflict: ListConflict) throws {
+    guard let replica = conflict.replica, let state = try OutboxState(of: replica, in: self), state.isEditable else {
+      return
+    }
+    for list in conflict.lists where try !exists(Target(list: list.text)) && copyMark(of: list.text) == nil {
+      transaction.setCopyMark(CopyMark(replica: replica, source: state.sourceName), of: list.text)
+    }
   }
 
   private func openConflict(_ id: String) throws -> ListConflict {

@@ -5,6 +5,8 @@ final class OutboxDraft {
   var recorder: StepRecorder
   var referents: Set<Clash.Subject> = []
   var dismissed: [Key] = []
+  /// Whether its steps make a list that the store already has, and so are to be sent though nothing has changed.
+  var sharesList: Bool = false
   private let base: Cursor
   private let last: OutboxTable.Row?
   /// No more than the size that its steps will have.
@@ -34,7 +36,8 @@ final class OutboxDraft {
   }
 
   /// Has the edit saved with the transaction. If that has changed nothing in the end, only its dismissals are.
-  func queue(in transaction: Transaction, withSteps: Bool) throws {
+  func queue(in transaction: Transaction, hasNetEffect: Bool) throws {
+    let withSteps: Bool = hasNetEffect || sharesList
     let steps: [RecordedEdit] = withSteps ? recorder.steps : []
     guard !steps.isEmpty || !dismissed.isEmpty else { return }
     let session: Session = transaction.session

@@ -3,8 +3,8 @@ struct OutboxEdit {
   /// The home's last commit that the device had.
   let base: Cursor
   let author: String
-  let steps: [RecordedEdit]
-  /// The insertions of the items that it refers to by a reference that refuses, in case others have removed those.
+  fileprivate(set) var steps: [RecordedEdit]
+  /// The insertions of the items that it refers to, in case others have removed those.
   let referents: [RecordedEdit]
   /// The ids of the conflicts that it dismisses.
   let dismissed: [Key]
@@ -41,6 +41,31 @@ extension OutboxEdit {
       try self.init(Fields(json, role: "an edit"))
     } catch let error as ListDBError {
       throw ListDBError.corrupt("edit \(number) of the outbox cannot be read: \(error.message)")
+    }
+  }
+}
+
+extension [OutboxEdit] {
+  /// Empties each of one device's edits that the next takes back exactly, and that one too. Merged one by one, the first would
+  /// overrule what others have written, and its undo would not bring that back.
+  mutating func cancelUndoneEdits() {
+    var standing: [Int] = []
+    for number in indices where !self[number].steps.isEmpty {
+      guard let last = standing.last, self[number].takesBack(self[last]) else {
+        standing.append(number)
+        continue
+      }
+      standing.removeLast()
+      (self[last].steps, self[number].steps) = ([], [])
+    }
+  }
+}
+
+extension OutboxEdit {
+  fileprivate func takesBack(_ earlier: OutboxEdit) -> Bool {
+    steps.elementsEqual(earlier.steps.reversed()) {
+      $0.list == $1.list && !$0.edit.isNotice
+        && $0.edit.withoutUnchangedValues == $1.edit.inverse.withoutUnchangedValues
     }
   }
 }

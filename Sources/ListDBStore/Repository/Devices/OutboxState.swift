@@ -25,6 +25,8 @@ struct OutboxState {
   var version: Int = 0
 
   static let bookmarkPrefix: String = "listdb.outbox."
+  /// The `base` of lists that were shared before the home was ever heard from.
+  static let noBase: Cursor = .init(revision: 0, token: 0)
   private static let formerListLimit: Int = 64
 
   var json: JSON {

@@ -106,7 +106,6 @@ extension Transaction {
     for id in old.subtracting(new) { try session.referenceTable.unlink(change.key, from: id, in: reference.id) }
     for id in new.subtracting(old) {
       try link(change.key, to: id, in: reference)
-      guard reference.definition.onRemove == .refuse else { continue }
       drafts[Key(reference.definition.list)]?.referents.insert(
         Clash.Subject(item: id.text, of: reference.definition.target))
     }

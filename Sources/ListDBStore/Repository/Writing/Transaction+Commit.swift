@@ -17,7 +17,7 @@ extension Transaction {
       let commit: Commit = try entry.finish(info, lists: changed, queries: changedQueries, note: note?.json)
       if try hasNetEffect(commit) {
         var receipt: Receipt = try report.receipt(for: commit, of: self, reporting: target)
-        for draft in allDrafts { try draft.queue(in: self, withSteps: true) }
+        for draft in allDrafts { try draft.queue(in: self, hasNetEffect: true) }
         guard !dryRun else { return receipt }
         try complete(commit, after: head)
         (receipt.entry, receipt.small, receipt.cursor) = ((commit, head), entry.small, cursor)
@@ -29,7 +29,7 @@ extension Transaction {
       try session.commit()
       hasEnded = true
     } else {
-      for draft in allDrafts { try draft.queue(in: self, withSteps: false) }
+      for draft in allDrafts { try draft.queue(in: self, hasNetEffect: false) }
       try finishUnchanged(savingBookmarks: !dryRun, at: head)
     }
     return Receipt(cursor: head)
