@@ -99,9 +99,11 @@ extension Bench {
   }
 
   private func merging(_ patches: [Patch]) throws {
-    let (all, tenth): ((making: Double, merging: Double, hearing: Double), Double) = try (
-      merge(patches), merge(Array(patches.prefix(patches.count / 10))).merging
-    )
+    let all: (making: Double, merging: Double, hearing: Double) = try merge(patches)
+    // A short run is the more likely to be an outlier.
+    var tenths: Samples = .init()
+    for _ in 0..<5 { tenths.add(try merge(Array(patches.prefix(patches.count / 10))).merging) }
+    let tenth: Double = tenths.median
     compare(
       "Merging \(name(patches.count)) offline commits of `automerge-paper`", duration(all.merging),
       "making them \(duration(all.making))", ratio: all.merging / all.making, limit: 3)

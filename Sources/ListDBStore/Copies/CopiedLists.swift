@@ -10,8 +10,9 @@ struct CopiedLists {
   let takesOthersCopies: Bool
   /// How an error tells its reader to allow that.
   let remedy: String
-  /// If the copies are editable, how an error tells its reader to join one of the store's own lists to the home's.
-  let sharingRemedy: String?
+  let isEditable: Bool
+  /// How an error tells its reader to join one of the store's own lists to the home's.
+  let sharingRemedy: String
 
   /// Follows the lines of one commit. To those, a rename is the removal of all that had the old name, and its insertion under the new.
   /// So a rename that is made first changes nothing in the end, but takes the store's own queries, references and adapters along.
@@ -72,7 +73,7 @@ struct CopiedLists {
     let isMarked: Bool = try isCopy(list)
     if !isMarked { try makeAvailable([list]) }
     try edit(list, as: isMarked && change.fields["created"] != true ? nil : change) { try $0.follow(change) }
-    if let references = try change.references() {
+    if let references = try change.references() ?? (change.fields["created"] == true ? [] : nil) {
       try setReferences(references, of: list, calledAtSource: change.list().text)
     }
   }
@@ -125,7 +126,7 @@ struct CopiedLists {
     for list in lists where try !isCopy(list) && writer.exists(Target(list: list)) {
       if let old = try writer.copyMark(of: list), !old.isReleased {
         try take(list, from: old)
-      } else if try sharingRemedy == nil || !isBlank(list) {
+      } else if try !isEditable || !isBlank(list) {
         own.append(list)
       }
     }
@@ -159,7 +160,7 @@ struct CopiedLists {
       .conflict,
       "copying from \(mark.source) would overwrite this store's own \(noun) \(lists.map(quoted).joined(separator: ", ")); "
         + "rename or drop \(pronoun) first"
-        + (sharingRemedy.map { ", or send \(pronoun) to the home with \($0)" } ?? ""))
+        + (isEditable ? ", or send \(pronoun) to the home with \(sharingRemedy)" : ""))
   }
 
   /// Edits a list, which has the mark afterwards if it exists. Without a `description` it has that already.
@@ -167,8 +168,8 @@ struct CopiedLists {
     writer.transaction.mayEditCopies = true
     try writer.edit(list, body)
     let exists: Bool = try writer.exists(Target(list: list))
-    // The source sends them again if the list comes back.
-    if !exists { try writer.transaction.setReferences([], of: list) }
+    // The source sends them again if the list comes back. An edit here may bring it back too, and then it has them as at the home.
+    if !exists && !isEditable { try writer.transaction.setReferences([], of: list) }
     guard !exists || description != nil else { return }
     var mark: CopyMark = mark
     mark.isQuery = description?.fields["query"] == true

@@ -294,7 +294,7 @@ public final class Replica {
     CopiedLists(
       writer: intake.writer, mark: CopyMark(replica: name, source: describe(source)), listName: listName.map(Key.init),
       takesOthersCopies: allowsNewSource, remedy: newSourceRemedy,
-      sharingRemedy: isEditable || intake.state?.isEditable == true ? sharingRemedy : nil)
+      isEditable: isEditable || intake.state?.isEditable == true, sharingRemedy: sharingRemedy)
   }
 
   private func keepAuthor(of line: FeedLine, in writer: ListWriter) throws {

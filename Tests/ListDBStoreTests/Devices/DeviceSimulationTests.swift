@@ -40,8 +40,7 @@ struct DeviceSimulationTests {
       let context = "round \(round): \((sent + [news]).map { String(decoding: $0, as: UTF8.self) })"
       try device.replica.take(news)
       try device.send(to: home)
-      // A copy gets the references of a list that was dropped only once the home has brought that back.
-      if !context.contains("dropped") { try expectSame(device.store, store, context) }
+      try expectSame(device.store, store, context)
       try device.fetch(from: home)
       try expectSame(device.store, store, context)
       try #require(try device.store.check() == [] && store.check() == [])
