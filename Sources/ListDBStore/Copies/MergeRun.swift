@@ -5,7 +5,9 @@ struct MergeRun {
   private struct Pending {
     let label: OutboxMessage.Label
     let previous: OutboxMessage.Label?
-    var edit: OutboxEdit
+    let sent: OutboxEdit
+    /// What is merged in its place, if it and its undo cancel out.
+    var emptied: OutboxEdit?
     let lists: Set<Key>?
     /// Whether it is the first after another sender's, which may have seen other lists.
     var followsAnotherSender: Bool = false
@@ -28,14 +30,13 @@ struct MergeRun {
     queue = ArraySlice(
       messages.flatMap { message in
         zip(message.edits, [message.previous] + message.edits.map(\.label)).map {
-          Pending(label: $0.label, previous: $1, edit: $0.edit, lists: message.lists)
+          Pending(label: $0.label, previous: $1, sent: $0.edit, lists: message.lists)
         }
       })
   }
 
   mutating func finish() throws -> ListHome.Report {
     try dropThoseNotDue()
-    cancelUndoneEdits()
     var size: Int = Self.groupLimit
     while !queue.isEmpty {
       let group: ArraySlice<Pending> = queue.prefix(size)
@@ -77,13 +78,15 @@ struct MergeRun {
       }
     }
     (queue, self.report) = (due[...], report)
+    cancelUndoneEdits()
   }
 
+  /// Only among the edits that are due: one that has been merged needs its undo.
   private mutating func cancelUndoneEdits() {
     for numbers in Dictionary(grouping: queue.indices, by: { queue[$0].label.sender }).values {
-      var edits: [OutboxEdit] = numbers.map { queue[$0].edit }
+      var edits: [OutboxEdit] = numbers.map { queue[$0].sent }
       edits.cancelUndoneEdits()
-      for (number, edit) in zip(numbers, edits) { queue[number].edit = edit }
+      for (number, edit) in zip(numbers, edits) { queue[number].emptied = edit.steps.isEmpty ? edit : nil }
     }
   }
 
@@ -100,7 +103,7 @@ struct MergeRun {
   /// Returns how many conflicts it records.
   private func commit(_ pending: Pending, in writer: ListWriter) throws -> Int {
     let (label, edit, stream): (OutboxMessage.Label, OutboxEdit, String?) = (
-      pending.label, pending.edit, home.stream?.name
+      pending.label, pending.emptied ?? pending.sent, home.stream?.name
     )
     let last: SenderMark? = try SenderLedger.devices.mark(of: label.sender, in: writer)
     let turn: Turn = try Self.turn(of: pending) {

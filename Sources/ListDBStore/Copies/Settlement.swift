@@ -83,7 +83,7 @@ struct Settlement {
   private func settleUnseenFork(
     from first: OutboxTable.Row, passedBy mark: SenderMark, _ state: inout OutboxState, mayBeShared: Bool
   ) throws {
-    guard let number = try table.numbers(in: first.number..<Int.max, of: first.sender).last,
+    guard let number = try table.senders().first(where: { $0.sender == first.sender })?.last,
       let end = try table.row(number),
       let last = try table.last()
     else { throw OutboxTable.lacksEdit }
