@@ -28,17 +28,20 @@ extension Bench {
     let homes: [ListStore] = try [freshStore(large), freshStore(small)]
     let devices: [Device] = try homes.map { try Device(freshStore(), of: $0) }
     try takingIn(underTenEditsOn: devices, from: homes)
-    try editing(on: devices[0], beside: freshStore(large))
+    let pair: [ListStore] = try [devices[0].store, freshStore(large)]
+    try editing(pair, titled: "An insert in a copy of \(name(large)) items")
+    try editing(pair.map { try ListStore(path: $0.path ?? "") }, titled: "The same at `full` durability")
     try takingInUnderManyEdits()
     if let patches = try trace(at: tracePath) { try merging(Array(patches.prefix(scaled(100_000)))) }
     try mergingForManyDevices()
   }
 
-  private func editing(on device: Device, beside plain: ListStore) throws {
+  /// The stores are a copy and a plain one.
+  private func editing(_ stores: [ListStore], titled title: String) throws {
     var samples: [[Samples]] = Array(repeating: [Samples(), Samples()], count: 3)
-    try warm(device.store.path, plain.path)
+    try warm(stores[0].path, stores[1].path)
     for _ in 0..<scaled(100) {
-      for (side, store) in [device.store, plain].enumerated() {
+      for (side, store) in stores.enumerated() {
         for _ in 0..<20 {
           let (item, places): (NewItem, [Int]) = (items.item(), (0..<4).map { _ in items.below(large) })
           try samples[0][side].time { try store.write { try $0.insert([item], into: "l", at: .index(places[0])) } }
@@ -49,7 +52,7 @@ extension Bench {
         }
       }
     }
-    for (title, pair) in zip(["An insert in a copy of \(name(large)) items", "… an update", "… a move"], samples) {
+    for (title, pair) in zip([title, "… an update", "… a move"], samples) {
       compare(title, pair[0], with: pair[1], "in a plain store", limit: 1.5)
     }
   }
