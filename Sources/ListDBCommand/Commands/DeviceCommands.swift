@@ -85,7 +85,9 @@ private func settling(
         do {
           try store.write(ifRevision: committed == 0 ? call.precondition : nil) { try settle($0, id) }
         } catch let error as ListDBError where !error.isAboutStore {
-          failures.append(ListDBError(error.code, "conflict \(quoted(id)): \(error.message)"))
+          failures.append(
+            error.message.contains(quoted(id))
+              ? error : ListDBError(error.code, "conflict \(quoted(id)): \(error.message)"))
           continue
         }
         committed += 1
