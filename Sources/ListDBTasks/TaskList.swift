@@ -58,8 +58,9 @@ final class TaskList: Slot {
     let text: Label = Label(todo.text).wrapping(lines: 3).styled("text").expanding()
     let tags: Label? = todo.tags?.isEmpty == false ? Label(Tag.text(of: todo.tags)).styled("tags") : nil
     let subtasks: Label? = progress(todo.id).map { Label("\($0.done) of \($0.count) done").styled("progress") }
-    let waiting: Label = Label("Waiting").styled("progress").observe { [sync] in
-      $0.isVisible = sync.outbox.isWaiting(todo.id, in: Todo.all)
+    let waiting: Label = Label("").styled("progress").observe { [sync] label in
+      let isWaiting: Bool = sync.outbox.isWaiting(todo.id, in: Todo.all)
+      (label.isVisible, label.text) = (isWaiting, isWaiting ? "Waiting" : "")
     }
     return Box.row(spacing: 12, check, text, waiting, subtasks, tags, due).styled(todo.done ? "done" : "")
   }

@@ -30,9 +30,9 @@ struct SyncTests {
     #expect(list.items.compactMap { ($0.value["text"] ?? $0.value).string }.sorted() == ["Buy milk", "Call Ada"])
   }
 
-  @Test(arguments: [("3,", "3 kg,", "qty"), ("2027-01-25", "soon", "due")])
+  @Test(arguments: [("3,", "3 kg,", "qty"), ("true", "maybe", "done")])
   func aCellThatDoesNotFitItsTypeIsRefused(old: String, new: String, column: String) throws {
-    let list = try SyncedList("l.csv", items: [NewItem(id: "tea", value: ["qty": 3, "due": "2027-01-25"])])
+    let list = try SyncedList("l.csv", items: [NewItem(id: "tea", value: ["qty": 3, "done": true])])
     try list.replace(old, with: new)
     #expect(failure { try list.sync() }?.message.contains("does not fit column \"\(column)\"") == true)
     #expect(try list.store.revision == 1 && list.sync { $0.file.types[column] = .text }.receipt.changed)

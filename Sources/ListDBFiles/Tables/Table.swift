@@ -112,7 +112,8 @@ struct Table {
     let type: ColumnType? = old.flatMap(ColumnType.init) ?? columns[position].type
     if type == .text && !columns[position].isStated { return cell }
     let value: JSON = try columns[position].value(of: cell.string ?? "", replacing: old, names: names)
-    guard let type, !columns[position].isStated, ColumnType(of: value) == .text else { return value }
+    // A date is stored as text, so other text in its place changes no type.
+    guard let type, type != .date, !columns[position].isStated, value.firstByte == .quote else { return value }
     let name: String = columns[position].name
     guard !refusesRetyping else {
       let cause: String =
