@@ -60,7 +60,7 @@ struct EditServer {
     try store.write { writer in
       if let known = try knownOutcome(of: request, in: writer) { return known }
       var mark: SenderMark = try ledger.marks.mark(of: request.key, in: writer) ?? .init(key: request.key)
-      (mark.refusal, mark.time) = ((request.run, error), microsecondsNow)
+      (mark.refusal, mark.time) = ((request.run, error), wallClockMicroseconds())
       try ledger.makeRoom(in: writer)
       try ledger.marks.save(mark, in: writer)
       return .refused(error: error)

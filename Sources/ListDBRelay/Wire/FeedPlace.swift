@@ -35,17 +35,15 @@ extension FeedPlace {
 /// if the stream, and all that it knew of earlier homes, is lost.
 enum Term {
   /// For a home that finds no other. It is negative, so that of two such homes the earlier wins.
-  static var first: Int { -microsecondsNow }
+  static var first: Int { -wallClockMicroseconds() }
 
   static func takingOver(from known: [Int]) -> Int { laterTime(than: known.max()) }
 
   static func isTakenOver(_ term: Int) -> Bool { term > 0 }
 }
 
-var microsecondsNow: Int { wallClockNanoseconds() / 1000 }
-
 /// The time in microseconds, unless a clock was ahead when an earlier number was made.
-func laterTime(than known: Int?) -> Int { max(microsecondsNow, known.map { $0 + 1 } ?? 0) }
+func laterTime(than known: Int?) -> Int { max(wallClockMicroseconds(), known.map { $0 + 1 } ?? 0) }
 
 extension Int {
   /// A number from outside, if any JSON reader holds it exactly. Sums of such numbers cannot overflow.

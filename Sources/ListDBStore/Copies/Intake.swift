@@ -66,7 +66,7 @@ final class Intake {
     let confirmsOwnEdit: Bool = try hear(notes)
     writer.transaction.sender = confirmsOwnEdit ? DevicePresent.ownSender : nil
     if rebase != nil, commit.count > 1, Self.isSmall(commit) {
-      news += try recordingEffect { try lists.follow(commit, renaming: renames) }
+      news += try writer.transaction.effect { try lists.follow(commit, renaming: renames) }
     } else {
       try lists.follow(commit, renaming: renames)
     }
@@ -130,7 +130,7 @@ final class Intake {
         throw NeedsRebase()
       }
       do {
-        effect += try recordingEffect { try lists.follow([shown]) }
+        effect += try writer.transaction.effect { try lists.follow([shown]) }
       } catch let error as ListDBError where !error.isAboutStore {
         // An edit has taken an id that the commit inserts, for one.
         throw NeedsRebase()
@@ -171,12 +171,6 @@ final class Intake {
     guard var changed = state, last != nil else { return }
     try body(Settlement(writer: writer, table: table, marks: SenderLedger(copiedBy: replica)), &changed)
     state = changed
-  }
-
-  private func recordingEffect(_ body: () throws -> Void) throws -> [RecordedEdit] {
-    let (steps, error): ([RecordedEdit], (any Error)?) = writer.transaction.recordingEffect(body)
-    if let error { throw error }
-    return steps
   }
 
   private static func isSmall(_ commit: [FeedLine.Contents]) -> Bool {

@@ -9,8 +9,6 @@ struct MergeRun {
     /// What is merged in its place, if it and its undo cancel out.
     var emptied: OutboxEdit?
     let lists: Set<Key>?
-    /// Whether it is the first after another sender's, which may have seen other lists.
-    var followsAnotherSender: Bool = false
     var refusal: ListDBError?
   }
 
@@ -38,13 +36,16 @@ struct MergeRun {
   mutating func finish() throws -> ListHome.Report {
     try dropThoseNotDue()
     var size: Int = Self.groupLimit
+    var lastSender: String?
     while !queue.isEmpty {
       let group: ArraySlice<Pending> = queue.prefix(size)
       var (current, conflicts): (Int, Int) = (group.startIndex, 0)
       do {
         try home.store.commitGroup(count: group.count) { [self] number, writer in
           current = group.startIndex + number
-          if queue[current].followsAnotherSender { merge.forgetHistory() }
+          // Another sender may have seen other lists.
+          let sender: String = group[current].label.sender
+          if exchange(&lastSender, with: sender) != sender { merge.forgetHistory() }
           conflicts += try commit(group[current], in: writer)
         }
         (report.merged, report.conflicts) = (report.merged + group.count, report.conflicts + conflicts)
@@ -73,7 +74,6 @@ struct MergeRun {
         case .due:
           places[pending.label.sender] = pending.label.place
           due.append(pending)
-          due[due.count - 1].followsAnotherSender = due.dropLast().last?.label.sender != pending.label.sender
         }
       }
     }

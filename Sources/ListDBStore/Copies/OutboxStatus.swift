@@ -49,7 +49,7 @@ public struct OutboxStatus: Sendable, Equatable {
 
   /// Of the edits, it reads only those that are new.
   fileprivate mutating func update(from reader: ListReader) throws {
-    let outboxes: [(replica: String, state: OutboxState)] = try OutboxState.all(in: reader)
+    let outboxes: [(replica: String, state: OutboxState)] = try OutboxState.all(in: reader.session().bookmarks)
     var known: [String: ArraySlice<WaitingEdit>] = exchange(&edits, with: [:])
     for (replica, state) in outboxes {
       let table: OutboxTable = try reader.session().outbox(of: replica)

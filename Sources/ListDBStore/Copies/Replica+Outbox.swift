@@ -53,7 +53,7 @@ extension Replica {
 
   /// The replicas of a store that have an outbox.
   package static func namesWithOutbox(in reader: ListReader) throws -> [String] {
-    try OutboxState.all(in: reader).map(\.replica)
+    try OutboxState.all(in: reader.session().bookmarks).map(\.replica)
   }
 
   /// Its number, or `nil` if none waits.

@@ -35,8 +35,7 @@ extension ListWriter {
   /// and in the end nothing has changed.
   fileprivate func sendWhole(_ list: String, as mark: CopyMark) throws {
     guard try exists(Target(list: list)) else { return transaction.setCopyMark(mark, of: list) }
-    let (removal, error): ([RecordedEdit], (any Error)?) = transaction.recordingEffect { try drop(Target(list: list)) }
-    if let error { throw error }
+    let removal: [RecordedEdit] = try transaction.effect { try drop(Target(list: list)) }
     transaction.setCopyMark(mark, of: list)
     try transaction.admitEdits(of: list)
     transaction.drafts[Key(list)]?.sharesList = true

@@ -61,8 +61,8 @@ extension ListStore {
         try CatalogTable(db: feed.db).erase()
         try RenameTable(db: feed.db).erase()
         try InclusionTable(db: feed.db).forgetOutdated()
-        for (replica, json) in try BookmarkTable(db: feed.db).values(withPrefix: OutboxState.bookmarkPrefix) {
-          try OutboxTable(db: feed.db, replica: replica).erase(through: OutboxState(json)?.rebased ?? 0)
+        for (replica, state) in try OutboxState.all(in: BookmarkTable(db: feed.db)) {
+          try OutboxTable(db: feed.db, replica: replica).erase(through: state.rebased)
         }
       }
     }

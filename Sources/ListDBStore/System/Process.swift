@@ -63,3 +63,4 @@ package func warn(_ message: String) {
 }
 
 package func wallClockMilliseconds() -> Int { wallClockNanoseconds() / 1_000_000 }
+package func wallClockMicroseconds() -> Int { wallClockNanoseconds() / 1000 }

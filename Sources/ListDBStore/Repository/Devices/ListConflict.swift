@@ -170,7 +170,7 @@ extension Transaction {
   func save(_ conflict: ListConflict) {
     let order: [Int] =
       conflict.order.isEmpty
-      ? [cursor.revision, wallClockNanoseconds() / 1000, bookmarks.values.count] : conflict.order
+      ? [cursor.revision, wallClockMicroseconds(), bookmarks.values.count] : conflict.order
     bookmarks.values[Key(ListConflict.bookmarkPrefix + conflict.id)] =
       [
         "replica": conflict.replica.map(JSON.init(string:)), "dismissed": conflict.isDismissed ? true : nil,

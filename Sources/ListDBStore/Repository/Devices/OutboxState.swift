@@ -71,8 +71,8 @@ extension OutboxState {
     try self.init(reader.bookmark(Self.bookmarkPrefix + replica))
   }
 
-  static func all(in reader: ListReader) throws -> [(replica: String, state: OutboxState)] {
-    try reader.bookmarks(withPrefix: bookmarkPrefix).compactMap { name, json in try OutboxState(json).map { (name, $0) }
+  static func all(in bookmarks: BookmarkTable) throws -> [(replica: String, state: OutboxState)] {
+    try bookmarks.values(withPrefix: bookmarkPrefix).compactMap { name, json in try OutboxState(json).map { (name, $0) }
     }
   }
 }

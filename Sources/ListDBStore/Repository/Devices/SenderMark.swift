@@ -9,7 +9,7 @@ package struct SenderMark: Sendable {
   /// The revision that has it, in the store that keeps this mark.
   package var revision: Int = 0
   /// In microseconds, by the home's clock. It only says which marks to forget first.
-  package var time: Int = wallClockNanoseconds() / 1000
+  package var time: Int = wallClockMicroseconds()
   /// The run that ended at a bad edit, and its error. A late retry gets the same error, though it might succeed by now.
   package var refusal: (run: String, error: JSON)?
   /// The latest runs of numbers that a device has passed over, since the home had lost those edits. A backup of that device

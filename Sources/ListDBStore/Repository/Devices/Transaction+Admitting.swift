@@ -16,8 +16,7 @@ extension Transaction {
   /// A list that is made under one of a home's names is a copy from the start.
   private func markIfClaimed(_ list: String) throws -> CopyMark? {
     guard !isRenaming, try !session.list(list).rows.exists else { return nil }
-    for (replica, json) in try session.bookmarks.values(withPrefix: OutboxState.bookmarkPrefix) {
-      guard let state = try OutboxState(json), state.claims(Key(list)) else { continue }
+    for (replica, state) in try OutboxState.all(in: session.bookmarks) where state.claims(Key(list)) {
       let mark: CopyMark = .init(replica: replica, source: state.sourceName)
       setCopyMark(mark, of: list)
       return mark

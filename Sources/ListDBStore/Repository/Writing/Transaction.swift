@@ -144,6 +144,13 @@ final class Transaction: EditJournal {
     return (steps, error)
   }
 
+  /// The same for work whose failure ends the transaction.
+  func effect(of body: () throws -> Void) throws -> [RecordedEdit] {
+    let (steps, error): ([RecordedEdit], (any Error)?) = recordingEffect(body)
+    if let error { throw error }
+    return steps
+  }
+
   /// Lets it go on after an edit that failed half-way. The caller takes back what that one had done.
   func clearFailure() { failure = nil }
 
